@@ -11,8 +11,8 @@ from gridproof import ApiError
 from gridproof.settings import Settings
 from tests.support.servers import Postgres, Redis
 from tests.support.stack import Stack
-from workers.broker import Broker
-from workers.queues import BUILTIN_QUEUE
+from workers.queue.names import BUILTIN_QUEUE
+from workers.runtime.broker import Broker
 
 SWEEP = {"puzzle": "lilypads", "R": (20, 40), "C": (20, 40)}
 

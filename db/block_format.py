@@ -16,28 +16,35 @@ import xxhash
 import zstandard
 
 from db.errors import DamagedBlock
-from gridproof.batch import Batch
+from gridproof.engine.batch import Batch
 from gridproof.puzzle import Impossible, Puzzle
-from gridproof.puzzles.builtin import BuiltinPuzzle
+from gridproof.space import Position, Run, instance_count
 from gridproof.verdict import Verdict
 
 FORMAT = 1
+
+#: The puzzles whose sizes this format cuts into large blocks. Stored data relies on this list.
+_LARGE_BLOCKS = ("collect-all-coins", "click-on-all", "lilypads")
 _NUMBERS = 2**20
-_PLUGIN_NUMBERS = 2**17  # less, because plain Python has to solve a block in one go
+_SMALL_NUMBERS = 2**17  # for any other puzzle, since plain Python has to solve a block in one go
 _PICK = np.dtype("<u4")
 _DTYPES = {name: np.dtype(name) for name in ("|u1", "<u4", "<i8")}
 
 
 def instances_per_block(puzzle: Puzzle, R: int, C: int) -> int:
     cells = R * C
-    if not isinstance(puzzle, BuiltinPuzzle):
-        return max(1, _PLUGIN_NUMBERS // cells)
+    if puzzle.id not in _LARGE_BLOCKS:
+        return max(1, _SMALL_NUMBERS // cells)
     # Shared strands, one for each row and column, let a small size fit into one block whole.
     return cells if (R + C) * cells <= _NUMBERS else max(1, _NUMBERS // cells)
 
 
-def block_start(puzzle: Puzzle, R: int, C: int, index: int) -> int:
-    return index - index % instances_per_block(puzzle, R, C)
+def block_around(puzzle: Puzzle, position: Position) -> Run:
+    """The run of instances that shares a block with the one at `position`."""
+    R, C, number = position
+    length = instances_per_block(puzzle, R, C)
+    start = number - number % length
+    return Run(R, C, start, min(start + length, instance_count(puzzle, R, C)))
 
 
 class Block(NamedTuple):

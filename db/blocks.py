@@ -1,7 +1,7 @@
 """Read, write and withdraw blocks."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 from sqlalchemy import ColumnElement, Connection, and_, bindparam, func, select, tuple_, update
 from sqlalchemy.dialects.sqlite import insert as sqlite_insert
@@ -10,8 +10,8 @@ from sqlalchemy.types import ARRAY
 from db.block_format import FORMAT, Block
 from db.clock import NOW
 from db.schema import blocks, store
-from gridproof.instances import Domain
 from gridproof.puzzle import Puzzle
+from gridproof.space import Domain, Run
 
 #: How long a cache may go on serving blocks without looking at the store's generation again.
 CACHE_TRUST_SECONDS = 0.1
@@ -23,15 +23,6 @@ _KEY = ("puzzle", "r", "c", "start")
 _POSITION = tuple_(blocks.c.r, blocks.c.c, blocks.c.start)
 _SELECT = select(*(blocks.c[name] for name in Block._fields))
 _SELECT_BY_KEY = _SELECT.where(*(blocks.c[name] == bindparam(name) for name in _KEY))
-
-
-class Run(NamedTuple):
-    """The instances `start` to `stop - 1` of one grid size."""
-
-    R: int
-    C: int
-    start: int
-    stop: int
 
 
 def is_inside(domain: Domain) -> ColumnElement[bool]:

@@ -6,8 +6,8 @@ from sqlalchemy import Connection, Label, case, func, select
 
 from db.blocks import is_current, is_inside
 from db.schema import blocks
-from gridproof.instances import Domain
 from gridproof.puzzle import Puzzle
+from gridproof.space import Domain
 
 
 class Stored(NamedTuple):

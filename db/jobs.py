@@ -8,26 +8,20 @@ import re
 import secrets
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 from sqlalchemy import Connection, Row, case, exists, func, insert, select, tuple_, update
 
-from db.blocks import Run
 from db.clock import NOW
 from db.errors import Conflict, IdempotencyConflict, JobNotFound, TooManyJobs
 from db.schema import OPEN_JOB, OPEN_SHARD, ShardState, attempts, jobs, shards, store
 from gridproof.errors import excerpt
 from gridproof.puzzle import Puzzle
+from gridproof.space import Portion
 
 JobRow: TypeAlias = Row[*tuple[Any, ...]]
 
 _WITHOUT_FINDINGS = [column for column in jobs.c if column is not jobs.c.findings]
-
-
-class PlannedShard(NamedTuple):
-    runs: list[Run]
-    instances: int
-    cost: int
 
 
 @dataclass(frozen=True)
@@ -36,7 +30,7 @@ class NewJob:
     puzzle: Puzzle
     request: dict[str, Any]
     queue: str
-    shards: Sequence[PlannedShard]
+    shards: Sequence[Portion]
     urgent: bool = False
     idempotency_key: str | None = None
 

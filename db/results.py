@@ -7,19 +7,18 @@ from db import block_format, blocks
 from db.block_format import Block, Contents
 from db.database import Database
 from gridproof.errors import NotComputed
-from gridproof.instances import Params, describe, index_of
 from gridproof.puzzle import Puzzle
+from gridproof.space import Params, describe, position_of
 
 #: The fields of `gridproof.Result`, with the answer as an array.
 Result: TypeAlias = dict[str, Any]
 
 
 def look_up(database: Database, puzzle: Puzzle, params: Params) -> Result:
-    R, C = params["R"], params["C"]
-    start = block_format.block_start(puzzle, R, C, index_of(params))
+    R, C, start, _ = block_format.block_around(puzzle, position_of(puzzle, params))
     with database.read() as connection:
         block = servable(blocks.get(connection, (puzzle.id, R, C, start)), puzzle, params)
-    return result_from(block, block_format.decode(block.payload), params)
+    return result_from(block, block_format.decode(block.payload), puzzle, params)
 
 
 def servable(block: Block | None, puzzle: Puzzle, params: Params) -> Block:
@@ -34,8 +33,8 @@ def servable(block: Block | None, puzzle: Puzzle, params: Params) -> Block:
     raise NotComputed(f"{puzzle.id} {describe(params)} {reason}.")
 
 
-def result_from(block: Block, contents: Contents, params: Params) -> Result:
-    i = index_of(params) - block.start
+def result_from(block: Block, contents: Contents, puzzle: Puzzle, params: Params) -> Result:
+    i = position_of(puzzle, params).number - block.start
     if i in contents.withheld:
         why = contents.withheld[i]
         raise NotComputed(

@@ -11,10 +11,10 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Row, and_, func, insert, select, update
 
 from db import jobs
-from db.blocks import Run
 from db.clock import NOW
 from db.errors import LeaseLost
 from db.schema import OPEN_SHARD, ShardState, attempts, shards
+from gridproof.space import Run
 
 _CLAIMABLE = shards.c.state.in_((ShardState.PENDING, ShardState.PUBLISHED))
 

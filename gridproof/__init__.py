@@ -27,17 +27,18 @@ __all__ = [
 
 # These need httpx and pydantic, which would triple the start-up time of a checker.
 _DEFERRED = {
-    "Client": "client",
-    "GradeReport": "reports",
-    "Job": "resources",
-    "Report": "reports",
-    "Result": "resources",
+    "Client": "client.client",
+    "GradeReport": "findings.grade_report",
+    "Job": "client.resources",
+    "Report": "findings.sweep_report",
+    "Result": "client.resources",
 }
 
 if TYPE_CHECKING:
-    from gridproof.client import Client
-    from gridproof.reports import GradeReport, Report
-    from gridproof.resources import Job, Result
+    from gridproof.client.client import Client
+    from gridproof.client.resources import Job, Result
+    from gridproof.findings.grade_report import GradeReport
+    from gridproof.findings.sweep_report import Report
 else:
 
     def __getattr__(name: str) -> object:

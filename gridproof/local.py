@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 
 from gridproof import registry
-from gridproof.checking import check_answer, verified_result
+from gridproof.engine.checking import check_answer, verified_result
 from gridproof.errors import VerificationFailed
-from gridproof.instances import check_params
 from gridproof.puzzle import Impossible
+from gridproof.space import check_params
 from gridproof.verdict import Verdict
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from gridproof.verdict import Verdict
 
 SIZE = ("R", "C")
+SQUARE = ("N",)
 SIZE_AND_START = ("R", "C", "r0", "c0")
 
 
@@ -42,6 +43,7 @@ class Puzzle:
     validate: Callable[..., Verdict]
     check_certificate: Callable[..., bool] | None = None
     parameters: tuple[str, ...] = SIZE
+    ranges: Callable[..., Mapping[str, range]] | None = None
     numbers_per_move: int = 2
     solver_version: int = 1
     validator_version: int = 1

@@ -33,9 +33,9 @@ def get(name: str) -> Puzzle:
     puzzle_id = resolve(name)
     if puzzle_id in BUILTIN:
         return BUILTIN[puzzle_id]
-    from gridproof.plugins import proxy  # deferred: most runs need no plug-in
+    from gridproof.engine import plugin_process  # deferred: most runs need no plug-in
 
-    return proxy.process_for(puzzle_id, _plugin_targets()[puzzle_id]).puzzle()
+    return plugin_process.process_for(puzzle_id, _plugin_targets()[puzzle_id]).puzzle()
 
 
 @cache

@@ -20,7 +20,7 @@ from pydantic import (
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from gridproof.errors import InvalidInput
-from gridproof.instances import MAX_CELLS
+from gridproof.space import MAX_CELLS
 
 _PASSWORD_IN_URL = re.compile(r"://[^:/]*:(.+)@|[?&]password=([^&]+)")
 _SCHEMES = {

@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from typing import Self
 
+#: The code for a claim of impossibility that the puzzle can neither prove nor refute.
+UNPROVEN = "unproven"
+
 
 @dataclass(frozen=True, slots=True)
 class Verdict:

@@ -5,6 +5,6 @@ import sys
 
 gc.set_threshold(10_000)  # the imports make many objects and little garbage
 
-from workers.process import main  # noqa: E402
+from workers.runtime.worker import main  # noqa: E402
 
 main(sys.argv[1])

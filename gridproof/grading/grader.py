@@ -5,17 +5,17 @@ from contextlib import closing
 from functools import partial
 from typing import BinaryIO, TextIO
 
-from gridproof.checking import check_answer, replayable
+from gridproof.engine.checking import check_answer, replayable
 from gridproof.errors import InvalidInput, MalformedAnswer
-from gridproof.grading.formats import read_rows
+from gridproof.findings.grade_report import Grades
 from gridproof.grading.ledger import Ledger
 from gridproof.grading.results import Results
-from gridproof.grading.rows import ANSWER, Columns, Row, storable
 from gridproof.grading.tally import Tally
-from gridproof.grading.window import Window
-from gridproof.instances import MAX_CELLS, Domain, Params
 from gridproof.puzzle import Puzzle
-from gridproof.reports import Grades
+from gridproof.reading.formats import read_rows
+from gridproof.reading.rows import ANSWER, Columns, Row, storable
+from gridproof.reading.window import Window
+from gridproof.space import MAX_CELLS, Domain, Params
 from gridproof.verdict import Verdict
 
 #: Room for `(0, 999999), ` in every cell of the largest grid.
@@ -46,7 +46,7 @@ def grade_file(
     file.seek(0)
     # Reporting from the window keeps a long stretch without rows cancellable too.
     window = Window(file, _ROW_BYTES_PER_CELL * max(max_cells, MAX_CELLS), on_advance=report)
-    with closing(Ledger()) as ledger:
+    with closing(Ledger(puzzle)) as ledger:
         tally = Tally(required, ledger, Results(puzzle, results))
         for row in read_rows(window, Columns(puzzle)):
             params, verdict = _judge(puzzle, row, counted, max_cells)

@@ -3,13 +3,15 @@
 import sqlite3
 from collections.abc import Iterator
 
-from gridproof.instances import Domain, Params, index_of, instance_at, instance_count
+from gridproof.puzzle import Puzzle
+from gridproof.space import Domain, Params, instance_at, instance_count, position_of
 
 
 class Ledger:
     """A nameless SQLite database: it spills to disk, so memory stays flat for any file."""
 
-    def __init__(self) -> None:
+    def __init__(self, puzzle: Puzzle) -> None:
+        self._puzzle = puzzle
         self._db = sqlite3.connect("")
         self._db.execute(
             "CREATE TABLE answered (student, R, C, instance, line, "
@@ -18,7 +20,7 @@ class Ledger:
 
     def enter(self, student: int, params: Params, line: int) -> int | None:
         """Record an answer. If it is not the student's first to the instance, return that line."""
-        key = (student, params["R"], params["C"], index_of(params))
+        key = (student, *position_of(self._puzzle, params))
         insert = "INSERT OR IGNORE INTO answered VALUES (?, ?, ?, ?, ?)"
         return None if self._db.execute(insert, (*key, line)).rowcount else self._line(key)
 

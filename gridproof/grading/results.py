@@ -4,8 +4,8 @@ import csv
 import re
 from typing import TextIO
 
-from gridproof.instances import Params
 from gridproof.puzzle import Puzzle
+from gridproof.space import Params
 from gridproof.verdict import Verdict
 
 # Where lists are separated by semicolons, a spreadsheet starts a new cell after each of those too.

@@ -7,17 +7,17 @@ from dataclasses import dataclass
 from itertools import islice
 
 from gridproof.errors import LimitExceeded
-from gridproof.grading.ledger import Ledger
-from gridproof.grading.results import Results
-from gridproof.instances import Domain, Params, smallest_first
-from gridproof.reports import (
-    LISTED_FAILURES,
+from gridproof.findings.findings import LISTED
+from gridproof.findings.grade_report import (
     DuplicateRow,
     Grades,
     MissingRow,
     RowFailure,
     StudentTotals,
 )
+from gridproof.grading.ledger import Ledger
+from gridproof.grading.results import Results
+from gridproof.space import Domain, Params, smallest_first
 from gridproof.verdict import Verdict
 
 MAX_NAMES = 10_000
@@ -65,7 +65,7 @@ class Tally:
         student.rejected += 1
         self._reasons[verdict.code] += 1
         place = bisect.bisect(self._failures, _rank(params), key=lambda kept: _rank(kept.params))
-        if place < LISTED_FAILURES:
+        if place < LISTED:
             failure = RowFailure(
                 line=line,
                 name=name or None,
@@ -76,7 +76,7 @@ class Tally:
                 answer=replay(),
             )
             self._failures.insert(place, failure)
-            del self._failures[LISTED_FAILURES:]
+            del self._failures[LISTED:]
 
     def add_missing(self, on_step: Callable[[], None]) -> None:
         """Count what is missing by subtraction, and walk the range only as far as is listed."""
@@ -91,7 +91,7 @@ class Tally:
             listed = min(student.missing, max(1, MAX_MISSING_LINES // len(lacking)))
             for params in islice(self._ledger.unanswered(student.number, self._required), listed):
                 self._results.missing(name, params, "No row answers this instance.")
-                if len(self._missing) < LISTED_FAILURES:
+                if len(self._missing) < LISTED:
                     self._missing.append(MissingRow(params=params, name=name or None))
                 on_step()
             if unlisted := student.missing - listed:
@@ -139,7 +139,7 @@ class Tally:
             student.required_instances += self._required is not None and params in self._required
             return None
         student.duplicates += 1
-        if len(self._duplicates) < LISTED_FAILURES:
+        if len(self._duplicates) < LISTED:
             self._duplicates.append(
                 DuplicateRow(params=params, name=name or None, line=line, first_line=first_line)
             )

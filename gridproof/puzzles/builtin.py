@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from importlib import import_module
 from types import ModuleType
 
-from gridproof.instances import index_of
 from gridproof.puzzle import Impossible, Puzzle
 
 
@@ -23,7 +22,7 @@ def solve_with(package: str) -> Callable[..., list[int] | Impossible]:
     """Offer a folder's batch solver as a `Puzzle.solve`, so that there is one construction."""
 
     def solve(**params: int) -> list[int] | Impossible:
-        index = index_of(params)
+        index = params.get("r0", 0) * params["C"] + params.get("c0", 0)
         solver = import_module(f"{package}.solver")
         batch = solver.solve(params["R"], params["C"], range(index, index + 1))
         result: list[int] | Impossible = batch.result(0)

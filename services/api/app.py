@@ -10,13 +10,13 @@ from services import dashboard
 from services.api import problems
 from services.api.context import Context
 from services.api.openapi import DocumentedAPI
-from services.api.routes import answers, events, export, jobs, judging, monitoring, puzzles
+from services.api.routes import answers, events, export, gradings, jobs, monitoring, puzzles
 
 
 def create_app(context: Context) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        with context.dispatcher.running():
+        with context.scheduler.running():
             yield
 
     app = DocumentedAPI(
@@ -30,7 +30,7 @@ def create_app(context: Context) -> FastAPI:
     )
     app.state.context = context
     # Routes are tried in order, so the busiest come first.
-    for group in (answers, jobs, events, puzzles, judging, export, monitoring):
+    for group in (answers, jobs, events, puzzles, gradings, export, monitoring):
         app.include_router(group.router)
     dashboard.install(app)
     problems.install(app)

@@ -16,8 +16,8 @@ from db.block_format import Block
 from db.blocks import CACHE_TRUST_SECONDS, Key
 from db.database import Database
 from db.results import Result
-from gridproof.instances import Params, index_of
 from gridproof.puzzle import Puzzle
+from gridproof.space import Params, position_of
 
 _ENTRY_OVERHEAD = 700
 
@@ -33,13 +33,12 @@ class BlockCache:
 
     async def look_up(self, puzzle: Puzzle, params: Params) -> Result:
         await self._ensure_trusted()
-        R, C = params["R"], params["C"]
-        key = (puzzle.id, R, C, block_format.block_start(puzzle, R, C, index_of(params)))
+        key = (puzzle.id, *block_format.block_around(puzzle, position_of(puzzle, params))[:3])
         if block := self._blocks.get(key):
             self._blocks.move_to_end(key)
         else:
             block = results.servable(await self._load(puzzle, key), puzzle, params)
-        return results.result_from(block, block_format.decode(block.payload), params)
+        return results.result_from(block, block_format.decode(block.payload), puzzle, params)
 
     async def _ensure_trusted(self) -> None:
         now = time.monotonic()

@@ -14,16 +14,16 @@ from gridproof.settings import Settings
 from services.api.block_cache import BlockCache
 from services.api.catalogue import Catalogue
 from services.api.job_views import JobViews
-from workers.dispatcher import Dispatcher
-from workers.submission import Submitter
+from workers.queue.scheduler import Scheduler
+from workers.queue.submission import Submitter
 
 
 class Context:
     def __init__(self, settings: Settings, database: Database) -> None:
         self.settings, self.database = settings, database
         self.submitter = Submitter(database, settings)
-        self.dispatcher = Dispatcher(database, settings)
-        self.jobs = JobViews(database, self.dispatcher)
+        self.scheduler = Scheduler(database, settings)
+        self.jobs = JobViews(database, self.scheduler)
         self.cache = BlockCache(database, settings.cache_bytes)
         self.catalogue = Catalogue()
         self.lookups: Counter[str] = Counter()

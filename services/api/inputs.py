@@ -6,8 +6,8 @@ from fastapi import Header, Query
 from pydantic import BaseModel, ConfigDict, model_validator
 from pydantic_core import PydanticCustomError
 
-from gridproof.instances import Domain, parse_range
 from gridproof.puzzle import Puzzle
+from gridproof.space import Domain, parse_range
 
 IdempotencyKey: TypeAlias = Annotated[
     str | None,

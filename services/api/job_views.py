@@ -12,16 +12,16 @@ from db.database import Database
 from db.fleet import WorkerRow
 from db.jobs import JobRow
 from db.schema import OPEN_JOB
-from gridproof.resources import Job, Reason
-from workers.dispatcher import Dispatcher
-from workers.queues import queue_for
+from gridproof.client.resources import Job, Reason
+from workers.queue.names import queue_for
+from workers.queue.scheduler import Scheduler
 
 _POLL_SECONDS = 0.1
 
 
 class JobViews:
-    def __init__(self, database: Database, dispatcher: Dispatcher) -> None:
-        self._database, self._dispatcher = database, dispatcher
+    def __init__(self, database: Database, scheduler: Scheduler) -> None:
+        self._database, self._scheduler = database, scheduler
         self._polls: dict[str, tuple[float, asyncio.Task[tuple[int, Job]]]] = {}
         self._one_at_a_time = asyncio.Lock()
 
@@ -67,8 +67,8 @@ class JobViews:
     def _obstacle(self, job: JobRow, workers: Sequence[WorkerRow]) -> Reason | None:
         if job.state not in OPEN_JOB:
             return None
-        if self._dispatcher.broker_error:
-            return Reason(code="broker_unreachable", message=self._dispatcher.broker_error)
+        if self._scheduler.broker_error:
+            return Reason(code="broker_unreachable", message=self._scheduler.broker_error)
         if not workers:
             message = "No workers are running. Start some with `gridproof worker`."
             return Reason(code="no_workers", message=message)

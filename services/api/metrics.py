@@ -11,7 +11,7 @@ from prometheus_client.registry import Collector
 from db import coverage, fleet, jobs, shards
 from db.errors import StoreUnavailable
 from db.schema import OPEN_SHARD
-from gridproof.resources import JobState
+from gridproof.client.resources import JobState
 from services.api.context import Context
 
 MEDIA_TYPE = "text/plain; version=0.0.4; charset=utf-8"
@@ -31,7 +31,7 @@ class _Snapshot(Collector):
         except StoreUnavailable:
             stored = []
         yield from stored
-        up = {"database": bool(stored), "broker": self._context.dispatcher.broker_error is None}
+        up = {"database": bool(stored), "broker": self._context.scheduler.broker_error is None}
         yield _gauge("dependency_up", "Whether this API process reaches it.", "dependency", up)
 
         about = "Lookups of single answers that this API process has served."

@@ -10,7 +10,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from gridproof.errors import GridproofError, InvalidInput, UnknownPuzzle, excerpt
-from gridproof.reports import Model
+from gridproof.findings.reports import Model
 
 MEDIA_TYPE = "application/problem+json"
 

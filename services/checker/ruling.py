@@ -8,11 +8,13 @@ from enum import Enum, auto
 from pathlib import Path
 from typing import NamedTuple
 
-from gridproof import notation, registry
-from gridproof.checking import UNPROVEN, check_answer, max_answer_bytes
+from gridproof import registry
+from gridproof.engine.checking import check_answer, max_answer_bytes
 from gridproof.errors import GridproofError, InvalidInput, MalformedAnswer
-from gridproof.instances import MAX_CELLS, Params, describe, parse_params
 from gridproof.puzzle import Puzzle
+from gridproof.reading import notation
+from gridproof.space import MAX_CELLS, Params, describe, parse_params
+from gridproof.verdict import UNPROVEN
 
 #: testlib's code for a failure. To Kattis, anything but 42 and 43 is one.
 FAILURE_STATUS = 3

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from gridproof import registry
-from gridproof.checking import check_answer, max_answer_bytes
+from gridproof.engine.checking import check_answer, max_answer_bytes
 from gridproof.errors import LimitExceeded, NotComputed
-from gridproof.instances import Params
-from gridproof.notation import format_answer
 from gridproof.puzzle import Puzzle
+from gridproof.reading.notation import format_answer
+from gridproof.space import Params
 from services.cli import options
 from services.cli.drawing import draw
 from services.cli.terminal import print_json, printable, progress_bars, remark

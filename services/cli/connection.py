@@ -12,11 +12,11 @@ from pydantic import SecretStr
 from gridproof.errors import GridproofError
 from gridproof.settings import Settings
 from services.cli.announcement import announced_url
-from workers import logs
-from workers.supervisor import Supervisor, default_workers
+from workers.runtime import logs
+from workers.runtime.supervisor import Supervisor, default_workers
 
 if TYPE_CHECKING:
-    from gridproof.client import Client
+    from gridproof.client.client import Client
 
 _LOG_BYTES = 5 * 2**20
 _FAILED_STARTS = 4
@@ -49,7 +49,7 @@ def connect(*, workers: int | None = 0) -> Iterator[Connection]:
     """`workers` is how many a temporary stack needs: None for one per core."""
     settings = Settings.load()
     if url := server_url(settings):
-        from gridproof.client import Client
+        from gridproof.client.client import Client
 
         token = settings.token or settings.read_token
         with Client(url, token.get_secret_value() if token else None) as client:
@@ -73,7 +73,7 @@ def _temporary_stack(settings: Settings, workers: int) -> Iterator[Connection]:
         # Migrating before the workers get that far spares each of them the import of Alembic.
         database = stack.enter_context(open_database(settings))
 
-        from gridproof.client import Client
+        from gridproof.client.client import Client
         from services.api.server import Server, address_of, listen
 
         token = secrets.token_urlsafe()  # nobody else has any business with this server

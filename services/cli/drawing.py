@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from gridproof.instances import Params
 from gridproof.puzzle import Puzzle
+from gridproof.space import Params
 
 _MAX_SIDE = 50
 

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as arrow
 from pyarrow import json, parquet
 
-from gridproof.batch import Numbers
+from gridproof.engine.batch import Numbers
 
 _ROW_GROUP_BYTES = 4 * 2**20
 _TYPES = {"solvable": arrow.bool_(), "answer": arrow.list_(arrow.int64())}

@@ -5,8 +5,8 @@ from contextlib import contextmanager, suppress
 
 import typer
 
+from gridproof.client.resources import Job
 from gridproof.errors import ApiError
-from gridproof.resources import Job
 from services.cli.connection import Connection
 from services.cli.terminal import ProgressBars, printable, progress_bars, remark
 
@@ -57,3 +57,13 @@ def cancel_all(connection: Connection, jobs: Sequence[Job]) -> None:
     for job in jobs:
         with suppress(ApiError):  # it has finished already
             connection.client.cancel(job.id)
+
+
+def exit_code(jobs: Sequence[Job]) -> int:
+    """Say what became of each job that did not run to its end, and return 0 if all passed."""
+    for job in jobs:
+        if job.finished and job.state != "succeeded":
+            cause = f" {printable(job.error)}" if job.error else ""
+            remark(f"Job {job.id} {job.state}.{cause}")
+            remark(f"To go on with it: gridproof jobs retry {job.id}")
+    return int(any(job.verdict != "passed" for job in jobs))

@@ -34,8 +34,9 @@ def grade(
     Its columns are R, C, (r0, c0,) answer and optionally name. With --rows or --cols, every
     instance in that range is required.
     """
-    from services.cli import following, summaries
+    from services.cli import following
     from services.cli.connection import connect
+    from services.cli.reports import render
 
     required = options.bounds(rows, cols)
     if output and output.exists() and file.exists() and output.samefile(file):
@@ -50,12 +51,12 @@ def grade(
         if job.error_code == InvalidInput.code:
             raise InvalidInput(f"Cannot grade {file}: {job.error}")
         if job.state != "succeeded":
-            raise typer.Exit(summaries.exit_code([job]))
+            raise typer.Exit(following.exit_code([job]))
         report = connection.client.report(job.id)
         if results:
             results.writelines(connection.client.results(job.id))
-    print(report.model_dump_json(indent=2) if as_json else summaries.summary(report))
-    raise typer.Exit(summaries.exit_code([job]))
+    print(report.model_dump_json(indent=2) if as_json else render(report))
+    raise typer.Exit(following.exit_code([job]))
 
 
 @contextmanager

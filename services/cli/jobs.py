@@ -85,21 +85,21 @@ def retry(job_id: options.JobId, as_json: options.Json = False) -> None:
 def report(job_id: options.JobId, as_json: options.Json = False) -> None:
     """Show what a job found."""
     from services.cli.connection import connect
-    from services.cli.summaries import summary
+    from services.cli.reports import render
 
     with connect() as connection:
         found = connection.client.report(job_id)
-    print(found.model_dump_json(indent=2) if as_json else summary(found))
+    print(found.model_dump_json(indent=2) if as_json else render(found))
     raise typer.Exit(0 if found.verdict == "passed" else 1)
 
 
 def _follow(connection: "Connection", job: "Job", as_json: bool) -> None:
-    from services.cli import following, summaries
+    from services.cli import following
 
     with following.interruptible(connection, own=[]):
         (job,) = following.follow(connection, [job])
     _print_job(job, as_json)
-    raise typer.Exit(summaries.exit_code([job]))
+    raise typer.Exit(following.exit_code([job]))
 
 
 def _print_job(job: "Job", as_json: bool) -> None:

@@ -3,7 +3,6 @@
 import math
 import re
 import shlex
-import textwrap
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -15,20 +14,17 @@ from typer.core import TyperCommand
 
 from gridproof import registry
 from gridproof.errors import InvalidInput
-from gridproof.instances import Domain, Params, describe
+from gridproof.judge.limits import DEFAULT_LIMITS, Limits
 from gridproof.puzzle import Puzzle
+from gridproof.space import Domain, Params
 from services.cli import options
-from services.cli.drawing import draw
-from services.cli.terminal import duration, print_json, printable, progress_bars, remark
-from services.judge.limits import DEFAULT_LIMITS, Limits
+from services.cli.terminal import print_json, progress_bars, remark
 
 if TYPE_CHECKING:
-    from services.judge.plan import Plan
-    from services.judge.report import JudgeFailure, JudgeReport
-    from services.judge.tally import Tally
+    from gridproof.judge.plan import Plan
+    from gridproof.judge.tally import Tally
 
 _DASHES = "gridproof.judge.dashes"
-_FAILURES_IN_FULL = 3
 _PROGRESS_SECONDS = 0.1
 # For the ETA: starting a case takes about as long as this many moves.
 _CASE_MOVES = 200
@@ -77,7 +73,8 @@ def judge(
     as_json: options.Json = False,
 ) -> None:
     """Run a solution on every instance, smallest first. It runs as you: this is no sandbox."""
-    from services.judge.judging import Judging, Submission
+    from gridproof.judge.judging import Judging, Submission
+    from services.cli.reports import render
 
     if not 0 < time_limit < math.inf:
         raise InvalidInput(f"--time-limit must be a positive number, not {time_limit:g}.")
@@ -110,8 +107,7 @@ def judge(
     if as_json:
         print_json(report.model_dump())
     else:
-        text = "\n".join(_lines(puzzle, report))
-        print("\t".join(map(printable, text.split("\t"))))  # tabs matter in code and commands
+        print(render(report))
     raise typer.Exit(130 if interrupted else 0 if report.verdict == "passed" else 1)
 
 
@@ -130,8 +126,8 @@ def _source(words: list[str], has_command_flags: bool) -> Path:
 def _plan(
     puzzle: Puzzle, rows: str | None, cols: str | None, case: str | None, quick: bool
 ) -> "Plan":
+    from gridproof.judge.plan import Plan
     from gridproof.settings import Settings
-    from services.judge.plan import Plan
 
     max_cells = Settings.load().max_cells
     if case is None:
@@ -174,51 +170,3 @@ def _progress(plan: "Plan") -> Iterator[Callable[["Tally"], None]]:
 
     with progress_bars() as bars:
         yield show
-
-
-def _lines(puzzle: Puzzle, report: "JudgeReport") -> Iterator[str]:
-    for failure in report.failures[:_FAILURES_IN_FULL]:
-        yield _headline(failure)
-        yield from (textwrap.indent(block, "    ") + "\n" for block in _evidence(puzzle, failure))
-        yield f"Reproduce: {failure.reproduce}\n"
-    if others := report.failures[_FAILURES_IN_FULL:]:
-        yield "\n".join(map(_headline, others)) + "\n"
-
-    totals = [f"{report.accepted:,} accepted", f"{report.rejected:,} rejected"]
-    if report.reasons:
-        totals[-1] += f" ({', '.join(f'{n:,} {code}' for code, n in report.reasons.items())})"
-    if report.unproven:
-        totals.append(f"{report.unproven:,} unproven")
-    yield f"{puzzle.id} {report.verdict} in {duration(report.seconds)}: {', '.join(totals)}."
-
-    coverage = report.coverage
-    standard = f"{_share(coverage.standard_judged, coverage.standard)} in the standard domain"
-    if (coverage.judged, coverage.requested) == (coverage.standard_judged, coverage.standard):
-        yield f"Covered {standard}."
-    else:
-        yield f"Covered {_share(coverage.judged, coverage.requested)} requested, {standard}."
-    if report.unproven:
-        yield "An unproven answer is an empty one that the puzzle can neither prove nor refute."
-    if report.keeps_state:
-        yield (
-            "Some cases failed after others but passed in a fresh process, which is what counts. "
-            "The solution keeps state between cases, or is random."
-        )
-
-
-def _headline(failure: "JudgeFailure") -> str:
-    where = f"on {describe(failure.params)}" if failure.params else "before the first case"
-    return f"{failure.code} {where}: {failure.message}"
-
-
-def _evidence(puzzle: Puzzle, failure: "JudgeFailure") -> Iterator[str]:
-    if failure.params and failure.answer:
-        yield draw(puzzle, failure.params, failure.answer, failure.step)
-    if failure.output:
-        yield failure.output.rstrip()
-
-
-def _share(part: int, whole: int) -> str:
-    """Rounded down, so that only the whole is 100%."""
-    percent = 1000 * part // whole / 10
-    return f"{part:,} of {whole:,} ({'under 0.1' if part and not percent else f'{percent:g}'}%)"

@@ -6,8 +6,8 @@ import typer
 
 from gridproof import registry
 from gridproof.errors import InvalidInput
-from gridproof.instances import Params, parse_params, parse_range
 from gridproof.puzzle import Puzzle
+from gridproof.space import Params, parse_params, parse_range
 
 
 def _complete_puzzle(incomplete: str) -> list[str]:

@@ -25,7 +25,7 @@ Workers: TypeAlias = Annotated[
 
 def up(host: Host = "127.0.0.1", port: Port = 8000, workers: Workers = None) -> None:
     """Run the API, the dashboard and workers on this machine."""
-    from workers.supervisor import default_workers
+    from workers.runtime.supervisor import default_workers
 
     _run_until_stopped(partial(_serve, host, port, workers or default_workers()))
 
@@ -37,7 +37,7 @@ def api(host: Host = "127.0.0.1", port: Port = 8000) -> None:
 
 def worker(workers: Workers = None) -> None:
     """Run workers, without an API."""
-    from workers.supervisor import default_workers
+    from workers.runtime.supervisor import default_workers
 
     _run_until_stopped(partial(_work, workers or default_workers()))
 
@@ -46,7 +46,7 @@ def _run_until_stopped(run: Callable[["Settings", threading.Event], None]) -> No
     """A start during an outage waits for its end, because there may be nobody to start again."""
     from db.errors import StoreRefused, StoreUnavailable
     from gridproof.settings import Settings
-    from workers import logs
+    from workers.runtime import logs
 
     settings, stop, cause = Settings.load(), threading.Event(), None
     logs.configure(settings)
@@ -66,13 +66,13 @@ def _run_until_stopped(run: Callable[["Settings", threading.Event], None]) -> No
 
 def _work(workers: int, settings: "Settings", stop: threading.Event) -> None:
     from db.migrate import open_database
-    from workers.dispatcher import Dispatcher
-    from workers.supervisor import Supervisor
+    from workers.queue.scheduler import Scheduler
+    from workers.runtime.supervisor import Supervisor
 
     with (
         open_database(settings) as database,
         Supervisor(settings).running(workers),
-        Dispatcher(database, settings).running(),
+        Scheduler(database, settings).running(),
     ):
         stop.wait()
         log.info("Draining.")
@@ -82,7 +82,7 @@ def _serve(host: str, port: int, workers: int, settings: "Settings", stop: threa
     from db.migrate import open_database
     from services.api.server import Server, address_of, listen
     from services.cli.announcement import announced
-    from workers.supervisor import Supervisor
+    from workers.runtime.supervisor import Supervisor
 
     with ExitStack() as stack:
         listener = stack.enter_context(listen(settings, host, port))

@@ -11,7 +11,7 @@ import typer
 
 from gridproof import registry
 from gridproof.errors import ApiError, PluginError
-from gridproof.instances import Domain, instance_at
+from gridproof.space import Domain, instance_at
 from services.cli import options
 from services.cli.terminal import print_json, printable, remark
 
@@ -76,8 +76,9 @@ def _sweep(
     as_json: bool,
     resume: Callable[["Job"], bool],
 ) -> int:
-    from services.cli import following, summaries
+    from services.cli import following
     from services.cli.connection import connect
+    from services.cli.reports import render
 
     jobs: list[Job] = []
     own: list[Job] = []
@@ -104,8 +105,8 @@ def _sweep(
     if as_json:
         print_json([report.model_dump(mode="json") for report in reports])
     else:
-        print("\n\n".join(map(summaries.summary, reports)))
-    return summaries.exit_code(jobs)
+        print("\n\n".join(map(render, reports)))
+    return following.exit_code(jobs)
 
 
 def _unfinished(client: "Client", domain: Domain, resume: Callable[["Job"], bool]) -> "Job | None":

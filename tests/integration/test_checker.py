@@ -191,5 +191,5 @@ def test_the_command_starts_without_heavy_libraries(output, status):
     done = subprocess.run([*python, *arguments], input=output, capture_output=True, check=False)
     assert done.returncode == status
     imported = {line.split()[-1] for line in done.stderr.decode().splitlines()}
-    assert "gridproof.notation" in imported
+    assert "gridproof.reading.notation" in imported
     assert not imported & {"numba", "typer", "pydantic", "celery", "httpx"}

@@ -8,14 +8,14 @@ from typer.testing import CliRunner
 
 from gridproof import registry
 from gridproof.errors import InvalidInput
+from gridproof.judge.building import build
+from gridproof.judge.classes import TopcoderClass
+from gridproof.judge.findings import Accepted, Unconfirmed
+from gridproof.judge.limits import DEFAULT_LIMITS
+from gridproof.judge.plan import Stretch
+from gridproof.judge.referee import Referee
+from gridproof.judge.workspace import open_workspace
 from services.cli.app import app
-from services.judge.building import build
-from services.judge.classes import TopcoderClass
-from services.judge.findings import Accepted, Unconfirmed
-from services.judge.limits import DEFAULT_LIMITS
-from services.judge.plan import Stretch
-from services.judge.referee import Referee
-from services.judge.workspace import open_workspace
 from tests.support.programs import need
 
 SOLUTIONS = Path(__file__).parents[1] / "solutions"

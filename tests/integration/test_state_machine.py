@@ -9,13 +9,15 @@ from sqlalchemy import func, select, update
 from db import fleet, jobs, pruning, schema, shards
 from db.errors import Conflict, JobNotFound, LeaseLost, TooManyJobs
 from gridproof import registry
-from gridproof.instances import Domain
-from workers import planning, recovery, sweep_task
-from workers.broker import Broker
-from workers.dispatch import dispatch
-from workers.queues import BUILTIN_QUEUE
-from workers.reporting import report_of
-from workers.submission import Submitter
+from gridproof.space import Domain
+from workers.kinds.sweep import kind as sweep_task
+from workers.kinds.sweep import planning
+from workers.queue import recovery
+from workers.queue.dispatch import dispatch
+from workers.queue.names import BUILTIN_QUEUE
+from workers.queue.reporting import report_of
+from workers.queue.submission import Submitter
+from workers.runtime.broker import Broker
 
 PADS = registry.get("lilypads")
 

@@ -6,7 +6,7 @@ from tests.support.waiting import eventually
 GATED = """
 import os, pathlib, sys, time
 if "workers" in sys.orig_argv:
-    from gridproof import sweeping
+    from gridproof.engine import sweeping
     folder, solve_batch = pathlib.Path(os.environ["GRIDPROOF_HOME"]).parent, sweeping.solve_batch
 
     def gated(puzzle, R, C, indices):
@@ -17,7 +17,7 @@ if "workers" in sys.orig_argv:
 
     sweeping.solve_batch = gated
 else:
-    from workers import planning
+    from workers.kinds.sweep import planning
     planning._SHARD_COST = 4_000_000
 """
 
@@ -25,7 +25,7 @@ else:
 SWEEP = {"puzzle": "lilypads", "R": (5, 20), "C": (5, 20)}
 
 ONE_WRONG_ANSWER = """
-from gridproof.batch import Batch
+from gridproof.engine.batch import Batch
 from gridproof.puzzles.lilypads import solver
 solve = solver.solve
 
@@ -56,21 +56,21 @@ solver.solve = lambda R, C, indices: (
 #: Without its checkpoints a worker has no warning, and goes all the way to its commit.
 HEEDLESS = """
 if "workers" in sys.orig_argv:
-    from workers.presence import Presence
-    Presence.checkpoint = lambda _: None
+    from workers.runtime.heartbeat import Heartbeat
+    Heartbeat.checkpoint = lambda _: None
 """
 
 NEVER_PUBLISH = """
-import workers.dispatcher
-workers.dispatcher.dispatch = lambda *_: None
+import workers.queue.scheduler
+workers.queue.scheduler.dispatch = lambda *_: None
 """
 
 DELIVER_TWICE = """
-from workers.broker import Broker
+from workers.runtime.broker import Broker
 publish = Broker.publish
 Broker.publish = lambda self, queue, ids: publish(self, queue, [n for n in ids for _ in "12"])
 if "workers" in sys.orig_argv:
-    from workers import execution
+    from workers.runtime import execution
     attempt = execution.attempt
     execution.attempt = lambda *a: (print("delivered", a[-1], flush=True), attempt(*a))
 """

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from gridproof.batch import Batch
-from gridproof.instances import index_of
+from gridproof.engine.batch import Batch
+from gridproof.space import position_of
 
 
 def fits_kernel(answer):
@@ -13,6 +13,6 @@ def fits_kernel(answer):
 def kernel_accepts(replay, puzzle, params, answer, dtype=None):
     batch = Batch.of([answer], puzzle.numbers_per_move)
     numbers = batch.numbers.astype(dtype or batch.numbers.dtype)
-    indices, valid = np.array([index_of(params)]), np.zeros(1, bool)
+    indices, valid = np.array([position_of(puzzle, params).number]), np.zeros(1, bool)
     replay(params["R"], params["C"], indices, numbers, batch.offsets, batch.picks, valid)
     return bool(valid[0])

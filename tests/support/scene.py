@@ -4,11 +4,10 @@ import functools
 from collections import Counter
 
 from gridproof import registry
-from gridproof.instances import Domain
+from gridproof.space import Domain
 from tests.support.faults import SWEEP, Gate
 from tests.support.servers import PASSWORD
-from workers import planning
-from workers.pipeline import Shard
+from workers.kinds.sweep.pipeline import Shard
 
 # Short, to keep the tests quick. benchmarks/soak.py uses the default.
 LEASE_SECONDS = 4
@@ -17,7 +16,7 @@ LEASE_SECONDS = 4
 @functools.cache
 def undisturbed():
     domain = Domain.checked(registry.get("lilypads"), SWEEP["R"], SWEEP["C"])
-    return Shard(domain.puzzle, list(planning.whole(domain)), [], lambda: None).solve(True).tally
+    return Shard(domain.puzzle, list(domain.runs()), [], lambda: None).solve(True).tally
 
 
 class Scene:

@@ -4,11 +4,12 @@ from hypothesis import strategies as st
 
 from db import block_format
 from db.block_format import Block, Contents
-from db.blocks import Run
 from db.errors import DamagedBlock
-from gridproof import Impossible, registry, sweeping
-from gridproof.batch import Batch
-from workers.pipeline import Shard
+from gridproof import Impossible, registry
+from gridproof.engine import sweeping
+from gridproof.engine.batch import Batch
+from gridproof.space import Run
+from workers.kinds.sweep.pipeline import Shard
 
 numbers = st.one_of(st.integers(0, 255), st.integers(0, 2**32), st.integers(-(2**63), 2**63 - 1))
 results = st.one_of(st.lists(numbers, max_size=9), st.just(Impossible({"why": [1]}, "Because.")))

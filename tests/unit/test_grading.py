@@ -11,10 +11,10 @@ import pytest
 import gridproof
 from gridproof import Verdict, registry
 from gridproof.errors import LimitExceeded, PluginError
+from gridproof.findings.findings import LISTED
 from gridproof.grading import grade_file
 from gridproof.grading.tally import MAX_MISSING_LINES, MAX_NAMES
-from gridproof.instances import Domain, instance_at, instance_count
-from gridproof.reports import LISTED_FAILURES
+from gridproof.space import Domain, instance_at, instance_count
 
 COINS, LILYPADS = registry.get("collect-all-coins"), registry.get("lilypads")
 
@@ -74,7 +74,7 @@ def test_exports_pass(puzzle):
 def test_the_smallest_failures_are_listed_and_all_are_counted():
     grades, _ = grade("R,C,answer\nx,1,0\n" + "".join(f"1,{C},-1\n" for C in range(99, 0, -1)))
     assert grades.rejected == 100
-    assert [f.params["C"] for f in grades.failures] == list(range(1, LISTED_FAILURES + 1))
+    assert [f.params["C"] for f in grades.failures] == list(range(1, LISTED + 1))
 
 
 def test_a_vast_missing_range_is_counted_rather_than_listed():

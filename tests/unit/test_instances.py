@@ -2,7 +2,7 @@ import pytest
 
 import gridproof
 from gridproof import registry
-from gridproof.instances import Domain, parse_range
+from gridproof.space import Domain, parse_range
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,8 @@
 import pytest
 
 from gridproof import registry
-from gridproof.instances import Domain, smallest_first
-from services.judge.plan import Plan
+from gridproof.judge.plan import Plan
+from gridproof.space import Domain, smallest_first
 
 
 def cases(puzzle, stretches):

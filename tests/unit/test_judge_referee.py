@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from gridproof import registry
-from services.judge.findings import Accepted
-from services.judge.plan import Stretch
-from services.judge.referee import Referee
+from gridproof.judge.findings import Accepted
+from gridproof.judge.plan import Stretch
+from gridproof.judge.referee import Referee
 
 LILYPADS = registry.get("lilypads")
 

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gridproof.errors import MalformedAnswer
-from gridproof.notation import decode, format_answer, parse_answer
+from gridproof.reading.notation import decode, format_answer, parse_answer
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)
 integers = st.integers(-(10**30), 10**30)

@@ -4,12 +4,13 @@ import pytest
 
 from db import block_format, results
 from db.block_format import Contents
-from db.blocks import Run
-from gridproof import Impossible, registry, sweeping
-from gridproof.batch import Batch
+from gridproof import Impossible, registry
+from gridproof.engine import sweeping
+from gridproof.engine.batch import Batch
 from gridproof.errors import NotComputed
-from workers.pipeline import Shard
-from workers.tally import Tally
+from gridproof.space import Run
+from workers.kinds.sweep.pipeline import Shard
+from workers.kinds.sweep.tally import Tally
 
 PADS, COINS = registry.get("lilypads"), registry.get("collect-all-coins")
 RUNS = [Run(2, 2, 0, 4), Run(3, 7, 0, 21), Run(30, 30, 0, 900)]
@@ -73,7 +74,7 @@ def test_a_rejected_result_is_not_stored(monkeypatch, result, code):
     assert (block.solved, block.impossible, contents.batch.result(0)) == (0, 0, [])
     assert not block.is_reusable(COINS)
     with pytest.raises(NotComputed, match=code):
-        results.result_from(block, contents, {"R": 5, "C": 5})
+        results.result_from(block, contents, COINS, {"R": 5, "C": 5})
 
 
 @pytest.mark.parametrize(("size", "count"), [(2, 1), (3, 0)])

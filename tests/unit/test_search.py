@@ -2,8 +2,9 @@ from itertools import permutations
 
 import pytest
 
-from gridproof import registry, sweeping
-from gridproof.instances import instance_at, instance_count
+from gridproof import registry
+from gridproof.engine import sweeping
+from gridproof.space import instance_at, instance_count
 from tests.support.wrong_answers import CLICKS, COINS, PADS
 
 

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 import gridproof
-from gridproof import Impossible, registry, sweeping
-from gridproof.instances import instance_at, instance_count
+from gridproof import Impossible, registry
+from gridproof.engine import sweeping
+from gridproof.space import instance_at, instance_count
 from gridproof.topcoder import ClickOnAll, CollectAllCoins, Lilypads
 from tests.support.wrong_answers import CLICKS, COINS, PADS
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import gridproof
 from gridproof import registry
-from gridproof.instances import instance_at, instance_count
+from gridproof.space import instance_at, instance_count
 from tests.support.kernels import fits_kernel, kernel_accepts
 from tests.support.wrong_answers import CLICKS, COINS, PADS, WRONG_ANSWERS
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gridproof.batch import Indices
+from gridproof.engine.batch import Indices
 from gridproof.puzzles.jit import search_kernel
 
 

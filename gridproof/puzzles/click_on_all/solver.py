@@ -11,7 +11,7 @@ follow any of them. Only the 1×1 grid, which has no other cell, escapes that.
 
 import numpy as np
 
-from gridproof.batch import Batch, narrowest
+from gridproof.engine.batch import Batch, narrowest
 from gridproof.puzzle import Impossible
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gridproof.batch import Flags, Indices, Numbers, Picks
+from gridproof.engine.batch import Flags, Indices, Numbers, Picks
 from gridproof.puzzles.jit import helper, replay_kernel
 
 

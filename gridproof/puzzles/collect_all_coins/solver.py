@@ -10,7 +10,7 @@ If both sides are even there is no answer: `validator.check_certificate` has the
 
 import numpy as np
 
-from gridproof.batch import Batch, narrowest
+from gridproof.engine.batch import Batch, narrowest
 from gridproof.puzzle import Impossible
 
 

@@ -6,7 +6,7 @@ instead makes LLVM shuffle registers, at twice the cost.
 
 import numpy as np
 
-from gridproof.batch import Flags, Indices, Numbers, Picks
+from gridproof.engine.batch import Flags, Indices, Numbers, Picks
 from gridproof.puzzles.jit import helper, replay_kernel
 
 

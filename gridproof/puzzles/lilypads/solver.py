@@ -13,7 +13,7 @@ then depends on r0 alone and the sequence of columns on c0 alone, so each is bui
 
 import numpy as np
 
-from gridproof.batch import Batch, Numbers, narrowest
+from gridproof.engine.batch import Batch, Numbers, narrowest
 
 
 def solve(R: int, C: int, indices: range) -> Batch:

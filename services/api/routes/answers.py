@@ -15,10 +15,11 @@ from fastapi.responses import JSONResponse
 from pydantic import StrictInt
 
 from db import results
-from gridproof import registry, resources
+from gridproof import registry
+from gridproof.client import resources
 from gridproof.errors import InvalidInput, LimitExceeded, NotComputed, excerpt
-from gridproof.instances import Params, check_params, parse_params
 from gridproof.puzzle import SIZE, SIZE_AND_START, Puzzle
+from gridproof.space import Params, check_params, parse_params
 from services.api.context import Context, PathPuzzle, Shared, context_of, find_puzzle
 from services.api.inputs import Input
 
@@ -95,7 +96,7 @@ async def compute_answer(request: Request) -> Response:
         return _respond(await context.cache.look_up(puzzle, params))
     except NotComputed:
         job_id = await to_thread.run_sync(context.submitter.single, puzzle, params)
-    context.dispatcher.wake()
+    context.scheduler.wake()
 
     deadline = time.monotonic() + context.settings.answer_wait_seconds
     async with aclosing(context.jobs.follow(job_id)) as updates:

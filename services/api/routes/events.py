@@ -9,7 +9,7 @@ from fastapi import APIRouter, Header, Response
 from fastapi.sse import EventSourceResponse, format_sse_event
 
 from db.errors import StoreUnavailable
-from gridproof.resources import Job
+from gridproof.client.resources import Job
 from services.api.context import Context, Shared
 from services.api.routes.jobs import JobId
 

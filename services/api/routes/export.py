@@ -13,8 +13,8 @@ from db.block_format import Block
 from db.database import Database
 from db.errors import Conflict
 from gridproof.errors import GridproofError
-from gridproof.instances import Domain, instance_at
 from gridproof.puzzle import Puzzle
+from gridproof.space import Domain, instance_at
 from services.api.context import PathPuzzle, Shared
 from services.api.inputs import Sizes
 from services.api.problems import from_error

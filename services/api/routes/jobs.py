@@ -11,13 +11,13 @@ from pydantic_core.core_schema import ValidatorFunctionWrapHandler
 
 from db import jobs, shards
 from gridproof import registry
+from gridproof.client.resources import AnyReport, Job, JobKind, JobState, Page
 from gridproof.errors import InvalidInput
-from gridproof.instances import Domain
-from gridproof.reports import AnyReport, Model
-from gridproof.resources import Job, JobKind, JobState, Page
+from gridproof.findings.reports import Model
+from gridproof.space import Domain
 from services.api.context import Context, Shared
 from services.api.inputs import IdempotencyKey, Input
-from workers.reporting import report_of
+from workers.queue.reporting import report_of
 
 router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
 
@@ -74,7 +74,7 @@ class Attempt(Model):
 
 
 def accepted(context: Context, job_id: str, response: Response) -> Job:
-    context.dispatcher.wake()
+    context.scheduler.wake()
     response.headers["Location"] = f"/v1/jobs/{job_id}"
     return context.jobs.get(job_id)
 

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Response
 from db import fleet, shards
 from db.errors import StoreUnavailable
 from db.schema import ShardState
-from gridproof.reports import Model
+from gridproof.findings.reports import Model
 from services.api import metrics
 from services.api.context import Shared
 from services.api.problems import problem
@@ -45,7 +45,7 @@ async def get_health() -> Health:
 @router.get("/readyz", response_model=Health)
 def get_readiness(context: Shared) -> Health | Response:
     """Jobs can run. Otherwise 503, naming which of database, broker and workers are down."""
-    down = ["broker"] if context.dispatcher.broker_error else []
+    down = ["broker"] if context.scheduler.broker_error else []
     try:
         with context.database.read() as connection:
             if not any(worker.state == "ready" for worker in fleet.alive(connection)):

@@ -8,10 +8,10 @@ from fastapi import APIRouter, Query, Response
 from db import coverage, jobs, shards
 from db.coverage import Stored
 from gridproof.errors import LimitExceeded
-from gridproof.instances import Domain, instance_count
+from gridproof.findings.reports import Model
 from gridproof.puzzle import Puzzle
-from gridproof.reports import Model
 from gridproof.settings import Settings
+from gridproof.space import Domain, instance_count
 from services.api.context import PathPuzzle, Shared
 from services.api.inputs import Sizes
 

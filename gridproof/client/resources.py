@@ -1,0 +1,100 @@
+"""Jobs and results, as the server sends them and the client returns them."""
+
+from datetime import datetime
+from typing import Annotated, Any, Generic, Literal, TypeAlias, TypeVar
+
+from pydantic import Field
+
+from gridproof.findings.findings import Outcome
+from gridproof.findings.grade_report import GradeReport
+from gridproof.findings.reports import Model
+from gridproof.findings.sweep_report import Report
+
+JobKind: TypeAlias = Literal["solve", "audit", "grade"]
+JobState: TypeAlias = Literal["queued", "running", "succeeded", "failed", "cancelled"]
+AnyReport: TypeAlias = Annotated[Report | GradeReport, Field(discriminator="kind")]
+
+Item = TypeVar("Item")
+
+
+class Page(Model, Generic[Item]):
+    items: list[Item]
+    next_cursor: str | None
+    """Pass it as `cursor` to get the next page. Null on the last one."""
+
+
+class Reason(Model):
+    code: str
+    message: str
+
+
+class Job(Model):
+    id: str
+    kind: JobKind
+    puzzle: str
+    R: tuple[int, int] | None
+    """Inclusive bounds. Null for an audit of what is stored, and a grading that requires none."""
+    C: tuple[int, int] | None
+    force: bool
+    state: JobState
+    """Whether the work ran to its end. What it found is in `verdict`."""
+    verdict: Outcome | None
+    """Null until the job has succeeded."""
+    total: int
+    """Instances. A grade job counts rows, and has 0 here until it has read them all."""
+    done: int
+    progress: float
+    """The share of the work done, from 0 to 1. Large instances weigh more than small ones."""
+    rate: float | None
+    """Instances per second."""
+    eta_seconds: float | None
+    waiting: Reason | None
+    """Why an open job cannot move just now."""
+    error: str | None
+    """Why the job failed."""
+    error_code: str | None
+    created_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+
+    @property
+    def finished(self) -> bool:
+        return self.state not in ("queued", "running")
+
+
+class Verification(Model):
+    method: Literal["replay", "certificate"]
+    solver_version: int
+    validator_version: int
+    job: str
+    """The job whose report backs this result."""
+    verified_at: datetime
+
+
+class Result(Model):
+    """A stored answer that was replayed, or a stored proof that was checked."""
+
+    puzzle: str
+    params: dict[str, int]
+    solvable: bool
+    answer: list[int]
+    """Empty if the instance is impossible."""
+    certificate: dict[str, Any] | None
+    explanation: str | None
+    """The certificate in a sentence."""
+    solutions: int | None
+    """How many valid answers exist, where a complete search counted them."""
+    verification: Verification
+
+
+class Lookup(Model):
+    """One instance of a bulk lookup: its result, or why there is none."""
+
+    params: dict[str, int]
+    result: Result | None
+    error: Reason | None
+
+
+class Lookups(Model):
+    items: list[Lookup]
+    """In the order asked for."""

@@ -1,0 +1,101 @@
+"""The judge's side of the conversation with a driver. `drivers` describes the protocol."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from typing import Any, Self
+
+import numpy as np
+
+from gridproof.engine.frames import HEADER, Frame
+from gridproof.judge.limits import MEGABYTE, Fault, Limits
+from gridproof.judge.plan import Stretch
+from gridproof.judge.process import Process
+from gridproof.judge.referee import Block
+from gridproof.judge.workspace import Workspace
+
+_DTYPES: dict[Frame, np.dtype[np.integer[Any]]] = {
+    Frame.UINT8: np.dtype(np.uint8),
+    Frame.UINT32: np.dtype(np.uint32),
+    Frame.INT64: np.dtype(np.int64),
+}
+_GARBLED = "It garbled the driver's reply, perhaps by writing outside an array."
+
+
+class Driver:
+    """Starts its process when it is needed, and again after killing one that broke a limit."""
+
+    def __init__(self, command: Sequence[str], limits: Limits, workspace: Workspace) -> None:
+        self._command, self._limits, self._workspace = command, limits, workspace
+        self._process: Process | None = None
+        self._running = ExitStack()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stop()
+
+    def start(self) -> Process:
+        if self._process is None:
+            process = Process(self._command, self._limits, self._workspace)
+            self._process = self._running.enter_context(process)
+            if any(_take(process, HEADER.size)):
+                raise process.fault("crashed", _GARBLED)
+        return self._process
+
+    def run(self, stretch: Stretch) -> tuple[list[Block], Fault | None]:
+        """Run the instances one after another in one fresh process, as far as it gets.
+
+        A fault need not have struck on the case after the last answer: unsent answers are lost.
+        """
+        blocks: list[Block] = []
+        count = len(stretch.indices)
+        try:
+            process = self.start()
+            process.send(b"%d %d %d %d\n" % (stretch.R, stretch.C, stretch.indices.start, count))
+            status = _receive(process, stretch, blocks)
+        except Fault as fault:
+            self._stop()
+            return blocks, fault
+        complete = status == 0 and sum(map(len, blocks)) == count
+        return blocks, None if complete else process.crash(status)
+
+    def _stop(self) -> None:
+        self._running.close()
+        self._process = None
+
+
+def _receive(process: Process, stretch: Stretch, blocks: list[Block]) -> int:
+    """Add to `blocks` until the END frame, and return the status in it."""
+    unanswered, allowed_bytes = len(stretch.indices), Limits.output_bytes(stretch.moves)
+    while True:
+        process.begin_case(stretch.R * stretch.C)
+        kind, count, size = HEADER.unpack(_take(process, HEADER.size))
+        if kind == Frame.END:
+            return int(size)
+        unanswered, allowed_bytes = unanswered - count, allowed_bytes - count * size
+        if count < 1 or size < 0 or unanswered < 0:
+            raise process.fault("crashed", _GARBLED)
+        if allowed_bytes < 0:
+            raise process.fault("output_limit", f"It returned {size // MEGABYTE:,} MB of numbers.")
+        blocks.append(_decode(process, kind, count, size))
+
+
+def _decode(process: Process, kind: Frame, count: int, size: int) -> Block:
+    payload = _take(process, count * size)
+    if kind in _DTYPES and size % _DTYPES[kind].itemsize == 0:
+        return np.frombuffer(payload, _DTYPES[kind]).reshape(count, -1)
+    if kind == Frame.TEXT:
+        return [bytes(payload)]
+    if kind == Frame.NOT_A_LIST:
+        name = payload.decode(errors="replace")
+        raise Fault("malformed", f"It returned a value of type {name}, not a list or a tuple.")
+    raise process.fault("crashed", _GARBLED)
+
+
+def _take(process: Process, size: int) -> bytearray:
+    while len(process.stdout) < size:
+        if not process.read():
+            process.finish()
+            raise process.crash(0)
+    return process.take(size)

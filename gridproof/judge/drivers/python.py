@@ -1,0 +1,97 @@
+"""The driver for a class written in Python."""
+
+import operator
+import os
+import random
+import sys
+import traceback
+from array import array
+from collections.abc import Callable
+from pathlib import Path
+from types import ModuleType
+from typing import Any, BinaryIO, NoReturn
+
+from gridproof.engine.frames import HEADER, Frame
+
+_ARRAYS = {Frame.UINT8: "B", Frame.UINT32: "I", Frame.INT64: "q"}
+
+
+def main(text_path: str, source_path: str, class_name: str, method: str, arity: str) -> None:
+    requests, replies = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    solution = _load(Path(text_path).read_text("utf-8"), source_path, class_name, method)
+
+    def solve(R: int, C: int, index: int) -> object:
+        return getattr(solution(), method)(*(R, C, *divmod(index, C))[: int(arity)])
+
+    seeded = random.getstate()
+    _send(replies, HEADER.pack(Frame.END, 0, 0))
+    for request in requests:
+        if (child := os.fork()) == 0:
+            random.setstate(seeded)  # a fork reseeds it, and the solution may have chosen a seed
+            _answer(request, solve, replies)
+        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+        _send(replies, HEADER.pack(Frame.END, 0, status))
+
+
+def _load(text: str, path: str, class_name: str, method: str) -> Any:
+    """Import the file under another name than `__main__`, so that its own tests stay put."""
+    module = sys.modules["solution"] = ModuleType("solution")
+    module.__file__, sys.argv = path, [path]
+    sys.path.insert(0, str(Path(path).absolute().parent))
+    try:
+        exec(compile(text, path, "exec", dont_inherit=True), vars(module))
+    except Exception as error:
+        _die(error)
+    if not hasattr(module, class_name):
+        sys.exit(f"There is no class {class_name}.")
+    if not hasattr(getattr(module, class_name), method):
+        sys.exit(f"The class {class_name} has no method {method}.")
+    sys.stdout.flush()
+    return getattr(module, class_name)
+
+
+def _answer(request: str, solve: Callable[[int, int, int], object], replies: BinaryIO) -> NoReturn:
+    R, C, first, count = map(int, request.split())
+    try:
+        for index in range(first, first + count):
+            kind, payload = _encode(solve(R, C, index))
+            _send(replies, HEADER.pack(kind, 1, len(payload)) + payload)
+    except Exception as error:
+        _die(error)
+    os._exit(0)
+
+
+def _encode(answer: Any) -> tuple[Frame, bytes]:
+    if hasattr(answer, "tolist"):  # an array
+        answer = answer.tolist()
+    if not isinstance(answer, list | tuple | range):
+        return Frame.NOT_A_LIST, type(answer).__name__.encode()
+    if operator.countOf(map(type, answer), bool) == 0:  # an array would take True for 1
+        for kind, typecode in _ARRAYS.items():
+            try:
+                return kind, array(typecode, answer).tobytes()
+            except (OverflowError, TypeError):
+                continue
+    sys.set_int_max_str_digits(0)
+    return Frame.TEXT, ascii(answer).encode()
+
+
+def _send(replies: BinaryIO, frame: bytes) -> None:
+    replies.write(frame)
+    replies.flush()
+
+
+def _die(error: Exception) -> NoReturn:
+    """Show the traceback from where the solution's own code begins."""
+    frames = error.__traceback__
+    while frames and frames.tb_frame.f_globals is globals():
+        frames = frames.tb_next
+    sys.stdout.flush()
+    traceback.print_exception(type(error), error, frames)
+    os._exit(1)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

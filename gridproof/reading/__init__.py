@@ -1,0 +1,1 @@
+"""Read what people write: bytes as text, answers in any notation, and files of answers."""

@@ -1,0 +1,62 @@
+"""The one way in which a report is printed: its smallest failures, then its kind's summary."""
+
+import textwrap
+from collections.abc import Iterator, Mapping, Sequence
+from functools import singledispatch
+from typing import Protocol
+
+from gridproof import registry
+from gridproof.findings.reports import Failure
+from gridproof.space import describe
+from services.cli.drawing import draw
+from services.cli.terminal import printable
+
+_FAILURES_IN_FULL = 3
+
+
+class Printable(Protocol):
+    puzzle: str
+
+    @property
+    def failures(self) -> Sequence[Failure]: ...
+
+
+def render(report: Printable) -> str:
+    text = "\n".join([*_failures(report), *summary(report)])
+    return "\t".join(map(printable, text.split("\t")))  # tabs matter in code and commands
+
+
+@singledispatch
+def summary(report: Printable) -> Iterator[str]:
+    """The lines that end a report. Each kind of report registers its own."""
+    raise NotImplementedError(type(report))
+
+
+@singledispatch
+def headline(failure: Failure) -> str:
+    where = f"on {describe(failure.params)}" if failure.params else "before the first case"
+    return f"{failure.code} {where}: {failure.message}"
+
+
+@singledispatch
+def evidence(failure: Failure) -> Iterator[str]:
+    """Paragraphs to print below the headline and the drawing of a failure."""
+    return iter(())
+
+
+def counts(by_name: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in by_name.items())
+
+
+def _failures(report: Printable) -> Iterator[str]:
+    for failure in report.failures[:_FAILURES_IN_FULL]:
+        yield headline(failure)
+        # The server may have a plug-in that this machine lacks.
+        if failure.params and failure.answer and report.puzzle in registry.ids():
+            picture = draw(
+                registry.get(report.puzzle), failure.params, failure.answer, failure.step
+            )
+            yield textwrap.indent(picture, "    ") + "\n"
+        yield from (paragraph + "\n" for paragraph in evidence(failure))
+    if others := report.failures[_FAILURES_IN_FULL:]:
+        yield "\n".join(map(headline, others)) + "\n"

@@ -1,0 +1,1 @@
+"""The kinds of job. `base` says what a kind is, and `table` lists them."""

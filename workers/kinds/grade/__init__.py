@@ -1,0 +1,1 @@
+"""Grade jobs, which judge the rows of an uploaded file."""

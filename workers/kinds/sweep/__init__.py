@@ -1,0 +1,1 @@
+"""Solve and audit jobs, which sweep through stored blocks."""

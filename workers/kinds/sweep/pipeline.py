@@ -1,0 +1,101 @@
+"""Solve or audit a shard, block by block. Nothing here touches the database."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+
+from db import block_format
+from db.block_format import Block, Contents
+from db.errors import DamagedBlock
+from gridproof.engine import sweeping
+from gridproof.errors import VerificationFailed
+from gridproof.findings.findings import LISTED
+from gridproof.puzzle import Puzzle
+from gridproof.space import Run
+from gridproof.verdict import Verdict
+from workers.kinds.sweep import planning
+from workers.kinds.sweep.tally import Tally
+from workers.kinds.sweep.verification import Replay, failure
+
+
+@dataclass
+class Outcome:
+    tally: Tally
+    new: list[Block] = field(default_factory=list)
+    replaces_other_content: bool = False
+    damaged: list[Block] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Shard:
+    puzzle: Puzzle
+    runs: list[Run]
+    stored: Iterable[Block]
+    checkpoint: Callable[[], None]  # raises when the work should stop
+
+    def solve(self, force: bool) -> Outcome:
+        outcome = self._empty_outcome()
+        for run, block in self._blocks():
+            if block and not force and block.is_reusable(self.puzzle):
+                outcome.tally.reused += run.stop - run.start
+            else:
+                old, block = block, self._solve_block(run, outcome.tally)
+                outcome.new.append(block)
+                outcome.replaces_other_content |= bool(old and old.checksum != block.checksum)
+            outcome.tally.count(block)
+        return outcome
+
+    def audit(self) -> Outcome:
+        outcome = self._empty_outcome()
+        for run, block in self._blocks():
+            if block is None or (block.is_intact() and not block.is_current(self.puzzle)):
+                continue  # missing or stale: there is nothing that would be served
+            if self._passes_audit(run, block, outcome.tally):
+                outcome.tally.count(block)
+            else:
+                outcome.tally.failed += run.stop - run.start
+                outcome.damaged.append(block)
+        return outcome
+
+    def _solve_block(self, run: Run, tally: Tally) -> Block:
+        batch = sweeping.solve_batch(self.puzzle, run.R, run.C, range(run.start, run.stop))
+        solutions = self._search(run)
+        payload = block_format.encode(Contents(batch, solutions))
+        replay = Replay.of(self.puzzle, run, payload, solutions)
+        tally.steps += replay.contents.batch.moves
+        if replay.rejections:
+            tally.list_failures(replay.failures())
+            # Leaving the rejected results out makes other bytes, so those are replayed in turn.
+            payload = block_format.encode(replay.contents.without(replay.rejections))
+            replay = Replay.of(self.puzzle, run, payload, solutions)
+        return replay.block()
+
+    def _passes_audit(self, run: Run, block: Block, tally: Tally) -> bool:
+        try:
+            if not block.is_intact():
+                raise DamagedBlock(
+                    "The stored block fails its checksum, or failed an earlier audit."
+                )
+            replay = Replay.of(self.puzzle, run, block.payload, self._search(run))
+            if not replay.rejections and replay.block().checksum != block.checksum:
+                raise DamagedBlock("The stored answers are not the ones that were verified.")
+        except (DamagedBlock, VerificationFailed) as error:
+            verdict = Verdict.reject(DamagedBlock.code, str(error))
+            listed = range(min(run.stop - run.start, LISTED))
+            tally.list_failures(failure(self.puzzle, run, i, verdict) for i in listed)
+            return False
+        tally.steps += replay.contents.batch.moves
+        tally.list_failures(replay.failures())
+        return not replay.rejections
+
+    def _blocks(self) -> Iterator[tuple[Run, Block | None]]:
+        stored = {(block.r, block.c, block.start): block for block in self.stored}
+        for whole in self.runs:
+            for run in planning.blocks_in(self.puzzle, whole):
+                self.checkpoint()
+                yield run, stored.get(run[:3])
+
+    def _search(self, run: Run) -> list[int] | None:
+        return sweeping.count_answers(self.puzzle, run.R, run.C, range(run.start, run.stop))
+
+    def _empty_outcome(self) -> Outcome:
+        return Outcome(Tally(self.puzzle.solver_version, self.puzzle.validator_version))

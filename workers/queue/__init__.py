@@ -1,0 +1,1 @@
+"""Move jobs along, whatever their kind: submit, dispatch, recover and report."""

@@ -1,0 +1,150 @@
+"""A worker process: one solo Celery worker, started by a supervisor.
+
+It leaves when it gets SIGTERM, or when its stdin closes because the supervisor is gone.
+"""
+
+import contextlib
+import gc
+import logging
+import os
+import signal
+import sys
+import threading
+import time
+from typing import NoReturn
+
+from celery.worker.consumer import Consumer
+from kombu import Connection
+
+from db import shards
+from db.errors import StoreFull, StoreUnavailable
+from db.migrate import open_database
+from db.schema import ShardState
+from gridproof.engine import sweeping
+from gridproof.errors import GridproofError
+from gridproof.settings import Settings
+from workers.queue.dispatch import dispatch
+from workers.queue.names import installed_queues
+from workers.runtime import execution, logs
+from workers.runtime.broker import TASK, Broker, BrokerUnavailable
+from workers.runtime.heartbeat import Heartbeat
+
+log = logging.getLogger(__name__)
+
+_DRAIN_SECONDS = 4
+_OUTAGES = (StoreUnavailable, StoreFull, BrokerUnavailable)
+
+
+class _PromptConsumer(Consumer):  # type: ignore[misc]
+    def ensure_connected(self, conn: Connection) -> Connection:
+        """Try every second, for ever. Celery backs off to 30 s, which would outlast the outage."""
+        return conn.ensure_connection(interval_start=1, interval_step=0, interval_max=1)
+
+
+class Worker:
+    def __init__(self, name: str, settings: Settings, stop: threading.Event) -> None:
+        self._settings, self._stop = settings, stop
+        self._database = open_database(settings)
+        self._broker = Broker(settings)
+        self._heartbeat = Heartbeat(self._database, name, settings.lease_seconds)
+        self._busy = threading.Lock()
+        self._last_message = time.monotonic()
+
+    def run(self) -> None:
+        self._heartbeat.start()
+        threading.Thread(target=self._leave_when_asked, name="drain", daemon=True).start()
+        sweeping.load_kernels(self._on_compile)
+        with contextlib.suppress(BrokerUnavailable):
+            self._broker.ping()  # declares the queues, before the consumer can race to
+
+        app = self._broker.app
+        app.task(name=TASK, typing=False)(self._on_message)
+        app.finalize()
+        # Solo, because killing an idle child of a prefork pool can deadlock the whole pool.
+        controller = app.WorkController(
+            hostname=self._heartbeat.worker,
+            pool_cls="solo",
+            consumer_cls=_PromptConsumer,
+            # In Celery's event loop, a worker can miss the loss of Redis and never consume again.
+            use_eventloop=False,
+            concurrency=1,
+            without_mingle=True,
+            without_gossip=True,
+            without_heartbeat=True,
+            ready_callback=self._on_ready,
+        )
+        gc.freeze()  # what is loaded by now stays, and need not be scanned again
+        controller.start()
+
+    def _on_compile(self, puzzle_id: str) -> None:
+        log.info("Compiling the kernels for %s. This happens once.", puzzle_id)
+        self._heartbeat.announce("compiling")
+
+    def _on_ready(self, consumer: object) -> None:
+        log.info("Worker ready.")
+        self._heartbeat.announce("ready")
+        threading.Thread(target=self._leave_when_deaf, name="watchdog", daemon=True).start()
+        self._publish_next()
+
+    def _on_message(self, shard_id: int) -> None:
+        with self._busy:
+            try:
+                if not self._stop.is_set():
+                    execution.attempt(self._database, self._settings, self._heartbeat, shard_id)
+            except _OUTAGES as error:
+                log.warning("%s", error)
+            self._last_message = time.monotonic()
+        self._publish_next()
+
+    def _publish_next(self) -> None:
+        """Topping up the queue here spares the dispatchers from polling quickly."""
+        with contextlib.suppress(*_OUTAGES):
+            dispatch(self._database, self._broker, self._settings.lease_seconds)
+
+    def _leave_when_deaf(self) -> None:
+        """Celery can stop consuming yet look healthy. Shards that wait in SQL give that away."""
+        patience, queues = self._settings.lease_seconds, installed_queues()
+        needed_since = time.monotonic()
+        while not self._stop.wait(patience / 10):
+            waiting = False
+            with contextlib.suppress(*_OUTAGES), self._database.read() as connection:
+                waiting = any(
+                    group.state == ShardState.PUBLISHED and group.queue in queues
+                    for group in shards.open_counts(connection)
+                )
+            if not waiting or self._busy.locked():
+                needed_since = time.monotonic()
+            elif time.monotonic() - max(needed_since, self._last_message) > patience:
+                log.warning("Shards are waiting but no message arrives. Restarting this worker.")
+                self._stop.set()
+
+    def _leave_when_asked(self) -> NoReturn:
+        """Celery's own shutdown waits for the broker, which may be the thing that is stuck."""
+        self._stop.wait()
+        signal.alarm(2 * _DRAIN_SECONDS)  # ends the process, whatever else hangs
+        self._heartbeat.leave_by = time.monotonic() + _DRAIN_SECONDS
+        self._busy.acquire()
+        with contextlib.suppress(*_OUTAGES):
+            self._heartbeat.sign_off()
+        log.info("Worker stopped.")
+        os._exit(0)
+
+
+def main(name: str) -> NoReturn:
+    stop = threading.Event()
+
+    def stop_with_supervisor() -> None:
+        os.read(sys.stdin.fileno(), 1)
+        stop.set()
+
+    threading.Thread(target=stop_with_supervisor, name="orphan", daemon=True).start()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: stop.set())
+
+    settings = Settings.load()
+    logs.configure(settings, worker=name)
+    try:
+        Worker(name, settings, stop).run()
+    except Exception as error:
+        log.error("Worker failed. %s", error, exc_info=not isinstance(error, GridproofError))
+    os._exit(1)
