@@ -13,12 +13,11 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from fastapi import APIRouter, FastAPI, Response
+from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
 from gridproof import registry
-from services.api.context import Shared
 
 _STATIC = Path(__file__).with_name("static")
 _PAGES = (
@@ -56,9 +55,10 @@ async def get_docs() -> Response:
 
 
 @_router.get("/dashboard/access")
-async def get_access(context: Shared) -> dict[str, bool]:
+async def get_access(request: Request) -> dict[str, bool]:
     """Lets the page ask for a token without first being refused."""
-    return {"needs_token": bool(context.settings.token or context.settings.read_token)}
+    settings = request.app.state.context.settings
+    return {"needs_token": bool(settings.token or settings.read_token)}
 
 
 @_router.get("/dashboard/views/{puzzle_id}.js")
