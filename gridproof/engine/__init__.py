@@ -1,4 +1,5 @@
-"""Plug-ins run in a child process, so that one that crashes or hangs takes nothing else down.
+"""Solve instances and replay answers: compiled for built-in puzzles, or in a plug-in's process.
 
-`proxy` is the parent's side and `host` the child's. They exchange one line of JSON each way.
+`checking` handles one answer in plain Python, and `sweeping` a whole run of them. This file
+imports nothing, so that checking one answer does not wait for NumPy.
 """

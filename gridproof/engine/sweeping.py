@@ -1,102 +1,150 @@
-"""Solve, replay and search a whole batch: compiled for built-in puzzles, one by one otherwise."""
+"""Solve, replay and search a run of instances, in the way that suits the puzzle."""
 
-import os
-import zlib
+from abc import ABC, abstractmethod
 from collections.abc import Callable
-from contextlib import nullcontext
+from importlib import import_module
+from typing import ClassVar
 
 import numpy as np
 
-from gridproof import registry
 from gridproof.engine.batch import Batch, Indices
 from gridproof.engine.checking import check_result
 from gridproof.errors import PluginError, VerificationFailed
 from gridproof.puzzle import Impossible, Puzzle
 from gridproof.puzzles.builtin import BuiltinPuzzle
-from gridproof.space import instance_at
+from gridproof.space import Run, instance_at, instance_count
 from gridproof.verdict import Verdict
 
 SEARCH_CELLS = 16
 
+_BLOCK_COST = 250_000
+_SEARCH_STATE_COST = 250
+
+
+class Engine(ABC):
+    """A result's position counts from 0 within its run."""
+
+    is_compiled: ClassVar[bool] = False
+    topcoder_method = "solve"
+
+    def __init__(self, puzzle: Puzzle) -> None:
+        self.puzzle = puzzle
+
+    @abstractmethod
+    def solve(self, run: Run) -> Batch:
+        """The solver's results, not yet verified."""
+
+    def replay(self, run: Run, batch: Batch) -> dict[int, Verdict]:
+        """Replay every answer and check every certificate. Return the rejections by position."""
+        if len(batch) != run.instances:
+            message = f"There are {len(batch)} results for {run.instances} instances."
+            raise VerificationFailed(message)
+        return self._rejections(run, batch)
+
+    def count(self, run: Run) -> list[int | None] | None:
+        """How many valid answers each instance has, or None where a search is out of reach."""
+        return None
+
+    @abstractmethod
+    def cost(self, run: Run, per_block: int) -> int:
+        """What it takes to solve and replay one instance, in steps of the quickest kernel."""
+
+    def warm_up(self, on_compile: Callable[[str], None]) -> None:  # noqa: B027
+        """Do now what would slow the first run. `on_compile` hears the id of a puzzle compiled."""
+
+    def _rejections(self, run: Run, batch: Batch) -> dict[int, Verdict]:
+        verdicts = {i: self._check(run, batch, i) for i in range(len(batch))}
+        return {i: verdict for i, verdict in verdicts.items() if not verdict.valid}
+
+    def _check(self, run: Run, batch: Batch, i: int) -> Verdict:
+        params = instance_at(self.puzzle, run.R, run.C, run.start + i)
+        return check_result(self.puzzle, params, batch.result(i) or Impossible())
+
+
+class CompiledEngine(Engine):
+    """A built-in puzzle solves with NumPy, and replays and searches with Numba kernels."""
+
+    is_compiled = True
+    puzzle: BuiltinPuzzle
+
+    def __init__(self, puzzle: BuiltinPuzzle) -> None:
+        super().__init__(puzzle)
+        self.topcoder_method = puzzle.topcoder_method
+
+    def solve(self, run: Run) -> Batch:
+        batch: Batch = self.puzzle.part("solver").solve(run.R, run.C, run.numbers)
+        return batch
+
+    def count(self, run: Run) -> list[int | None] | None:
+        if run.cells > SEARCH_CELLS:
+            return None
+        counts: list[int | None] = self.puzzle.part("search").count(run.R, run.C).tolist()
+        return counts[run.start : run.stop]
+
+    def cost(self, run: Run, per_block: int) -> int:
+        cells = run.cells
+        overhead = _BLOCK_COST + (_SEARCH_STATE_COST << cells if cells <= SEARCH_CELLS else 0)
+        if instance_count(self.puzzle, run.R, run.C) == 1:
+            return 8 * cells + overhead  # a lone answer has no neighbours to be copied from
+        return (1 if per_block >= cells else 3) * cells + overhead // min(cells, per_block)
+
+    def warm_up(self, on_compile: Callable[[str], None]) -> None:
+        import_module("gridproof.engine.kernels").load(self.puzzle, on_compile)  # Numba is slow
+
+    def _rejections(self, run: Run, batch: Batch) -> dict[int, Verdict]:
+        # Kernels check no bounds, so anything of another shape goes to the plain validator.
+        if batch.numbers.dtype.kind != "u" or batch.width != self.puzzle.numbers_per_move:
+            return super()._rejections(run, batch)
+        indices, valid = np.arange(run.start, run.stop), np.zeros(len(batch), np.bool_)
+        kernel = self.puzzle.part("kernel")
+        kernel.replay(run.R, run.C, indices, batch.numbers, batch.offsets, batch.picks, valid)
+        if not batch.claims and valid.all():
+            return {}
+
+        rejections = {}
+        for i in sorted({*np.flatnonzero(~valid).tolist(), *batch.claims}):
+            verdict = self._check(run, batch, i)
+            if not verdict.valid:
+                rejections[i] = verdict
+            elif i not in batch.claims:
+                message = "The compiled validator rejects this answer, but the plain one does not."
+                rejections[i] = Verdict.reject("validators_disagree", message)
+        return rejections
+
+
+class PluginEngine(Engine):
+    """A plug-in's functions are plain Python, and run in its own process."""
+
+    def solve(self, run: Run) -> Batch:
+        results = [self.puzzle.solve(**params) for params in run.cases(self.puzzle)]
+        try:
+            return Batch.of(results, self.puzzle.numbers_per_move)
+        except OverflowError:
+            cause = f"answered {run.R}×{run.C} with a number past 64 bits"
+            raise PluginError(f"The plug-in {self.puzzle.id} {cause}.") from None
+
+    def cost(self, run: Run, per_block: int) -> int:
+        return 500 * run.cells + 50_000
+
+
+def engine_for(puzzle: Puzzle) -> Engine:
+    return CompiledEngine(puzzle) if isinstance(puzzle, BuiltinPuzzle) else PluginEngine(puzzle)
+
 
 def solve_batch(puzzle: Puzzle, R: int, C: int, indices: range) -> Batch:
-    if isinstance(puzzle, BuiltinPuzzle):
-        batch: Batch = puzzle.part("solver").solve(R, C, indices)
-        return batch
-    results = [puzzle.solve(**instance_at(puzzle, R, C, index)) for index in indices]
-    try:
-        return Batch.of(results, puzzle.numbers_per_move)
-    except OverflowError:
-        message = f"The plug-in {puzzle.id} answered {R}×{C} with a number past 64 bits."
-        raise PluginError(message) from None
+    return engine_for(puzzle).solve(Run(R, C, indices.start, indices.stop))
 
 
 def replay_batch(
     puzzle: Puzzle, R: int, C: int, indices: Indices, batch: Batch
 ) -> dict[int, Verdict]:
-    """Replay every answer and check every certificate. Return the rejections by position."""
-    if len(batch) != len(indices):
-        raise VerificationFailed(f"There are {len(batch)} results for {len(indices)} instances.")
-    valid = np.zeros(len(batch), np.bool_)
-    compiled = isinstance(puzzle, BuiltinPuzzle) and _suits_kernel(puzzle, batch)
-    if compiled:
-        assert isinstance(puzzle, BuiltinPuzzle)
-        puzzle.part("kernel").replay(
-            R, C, indices, batch.numbers, batch.offsets, batch.picks, valid
-        )
-    if not batch.claims and valid.all():
-        return {}
-
-    rejections = {}
-    for i in sorted({*np.flatnonzero(~valid).tolist(), *batch.claims}):
-        result = batch.result(i) or Impossible()
-        verdict = check_result(puzzle, instance_at(puzzle, R, C, int(indices[i])), result)
-        if not verdict.valid:
-            rejections[i] = verdict
-        elif compiled and not isinstance(result, Impossible):
-            message = "The compiled validator rejects this answer, but the plain one accepts it."
-            rejections[i] = Verdict.reject("validators_disagree", message)
-    return rejections
+    return engine_for(puzzle).replay(Run(R, C, int(indices[0]), int(indices[-1]) + 1), batch)
 
 
 def count_answers(puzzle: Puzzle, R: int, C: int, indices: range) -> list[int] | None:
-    """How many valid answers each instance has, or None if a complete search is out of reach."""
-    if not isinstance(puzzle, BuiltinPuzzle) or R * C > SEARCH_CELLS:
-        return None
-    counts: list[int] = puzzle.part("search").count(R, C).tolist()
-    return counts[indices.start : indices.stop]
+    return engine_for(puzzle).count(Run(R, C, indices.start, indices.stop))  # type: ignore[return-value]
 
 
 def load_kernels(on_compile: Callable[[str], None]) -> None:
-    """Load every kernel, telling `on_compile` the id of each puzzle whose kernels are not cached.
-
-    Processes take turns, so the first compiles and the others find its work in the cache.
-    """
-    from filelock import FileLock
-    from numba.core import event
-
-    from gridproof.puzzles import jit
-
-    class Announcer(event.Listener):  # type: ignore[misc]
-        announced: str | None = None
-
-        def on_start(self, _: object) -> None:
-            if self.announced != puzzle.id:
-                self.announced = puzzle.id
-                on_compile(puzzle.id)
-
-        def on_end(self, _: object) -> None:
-            pass
-
-    # Installations share the cache folder but not their kernels, so each has its own lock.
-    lock_name = f"{zlib.crc32(os.fsencode(__file__)):x}.lock"
-    turn = FileLock(jit.CACHE / lock_name) if jit.CACHE else nullcontext()
-    with turn, event.install_listener("numba:compile", Announcer()):
-        for puzzle in registry.BUILTIN.values():
-            puzzle.part("kernel")
-            puzzle.part("search")
-
-
-def _suits_kernel(puzzle: Puzzle, batch: Batch) -> bool:
-    """Kernels check no bounds, so anything of another shape goes to the plain validator."""
-    return batch.numbers.dtype.kind == "u" and batch.width == puzzle.numbers_per_move
+    for puzzle in import_module("gridproof.registry").BUILTIN.values():
+        engine_for(puzzle).warm_up(on_compile)
