@@ -42,7 +42,7 @@ def _build_python(source: Path, puzzle: Puzzle, limits: Limits, workspace: Works
     text = workspace.folder / "solution.py"
     text.write_text(_read(source), "utf-8")
     command = [sys.executable, "-P", "-B", "-m", "gridproof.judge.drivers.python", str(text)]
-    command += [str(source), _class_name(puzzle), _method(puzzle), str(len(puzzle.parameters))]
+    command += [str(source), _class_name(puzzle), _method(puzzle)]
     try:
         _try_loading(command, limits, workspace)
     except Fault as fault:
@@ -62,7 +62,9 @@ def _build_cpp(source: Path, puzzle: Puzzle, limits: Limits, workspace: Workspac
     program = str(workspace.folder / "solution")
     compiler, *chosen_flags = _compiler()
     command = [compiler, *_COMPILER_FLAGS, *chosen_flags]
-    command += [f"-DGRIDPROOF_CLASS={_class_name(puzzle)}", f"-DGRIDPROOF_CALL={_call(puzzle)}"]
+    arguments = ", ".join(f"arguments[{i}]" for i in range(len(puzzle.parameters)))
+    command += [f"-DGRIDPROOF_CLASS={_class_name(puzzle)}"]
+    command += [f"-DGRIDPROOF_CALL={_method(puzzle)}({arguments})"]
     command += ["-iquote", str(workspace.folder), "-iquote", str(source.parent)]
     command += [str(_DRIVERS / "driver.cpp"), str(_DRIVERS / "call.cpp"), "-o", program]
     with Process(command, _COMPILER_LIMITS, workspace) as process:
@@ -113,9 +115,6 @@ def _method(puzzle: Puzzle) -> str:
     return puzzle.topcoder_method if isinstance(puzzle, BuiltinPuzzle) else "solve"
 
 
-def _call(puzzle: Puzzle) -> str:
-    return f"{_method(puzzle)}({', '.join(puzzle.parameters)})"
-
-
 def _expected(puzzle: Puzzle) -> str:
-    return f"The judge calls {_class_name(puzzle)}().{_call(puzzle)}."
+    parameters = ", ".join(puzzle.parameters)
+    return f"The judge calls {_class_name(puzzle)}().{_method(puzzle)}({parameters})."

@@ -7,16 +7,15 @@ Every other case runs again in a fresh process, which has the last word.
 
 import threading
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import ClassVar
 
+from gridproof.findings.findings import Findings
 from gridproof.judge.driver import Driver
-from gridproof.judge.findings import Accepted, Finding, Rejected, Ruling, Unconfirmed
 from gridproof.judge.limits import Limits
-from gridproof.judge.plan import Stretch, Task
 from gridproof.judge.referee import Referee
 from gridproof.judge.workspace import Workspace
-from gridproof.space import instance_at
+from gridproof.space import Run, instance_at
 
 
 @dataclass
@@ -30,13 +29,13 @@ class TopcoderClass:
     _can_share: bool = True
     _drivers: dict[int, Driver] = field(default_factory=dict)
 
-    def judge(self, task: Task) -> Iterator[Finding]:
+    def judge(self, runs: Sequence[Run]) -> Iterator[Findings]:
         driver = self._own_driver()
-        for stretch in task:
-            if self._can_share and len(stretch.indices) > 1:
-                yield from self._together(driver, stretch)
+        for run in runs:
+            if self._can_share and run.instances > 1:
+                yield from self._together(driver, run)
             else:
-                yield from (self._alone(driver, stretch, index) for index in stretch.indices)
+                yield from (self._alone(driver, run, number) for number in run.numbers)
 
     def _own_driver(self) -> Driver:
         """Each thread keeps one. It only forks and never runs a case, so it stays fresh."""
@@ -46,20 +45,20 @@ class TopcoderClass:
             self._drivers[thread] = self.workspace.cleanup.enter_context(driver)
         return self._drivers[thread]
 
-    def _together(self, driver: Driver, stretch: Stretch) -> Iterator[Finding]:
-        blocks, _ = driver.run(stretch)
-        suspects = self.referee.suspects(stretch, blocks)
-        yield Accepted(stretch.R, stretch.C, len(stretch.indices) - len(suspects))
+    def _together(self, driver: Driver, run: Run) -> Iterator[Findings]:
+        blocks, _ = driver.answer(self.referee.puzzle, run)
+        suspects = self.referee.suspects(run, blocks)
+        yield self.referee.accept(run, run.instances - len(suspects))
         confirmed = False
-        for index in suspects:
-            finding = self._alone(driver, stretch, index)
-            confirmed |= not isinstance(finding, Accepted)
-            yield finding
+        for number in suspects:
+            findings = self._alone(driver, run, number)
+            confirmed |= not findings.accepted
+            yield findings
         if suspects and not confirmed:
-            self._can_share = False  # from here on, most cases would only run twice
-            yield Unconfirmed()
+            self._can_share = False  # From here on, most cases would only run twice.
+            yield Findings(details={"keeps_state": True})
 
-    def _alone(self, driver: Driver, stretch: Stretch, index: int) -> Ruling:
-        params = instance_at(self.referee.puzzle, stretch.R, stretch.C, index)
-        blocks, fault = driver.run(replace(stretch, indices=range(index, index + 1)))
-        return Rejected.of(params, fault) if fault else self.referee.rule(params, blocks[0][0])
+    def _alone(self, driver: Driver, run: Run, number: int) -> Findings:
+        puzzle = self.referee.puzzle
+        blocks, fault = driver.answer(puzzle, Run(run.R, run.C, number, number + 1))
+        return self.referee.rule(instance_at(puzzle, run.R, run.C, number), fault or blocks[0][0])

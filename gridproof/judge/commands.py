@@ -1,17 +1,17 @@
 """Judge a command that reads the parameters on stdin and prints the answer."""
 
+import math
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import ClassVar
 
-from gridproof.judge.findings import Rejected, Ruling
+from gridproof.findings.findings import Findings
 from gridproof.judge.limits import Fault, Limits
-from gridproof.judge.plan import Task
 from gridproof.judge.process import Process
 from gridproof.judge.referee import Referee
 from gridproof.judge.workspace import Workspace
-from gridproof.space import Params
+from gridproof.space import Params, Run, size_of
 
 
 @dataclass(frozen=True)
@@ -25,11 +25,11 @@ class Command:
     limits: Limits
     workspace: Workspace
 
-    def judge(self, task: Task) -> Iterator[Ruling]:
-        return (self._alone(params) for params in self._cases(task))
+    def judge(self, runs: Sequence[Run]) -> Iterator[Findings]:
+        return (self._alone(params) for params in self._cases(runs))
 
-    def _cases(self, task: Task) -> list[Params]:
-        return [params for stretch in task for params in stretch.cases(self.referee.puzzle)]
+    def _cases(self, runs: Sequence[Run]) -> list[Params]:
+        return [params for run in runs for params in run.cases(self.referee.puzzle)]
 
     def _start(self, cases: Iterable[Params]) -> Process:
         lines = "".join(" ".join(map(str, params.values())) + "\n" for params in cases)
@@ -37,13 +37,13 @@ class Command:
         process.send(lines.encode(), last=True)
         return process
 
-    def _alone(self, params: Params) -> Ruling:
+    def _alone(self, params: Params) -> Findings:
         try:
             with self._start([params]) as process:
-                process.begin_case(params["R"] * params["C"])
+                process.begin_case(math.prod(size_of(params)))
                 process.finish()
         except Fault as fault:
-            return Rejected.of(params, fault)
+            return self.referee.rule(params, fault)
         return self.referee.rule(params, bytes(process.stdout))
 
 
@@ -56,43 +56,50 @@ class BatchCommand(Command):
 
     tasks_per_core: ClassVar[int] = 1
 
-    def judge(self, task: Task) -> Iterator[Ruling]:
-        waiting = deque(self._cases(task))
+    def judge(self, runs: Sequence[Run]) -> Iterator[Findings]:
+        waiting = deque(self._cases(runs))
         while waiting:
             try:
                 yield from self._until_rejected(waiting)
             except Fault as fault:
                 yield from self._trace(fault, waiting)
 
-    def _until_rejected(self, waiting: deque[Params]) -> Iterator[Ruling]:
+    def _until_rejected(self, waiting: deque[Params]) -> Iterator[Findings]:
         with self._start(waiting) as process:
             while waiting:
                 line = _next_line(process, waiting[0], last=len(waiting) == 1)
-                ruling = self.referee.rule(waiting.popleft(), line)
-                if isinstance(ruling, Rejected):
+                params = waiting.popleft()
+                findings = self.referee.rule(params, line)
+                if findings.rejected:
                     break
-                yield ruling
-        if isinstance(ruling, Rejected):
-            fails_alone = isinstance(self._alone(ruling.params), Rejected)
-            yield replace(ruling, needs_other_cases=not fails_alone)
+                yield findings
+        if findings.rejected:
+            yield findings if self._alone(params).rejected else _only_in_a_batch(findings)
 
-    def _trace(self, fault: Fault, waiting: deque[Params]) -> list[Ruling]:
+    def _trace(self, fault: Fault, waiting: deque[Params]) -> list[Findings]:
         """Find the case at fault by running cases alone, or else blame the first unanswered one."""
-        unanswered = replace(Rejected.of(waiting[0], fault), needs_other_cases=True)
+        unanswered = _only_in_a_batch(self.referee.rule(waiting[0], fault))
         # Answers that were not flushed die with a process, so its last case may lie far ahead.
         reach = 1 if fault.code == "malformed" else len(waiting)
-        rulings: list[Ruling] = []
+        found: list[Findings] = []
         for _ in range(reach):
-            rulings.append(self._alone(waiting.popleft()))
-            if isinstance(rulings[-1], Rejected):
-                return rulings
-        return [unanswered, *rulings[1:]]
+            found.append(self._alone(waiting.popleft()))
+            if found[-1].rejected:
+                return found
+        return [unanswered, *found[1:]]
+
+
+def _only_in_a_batch(findings: Findings) -> Findings:
+    (failure,) = findings.listed("failures")
+    failure["message"] += " The case passes on its own, but not in a batch."
+    failure["needs_other_cases"] = True
+    return findings
 
 
 def _next_line(process: Process, params: Params, *, last: bool) -> bytes:
     """The last answer counts only if the program then ends well, with nothing more to say."""
     printed, searched = process.stdout, 0
-    process.begin_case(params["R"] * params["C"])
+    process.begin_case(math.prod(size_of(params)))
     while (end := printed.find(b"\n", searched)) < 0:
         searched = len(printed)
         if not process.read():

@@ -8,10 +8,11 @@ import numpy as np
 
 from gridproof.engine.frames import HEADER, Frame
 from gridproof.judge.limits import MEGABYTE, Fault, Limits
-from gridproof.judge.plan import Stretch
 from gridproof.judge.process import Process
 from gridproof.judge.referee import Block
 from gridproof.judge.workspace import Workspace
+from gridproof.puzzle import Puzzle
+from gridproof.space import Run, further_ranges, instance_at
 
 _DTYPES: dict[Frame, np.dtype[np.integer[Any]]] = {
     Frame.UINT8: np.dtype(np.uint8),
@@ -43,21 +44,20 @@ class Driver:
                 raise process.fault("crashed", _GARBLED)
         return self._process
 
-    def run(self, stretch: Stretch) -> tuple[list[Block], Fault | None]:
+    def answer(self, puzzle: Puzzle, run: Run) -> tuple[list[Block], Fault | None]:
         """Run the instances one after another in one fresh process, as far as it gets.
 
         A fault need not have struck on the case after the last answer: unsent answers are lost.
         """
         blocks: list[Block] = []
-        count = len(stretch.indices)
         try:
             process = self.start()
-            process.send(b"%d %d %d %d\n" % (stretch.R, stretch.C, stretch.indices.start, count))
-            status = _receive(process, stretch, blocks)
+            process.send(_request(puzzle, run))
+            status = _receive(process, run, blocks)
         except Fault as fault:
             self._stop()
             return blocks, fault
-        complete = status == 0 and sum(map(len, blocks)) == count
+        complete = status == 0 and sum(map(len, blocks)) == run.instances
         return blocks, None if complete else process.crash(status)
 
     def _stop(self) -> None:
@@ -65,11 +65,18 @@ class Driver:
         self._process = None
 
 
-def _receive(process: Process, stretch: Stretch, blocks: list[Block]) -> int:
+def _request(puzzle: Puzzle, run: Run) -> bytes:
+    fixed = {name: range(n, n + 1) for name, n in instance_at(puzzle, run.R, run.C, 0).items()}
+    ranges = (fixed | dict(further_ranges(puzzle, run.R, run.C))).values()
+    described = (f"{values.start} {values.step} {len(values)}" for values in ranges)
+    return f"{run.start} {run.instances} {len(ranges)} {' '.join(described)}\n".encode()
+
+
+def _receive(process: Process, run: Run, blocks: list[Block]) -> int:
     """Add to `blocks` until the END frame, and return the status in it."""
-    unanswered, allowed_bytes = len(stretch.indices), Limits.output_bytes(stretch.moves)
+    unanswered, allowed_bytes = run.instances, Limits.output_bytes(run.instances * run.cells)
     while True:
-        process.begin_case(stretch.R * stretch.C)
+        process.begin_case(run.cells)
         kind, count, size = HEADER.unpack(_take(process, HEADER.size))
         if kind == Frame.END:
             return int(size)

@@ -6,20 +6,18 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from gridproof.engine.checking import replayable
-from gridproof.findings.findings import Outcome
+from gridproof.findings.findings import Findings
 from gridproof.findings.judge_report import Coverage, JudgeFailure, JudgeReport
 from gridproof.judge.building import build
 from gridproof.judge.classes import TopcoderClass
 from gridproof.judge.commands import BatchCommand, Command
-from gridproof.judge.findings import Finding, Rejected, Solution
 from gridproof.judge.limits import Fault, Limits
 from gridproof.judge.plan import Plan
 from gridproof.judge.referee import Referee
-from gridproof.judge.scheduling import findings_in_order
-from gridproof.judge.tally import Tally
+from gridproof.judge.scheduling import Solution, findings_in_order
 from gridproof.judge.workspace import Workspace, open_workspace
 from gridproof.space import Domain, Params
+from gridproof.verdict import Verdict
 
 # The plain validator replays about a million moves in the time that Numba takes to load.
 _SHORT_RUN_MOVES = 1_000_000
@@ -43,51 +41,56 @@ class Judging:
     def __init__(self, submission: Submission, plan: Plan) -> None:
         self._submission, self._plan, self._puzzle = submission, plan, plan.domain.puzzle
         self._referee = Referee(self._puzzle, submission.counted)
-        self._tally = Tally(self._puzzle)
-        self._unloadable: Fault | None = None
+        self._total = Findings(expected=plan.instances)
         self._began = time.monotonic()
 
     def run(
         self,
         *,
         keep_going: bool,
-        on_progress: Callable[[Tally], None],
+        on_progress: Callable[[Findings], None],
         on_compile: Callable[[str], None],
     ) -> None:
         with open_workspace() as workspace:
             try:
                 solution = self._prepare(workspace)
             except Fault as fault:
-                self._unloadable = fault
-                self._tally.reasons[fault.code] += 1
+                verdict, output = Verdict.reject(fault.code, fault.message), fault.output
+                self._total.record(None, verdict, lambda: {"output": output})
                 return
-            on_progress(self._tally)
-            with closing(self._findings(solution, workspace, on_compile)) as findings:
-                for finding in findings:
-                    self._tally.add(finding)
-                    if self._tally.failures and not keep_going:
+            on_progress(self._total)
+            with closing(self._findings(solution, workspace, on_compile)) as in_order:
+                for findings in in_order:
+                    self._total.merge(findings)
+                    if self._total.rejected and not keep_going:
                         break
-                    on_progress(self._tally)
+                    on_progress(self._total)
 
     def report(self, reproduce: Callable[[Params | None], str]) -> JudgeReport:
         """`reproduce` gives the command that runs one instance or, for None, the whole plan."""
-        tally = self._tally
+        total = self._total
         return JudgeReport(
             puzzle=self._puzzle.id,
-            verdict=self._outcome(),
-            accepted=tally.accepted,
-            rejected=tally.rejected,
-            unproven=tally.unproven,
-            reasons=dict(tally.reasons.most_common()),
+            verdict=total.verdict,
+            accepted=total.accepted,
+            rejected=total.rejected,
+            unproven=total.unproven,
+            reasons=dict(total.reasons.most_common()),
             coverage=Coverage(
-                judged=0 if self._unloadable else tally.judged,
+                judged=total.totals["judged"],
                 requested=self._plan.domain.instances,
-                standard_judged=tally.standard,
-                standard=Domain(self._puzzle, self._puzzle.rows, self._puzzle.cols).instances,
+                standard_judged=total.totals["standard"],
+                standard=Domain.standard(self._puzzle).instances,
             ),
-            keeps_state=tally.keeps_state,
+            keeps_state=total.details.get("keeps_state", False),
             seconds=round(time.monotonic() - self._began, 3),
-            failures=self._failures(reproduce),
+            failures=[
+                JudgeFailure(
+                    **entry,
+                    reproduce=reproduce(None if "needs_other_cases" in entry else entry["params"]),
+                )
+                for entry in total.listed("failures")
+            ],
         )
 
     def _prepare(self, workspace: Workspace) -> Solution:
@@ -100,7 +103,7 @@ class Judging:
 
     def _findings(
         self, solution: Solution, workspace: Workspace, on_compile: Callable[[str], None]
-    ) -> Generator[Finding, None, None]:
+    ) -> Generator[Findings, None, None]:
         """Short runs, and the many that fail on a small grid, never wait for Numba."""
         rest = self._plan
         if rest.moves > _SHORT_RUN_MOVES:
@@ -108,34 +111,3 @@ class Judging:
             yield from findings_in_order(solution, opening, workspace.cancelled)
             self._referee.use_kernels(on_compile)
         yield from findings_in_order(solution, rest, workspace.cancelled)
-
-    def _outcome(self) -> Outcome:
-        if self._tally.rejected:
-            return "failed"
-        return "passed" if self._tally.accepted == self._plan.instances else "incomplete"
-
-    def _failures(self, reproduce: Callable[[Params | None], str]) -> list[JudgeFailure]:
-        if fault := self._unloadable:
-            failure = JudgeFailure(
-                params=None,
-                code=fault.code,
-                message=fault.message,
-                output=fault.output,
-                reproduce=reproduce(None),
-            )
-            return [failure]
-        return [_failure(rejected, reproduce) for rejected in self._tally.failures]
-
-
-def _failure(rejected: Rejected, reproduce: Callable[[Params | None], str]) -> JudgeFailure:
-    verdict = rejected.verdict
-    note = " The case passes on its own, but not in a batch." * rejected.needs_other_cases
-    return JudgeFailure(
-        params=rejected.params,
-        code=verdict.code,
-        step=verdict.step,
-        message=verdict.message + note,
-        answer=replayable(rejected.answer),
-        output=rejected.output,
-        reproduce=reproduce(None if rejected.needs_other_cases else rejected.params),
-    )

@@ -5,128 +5,111 @@ from bisect import bisect
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, product
-from typing import Self, TypeAlias
+from typing import Self
 
 from gridproof.puzzle import Impossible, Puzzle
-from gridproof.space import Domain, Params, instance_at, instance_count, position_of
+from gridproof.space import (
+    Domain,
+    Params,
+    Position,
+    Run,
+    cut,
+    further_ranges,
+    instance_at,
+    instance_count,
+    position_of,
+)
+from gridproof.space.instances import is_square
 
 _SAMPLE = 200
 _SEED = 1
 # Finding an impossible instance takes solving it, so `quick` looks only among the smallest.
 _PROBED_SIZES = 50
 _PROBED_CELLS = 2500
-# A task's answers are held in memory, and a crash can cost a process for each of its cases.
-_TASK_MOVES = 2**20
-_TASK_CASES = 1000
+# A task's answers are held in memory, so a task has at most a million moves, or 1,000 cases.
+_TASK_COST = 1_000_000
+_LEAST_PRICE = 1000
 
 
-@dataclass(frozen=True, slots=True)
-class Stretch:
-    """Consecutive instances of one grid size."""
-
-    R: int
-    C: int
-    indices: range
-
-    @property
-    def moves(self) -> int:
-        return self.R * self.C * len(self.indices)
-
-    def cases(self, puzzle: Puzzle) -> Iterator[Params]:
-        return (instance_at(puzzle, self.R, self.C, index) for index in self.indices)
-
-
-Task: TypeAlias = Sequence[Stretch]
+def price(run: Run) -> int:
+    """The cost of judging one instance. On a small grid, most of it is not in the moves."""
+    return max(run.cells, _LEAST_PRICE)
 
 
 @dataclass(frozen=True)
 class Plan:
     domain: Domain
-    stretches: Sequence[Stretch]
+    runs: Sequence[Run]
 
     @classmethod
     def complete(cls, domain: Domain) -> Self:
-        return cls(
-            domain,
-            [Stretch(R, C, range(instance_count(domain.puzzle, R, C))) for R, C in _sizes(domain)],
-        )
+        return cls(domain, domain.runs_smallest_first())
 
     @classmethod
     def quick(cls, domain: Domain) -> Self:
         """The edge cases and a sample that is the same every time."""
         chosen = {*_edge_cases(domain), *_impossible_cases(domain), *_sample(domain)}
-        ordered = sorted((R * C, R, C, index) for R, C, index in chosen)
-        return cls(domain, [Stretch(R, C, range(index, index + 1)) for _, R, C, index in ordered])
+        ordered = sorted(chosen, key=lambda position: (position.R * position.C, position))
+        return cls(domain, [Run(R, C, number, number + 1) for R, C, number in ordered])
 
     @classmethod
     def single(cls, puzzle: Puzzle, params: Params) -> Self:
-        R, C, index = position_of(puzzle, params)
+        R, C, number = position_of(puzzle, params)
         domain = Domain(puzzle, range(R, R + 1), range(C, C + 1))
-        return cls(domain, [Stretch(R, C, range(index, index + 1))])
+        return cls(domain, [Run(R, C, number, number + 1)])
 
     @property
     def instances(self) -> int:
-        return sum(len(stretch.indices) for stretch in self.stretches)
+        return sum(run.instances for run in self.runs)
 
     @property
     def moves(self) -> int:
-        return sum(stretch.moves for stretch in self.stretches)
+        return sum(run.instances * run.cells for run in self.runs)
+
+    @property
+    def cost(self) -> int:
+        return sum(run.instances * price(run) for run in self.runs)
 
     def split(self, moves: int) -> tuple[Self, Self]:
-        """The leading stretches that fit within so many moves, and the others."""
-        cut = bisect(list(accumulate(stretch.moves for stretch in self.stretches)), moves)
-        leading, others = self.stretches[:cut], self.stretches[cut:]
-        return replace(self, stretches=leading), replace(self, stretches=others)
+        """The leading runs that fit within so many moves, and the others."""
+        count = bisect(list(accumulate(run.instances * run.cells for run in self.runs)), moves)
+        return replace(self, runs=self.runs[:count]), replace(self, runs=self.runs[count:])
 
-    def tasks(self, wanted: int) -> Iterator[Task]:
+    def tasks(self, wanted: int) -> Iterator[list[Run]]:
         """Cut the plan, in order, into about `wanted` tasks, or more if they would be too big."""
-        most_cases = min(_TASK_CASES, -(-self.instances // wanted))
-        task: list[Stretch] = []
-        cases = moves = 0
-        for stretch in self.stretches:
-            R, C, left = stretch.R, stretch.C, stretch.indices
-            while left:
-                room = min(most_cases - cases, (_TASK_MOVES - moves) // (R * C))
-                if task and room < 1:
-                    yield task
-                    task, cases, moves = [], 0, 0
-                    continue
-                part = Stretch(R, C, left[: max(room, 1)])
-                task.append(part)
-                cases, moves = cases + len(part.indices), moves + part.moves
-                left = left[len(part.indices) :]
-        if task:
-            yield task
+        budget = min(_TASK_COST, self.cost // wanted)
+        return (portion.runs for portion in cut(self.runs, price, lambda _: budget))
 
 
-_Case: TypeAlias = tuple[int, int, int]  # R, C and the instance's index
+def _edge_cases(domain: Domain) -> Iterator[Position]:
+    """Tiny, thin and largest grids of either parity, with further parameters at their extremes.
 
-
-def _sizes(domain: Domain) -> list[tuple[int, int]]:
-    return sorted(domain.sizes(), key=lambda size: (size[0] * size[1], size[0]))
-
-
-def _edge_cases(domain: Domain) -> Iterator[_Case]:
-    """Tiny, thin and largest grids of either parity, from each corner and from the middle."""
+    For a start cell, those are the corners and the middle.
+    """
     rows, cols = ({*side[:4], *side[-2:]} for side in (domain.rows, domain.cols))
-    for R, C in product(rows, cols):
-        starts = [*product((0, R - 1), (0, C - 1)), (R // 2, C // 2)]
-        for r0, c0 in starts if "r0" in domain.puzzle.parameters else [(0, 0)]:
-            yield R, C, r0 * C + c0
+    for R, C in zip(rows, rows, strict=True) if is_square(domain.puzzle) else product(rows, cols):
+        if instance_count(domain.puzzle, R, C):
+            first, ranges = instance_at(domain.puzzle, R, C, 0), further_ranges(domain.puzzle, R, C)
+            ends = product(*((values[0], values[-1]) for values in ranges.values()))
+            middle = [values[len(values) // 2] for values in ranges.values()]
+            for chosen in (*ends, middle):
+                yield position_of(domain.puzzle, first | dict(zip(ranges, chosen, strict=True)))
 
 
-def _impossible_cases(domain: Domain) -> Iterator[_Case]:
+def _impossible_cases(domain: Domain) -> Iterator[Position]:
     puzzle = domain.puzzle
     corner = Domain(puzzle, domain.rows[:_PROBED_SIZES], domain.cols[:_PROBED_SIZES])
-    for R, C in _sizes(corner)[:_PROBED_SIZES]:
-        params = instance_at(puzzle, R, C, 0)
-        if R * C <= _PROBED_CELLS and isinstance(puzzle.solve(**params), Impossible):
-            yield R, C, 0
+    for run in corner.runs_smallest_first()[:_PROBED_SIZES]:
+        params = instance_at(puzzle, run.R, run.C, 0)
+        if run.cells <= _PROBED_CELLS and isinstance(puzzle.solve(**params), Impossible):
+            yield Position(run.R, run.C, 0)
 
 
-def _sample(domain: Domain) -> Iterator[_Case]:
+def _sample(domain: Domain) -> Iterator[Position]:
     """Sizes are drawn evenly. Drawing instances evenly would yield little but large grids."""
     draw = random.Random(_SEED)
     for _ in range(_SAMPLE):
-        R, C = draw.choice(domain.rows), draw.choice(domain.cols)
-        yield R, C, draw.randrange(instance_count(domain.puzzle, R, C))
+        R = draw.choice(domain.rows)
+        C = R if is_square(domain.puzzle) else draw.choice(domain.cols)
+        if count := instance_count(domain.puzzle, R, C):
+            yield Position(R, C, draw.randrange(count))

@@ -1,22 +1,24 @@
 """Rule on answers: with the plain validator, or in bulk with a puzzle's compiled one."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import TypeAlias
 
 import numpy as np
 
 from gridproof.engine.batch import Batch, Numbers
-from gridproof.engine.checking import check_answer, read_answer
+from gridproof.engine.checking import check_answer, read_answer, replayable
 from gridproof.engine.sweeping import load_kernels, replay_batch
 from gridproof.errors import MalformedAnswer
-from gridproof.judge.findings import Accepted, Rejected, Ruling, Unproven
-from gridproof.judge.plan import Stretch
+from gridproof.findings.findings import Findings
+from gridproof.judge.limits import Fault
+from gridproof.judge.plan import price
 from gridproof.puzzle import Puzzle
 from gridproof.puzzles.builtin import BuiltinPuzzle
-from gridproof.space import Params, position_of
-from gridproof.verdict import UNPROVEN, Verdict
+from gridproof.space import Domain, Params, Run, position_of, size_of
+from gridproof.verdict import Verdict
 
 #: The numbers that a class returned, or text that is yet to be read.
 Answer: TypeAlias = Numbers | bytes
@@ -35,35 +37,50 @@ class Referee:
             load_kernels(on_compile)
             self.compiled = True
 
-    def rule(self, params: Params, answer: Answer) -> Ruling:
-        try:
-            numbers = self._numbers(answer)
-        except MalformedAnswer as error:
-            return Rejected(params, Verdict.reject(error.code, str(error)))
-        if not self._kernel_accepts(params, numbers):
-            verdict = check_answer(self.puzzle, params, numbers)
-            if verdict.code == UNPROVEN:
-                return Unproven(params["R"], params["C"])
-            if not verdict.valid:
-                return Rejected(params, verdict, numbers)
-        return Accepted(params["R"], params["C"])
+    def rule(self, params: Params, outcome: Answer | Fault) -> Findings:
+        """The findings of one case, which ended with an answer or with a fault in its place."""
+        findings = self._covering(Run(*size_of(params), 0, 1), 1)
+        verdict, numbers = self._verdict(params, outcome)
+        output = outcome.output if isinstance(outcome, Fault) else ""
+        findings.record(params, verdict, lambda: {"answer": replayable(numbers), "output": output})
+        return findings
 
-    def suspects(self, stretch: Stretch, blocks: Sequence[Block]) -> list[int]:
-        """The indices of the instances whose answer is not accepted, or is missing at the end."""
+    def accept(self, run: Run, count: int) -> Findings:
+        """The findings of so many instances of a run that are no suspects."""
+        return replace(self._covering(run, count), accepted=count)
+
+    def suspects(self, run: Run, blocks: Sequence[Block]) -> list[int]:
+        """The numbers of the instances whose answer is not accepted, or is missing at the end."""
         count = sum(map(len, blocks))
-        answered, missing = stretch.indices[:count], stretch.indices[count:]
+        answered, missing = run.numbers[:count], run.numbers[count:]
         doubted: Iterable[int]
-        if self.compiled and (batch := self._as_batch(stretch, blocks)):
+        if self.compiled and (batch := self._as_batch(run, blocks)):
             indices = np.arange(answered.start, answered.stop)
-            doubted = replay_batch(self.puzzle, stretch.R, stretch.C, indices, batch)
+            doubted = replay_batch(self.puzzle, run.R, run.C, indices, batch)
         else:
-            rulings = map(self.rule, stretch.cases(self.puzzle), chain.from_iterable(blocks))
-            doubted = (i for i, ruling in enumerate(rulings) if not isinstance(ruling, Accepted))
+            ruled = map(self._verdict, run.cases(self.puzzle), chain.from_iterable(blocks))
+            doubted = (i for i, (verdict, _) in enumerate(ruled) if not verdict.valid)
         return [*(answered[i] for i in doubted), *missing]
 
-    def _as_batch(self, stretch: Stretch, blocks: Sequence[Block]) -> Batch | None:
+    def _covering(self, run: Run, count: int) -> Findings:
+        standard = Domain.standard(self.puzzle).has_size(run.R, run.C)
+        totals = Counter(judged=count, standard=count * standard, cost=count * price(run))
+        return Findings(totals=totals)
+
+    def _verdict(self, params: Params, outcome: Answer | Fault) -> tuple[Verdict, list[int] | None]:
+        try:
+            if isinstance(outcome, Fault):
+                return Verdict.reject(outcome.code, outcome.message), None
+            numbers = self._numbers(outcome)
+        except MalformedAnswer as error:
+            return Verdict.reject(error.code, str(error)), None
+        if self._kernel_accepts(params, numbers):
+            return Verdict.accept(), numbers
+        return check_answer(self.puzzle, params, numbers), numbers
+
+    def _as_batch(self, run: Run, blocks: Sequence[Block]) -> Batch | None:
         """Only if each answer has a move for every cell, and no number is negative or huge."""
-        cells, width = stretch.R * stretch.C, self.puzzle.numbers_per_move
+        cells, width = run.cells, self.puzzle.numbers_per_move
         arrays = [block for block in blocks if isinstance(block, np.ndarray)]
         shapes = {(array.dtype.kind, array.shape[1]) for array in arrays}
         if len(arrays) < len(blocks) or shapes != {("u", cells * width)}:
@@ -84,8 +101,8 @@ class Referee:
             batch = Batch.of([numbers], self.puzzle.numbers_per_move)
         except OverflowError:
             return False
-        indices = np.array([position_of(self.puzzle, params).number])
-        return not replay_batch(self.puzzle, params["R"], params["C"], indices, batch)
+        R, C, number = position_of(self.puzzle, params)
+        return not replay_batch(self.puzzle, R, C, np.array([number]), batch)
 
 
 def _unzip(answers: Numbers) -> Numbers:

@@ -3,20 +3,29 @@
 import os
 import threading
 from collections import deque
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from queue import SimpleQueue
+from typing import ClassVar, Protocol
 
-from gridproof.judge.findings import Finding, Solution
-from gridproof.judge.plan import Plan, Task
+from gridproof.findings.findings import Findings
+from gridproof.judge.plan import Plan
+from gridproof.space import Run
 
 _TASKS_AHEAD_PER_CORE = 4
 
 
+class Solution(Protocol):
+    tasks_per_core: ClassVar[int]
+
+    def judge(self, runs: Sequence[Run]) -> Iterator[Findings]:
+        """Account for every instance, with failures in order. Called from several threads."""
+
+
 def findings_in_order(
     solution: Solution, plan: Plan, cancelled: threading.Event
-) -> Generator[Finding, None, None]:
+) -> Generator[Findings, None, None]:
     """The first failure to come out is the smallest, whichever core met one first.
 
     Closing the generator early stops every task.
@@ -45,15 +54,15 @@ def _cores() -> int:
     return os.cpu_count() or 1
 
 
-def _start(pool: ThreadPoolExecutor, solution: Solution, task: Task) -> Iterator[Finding]:
+def _start(pool: ThreadPoolExecutor, solution: Solution, task: Sequence[Run]) -> Iterator[Findings]:
     """Queue the task now. Its findings can be read as they are made, and then its error, if any."""
-    findings: SimpleQueue[Finding | None] = SimpleQueue()
+    findings: SimpleQueue[Findings | None] = SimpleQueue()
 
     def work() -> None:
         for finding in solution.judge(task):
             findings.put(finding)
 
-    def results() -> Iterator[Finding]:
+    def results() -> Iterator[Findings]:
         while finding := findings.get():
             yield finding
         future.result()

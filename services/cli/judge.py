@@ -7,27 +7,29 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 from typer.core import TyperCommand
 
 from gridproof import registry
 from gridproof.errors import InvalidInput
+from gridproof.findings.findings import Findings
+from gridproof.findings.progress import eta_seconds
+from gridproof.judge.judging import Judging, Submission
 from gridproof.judge.limits import DEFAULT_LIMITS, Limits
+from gridproof.judge.plan import Plan
 from gridproof.puzzle import Puzzle
+from gridproof.settings import Settings
 from gridproof.space import Domain, Params
 from services.cli import options
+from services.cli.reports import render
 from services.cli.terminal import print_json, progress_bars, remark
 
-if TYPE_CHECKING:
-    from gridproof.judge.plan import Plan
-    from gridproof.judge.tally import Tally
+app = typer.Typer(rich_markup_mode=None, add_completion=False)
 
 _DASHES = "gridproof.judge.dashes"
 _PROGRESS_SECONDS = 0.1
-# For the ETA: starting a case takes about as long as this many moves.
-_CASE_MOVES = 200
 
 
 class JudgeCommand(TyperCommand):
@@ -38,6 +40,7 @@ class JudgeCommand(TyperCommand):
         return super().parse_args(ctx, args)
 
 
+@app.command(cls=JudgeCommand)
 def judge(
     context: typer.Context,
     puzzle_name: options.PuzzleName,
@@ -73,9 +76,6 @@ def judge(
     as_json: options.Json = False,
 ) -> None:
     """Run a solution on every instance, smallest first. It runs as you: this is no sandbox."""
-    from gridproof.judge.judging import Judging, Submission
-    from services.cli.reports import render
-
     if not 0 < time_limit < math.inf:
         raise InvalidInput(f"--time-limit must be a positive number, not {time_limit:g}.")
     program = words if context.meta[_DASHES] else _source(words, batch or counted)
@@ -125,10 +125,7 @@ def _source(words: list[str], has_command_flags: bool) -> Path:
 
 def _plan(
     puzzle: Puzzle, rows: str | None, cols: str | None, case: str | None, quick: bool
-) -> "Plan":
-    from gridproof.judge.plan import Plan
-    from gridproof.settings import Settings
-
+) -> Plan:
     max_cells = Settings.load().max_cells
     if case is None:
         domain = Domain.checked(puzzle, **options.bounds(rows, cols), max_cells=max_cells)
@@ -147,25 +144,27 @@ def _flags(**values: str | bool | None) -> list[str]:
 
 
 @contextmanager
-def _progress(plan: "Plan") -> Iterator[Callable[["Tally"], None]]:
-    instances, moves = plan.instances, plan.moves
+def _progress(plan: Plan) -> Iterator[Callable[[Findings], None]]:
+    instances, cost = plan.instances, plan.cost
     began, shown = math.inf, -math.inf
 
-    def show(tally: "Tally") -> None:
+    def show(findings: Findings) -> None:
         nonlocal began, shown
-        now = time.monotonic()
-        if now - shown < _PROGRESS_SECONDS and tally.judged < instances:
+        now, judged, cost_done = (
+            time.monotonic(),
+            findings.totals["judged"],
+            findings.totals["cost"],
+        )
+        if now - shown < _PROGRESS_SECONDS and judged < instances:
             return
         began, shown = min(began, now), now
-        elapsed = now - began
-        fraction = (tally.moves + _CASE_MOVES * tally.judged) / (moves + _CASE_MOVES * instances)
         bars.update(
             plan.domain.puzzle.id,
-            tally.judged,
+            judged,
             instances,
-            fraction=fraction,
-            eta_seconds=elapsed * (1 / fraction - 1) if fraction and elapsed > 1 else None,
-            note="failures found" if tally.rejected else "",
+            fraction=cost_done / cost,
+            eta_seconds=eta_seconds(now - began, cost_done, cost) if now - began > 1 else None,
+            note="failures found" if findings.rejected else "",
         )
 
     with progress_bars() as bars:

@@ -10,11 +10,10 @@ from gridproof import registry
 from gridproof.errors import InvalidInput
 from gridproof.judge.building import build
 from gridproof.judge.classes import TopcoderClass
-from gridproof.judge.findings import Accepted, Unconfirmed
 from gridproof.judge.limits import DEFAULT_LIMITS
-from gridproof.judge.plan import Stretch
 from gridproof.judge.referee import Referee
 from gridproof.judge.workspace import open_workspace
+from gridproof.space import Run
 from services.cli.app import app
 from tests.support.programs import need
 
@@ -69,9 +68,10 @@ def test_a_failure_that_a_fresh_process_does_not_confirm_is_only_noted():
         command = build(SOLUTIONS / "lilypads_keeps_globals.py", puzzle, DEFAULT_LIMITS, workspace)
         solution = TopcoderClass(command, Referee(puzzle), DEFAULT_LIMITS, workspace)
 
-        findings = list(solution.judge([Stretch(2, 2, range(4))]))
+        findings = list(solution.judge([Run(2, 2, 0, 4)]))
 
-    assert findings == [*[Accepted(2, 2)] * 4, Unconfirmed()]
+    assert [found.accepted for found in findings] == [1, 1, 1, 1, 0]
+    assert findings[-1].details == {"keeps_state": True}
 
 
 def test_a_failure_shows_its_instance_grid_and_move_and_can_be_reproduced(tmp_path):

@@ -5,8 +5,8 @@ from gridproof.judge.plan import Plan
 from gridproof.space import Domain, smallest_first
 
 
-def cases(puzzle, stretches):
-    return [tuple(case.values()) for stretch in stretches for case in stretch.cases(puzzle)]
+def cases(puzzle, runs):
+    return [tuple(case.values()) for run in runs for case in run.cases(puzzle)]
 
 
 @pytest.mark.parametrize("wanted", [1, 7, 100_000])
@@ -23,9 +23,9 @@ def test_tasks_hold_every_instance_once_and_smallest_first(wanted):
 def test_a_grid_too_big_for_a_task_gets_one_for_each_instance():
     domain = Domain.checked(registry.get("lilypads"), R=2000, C=2000, max_cells=10**7)
 
-    (stretch,) = next(Plan.complete(domain).tasks(1))
+    (run,) = next(Plan.complete(domain).tasks(1))
 
-    assert stretch.indices == range(1)
+    assert run.numbers == range(1)
 
 
 @pytest.mark.parametrize("moves", [0, 100, 10**9])
@@ -37,7 +37,7 @@ def test_splitting_loses_nothing(moves):
     assert opening.moves <= moves
     tasks = [*opening.tasks(3), *rest.tasks(3)]
     puzzle = plan.domain.puzzle
-    assert cases(puzzle, [s for task in tasks for s in task]) == cases(puzzle, plan.stretches)
+    assert cases(puzzle, [s for task in tasks for s in task]) == cases(puzzle, plan.runs)
 
 
 @pytest.mark.parametrize(
@@ -51,14 +51,14 @@ def test_splitting_loses_nothing(moves):
 def test_quick_has_the_edge_cases_and_is_the_same_every_time(name, edges):
     domain = Domain.checked(registry.get(name))
 
-    chosen = cases(domain.puzzle, Plan.quick(domain).stretches)
+    chosen = cases(domain.puzzle, Plan.quick(domain).runs)
 
     assert edges <= set(chosen)
     assert 150 < len(chosen) == len(set(chosen)) < 500
-    assert chosen == cases(domain.puzzle, Plan.quick(domain).stretches)
+    assert chosen == cases(domain.puzzle, Plan.quick(domain).runs)
 
 
 def test_quick_stays_within_the_requested_sizes():
     domain = Domain.checked(registry.get("lilypads"), R=(7, 8), C=40)
 
-    assert {(s.R, s.C) for s in Plan.quick(domain).stretches} == {(7, 40), (8, 40)}
+    assert {(s.R, s.C) for s in Plan.quick(domain).runs} == {(7, 40), (8, 40)}

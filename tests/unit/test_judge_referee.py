@@ -2,9 +2,8 @@ import numpy as np
 import pytest
 
 from gridproof import registry
-from gridproof.judge.findings import Accepted
-from gridproof.judge.plan import Stretch
 from gridproof.judge.referee import Referee
+from gridproof.space import Run
 
 LILYPADS = registry.get("lilypads")
 
@@ -17,8 +16,8 @@ def referee(request):
     return referee
 
 
-def answers(stretch, dtype):
-    return np.array([LILYPADS.solve(**params) for params in stretch.cases(LILYPADS)], dtype)
+def answers(run, dtype):
+    return np.array([LILYPADS.solve(**params) for params in run.cases(LILYPADS)], dtype)
 
 
 @pytest.mark.parametrize(
@@ -26,27 +25,27 @@ def answers(stretch, dtype):
 )
 @pytest.mark.parametrize("position", [8, 9])
 def test_one_wrong_number_makes_one_suspect(referee, dtype, error, position):
-    stretch = Stretch(3, 4, range(2, 12))
-    block = answers(stretch, dtype)
-    assert referee.suspects(stretch, [block]) == []
+    run = Run(3, 4, 2, 12)
+    block = answers(run, dtype)
+    assert referee.suspects(run, [block]) == []
 
     block[5, position] += error
 
-    assert referee.suspects(stretch, [block[:3].astype(np.uint8), block[3:]]) == [7]
+    assert referee.suspects(run, [block[:3].astype(np.uint8), block[3:]]) == [7]
 
 
 def test_short_empty_written_and_missing_answers(referee):
-    stretch = Stretch(2, 3, range(6))
-    right = answers(stretch, np.uint8)
+    run = Run(2, 3, 0, 6)
+    right = answers(run, np.uint8)
     blocks = [right[:1], right[1:2, :-1], right[2:3, :0], [str(right[3].tolist()).encode()]]
 
-    assert referee.suspects(stretch, blocks) == [1, 2, 4, 5]
-    assert referee.suspects(stretch, []) == [*range(6)]
+    assert referee.suspects(run, blocks) == [1, 2, 4, 5]
+    assert referee.suspects(run, []) == [*range(6)]
 
 
 @pytest.mark.parametrize("error", [256, 2**32, 2**64, -(2**8), -(2**64)])
 def test_a_number_in_text_never_wraps_around(referee, error):
     params = {"R": 1, "C": 2, "r0": 0, "c0": 0}
 
-    assert referee.rule(params, b"0 0 0 1") == Accepted(1, 2)
-    assert referee.rule(params, b"0 0 0 %d" % (1 + error)).verdict.code == "out_of_range"
+    assert referee.rule(params, b"0 0 0 1").accepted == 1
+    assert referee.rule(params, b"0 0 0 %d" % (1 + error)).reasons == {"out_of_range": 1}

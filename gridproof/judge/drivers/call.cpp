@@ -11,7 +11,7 @@ template <class Solution>
 struct Serve {
     Serve() { serve(solve); }
 
-    static void solve(int R, int C, int r0, int c0) {
+    static void solve(long long* arguments) {
         Solution* solution = new Solution();  // its arrays may be too big for the stack
         const auto answer = solution->GRIDPROOF_CALL;
         delete solution;

@@ -23,6 +23,10 @@ struct Header {
     int64_t answers, bytes_each;
 };
 
+struct Range {
+    long long start, step, length;
+};
+
 // A frame per answer would cost more than most solutions do. Waiting no longer than this still
 // lets the judge tell many quick cases from one that hangs.
 constexpr auto LONGEST_WAIT = std::chrono::milliseconds(10);
@@ -82,10 +86,13 @@ void append_narrowed(const Number* numbers, size_t count) {
     else append<uint8_t>(UINT8, numbers, count);
 }
 
-[[noreturn]] void answer(Solve solve, int R, int C, int first, int count) {
+[[noreturn]] void answer(Solve solve, long long first, int count, const std::vector<Range>& ranges) {
+    std::vector<long long> arguments(ranges.size());
     auto sent = std::chrono::steady_clock::now();
-    for (int index = first, last = first + count - 1; index <= last; index++) {
-        solve(R, C, index / C, index % C);
+    for (long long index = first, last = first + count - 1; index <= last; index++) {
+        for (long long i = ranges.size(), rest = index; i--; rest /= ranges[i].length)
+            arguments[i] = ranges[i].start + ranges[i].step * (rest % ranges[i].length);
+        solve(arguments.data());
         const auto now = std::chrono::steady_clock::now();
         if (index == last || payload->size() >= FULL_BYTES || now - sent >= LONGEST_WAIT) {
             send_frame();
@@ -103,9 +110,12 @@ void serve(Solve solve) {
     payload = &buffer;
     enlarge_the_stack();
     send_end(0);
-    for (int R, C, first, count; fscanf(requests, "%d %d %d %d", &R, &C, &first, &count) == 4;) {
+    long long first;
+    for (int count, arity; fscanf(requests, "%lld %d %d", &first, &count, &arity) == 3;) {
+        std::vector<Range> ranges(arity);
+        for (Range& r : ranges) fscanf(requests, "%lld %lld %lld", &r.start, &r.step, &r.length);
         const pid_t child = fork();
-        if (child == 0) answer(solve, R, C, first, count);
+        if (child == 0) answer(solve, first, count, ranges);
         int status;
         if (child < 0 || waitpid(child, &status, 0) < 0) {
             perror("fork");

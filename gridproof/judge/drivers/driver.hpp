@@ -2,7 +2,7 @@
 
 namespace gridproof_driver {
 
-using Solve = void (*)(int R, int C, int r0, int c0);
+using Solve = void (*)(long long* arguments);
 
 // Answer the judge's requests until it hangs up. `solve` passes each answer to `send`.
 [[noreturn]] void serve(Solve solve);

@@ -16,14 +16,14 @@ from gridproof.engine.frames import HEADER, Frame
 _ARRAYS = {Frame.UINT8: "B", Frame.UINT32: "I", Frame.INT64: "q"}
 
 
-def main(text_path: str, source_path: str, class_name: str, method: str, arity: str) -> None:
+def main(text_path: str, source_path: str, class_name: str, method: str) -> None:
     requests, replies = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     solution = _load(Path(text_path).read_text("utf-8"), source_path, class_name, method)
 
-    def solve(R: int, C: int, index: int) -> object:
-        return getattr(solution(), method)(*(R, C, *divmod(index, C))[: int(arity)])
+    def solve(*arguments: int) -> object:
+        return getattr(solution(), method)(*arguments)
 
     seeded = random.getstate()
     _send(replies, HEADER.pack(Frame.END, 0, 0))
@@ -52,11 +52,16 @@ def _load(text: str, path: str, class_name: str, method: str) -> Any:
     return getattr(module, class_name)
 
 
-def _answer(request: str, solve: Callable[[int, int, int], object], replies: BinaryIO) -> NoReturn:
-    R, C, first, count = map(int, request.split())
+def _answer(request: str, solve: Callable[..., object], replies: BinaryIO) -> NoReturn:
+    first, count, _, *described = map(int, request.split())
+    ranges = list(zip(described[::3], described[1::3], described[2::3], strict=True))
     try:
-        for index in range(first, first + count):
-            kind, payload = _encode(solve(R, C, index))
+        for number in range(first, first + count):
+            arguments: list[int] = []
+            for start, step, length in reversed(ranges):
+                number, place = divmod(number, length)
+                arguments.insert(0, start + step * place)
+            kind, payload = _encode(solve(*arguments))
             _send(replies, HEADER.pack(kind, 1, len(payload)) + payload)
     except Exception as error:
         _die(error)
