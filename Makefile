@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL ?= $(BIN)/pip install --disable-pip-version-check
 SOURCE := gridproof db workers services
 
-.PHONY: run test lint bench soak pin deploy
+.PHONY: run quick test lint bench soak pin deploy
 
 run: .venv/runtime
 	@$(BIN)/gridproof precompute
@@ -11,6 +11,9 @@ run: .venv/runtime
 # More processes than cores, because the tests spend much of their time waiting for servers.
 test: .venv/dev
 	$(BIN)/pytest -n 4 --dist loadfile --no-loadscope-reorder $(ARGS)
+
+quick: .venv/dev
+	$(BIN)/pytest -n 2 tests/unit $(ARGS)
 
 lint: .venv/dev
 	$(BIN)/ruff check .

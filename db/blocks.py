@@ -11,7 +11,7 @@ from db.block_format import FORMAT, Block
 from db.clock import NOW
 from db.schema import blocks, store
 from gridproof.puzzle import Puzzle
-from gridproof.space import Domain, Run
+from gridproof.space import Domain, Position, Run
 
 #: How long a cache may go on serving blocks without looking at the store's generation again.
 CACHE_TRUST_SECONDS = 0.1
@@ -86,11 +86,11 @@ def with_neighbours(connection: Connection, key: Key) -> list[Block]:
     return [Block(*row) for row in connection.execute(query)]
 
 
-def positions(connection: Connection, puzzle: str) -> list[tuple[int, int, int]]:
-    """R, C and the first instance of every stored block, in order."""
+def positions(connection: Connection, puzzle: str) -> list[Position]:
+    """The first instance of every stored block, in order."""
     columns = (blocks.c.r, blocks.c.c, blocks.c.start)
     query = select(*columns).where(blocks.c.puzzle == puzzle).order_by(*columns)
-    return [(R, C, start) for R, C, start in connection.execute(query)]
+    return [Position(*row) for row in connection.execute(query)]
 
 
 def put(connection: Connection, new: Sequence[Block], job_id: str) -> None:

@@ -52,6 +52,7 @@ store = Table(
     metadata,
     Column("id", Integer, primary_key=True, autoincrement=False),
     _required("generation", BigInteger),  # rises when a block that could be cached is withdrawn
+    Column("identity", Text, nullable=False, server_default=""),  # random, and never changed
 )
 
 jobs = Table(
@@ -79,7 +80,7 @@ jobs = Table(
     Column("error", Text),
     Column("error_code", Text),
     Column("verdict", Text),
-    Column("findings", JSON(none_as_null=True)),  # the sum of the committed shards' tallies
+    Column("findings", JSON(none_as_null=True)),  # those of the committed shards, merged
     Index("ix_jobs_state", "state"),
     Index("ix_jobs_created_at", "created_at", "id"),
 )

@@ -1,18 +1,20 @@
 """HTTP for the client: timeouts, repeats, and refusals as errors."""
 
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import httpx
+import tenacity
 
 from gridproof.errors import ApiError, InvalidInput
 
 
-def is_transient(error: ApiError) -> bool:
+def is_transient(error: BaseException) -> bool:
     """Whether the same request may well succeed in a moment."""
-    return error.code == "unreachable" or error.status in (502, 503, 504)
+    return isinstance(error, ApiError) and (
+        error.code == "unreachable" or error.status in (502, 503, 504)
+    )
 
 
 class Transport:
@@ -44,17 +46,13 @@ class Transport:
     def stream(
         self, method: str, path: str, patience: float | None = None, **request: Any
     ) -> Iterator[httpx.Response]:
-        give_up = time.monotonic() + (self._retry_seconds if patience is None else patience)
-        pause = 0.05
-        while True:
-            try:
-                response = self._send(self._http.build_request(method, path, **request))
-                break
-            except ApiError as error:
-                if not is_transient(error) or time.monotonic() + pause > give_up:
-                    raise
-            time.sleep(pause)
-            pause = min(2 * pause, 2)
+        retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_exception(is_transient),
+            wait=tenacity.wait_exponential(multiplier=0.05, max=2),
+            stop=tenacity.stop_before_delay(self._retry_seconds if patience is None else patience),
+            reraise=True,
+        )
+        response = retrying(lambda: self._send(self._http.build_request(method, path, **request)))
         try:
             yield response
         except httpx.TransportError as error:

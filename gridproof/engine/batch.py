@@ -72,12 +72,12 @@ class Batch:
 
     @property
     def lengths(self) -> Indices:
-        """Of the strands."""
+        """How many numbers each strand has."""
         return self.offsets[1:] - self.offsets[:-1]
 
     @property
     def moves(self) -> int:
-        """In all answers together."""
+        """The number of moves in all answers together."""
         return int(self.lengths.take(self.picks[0]).sum())
 
     def answer(self, i: int) -> Numbers:
@@ -93,7 +93,7 @@ class Batch:
         return self.claims[i] if i in self.claims else self.answer(i).tolist()
 
     def without(self, dropped: Collection[int]) -> "Batch":
-        """The same, with these results emptied and the strands that only they used gone."""
+        """A copy with these results emptied and the strands that only they used gone."""
         picks, empty = self.picks.copy(), len(self.lengths)
         picks[:, list(dropped)] = empty
         used, renumbered = np.unique(picks, return_inverse=True)

@@ -83,6 +83,14 @@ class Findings:
         for name, entries in other.smallest.items():
             self.add(name, entries)
 
+    def summary(self) -> dict[str, Any]:
+        """The fields from which any kind of report is made."""
+        counts = ("verdict", "expected", "accepted", "rejected", "unproven", "missing")
+        return {name: getattr(self, name) for name in counts} | {
+            "reasons": dict(self.reasons.most_common()),
+            "failures": self.listed("failures"),
+        }
+
     def to_json(self) -> dict[str, Any]:
         return dict(vars(self))
 

@@ -7,9 +7,9 @@ changes. Misses are never cached. The database is only ever reached from a threa
 
 import asyncio
 import time
-from collections import OrderedDict
 
 from anyio import to_thread
+from cachetools import LRUCache
 
 from db import block_format, blocks, results
 from db.block_format import Block
@@ -24,9 +24,8 @@ _ENTRY_OVERHEAD = 700
 
 class BlockCache:
     def __init__(self, database: Database, max_bytes: int) -> None:
-        self._database, self._max_bytes = database, max_bytes
-        self._blocks: OrderedDict[Key, Block] = OrderedDict()
-        self._bytes = 0
+        self._database = database
+        self._blocks: LRUCache[Key, Block] = LRUCache(max_bytes, _size)
         self._generation = -1
         self._trusted_until = 0.0
         self._check: asyncio.Task[None] | None = None
@@ -34,10 +33,9 @@ class BlockCache:
     async def look_up(self, puzzle: Puzzle, params: Params) -> Result:
         await self._ensure_trusted()
         key = (puzzle.id, *block_format.block_around(puzzle, position_of(puzzle, params))[:3])
-        if block := self._blocks.get(key):
-            self._blocks.move_to_end(key)
-        else:
-            block = results.servable(await self._load(puzzle, key), puzzle, params)
+        block = self._blocks.get(key) or results.servable(
+            await self._load(puzzle, key), puzzle, params
+        )
         return results.result_from(block, block_format.decode(block.payload), puzzle, params)
 
     async def _ensure_trusted(self) -> None:
@@ -57,7 +55,7 @@ class BlockCache:
         generation = await to_thread.run_sync(self._read_generation)
         if generation != self._generation:
             self._blocks.clear()
-            self._bytes, self._generation = 0, generation
+            self._generation = generation
         self._trusted_until = began + CACHE_TRUST_SECONDS
 
     def _read_generation(self) -> int:
@@ -69,17 +67,14 @@ class BlockCache:
         found = {block[:4]: block for block in await to_thread.run_sync(self._read, key)}
         if generation == self._generation:  # else they may have been withdrawn meanwhile
             for position, block in found.items():
-                if position not in self._blocks and block.is_reusable(puzzle):
-                    self._keep(position, block)
+                if block.is_reusable(puzzle) and _size(block) <= self._blocks.maxsize:
+                    self._blocks[position] = block
         return found.get(key)
 
     def _read(self, key: Key) -> list[Block]:
         with self._database.read() as connection:
             return blocks.with_neighbours(connection, key)
 
-    def _keep(self, key: Key, block: Block) -> None:
-        self._blocks[key] = block
-        self._bytes += len(block.payload) + _ENTRY_OVERHEAD
-        while self._bytes > self._max_bytes:
-            _, oldest = self._blocks.popitem(last=False)
-            self._bytes -= len(oldest.payload) + _ENTRY_OVERHEAD
+
+def _size(block: Block) -> int:
+    return len(block.payload) + _ENTRY_OVERHEAD

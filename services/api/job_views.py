@@ -13,6 +13,7 @@ from db.fleet import WorkerRow
 from db.jobs import JobRow
 from db.schema import OPEN_JOB
 from gridproof.client.resources import Job, Reason
+from gridproof.findings.progress import eta_seconds
 from workers.queue.names import queue_for
 from workers.queue.scheduler import Scheduler
 
@@ -88,7 +89,7 @@ def _view(job: JobRow, obstacle: Reason | None) -> Job:
     succeeded = job.state == "succeeded"
     progress = 1.0 if succeeded else job.cost_done / (job.cost or 1)
     measured = job.active_seconds > 0
-    moving = measured and progress > 0 and job.state == "running" and obstacle is None
+    moving = job.state == "running" and obstacle is None
     return Job(
         id=job.id,
         kind=job.kind,
@@ -102,7 +103,7 @@ def _view(job: JobRow, obstacle: Reason | None) -> Job:
         done=job.done,
         progress=round(progress, 4),
         rate=round(job.done / job.active_seconds, 1) if measured else None,
-        eta_seconds=round(job.active_seconds * (1 / progress - 1), 1) if moving else None,
+        eta_seconds=eta_seconds(job.active_seconds, job.cost_done, job.cost) if moving else None,
         waiting=obstacle,
         error=job.error,
         error_code=job.error_code,

@@ -1,1 +1,1 @@
-"""The `gridproof` command. Commands import what they need when they run, to start quickly."""
+"""The `gridproof` command. `app` lists the commands and their modules."""

@@ -1,31 +1,57 @@
-"""The list of commands."""
+"""The list of commands. A command's module is imported only when it runs, to start quickly."""
 
-from typing import Annotated
+from collections.abc import Iterator, Mapping
+from importlib import import_module
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 import gridproof
-from services.cli import answers, export, grade, jobs, judge, options, serving, sweeps
 
-app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-app.command()(sweeps.precompute)
-app.command(context_settings=options.TAKES_NUMBERS)(answers.answer)
-app.command(context_settings=options.TAKES_NUMBERS)(answers.check)
-app.command()(serving.up)
-app.command()(serving.api)
-app.command()(serving.worker)
-app.add_typer(jobs.app, name="jobs")
-app.command()(jobs.report)
-app.command()(sweeps.audit)
-app.command()(export.export)
-app.command()(grade.grade)
-app.command(cls=judge.JudgeCommand)(judge.judge)
+#: For each command, the module whose `app` has it and its line in `--help`.
+COMMANDS = {
+    "precompute": ("sweeps", "Solve, verify and store a range."),
+    "answer": ("answer", "Print the verified answer."),
+    "check": ("check", "Check the answer on stdin, here and without a server."),
+    "up": ("serving", "Run the API, the dashboard and workers on this machine."),
+    "api": ("serving", "Run the API and the dashboard, without workers."),
+    "worker": ("serving", "Run workers, without an API."),
+    "jobs": ("jobs", "List, watch, cancel and retry jobs."),
+    "report": ("jobs", "Show what a job found."),
+    "audit": ("sweeps", "Replay everything that is stored, or a range that ought to be."),
+    "export": ("export", "Export stored results, one row per instance."),
+    "grade": ("grade", "Grade a file of answers."),
+    "judge": ("judge", "Run a solution on every instance, smallest first."),
+    "checker": ("check", "Act as a testlib or Kattis checker."),
+}
 
 
-@app.command()
-def checker() -> None:
-    """Act as a testlib or Kattis checker."""
-    raise AssertionError("listed here for --help, but run by main()")
+class _Commands(Mapping[str, Any]):
+    def __getitem__(self, name: str) -> Any:
+        module = import_module(f"services.cli.{COMMANDS[name][0]}")
+        return typer.main.get_group(module.app).commands[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(COMMANDS)
+
+    def __len__(self) -> int:
+        return len(COMMANDS)
+
+
+class _Group(TyperGroup):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        self.commands = _Commands()  # type: ignore[assignment]
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, line) for name, (_, line) in COMMANDS.items()])
+
+
+app = typer.Typer(
+    cls=_Group, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+)
 
 
 def _print_version(asked: bool) -> None:

@@ -8,11 +8,15 @@ from typing import Annotated, Literal
 import typer
 
 from gridproof.errors import InvalidInput
-from services.cli import options
+from services.cli import export_formats, options
+from services.cli.connection import connect
 from services.cli.output import whole_or_absent
 from services.cli.terminal import printable, progress_bars
 
+app = typer.Typer(rich_markup_mode=None)
 
+
+@app.command()
 def export(
     name: options.PuzzleName,
     file_format: Annotated[
@@ -29,9 +33,6 @@ def export(
     ] = False,
 ) -> None:
     """Export stored results, one row per instance. This never computes."""
-    from services.cli import export_formats
-    from services.cli.connection import connect
-
     output = None if str(output) == "-" else output
     chosen = file_format or (output.suffix[1:].lower() if output else "")
     if chosen == "parquet" and output is None and sys.stdout.isatty():

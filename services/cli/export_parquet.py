@@ -16,18 +16,18 @@ _TYPES = {"solvable": arrow.bool_(), "answer": arrow.list_(arrow.int64())}
 
 def write(columns: list[str], pieces: Iterator[bytes], file: IO[bytes]) -> None:
     schema = arrow.schema([(name, _TYPES.get(name, arrow.int32())) for name in columns])
-    sink = _Severable(file)
+    sink = _DetachableFile(file)
     with parquet.ParquetWriter(sink, schema, compression="zstd") as table:
         try:
             for lines in _row_groups(pieces):
                 table.write_table(_table(lines, schema))
         except BaseException:
-            sink.severed = True  # closing writes the footer, which would make the file look whole
+            sink.detached = True  # closing writes the footer, which would make the file look whole
             raise
 
 
-class _Severable(io.RawIOBase):
-    severed = False
+class _DetachableFile(io.RawIOBase):
+    detached = False
 
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
@@ -36,7 +36,7 @@ class _Severable(io.RawIOBase):
         return True
 
     def write(self, data: Any) -> int:
-        return len(data) if self.severed else self._file.write(data)
+        return len(data) if self.detached else self._file.write(data)
 
 
 def _row_groups(pieces: Iterator[bytes]) -> Iterator[list[bytes]]:

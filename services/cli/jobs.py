@@ -1,30 +1,32 @@
 """The commands about jobs: list, show, watch, cancel, retry and report."""
 
 from itertools import islice
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
-from services.cli import options
+from gridproof import Job
+from services.cli import following, options
+from services.cli.connection import Connection, connect
+from services.cli.reports import render
+from services.cli.tables import print_table
 from services.cli.terminal import print_json, printable, remark
 
-if TYPE_CHECKING:
-    from gridproof import Job
-    from services.cli.connection import Connection
-
 app = typer.Typer(rich_markup_mode=None)
+jobs = typer.Typer(rich_markup_mode=None)
+app.add_typer(jobs, name="jobs")
 
 _COLUMNS = ("JOB", "KIND", "PUZZLE", "R", "C", "STATE", "VERDICT", "DONE", "CREATED")
 
 
-@app.callback(invoke_without_command=True)
+@jobs.callback(invoke_without_command=True)
 def _list_by_default(context: typer.Context, as_json: options.Json = False) -> None:
     """List, watch, cancel and retry jobs."""
     if context.invoked_subcommand is None:
         list_jobs(as_json=as_json)
 
 
-@app.command("list")
+@jobs.command("list")
 def list_jobs(
     state: Annotated[
         Literal["queued", "running", "succeeded", "failed", "cancelled"] | None,
@@ -34,90 +36,70 @@ def list_jobs(
     as_json: options.Json = False,
 ) -> None:
     """List jobs, newest first."""
-    from services.cli.connection import connect
-
     with connect() as connection:
-        jobs = list(islice(connection.client.jobs(state=state), limit))
+        found = list(islice(connection.client.jobs(state=state), limit))
     if as_json:
-        print_json([job.model_dump(mode="json") for job in jobs])
-    elif jobs:
-        print(_table(jobs))
+        print_json([job.model_dump(mode="json") for job in found])
+    elif found:
+        print_table(_COLUMNS, map(_cells, found))
     else:
         remark("No jobs.")
 
 
-@app.command()
+@jobs.command()
 def show(job_id: options.JobId, as_json: options.Json = False) -> None:
     """Show one job."""
-    from services.cli.connection import connect
-
     with connect() as connection:
         _print_job(connection.client.job(job_id), as_json)
 
 
-@app.command()
+@jobs.command()
 def watch(job_id: options.JobId, as_json: options.Json = False) -> None:
     """Follow a job until it ends."""
-    from services.cli.connection import connect
-
     with connect(workers=None) as connection:
         _follow(connection, connection.client.job(job_id), as_json)
 
 
-@app.command()
+@jobs.command()
 def cancel(job_id: options.JobId, as_json: options.Json = False) -> None:
     """Stop a job. What it has stored stays."""
-    from services.cli.connection import connect
-
     with connect() as connection:
         _print_job(connection.client.cancel(job_id), as_json)
 
 
-@app.command()
+@jobs.command()
 def retry(job_id: options.JobId, as_json: options.Json = False) -> None:
     """Go on with a failed or cancelled job, and follow it until it ends."""
-    from services.cli.connection import connect
-
     with connect(workers=None) as connection:
         _follow(connection, connection.client.retry(job_id), as_json)
 
 
+@app.command()
 def report(job_id: options.JobId, as_json: options.Json = False) -> None:
     """Show what a job found."""
-    from services.cli.connection import connect
-    from services.cli.reports import render
-
     with connect() as connection:
         found = connection.client.report(job_id)
     print(found.model_dump_json(indent=2) if as_json else render(found))
     raise typer.Exit(0 if found.verdict == "passed" else 1)
 
 
-def _follow(connection: "Connection", job: "Job", as_json: bool) -> None:
-    from services.cli import following
-
+def _follow(connection: Connection, job: Job, as_json: bool) -> None:
     with following.interruptible(connection, own=[]):
         (job,) = following.follow(connection, [job])
     _print_job(job, as_json)
     raise typer.Exit(following.exit_code([job]))
 
 
-def _print_job(job: "Job", as_json: bool) -> None:
+def _print_job(job: Job, as_json: bool) -> None:
     if as_json:
         print(job.model_dump_json(indent=2))
         return
-    print(_table([job]))
+    print_table(_COLUMNS, [_cells(job)])
     if note := job.error or (job.waiting and job.waiting.message):
         print(printable(note))
 
 
-def _table(jobs: "list[Job]") -> str:
-    rows = [_COLUMNS, *map(_cells, jobs)]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-
-
-def _cells(job: "Job") -> tuple[str, ...]:
+def _cells(job: Job) -> tuple[str, ...]:
     R, C = ("-".join(map(str, dict.fromkeys(side))) if side else "-" for side in (job.R, job.C))
     done, created = f"{job.done:,}/{job.total:,}", f"{job.created_at.astimezone():%Y-%m-%d %H:%M}"
     return job.id, job.kind, job.puzzle, R, C, job.state, job.verdict or "-", done, created

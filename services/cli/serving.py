@@ -6,12 +6,18 @@ import threading
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, TypeAlias
+from typing import Annotated, TypeAlias
 
 import typer
 
-if TYPE_CHECKING:
-    from gridproof.settings import Settings
+from db.errors import StoreRefused, StoreUnavailable
+from db.migrate import open_database
+from gridproof.settings import Settings
+from services.api.server import Server, address_of, listen
+from services.cli.announcement import announced
+from workers.queue.scheduler import Scheduler
+from workers.runtime import logs
+from workers.runtime.supervisor import Supervisor, default_workers
 
 log = logging.getLogger(__name__)
 
@@ -22,32 +28,29 @@ Workers: TypeAlias = Annotated[
     typer.Option(min=1, max=256, metavar="N", help="Processes. Default: one per core, up to 8."),
 ]
 
+app = typer.Typer(rich_markup_mode=None)
 
+
+@app.command()
 def up(host: Host = "127.0.0.1", port: Port = 8000, workers: Workers = None) -> None:
     """Run the API, the dashboard and workers on this machine."""
-    from workers.runtime.supervisor import default_workers
-
     _run_until_stopped(partial(_serve, host, port, workers or default_workers()))
 
 
+@app.command()
 def api(host: Host = "127.0.0.1", port: Port = 8000) -> None:
     """Run the API and the dashboard, without workers."""
     _run_until_stopped(partial(_serve, host, port, 0))
 
 
+@app.command()
 def worker(workers: Workers = None) -> None:
     """Run workers, without an API."""
-    from workers.runtime.supervisor import default_workers
-
     _run_until_stopped(partial(_work, workers or default_workers()))
 
 
-def _run_until_stopped(run: Callable[["Settings", threading.Event], None]) -> None:
+def _run_until_stopped(run: Callable[[Settings, threading.Event], None]) -> None:
     """A start during an outage waits for its end, because there may be nobody to start again."""
-    from db.errors import StoreRefused, StoreUnavailable
-    from gridproof.settings import Settings
-    from workers.runtime import logs
-
     settings, stop, cause = Settings.load(), threading.Event(), None
     logs.configure(settings)
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -64,11 +67,7 @@ def _run_until_stopped(run: Callable[["Settings", threading.Event], None]) -> No
             stop.wait(1)
 
 
-def _work(workers: int, settings: "Settings", stop: threading.Event) -> None:
-    from db.migrate import open_database
-    from workers.queue.scheduler import Scheduler
-    from workers.runtime.supervisor import Supervisor
-
+def _work(workers: int, settings: Settings, stop: threading.Event) -> None:
     with (
         open_database(settings) as database,
         Supervisor(settings).running(workers),
@@ -78,12 +77,7 @@ def _work(workers: int, settings: "Settings", stop: threading.Event) -> None:
         log.info("Draining.")
 
 
-def _serve(host: str, port: int, workers: int, settings: "Settings", stop: threading.Event) -> None:
-    from db.migrate import open_database
-    from services.api.server import Server, address_of, listen
-    from services.cli.announcement import announced
-    from workers.runtime.supervisor import Supervisor
-
+def _serve(host: str, port: int, workers: int, settings: Settings, stop: threading.Event) -> None:
     with ExitStack() as stack:
         listener = stack.enter_context(listen(settings, host, port))
         database = stack.enter_context(open_database(settings))

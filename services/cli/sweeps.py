@@ -5,20 +5,23 @@ import shlex
 import shutil
 import sys
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from gridproof import registry
+from gridproof import Job, registry
 from gridproof.errors import ApiError, PluginError
+from gridproof.settings import Settings
 from gridproof.space import Domain, instance_at
-from services.cli import options
+from services.cli import following, options
+from services.cli.connection import Connection, connect
+from services.cli.reports import render
 from services.cli.terminal import print_json, printable, remark
 
-if TYPE_CHECKING:
-    from gridproof import Client, Job
+app = typer.Typer(rich_markup_mode=None)
 
 
+@app.command()
 def precompute(
     puzzles: options.PuzzleNames = None,
     rows: options.Rows = None,
@@ -29,8 +32,8 @@ def precompute(
     """Solve, verify and store a range. By default, the three standard domains."""
     domains = _domains(puzzles or list(registry.BUILTIN), rows, cols)
 
-    def start(client: "Client", domain: Domain) -> "Job":
-        return client.submit(domain.puzzle.id, **domain.bounds, force=force)
+    def start(connection: Connection, domain: Domain) -> Job:
+        return connection.client.submit(domain.puzzle.id, **domain.bounds, force=force)
 
     status = _sweep(domains, start, as_json, resume=lambda job: job.force == force)
     if status == 0 and not as_json:
@@ -38,6 +41,7 @@ def precompute(
     raise typer.Exit(status)
 
 
+@app.command()
 def audit(
     puzzles: options.PuzzleNames = None,
     rows: options.Rows = None,
@@ -46,8 +50,8 @@ def audit(
 ) -> None:
     """Replay everything that is stored, or a range that ought to be."""
 
-    def start(client: "Client", domain: Domain) -> "Job":
-        return client.audit(domain.puzzle.id, **(domain.bounds if rows or cols else {}))
+    def start(connection: Connection, domain: Domain) -> Job:
+        return connection.client.audit(domain.puzzle.id, **(domain.bounds if rows or cols else {}))
 
     domains = _domains(puzzles or list(filter(_loads, registry.ids())), rows, cols)
     raise typer.Exit(_sweep(domains, start, as_json, resume=lambda job: False))
@@ -63,8 +67,6 @@ def _loads(puzzle_id: str) -> bool:
 
 
 def _domains(names: list[str], rows: str | None, cols: str | None) -> list[Domain]:
-    from gridproof.settings import Settings
-
     bounds, max_cells = options.bounds(rows, cols), Settings.load().max_cells
     puzzles = map(registry.get, dict.fromkeys(map(registry.resolve, names)))
     return [Domain.checked(puzzle, **bounds, max_cells=max_cells) for puzzle in puzzles]
@@ -72,14 +74,10 @@ def _domains(names: list[str], rows: str | None, cols: str | None) -> list[Domai
 
 def _sweep(
     domains: list[Domain],
-    start: Callable[["Client", Domain], "Job"],
+    start: Callable[[Connection, Domain], Job],
     as_json: bool,
-    resume: Callable[["Job"], bool],
+    resume: Callable[[Job], bool],
 ) -> int:
-    from services.cli import following
-    from services.cli.connection import connect
-    from services.cli.reports import render
-
     jobs: list[Job] = []
     own: list[Job] = []
     advice = "What was verified is stored. Run the same command to go on."
@@ -87,10 +85,10 @@ def _sweep(
         client = connection.client
         try:
             for domain in domains:
-                if earlier := _unfinished(client, domain, resume):
+                if earlier := _unfinished(connection, domain, resume):
                     remark(f"{earlier.puzzle}: going on with job {earlier.id}.")
                 else:
-                    own.append(start(client, domain))
+                    own.append(start(connection, domain))
                 jobs.append(earlier or own[-1])
         except ApiError:
             following.cancel_all(connection, own)  # all of the command, or none of it
@@ -98,7 +96,9 @@ def _sweep(
         jobs = following.follow(connection, jobs)
         for n, domain in enumerate(domains):
             if jobs[n].state == "cancelled" and jobs[n].id not in {job.id for job in own}:
-                own.append(start(client, domain))  # the command that we had joined was interrupted
+                own.append(
+                    start(connection, domain)
+                )  # the command that we had joined was interrupted
                 (jobs[n],) = following.follow(connection, own[-1:])
         reports = [client.report(job.id) for job in jobs]
 
@@ -109,15 +109,17 @@ def _sweep(
     return following.exit_code(jobs)
 
 
-def _unfinished(client: "Client", domain: Domain, resume: Callable[["Job"], bool]) -> "Job | None":
+def _unfinished(
+    connection: Connection, domain: Domain, resume: Callable[[Job], bool]
+) -> Job | None:
     """The puzzle's latest solve job, if it is this very sweep and has not been completed."""
-    job = next(client.jobs(puzzle=domain.puzzle.id, kind="solve"), None)
+    job = next(connection.client.jobs(puzzle=domain.puzzle.id, kind="solve"), None)
     if job is None or not resume(job):
         return None
     if ({"R": job.R, "C": job.C}, job.total) != (domain.bounds, domain.instances):
         return None
     if job.state == "cancelled" and job.force:  # a new forced job would start from the top
-        return client.retry(job.id)
+        return connection.client.retry(job.id)
     return None if job.finished else job
 
 

@@ -9,14 +9,13 @@ from sqlalchemy import func, select, update
 from db import fleet, jobs, pruning, schema, shards
 from db.errors import Conflict, JobNotFound, LeaseLost, TooManyJobs
 from gridproof import registry
-from gridproof.space import Domain
-from workers.kinds.sweep import kind as sweep_task
 from workers.kinds.sweep import planning
 from workers.queue import recovery
 from workers.queue.dispatch import dispatch
 from workers.queue.names import BUILTIN_QUEUE
 from workers.queue.reporting import report_of
 from workers.queue.submission import Submitter
+from workers.runtime import execution
 from workers.runtime.broker import Broker
 
 PADS = registry.get("lilypads")
@@ -37,7 +36,10 @@ class Store:
             return result.scalars().all() if result.returns_rows else None
 
     def submit(self, R=(5, 10), force=False):
-        return self.submitter.sweep("solve", Domain.checked(PADS, R, 5), force, None)
+        return self.submitter.submit("solve", PADS, {"R": R, "C": (5, 5), "force": force})
+
+    def single(self):
+        return self.submitter.submit("solve", PADS, {"R": (9, 9), "C": (9, 9), "block": 0})
 
     def shards(self, job_id, column="state"):
         query = select(schema.shards.c[column]).where(schema.shards.c.job_id == job_id)
@@ -47,7 +49,7 @@ class Store:
         return self.do(shards.claim, self.shards(job_id, "id")[number], "worker", 60)
 
     def run(self, claim):
-        sweep_task.run(self.database, PADS, claim, checkpoint=lambda: None)
+        execution.run(self.database, self.settings, claim, checkpoint=lambda: None)
 
     def run_all(self, job_id):
         for number in range(len(self.shards(job_id))):
@@ -160,7 +162,7 @@ def test_an_attempt_from_before_a_cancel_cannot_commit_after_the_retry(store):
 
 
 def test_a_finished_job_can_be_neither_cancelled_nor_retried(store):
-    job_id = store.submit(R=5)
+    job_id = store.submit(R=(5, 5))
     store.run_all(job_id)
     with pytest.raises(Conflict):
         store.do(jobs.cancel, job_id)
@@ -173,13 +175,13 @@ def test_racing_requests_respect_the_key_and_the_limit_on_open_jobs(store):
 
     def submit(key):
         with contextlib.suppress(TooManyJobs):
-            return submitter.sweep("solve", Domain.checked(PADS, 5, 5), False, key)
+            return submitter.submit("solve", PADS, {"R": (5, 5), "C": (5, 5)}, key=key)
 
     with ThreadPoolExecutor(6) as pool:
         assert len(set(pool.map(submit, ["same"] * 6))) == 1
         assert sum(job_id is not None for job_id in pool.map(submit, [None] * 6)) == 2
-    single = {"R": 9, "C": 9, "r0": 1, "c0": 1}
-    assert submitter.single(PADS, single) == submitter.single(PADS, single | {"c0": 2})
+    single = {"R": (9, 9), "C": (9, 9), "block": 0}
+    assert submitter.submit("solve", PADS, single) == store.single()
 
 
 @pytest.fixture
@@ -198,7 +200,7 @@ def test_dispatch_keeps_few_in_flight_lets_single_answers_pass_and_republishes(s
         dispatch(store.database, broker, 10)
         assert store.shards(job_id) == ["published"] * 2 + ["pending"] * 4
 
-    single = store.submitter.single(PADS, {"R": 9, "C": 9, "r0": 1, "c0": 1})
+    single = store.single()
     dispatch(store.database, broker, 10)
     assert store.shards(single) == ["published"]
 
@@ -207,14 +209,14 @@ def test_dispatch_keeps_few_in_flight_lets_single_answers_pass_and_republishes(s
 
 
 def test_pruning_keeps_answers_the_reports_behind_them_and_open_jobs(store):
-    superseded = store.submit(R=5)
+    superseded = store.submit(R=(5, 5))
     store.run_all(superseded)
-    backing = store.submit(R=5, force=True)
+    backing = store.submit(R=(5, 5), force=True)
     store.run_all(backing)
     store.execute(update(schema.jobs).values(finished_at=1))
-    recent = store.submit(R=5)
+    recent = store.submit(R=(5, 5))
     store.run_all(recent)
-    still_open = store.submit(R=6)
+    still_open = store.submit(R=(6, 6))
 
     store.do(pruning.prune, keep_days=30)
     assert {job.id for job in store.do(jobs.newest)} == {backing, recent, still_open}

@@ -16,7 +16,7 @@ LEASE_SECONDS = 4
 @functools.cache
 def undisturbed():
     domain = Domain.checked(registry.get("lilypads"), SWEEP["R"], SWEEP["C"])
-    return Shard(domain.puzzle, list(domain.runs()), [], lambda: None).solve(True).tally
+    return Shard(domain.puzzle, list(domain.runs()), [], lambda: None).solve(True).findings.totals
 
 
 class Scene:
@@ -35,8 +35,12 @@ class Scene:
     def assert_promise_kept(self, job=None):
         job = job or self.job
         report, expected = self.stack.finish(job), undisturbed()
-        assert (report.verdict, report.solved, report.steps) == ("passed", 40_000, expected.steps)
-        assert report.digest == f"{expected.digest:064x}"
+        assert (report.verdict, report.solved, report.steps) == (
+            "passed",
+            40_000,
+            expected["steps"],
+        )
+        assert report.digest == f"{expected['digest'] % 2**256:064x}"
         assert self.stack.client.job(job.id).done == 40_000
         assert set(Counter(a["shard"] for a in self.attempts("committed", job)).values()) == {1}
         assert PASSWORD not in self.stack.logs()

@@ -8,9 +8,9 @@ from gridproof import Impossible, registry
 from gridproof.engine import sweeping
 from gridproof.engine.batch import Batch
 from gridproof.errors import NotComputed
+from gridproof.findings.findings import Findings
 from gridproof.space import Run
 from workers.kinds.sweep.pipeline import Shard
-from workers.kinds.sweep.tally import Tally
 
 PADS, COINS = registry.get("lilypads"), registry.get("collect-all-coins")
 RUNS = [Run(2, 2, 0, 4), Run(3, 7, 0, 21), Run(30, 30, 0, 900)]
@@ -21,28 +21,39 @@ def shard(puzzle=PADS, runs=RUNS, stored=()):
 
 
 def codes(outcome):
-    return [failure["code"] for failure in outcome.tally.failures]
+    return [failure["code"] for failure in outcome.findings.listed("failures")]
 
 
 def test_the_digest_ignores_how_the_work_was_split_and_whether_it_was_reused():
     whole = shard().solve(force=False)
-    parts = Tally(1, 1)
+    parts = Findings()
     for run in reversed(RUNS):
-        parts.absorb(Tally.from_json(shard(runs=[run]).solve(force=False).tally.to_json()))
+        parts.merge(Findings.from_json(shard(runs=[run]).solve(force=False).findings.to_json()))
     reused = shard(stored=whole.new).solve(force=False)
     audited = shard(stored=whole.new).audit()
-    assert whole.tally.digest == parts.digest == reused.tally.digest == audited.tally.digest
-    assert (reused.tally.reused, reused.tally.steps, reused.new) == (925, 0, [])
-    assert audited.tally.steps == whole.tally.steps == 4**2 + 21**2 + 900**2
+    assert (
+        whole.findings.totals["digest"]
+        == parts.totals["digest"]
+        == reused.findings.totals["digest"]
+        == audited.findings.totals["digest"]
+    )
+    assert (reused.findings.totals["reused"], reused.findings.totals["steps"], reused.new) == (
+        925,
+        0,
+        [],
+    )
+    assert (
+        audited.findings.totals["steps"] == whole.findings.totals["steps"] == 4**2 + 21**2 + 900**2
+    )
 
 
 def test_the_digest_follows_the_answers(monkeypatch):
-    ours = shard(COINS, [Run(3, 3, 0, 1)]).solve(force=False).tally
+    ours = shard(COINS, [Run(3, 3, 0, 1)]).solve(force=False).findings
     other = Batch.of([[0, 3, 4, 6, 5, 2, 8, 7, 1]], width=1)
     monkeypatch.setattr(sweeping, "solve_batch", lambda *_: other)
-    theirs = shard(COINS, [Run(3, 3, 0, 1)]).solve(force=False).tally
-    assert ours.solved == theirs.solved == 1
-    assert ours.digest != theirs.digest
+    theirs = shard(COINS, [Run(3, 3, 0, 1)]).solve(force=False).findings
+    assert ours.accepted == theirs.accepted == 1
+    assert ours.totals["digest"] != theirs.totals["digest"]
 
 
 def test_it_is_the_encoded_bytes_that_are_replayed(monkeypatch):
@@ -81,7 +92,7 @@ def test_a_rejected_result_is_not_stored(monkeypatch, result, code):
 def test_a_search_that_disagrees_with_the_solver_fails_the_instance(monkeypatch, size, count):
     monkeypatch.setattr(sweeping, "count_answers", lambda *_: [count])
     outcome = shard(COINS, [Run(size, size, 0, 1)]).solve(force=False)
-    assert (outcome.tally.failed, codes(outcome)) == (1, ["search_disagrees"])
+    assert (outcome.findings.rejected, codes(outcome)) == (1, ["search_disagrees"])
 
 
 def test_an_answer_is_withheld_if_the_validators_disagree(monkeypatch):
@@ -95,13 +106,21 @@ def test_an_audit_replays_even_a_block_whose_checksum_is_right():
     payload = block_format.encode(Contents(Batch.of([[0, 2, 1, *range(3, 17)]], width=1)))
     forged = block._replace(payload=payload).sealed()
     outcome = shard(COINS, runs, [forged]).audit()
-    assert (outcome.damaged, outcome.tally.failed, codes(outcome)) == ([forged], 1, ["not_heads"])
+    assert (outcome.damaged, outcome.findings.rejected, codes(outcome)) == (
+        [forged],
+        1,
+        ["not_heads"],
+    )
 
 
 @pytest.mark.parametrize("version", ["solver_version", "validator_version"])
 def test_a_new_version_makes_results_stale(version):
     stored = shard().solve(force=False).new
     newer = dataclasses.replace(PADS, **{version: 2})
-    assert shard(newer, stored=stored).audit().tally.missing(925) == 925
+    assert shard(newer, stored=stored).audit().findings.accepted == 0
     again = shard(newer, stored=stored).solve(force=False)
-    assert (again.tally.reused, again.tally.solved, again.replaces_other_content) == (0, 925, True)
+    assert (
+        again.findings.totals["reused"],
+        again.findings.accepted,
+        again.replaces_other_content,
+    ) == (0, 925, True)

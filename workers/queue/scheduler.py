@@ -36,7 +36,7 @@ class Scheduler:
 
     @contextmanager
     def running(self) -> Iterator["Scheduler"]:
-        thread = threading.Thread(target=self._run, name="dispatcher", daemon=True)
+        thread = threading.Thread(target=self._run, name="scheduler", daemon=True)
         thread.start()
         try:
             yield self

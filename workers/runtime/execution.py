@@ -2,16 +2,22 @@
 
 import errno
 import logging
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import Any
 
-from db import shards
+from db import jobs, shards
 from db.database import Database
 from db.errors import LeaseLost, StoreFull, StoreUnavailable
 from db.shards import Claim
 from gridproof import registry
 from gridproof.errors import GridproofError, PluginCrashed
 from gridproof.settings import Settings
-from workers.kinds.sweep import kind as sweep_task
-from workers.runtime.heartbeat import Heartbeat, Leaving
+from workers.kinds.base import Attempt, Outcome
+from workers.kinds.table import KINDS
+from workers.queue.reporting import findings_of
+from workers.runtime.heartbeat import Heartbeat, ShuttingDown
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +36,42 @@ def attempt(database: Database, settings: Settings, heartbeat: Heartbeat, shard_
         log.warning("Work discarded. %s", error, extra=context)
 
 
+def run(
+    database: Database, settings: Settings, claim: Claim, checkpoint: Callable[[], None]
+) -> None:
+    """Have the job's kind work through the shard, and commit the outcome."""
+    began, kind = time.monotonic(), KINDS[claim.job.kind]
+    request, puzzle = kind.request_model(**claim.job.request), registry.get(claim.job.puzzle)
+    with ExitStack() as cleanup:
+        work = Attempt(request, puzzle, database, settings, claim, checkpoint, cleanup)
+        outcome = kind.run(work)
+        outcome.findings.totals["milliseconds"] = round(1000 * (time.monotonic() - began))
+        _commit(work, outcome)
+
+
+def _commit(work: Attempt[Any], outcome: Outcome) -> None:
+    claim = work.claim
+    work.database.require_room()
+    with work.database.write() as connection:
+        if outcome.store:
+            outcome.store(connection)
+        shards.finish(connection, claim)
+        job = jobs.get(connection, claim.job_id, findings=True)
+        findings = findings_of(job)
+        KINDS[job.kind].merge(work.request, findings, outcome.findings)
+        if outcome.total is not None:
+            jobs.set_progress(connection, job.id, total=outcome.total, done=0, cost_done=0)
+        jobs.advance(
+            connection,
+            job.id,
+            instances=outcome.total or claim.instances,
+            cost=claim.cost,
+            since=claim.started_at,
+            findings=findings.to_json(),
+            verdict=findings.verdict,
+        )
+
+
 def _run_and_record(
     database: Database,
     settings: Settings,
@@ -38,16 +80,10 @@ def _run_and_record(
     context: dict[str, object],
 ) -> None:
     try:
-        puzzle = registry.get(claim.job.puzzle)
-        if claim.job.kind == "grade":
-            from workers.kinds.grade import kind as grade_task  # deferred: most workers never grade
-
-            grade_task.run(database, puzzle, claim, heartbeat.checkpoint, settings)
-        else:
-            sweep_task.run(database, puzzle, claim, heartbeat.checkpoint)
+        run(database, settings, claim, heartbeat.checkpoint)
     except LeaseLost:
         raise
-    except (Leaving, StoreUnavailable) as error:
+    except (ShuttingDown, StoreUnavailable) as error:
         # No fault of the shard's. If this fails too, the lease runs out, to the same effect.
         log.warning("Handing the shard back. %s", error, extra=context)
         with database.write() as connection:

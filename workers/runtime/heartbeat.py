@@ -1,4 +1,4 @@
-"""A worker's sign of life: its row in `workers`, and the lease on the shard that it holds."""
+"""Keep a worker's row in `workers` fresh, and renew the lease on the shard that it holds."""
 
 import logging
 import threading
@@ -16,14 +16,14 @@ from workers.queue.names import installed_queues
 log = logging.getLogger(__name__)
 
 
-class Leaving(GridproofError):
+class ShuttingDown(GridproofError):
     """The worker was asked to stop, and its shard is taking too long."""
 
 
 class Heartbeat:
     def __init__(self, database: Database, worker: str, lease_seconds: float) -> None:
         self.worker = worker
-        self.leave_by = float("inf")
+        self.stop_by = float("inf")
         self._database, self._seconds = database, lease_seconds
         self._state = "starting"
         self._held: Lease | None = None
@@ -49,11 +49,11 @@ class Heartbeat:
         """Called between pieces of work. Raises if there is no point in going on."""
         if self._lost is self._held:
             raise LeaseLost("The shard was cancelled or given to another attempt.")
-        if time.monotonic() > self.leave_by:
-            raise Leaving("The worker is stopping.")
+        if time.monotonic() > self.stop_by:
+            raise ShuttingDown("The worker is stopping.")
 
     def sign_off(self) -> None:
-        """For good: the lock is never released, so that no later beat brings the row back."""
+        """Remove the worker's row. The lock is kept, so that no later beat brings it back."""
         self._beating.acquire()
         with self._database.write() as connection:
             fleet.remove(connection, self.worker)

@@ -1,6 +1,6 @@
 """A worker process: one solo Celery worker, started by a supervisor.
 
-It leaves when it gets SIGTERM, or when its stdin closes because the supervisor is gone.
+It shuts down when it gets SIGTERM, or when its stdin closes because the supervisor is gone.
 """
 
 import contextlib
@@ -35,7 +35,7 @@ _DRAIN_SECONDS = 4
 _OUTAGES = (StoreUnavailable, StoreFull, BrokerUnavailable)
 
 
-class _PromptConsumer(Consumer):  # type: ignore[misc]
+class _ReconnectingConsumer(Consumer):  # type: ignore[misc]
     def ensure_connected(self, conn: Connection) -> Connection:
         """Try every second, for ever. Celery backs off to 30 s, which would outlast the outage."""
         return conn.ensure_connection(interval_start=1, interval_step=0, interval_max=1)
@@ -52,7 +52,7 @@ class Worker:
 
     def run(self) -> None:
         self._heartbeat.start()
-        threading.Thread(target=self._leave_when_asked, name="drain", daemon=True).start()
+        threading.Thread(target=self._shut_down_when_asked, name="drain", daemon=True).start()
         sweeping.load_kernels(self._on_compile)
         with contextlib.suppress(BrokerUnavailable):
             self._broker.ping()  # declares the queues, before the consumer can race to
@@ -64,7 +64,7 @@ class Worker:
         controller = app.WorkController(
             hostname=self._heartbeat.worker,
             pool_cls="solo",
-            consumer_cls=_PromptConsumer,
+            consumer_cls=_ReconnectingConsumer,
             # In Celery's event loop, a worker can miss the loss of Redis and never consume again.
             use_eventloop=False,
             concurrency=1,
@@ -83,7 +83,9 @@ class Worker:
     def _on_ready(self, consumer: object) -> None:
         log.info("Worker ready.")
         self._heartbeat.announce("ready")
-        threading.Thread(target=self._leave_when_deaf, name="watchdog", daemon=True).start()
+        threading.Thread(
+            target=self._restart_if_not_consuming, name="watchdog", daemon=True
+        ).start()
         self._publish_next()
 
     def _on_message(self, shard_id: int) -> None:
@@ -101,7 +103,7 @@ class Worker:
         with contextlib.suppress(*_OUTAGES):
             dispatch(self._database, self._broker, self._settings.lease_seconds)
 
-    def _leave_when_deaf(self) -> None:
+    def _restart_if_not_consuming(self) -> None:
         """Celery can stop consuming yet look healthy. Shards that wait in SQL give that away."""
         patience, queues = self._settings.lease_seconds, installed_queues()
         needed_since = time.monotonic()
@@ -118,11 +120,11 @@ class Worker:
                 log.warning("Shards are waiting but no message arrives. Restarting this worker.")
                 self._stop.set()
 
-    def _leave_when_asked(self) -> NoReturn:
+    def _shut_down_when_asked(self) -> NoReturn:
         """Celery's own shutdown waits for the broker, which may be the thing that is stuck."""
         self._stop.wait()
         signal.alarm(2 * _DRAIN_SECONDS)  # ends the process, whatever else hangs
-        self._heartbeat.leave_by = time.monotonic() + _DRAIN_SECONDS
+        self._heartbeat.stop_by = time.monotonic() + _DRAIN_SECONDS
         self._busy.acquire()
         with contextlib.suppress(*_OUTAGES):
             self._heartbeat.sign_off()

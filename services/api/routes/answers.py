@@ -1,5 +1,6 @@
 """Look up stored results."""
 
+import math
 import re
 import time
 from collections.abc import Iterator
@@ -15,11 +16,12 @@ from fastapi.responses import JSONResponse
 from pydantic import StrictInt
 
 from db import results
+from db.block_format import block_around
 from gridproof import registry
 from gridproof.client import resources
 from gridproof.errors import InvalidInput, LimitExceeded, NotComputed, excerpt
 from gridproof.puzzle import SIZE, SIZE_AND_START, Puzzle
-from gridproof.space import Params, check_params, parse_params
+from gridproof.space import Params, check_params, parse_params, position_of, size_of
 from services.api.context import Context, PathPuzzle, Shared, context_of, find_puzzle
 from services.api.inputs import Input
 
@@ -95,7 +97,9 @@ async def compute_answer(request: Request) -> Response:
     try:
         return _respond(await context.cache.look_up(puzzle, params))
     except NotComputed:
-        job_id = await to_thread.run_sync(context.submitter.single, puzzle, params)
+        R, C, start, _ = block_around(puzzle, position_of(puzzle, params))
+        fields = {"R": (R, R), "C": (C, C), "block": start}
+        job_id = await to_thread.run_sync(context.submitter.submit, "solve", puzzle, fields)
     context.scheduler.wake()
 
     deadline = time.monotonic() + context.settings.answer_wait_seconds
@@ -111,7 +115,7 @@ async def compute_answer(request: Request) -> Response:
 
 
 @router.post("/answers", response_model=resources.Lookups)
-def get_answers(context: Shared, puzzle: PathPuzzle, body: LookupRequest) -> Response:
+async def get_answers(context: Shared, puzzle: PathPuzzle, body: LookupRequest) -> Response:
     """Many stored results. Each miss is reported in its place. This never computes."""
     settings = context.settings
     if len(body.instances) > settings.max_batch:
@@ -122,13 +126,13 @@ def get_answers(context: Shared, puzzle: PathPuzzle, body: LookupRequest) -> Res
         )
     instances = list(_checked(puzzle, body.instances, settings.max_cells))
     max_cells = _BATCH_CELLS_FACTOR * settings.max_cells
-    if sum(params["R"] * params["C"] for params in instances) > max_cells:
+    if sum(math.prod(size_of(params)) for params in instances) > max_cells:
         raise LimitExceeded(
             f"Together these instances are past the limit of {max_cells:,} cells per call "
             f"({_BATCH_CELLS_FACTOR} times GRIDPROOF_MAX_CELLS).",
             field="instances",
         )
-    items = [_lookup(context, puzzle, params) for params in instances]
+    items = [await _lookup(context, puzzle, params) for params in instances]
     return Response(orjson.dumps({"items": items}, option=_JSON), media_type="application/json")
 
 
@@ -163,9 +167,9 @@ def _checked(puzzle: Puzzle, instances: list[dict[str, int]], max_cells: int) ->
             raise type(error)(f"instances.{n}: {error}", field=error.field) from None
 
 
-def _lookup(context: Context, puzzle: Puzzle, params: Params) -> dict[str, Any]:
+async def _lookup(context: Context, puzzle: Puzzle, params: Params) -> dict[str, Any]:
     try:
-        result, error = results.look_up(context.database, puzzle, params), None
+        result, error = await context.cache.look_up(puzzle, params), None
     except NotComputed as miss:
         result, error = None, {"code": miss.code, "message": str(miss)}
     return {"params": params, "result": result, "error": error}

@@ -1,23 +1,19 @@
-"""Check one answer at once, or grade a file of them as a job."""
+"""Upload a file of answers to be graded, and download the results."""
 
 import tempfile
-from dataclasses import asdict
-from typing import Annotated, Any
+from functools import partial
+from typing import Annotated
 
 from anyio import to_thread
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import StreamingResponse
-from pydantic import Field, StrictBool
 
 from db import files, jobs
 from db.errors import Conflict
 from gridproof.client.resources import Job
-from gridproof.engine.checking import check_answer, replayable
 from gridproof.errors import InvalidInput
-from gridproof.findings.reports import Model
-from gridproof.space import check_params
 from services.api.context import PathPuzzle, Shared
-from services.api.inputs import IdempotencyKey, Input, Sizes
+from services.api.inputs import IdempotencyKey, Sizes
 from services.api.routes.jobs import JobId, accepted
 
 router = APIRouter(prefix="/v1", tags=["judging"])
@@ -31,41 +27,9 @@ _FILE_BODY = {
 }
 
 
-class CheckRequest(Input):
-    params: dict[str, Any] = Field(examples=[{"R": 1, "C": 3}])
-    answer: Any = Field(examples=[[0, 1, 2]])
-    """A list of integers or of pairs, or text in any common notation."""
-    counted: StrictBool = False
-    """The text begins with how many numbers follow."""
-
-
-class CheckReply(Model):
-    """The fields of a verdict, and the answer that it is about."""
-
-    valid: bool
-    code: str
-    step: int | None
-    """The index from 0 of the first illegal move. Null if no one move is at fault."""
-    message: str
-    answer: list[int] | None
-    """The numbers as they were read, if they are readable and few and small enough to replay."""
-
-
 class GradingOptions(Sizes):
     counted: bool = False
     """Each answer begins with how many numbers follow."""
-
-
-@router.post("/puzzles/{puzzle}/check")
-async def check(context: Shared, puzzle: PathPuzzle, body: CheckRequest) -> CheckReply:
-    """Replay an answer. Right or wrong, the reply is 200 with a verdict."""
-    params = check_params(puzzle, body.params, context.settings.max_cells)
-
-    def judge() -> CheckReply:
-        verdict = check_answer(puzzle, params, body.answer, body.counted)
-        return CheckReply(**asdict(verdict), answer=replayable(body.answer, body.counted))
-
-    return await to_thread.run_sync(judge, limiter=context.checkers[puzzle.id])
 
 
 @router.post("/puzzles/{puzzle}/gradings", status_code=202, openapi_extra=_FILE_BODY)
@@ -78,7 +42,8 @@ async def create_grading(
     key: IdempotencyKey = None,
 ) -> Job:
     """Queue a file of answers for grading. With R or C, every instance in range is required."""
-    required = options.domain(puzzle, context.settings.max_cells) if options.given else None
+    required = options.domain(puzzle, context.settings.max_cells).bounds if options.given else {}
+    fields = {"counted": options.counted, **required}
     if request.headers.get("content-type", "").startswith("multipart/"):
         raise InvalidInput("Send the file as the body (curl --data-binary @FILE), not as a form.")
     with tempfile.TemporaryFile() as upload:
@@ -86,8 +51,8 @@ async def create_grading(
             await to_thread.run_sync(upload.write, piece)
         if not upload.tell():
             raise InvalidInput("The file is empty.")
-        submit = context.submitter.grading
-        job_id = await to_thread.run_sync(submit, puzzle, upload, required, options.counted, key)
+        submit = partial(context.submitter.submit, "grade", puzzle, fields, key=key, upload=upload)
+        job_id = await to_thread.run_sync(submit)
     return await to_thread.run_sync(accepted, context, job_id, response)
 
 

@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Annotated, Any, Literal, TypeAlias
 
 from fastapi import APIRouter, Path, Query, Response
-from pydantic import Field, StrictBool, ValidationError, WrapValidator
+from pydantic import BaseModel, Field, StrictBool, ValidationError, WrapValidator
 from pydantic import StrictInt as Int
 from pydantic_core import PydanticCustomError
 from pydantic_core.core_schema import ValidatorFunctionWrapHandler
@@ -87,13 +87,12 @@ def create_job(
     puzzle = registry.get(body.puzzle)
     if body.force and body.kind == "audit":
         raise InvalidInput("force applies to solve jobs only.", field="force")
-    if not body.stored:
-        domain = Domain.checked(puzzle, body.R, body.C, context.settings.max_cells)
-        job_id = context.submitter.sweep(body.kind, domain, body.force, key)
-    elif body.kind == "audit" and body.R is None and body.C is None:
-        job_id = context.submitter.audit_stored(puzzle, key)
-    else:
+    if body.stored and (body.kind, body.R, body.C) != ("audit", None, None):
         raise InvalidInput("stored applies to an audit without R and C.", field="stored")
+    fields: dict[str, Any] = {"force": body.force, "stored": body.stored}
+    if not body.stored:
+        fields |= Domain.checked(puzzle, body.R, body.C, context.settings.max_cells).bounds
+    job_id = context.submitter.submit(body.kind, puzzle, fields, key=key)
     return accepted(context, job_id, response)
 
 
@@ -137,8 +136,8 @@ def retry_job(context: Shared, job_id: JobId, response: Response) -> Job:
     return accepted(context, job_id, response)
 
 
-@router.get("/{id}/report")
-def get_report(context: Shared, job_id: JobId) -> AnyReport:
+@router.get("/{id}/report", response_model=AnyReport)
+def get_report(context: Shared, job_id: JobId) -> BaseModel:
     """What the job has found so far."""
     with context.database.read() as connection:
         return report_of(jobs.get(connection, job_id, findings=True))

@@ -1,88 +1,88 @@
-"""Run the one shard of a grade job: read the upload, grade it, and commit the results."""
+"""A grade job has one shard, which grades the upload and stores a verdict for each row."""
 
 import io
 import tempfile
 import time
-from collections.abc import Callable
-from typing import IO, Any
+from collections import Counter
+from typing import Any
 
-from db import files, jobs, shards
-from db.database import Database
-from db.shards import Claim
+from db import files
+from db.errors import Conflict
+from db.jobs import JobRow
 from gridproof.errors import InvalidInput
+from gridproof.findings.findings import Findings
+from gridproof.findings.grade_report import GradeReport
 from gridproof.grading import grade_file
-from gridproof.puzzle import Puzzle
-from gridproof.settings import Settings
-from gridproof.space import Domain
+from gridproof.space import Portion
+from workers.kinds.base import Attempt, Kind, Order, Outcome, Request
 
 _PROGRESS_SECONDS = 0.5
 
 
-def run(
-    database: Database,
-    puzzle: Puzzle,
-    claim: Claim,
-    checkpoint: Callable[[], None],
-    settings: Settings,
-) -> None:
-    began = reported = time.monotonic()
-    request, max_cells = claim.job.request, settings.max_cells
-    required = None
-    if "R" in request:
-        required = Domain.checked(puzzle, request["R"], request["C"], max_cells)
+class GradeRequest(Request):
+    """With R and C, every instance of that range is required."""
 
-    def on_progress(rows: int) -> None:
-        nonlocal reported
-        checkpoint()
-        if rows > settings.max_upload_rows:
-            limit = f"{settings.max_upload_rows:,} rows (GRIDPROOF_MAX_UPLOAD_ROWS)"
-            raise InvalidInput(f"The file is past the limit of {limit}.")
-        if time.monotonic() - reported >= _PROGRESS_SECONDS:
-            share = claim.cost * rows // lines if rows < lines else 0  # JSON may be one long line
-            with database.write() as connection:
-                shards.confirm(connection, claim)
-                jobs.set_progress(connection, claim.job_id, done=rows, cost_done=share)
-            reported = time.monotonic()
+    counted: bool = False
 
-    with (
-        tempfile.TemporaryFile() as upload,
-        io.TextIOWrapper(tempfile.TemporaryFile(), "utf-8", newline="") as results,
-    ):
-        lines = 0
-        for piece in files.stream(database, claim.job_id, "upload"):
-            upload.write(piece)
-            lines += piece.count(b"\n")
-        upload.seek(0)
-        grades = grade_file(
-            puzzle,
-            upload,
-            results,
-            required=required,
-            counted=request["counted"],
-            max_cells=max_cells,
-            on_progress=on_progress,
+
+class Grade(Kind[GradeRequest]):
+    request_model = GradeRequest
+
+    def plan(self, order: Order[GradeRequest]) -> list[Portion]:
+        assert order.request.upload
+        return [Portion(runs=[], instances=0, cost=order.request.upload.size)]
+
+    def run(self, attempt: Attempt[GradeRequest]) -> Outcome:
+        request, claim, settings = attempt.request, attempt.claim, attempt.settings
+        reported, lines = time.monotonic(), 0
+
+        def on_progress(rows: int) -> None:
+            nonlocal reported
+            attempt.checkpoint()
+            if rows > settings.max_upload_rows:
+                limit = f"{settings.max_upload_rows:,} rows (GRIDPROOF_MAX_UPLOAD_ROWS)"
+                raise InvalidInput(f"The file is past the limit of {limit}.")
+            if time.monotonic() - reported >= _PROGRESS_SECONDS:
+                share = claim.cost * rows // lines if rows < lines else 0  # JSON may be one line
+                attempt.save(done=rows, cost_done=share)
+                reported = time.monotonic()
+
+        with (
+            tempfile.TemporaryFile() as upload,
+            io.TextIOWrapper(tempfile.TemporaryFile(), "utf-8", newline="") as results,
+        ):
+            for piece in files.stream(attempt.database, claim.job_id, "upload"):
+                upload.write(piece)
+                lines += piece.count(b"\n")
+            grades = grade_file(
+                attempt.puzzle,
+                upload,
+                results,
+                required=request.R and request.domain(attempt.puzzle, settings),
+                counted=request.counted,
+                max_cells=settings.max_cells,
+                on_progress=on_progress,
+            )
+            results.flush()
+            pieces = attempt.cleanup.enter_context(files.compressed(results.buffer))
+        details = grades.model_dump(mode="json", exclude={"verdict"})
+        accepted, rejected = details.pop("accepted"), details.pop("rejected")
+        findings = Findings(
+            accepted + rejected + details.pop("missing"),
+            accepted,
+            rejected,
+            reasons=Counter(details.pop("reasons")),
+            smallest={"failures": details.pop("failures")},
+            details=details,
         )
-        results.flush()
-        extras = {
-            "validator_version": puzzle.validator_version,
-            "seconds": time.monotonic() - began,
-        }
-        _commit(database, claim, grades.model_dump(mode="json") | extras, results.buffer)
-
-
-def _commit(database: Database, claim: Claim, findings: dict[str, Any], results: IO[bytes]) -> None:
-    rows = findings["accepted"] + findings["rejected"]
-    database.require_room()
-    with files.compressed(results) as pieces, database.write() as connection:
-        shards.finish(connection, claim)
-        files.put(connection, claim.job_id, "results", pieces)
-        jobs.set_progress(connection, claim.job_id, total=rows, done=0, cost_done=0)
-        jobs.advance(
-            connection,
-            claim.job_id,
-            instances=rows,
-            cost=claim.cost,
-            since=claim.started_at,
-            findings=findings,
-            verdict=findings["verdict"],
+        return Outcome(
+            findings,
+            store=lambda connection: files.put(connection, claim.job_id, "results", pieces),
+            total=accepted + rejected,
         )
+
+    def report(self, job: JobRow, findings: Findings, common: dict[str, Any]) -> GradeReport:
+        if job.state != "succeeded":
+            message = f"Job {job.id} is {job.state} and has no grades. {job.error or ''}"
+            raise Conflict(message.strip())
+        return GradeReport.model_validate(common | findings.details)

@@ -8,18 +8,17 @@ from db.block_format import Block, Contents
 from db.errors import DamagedBlock
 from gridproof.engine import sweeping
 from gridproof.errors import VerificationFailed
-from gridproof.findings.findings import LISTED
+from gridproof.findings.findings import LISTED, Findings
 from gridproof.puzzle import Puzzle
 from gridproof.space import Run
 from gridproof.verdict import Verdict
-from workers.kinds.sweep import planning
-from workers.kinds.sweep.tally import Tally
+from workers.kinds.sweep import planning, report
 from workers.kinds.sweep.verification import Replay, failure
 
 
 @dataclass
-class Outcome:
-    tally: Tally
+class Swept:
+    findings: Findings = field(default_factory=Findings)
     new: list[Block] = field(default_factory=list)
     replaces_other_content: bool = False
     damaged: list[Block] = field(default_factory=list)
@@ -32,44 +31,44 @@ class Shard:
     stored: Iterable[Block]
     checkpoint: Callable[[], None]  # raises when the work should stop
 
-    def solve(self, force: bool) -> Outcome:
-        outcome = self._empty_outcome()
+    def solve(self, force: bool) -> Swept:
+        swept = Swept()
         for run, block in self._blocks():
             if block and not force and block.is_reusable(self.puzzle):
-                outcome.tally.reused += run.stop - run.start
+                swept.findings.totals["reused"] += run.instances
             else:
-                old, block = block, self._solve_block(run, outcome.tally)
-                outcome.new.append(block)
-                outcome.replaces_other_content |= bool(old and old.checksum != block.checksum)
-            outcome.tally.count(block)
-        return outcome
+                old, block = block, self._solve_block(run, swept.findings)
+                swept.new.append(block)
+                swept.replaces_other_content |= bool(old and old.checksum != block.checksum)
+            report.count(swept.findings, block)
+        return swept
 
-    def audit(self) -> Outcome:
-        outcome = self._empty_outcome()
+    def audit(self) -> Swept:
+        swept = Swept()
         for run, block in self._blocks():
             if block is None or (block.is_intact() and not block.is_current(self.puzzle)):
                 continue  # missing or stale: there is nothing that would be served
-            if self._passes_audit(run, block, outcome.tally):
-                outcome.tally.count(block)
+            if self._passes_audit(run, block, swept.findings):
+                report.count(swept.findings, block)
             else:
-                outcome.tally.failed += run.stop - run.start
-                outcome.damaged.append(block)
-        return outcome
+                swept.findings.rejected += run.instances
+                swept.damaged.append(block)
+        return swept
 
-    def _solve_block(self, run: Run, tally: Tally) -> Block:
+    def _solve_block(self, run: Run, findings: Findings) -> Block:
         batch = sweeping.solve_batch(self.puzzle, run.R, run.C, range(run.start, run.stop))
         solutions = self._search(run)
         payload = block_format.encode(Contents(batch, solutions))
         replay = Replay.of(self.puzzle, run, payload, solutions)
-        tally.steps += replay.contents.batch.moves
+        findings.totals["steps"] += replay.contents.batch.moves
         if replay.rejections:
-            tally.list_failures(replay.failures())
+            findings.add("failures", replay.failures())
             # Leaving the rejected results out makes other bytes, so those are replayed in turn.
             payload = block_format.encode(replay.contents.without(replay.rejections))
             replay = Replay.of(self.puzzle, run, payload, solutions)
         return replay.block()
 
-    def _passes_audit(self, run: Run, block: Block, tally: Tally) -> bool:
+    def _passes_audit(self, run: Run, block: Block, findings: Findings) -> bool:
         try:
             if not block.is_intact():
                 raise DamagedBlock(
@@ -81,10 +80,10 @@ class Shard:
         except (DamagedBlock, VerificationFailed) as error:
             verdict = Verdict.reject(DamagedBlock.code, str(error))
             listed = range(min(run.stop - run.start, LISTED))
-            tally.list_failures(failure(self.puzzle, run, i, verdict) for i in listed)
+            findings.add("failures", (failure(self.puzzle, run, i, verdict) for i in listed))
             return False
-        tally.steps += replay.contents.batch.moves
-        tally.list_failures(replay.failures())
+        findings.totals["steps"] += replay.contents.batch.moves
+        findings.add("failures", replay.failures())
         return not replay.rejections
 
     def _blocks(self) -> Iterator[tuple[Run, Block | None]]:
@@ -96,6 +95,3 @@ class Shard:
 
     def _search(self, run: Run) -> list[int] | None:
         return sweeping.count_answers(self.puzzle, run.R, run.C, range(run.start, run.stop))
-
-    def _empty_outcome(self) -> Outcome:
-        return Outcome(Tally(self.puzzle.solver_version, self.puzzle.validator_version))

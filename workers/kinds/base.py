@@ -1,0 +1,108 @@
+"""What a kind of job is. The queue runs any kind through this interface alone."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from pydantic import BaseModel
+from sqlalchemy import Connection
+
+from db import jobs, shards
+from db.database import Database
+from db.jobs import JobRow
+from db.shards import Claim
+from gridproof.findings.findings import Findings
+from gridproof.findings.reports import Model
+from gridproof.puzzle import Puzzle
+from gridproof.settings import Settings
+from gridproof.space import Domain, Portion
+from workers.queue.names import queue_for
+
+
+class Upload(Model):
+    size: int
+    digest: str
+    """Tells a repeated upload from another one under the same idempotency key."""
+
+
+class Request(Model):
+    """What a job was asked to do. It is stored with the job, so a new field needs a default."""
+
+    R: tuple[int, int] | None = None
+    C: tuple[int, int] | None = None
+    upload: Upload | None = None
+    """The file that came with the request. `db.files` has it under the name "upload"."""
+
+    def domain(self, puzzle: Puzzle, settings: Settings) -> Domain:
+        return Domain.checked(puzzle, self.R, self.C, settings.max_cells)
+
+
+Asked = TypeVar("Asked", bound=Request)
+
+
+@dataclass(frozen=True)
+class Order(Generic[Asked]):
+    """A request, with all that a kind needs to act on it."""
+
+    request: Asked
+    puzzle: Puzzle
+    database: Database
+    settings: Settings
+
+
+@dataclass(frozen=True)
+class Attempt(Order[Asked]):
+    """One worker's try at one shard of an order."""
+
+    claim: Claim
+    checkpoint: Callable[[], None]
+    """Call this between pieces of work. It raises if there is no point in going on."""
+    cleanup: ExitStack
+    """Closed after the commit, so that `Outcome.store` can still use what was opened here."""
+
+    def save(self, store: Callable[[Connection], None] | None = None, **progress: int) -> None:
+        """Show `done` and `cost_done` so far, and store what a later attempt can resume from."""
+        with self.database.write() as connection:
+            shards.confirm(connection, self.claim)
+            if store:
+                store(connection)
+            jobs.set_progress(connection, self.claim.job_id, **progress)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a shard produced. All of it is committed together, or none if the lease is lost."""
+
+    findings: Findings
+    store: Callable[[Connection], None] | None = None
+    total: int | None = None
+    """The job's size, for a job of one shard that only learns it by running."""
+
+
+class Kind(ABC, Generic[Asked]):
+    request_model: type[Asked]
+
+    def queue(self, puzzle_id: str) -> str:
+        return queue_for(puzzle_id)
+
+    def is_urgent(self, request: Asked) -> bool:
+        """Whether someone waits for this small job, so that it goes ahead of the others."""
+        return False
+
+    @abstractmethod
+    def plan(self, order: Order[Asked]) -> list[Portion]:
+        """Cut the job into at least one shard, or raise if it is past a limit."""
+
+    @abstractmethod
+    def run(self, attempt: Attempt[Asked]) -> Outcome:
+        """Work through one shard. This may be repeated, so it leaves the storing to its outcome."""
+
+    def merge(self, request: Asked, findings: Findings, more: Findings) -> None:
+        """Add a shard's findings to the job's, which begin as nothing but the number expected."""
+        findings.merge(more)
+
+    @abstractmethod
+    def report(self, job: JobRow, findings: Findings, common: dict[str, Any]) -> BaseModel:
+        """`common` has the findings' summary, and the job's id, versions and timings."""

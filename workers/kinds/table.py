@@ -1,0 +1,13 @@
+"""Every kind of job, under the name that users see."""
+
+from typing import Any
+
+from workers.kinds.base import Kind
+from workers.kinds.grade.kind import Grade
+from workers.kinds.sweep.kind import Audit, Solve
+
+KINDS: dict[str, Kind[Any]] = {
+    "solve": Solve(),
+    "audit": Audit(),
+    "grade": Grade(),
+}
