@@ -11,7 +11,7 @@ from gridproof.errors import excerpt
 from gridproof.settings import Settings
 
 #: The last migration. Knowing it spares most starts the import of Alembic.
-HEAD = "0001"
+HEAD = "0002"
 _ADVISORY_LOCK = int.from_bytes(b"gridprf")
 
 
