@@ -8,7 +8,7 @@ little-endian. Everything here, the choice of runs included, is part of the stor
 import threading
 from dataclasses import asdict, dataclass, field, replace
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import orjson
@@ -22,6 +22,9 @@ from gridproof.space import Position, Run, instance_count
 from gridproof.verdict import Verdict
 
 FORMAT = 1
+
+#: How many valid answers each instance has, where a complete search counted them.
+Solutions: TypeAlias = list[int | None] | None
 
 #: The puzzles whose sizes this format cuts into large blocks. Stored data relies on this list.
 _LARGE_BLOCKS = ("collect-all-coins", "click-on-all", "lilypads")
@@ -93,7 +96,7 @@ class Block(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class Contents:
     batch: Batch
-    solutions: list[int] | None = None  # by complete search
+    solutions: Solutions = None
     withheld: dict[int, Verdict] = field(default_factory=dict)  # why a result was not kept
 
     def without(self, rejections: dict[int, Verdict]) -> "Contents":

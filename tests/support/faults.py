@@ -6,16 +6,16 @@ from tests.support.waiting import eventually
 GATED = """
 import os, pathlib, sys, time
 if "workers" in sys.orig_argv:
-    from gridproof.engine import sweeping
-    folder, solve_batch = pathlib.Path(os.environ["GRIDPROOF_HOME"]).parent, sweeping.solve_batch
+    from gridproof.engine.sweeping import CompiledEngine
+    folder, solve = pathlib.Path(os.environ["GRIDPROOF_HOME"]).parent, CompiledEngine.solve
 
-    def gated(puzzle, R, C, indices):
-        while R >= 12 and C <= 20 and (folder / "gate").exists():
+    def gated(engine, run):
+        while run.R >= 12 and run.C <= 20 and (folder / "gate").exists():
             (folder / f"held-{os.getpid()}").touch()
             time.sleep(0.02)
-        return solve_batch(puzzle, R, C, indices)
+        return solve(engine, run)
 
-    sweeping.solve_batch = gated
+    CompiledEngine.solve = gated
 else:
     from workers.kinds.sweep import planning
     planning._SHARD_COST = 4_000_000

@@ -6,8 +6,8 @@ from db import block_format
 from db.block_format import Block, Contents
 from db.errors import DamagedBlock
 from gridproof import Impossible, registry
-from gridproof.engine import sweeping
 from gridproof.engine.batch import Batch
+from gridproof.engine.sweeping import engine_for
 from gridproof.space import Run
 from workers.kinds.sweep.pipeline import Shard
 
@@ -23,7 +23,7 @@ def test_any_results_come_back_as_they_went_in(given_results, width):
 
 @given(st.sets(st.integers(0, 11), min_size=1))
 def test_dropping_results_leaves_the_others_and_their_shared_strands(dropped):
-    batch = sweeping.solve_batch(registry.get("lilypads"), 3, 4, range(12))
+    batch = engine_for(registry.get("lilypads")).solve(Run(3, 4, 0, 12))
     rest = batch.without(dropped)
     assert [rest.result(i) for i in range(12)] == [
         [] if i in dropped else batch.result(i) for i in range(12)

@@ -5,8 +5,8 @@ import pytest
 from db import block_format, results
 from db.block_format import Contents
 from gridproof import Impossible, registry
-from gridproof.engine import sweeping
 from gridproof.engine.batch import Batch
+from gridproof.engine.sweeping import CompiledEngine
 from gridproof.errors import NotComputed
 from gridproof.findings.findings import Findings
 from gridproof.space import Run
@@ -50,7 +50,7 @@ def test_the_digest_ignores_how_the_work_was_split_and_whether_it_was_reused():
 def test_the_digest_follows_the_answers(monkeypatch):
     ours = shard(COINS, [Run(3, 3, 0, 1)]).solve(force=False).findings
     other = Batch.of([[0, 3, 4, 6, 5, 2, 8, 7, 1]], width=1)
-    monkeypatch.setattr(sweeping, "solve_batch", lambda *_: other)
+    monkeypatch.setattr(CompiledEngine, "solve", lambda *_: other)
     theirs = shard(COINS, [Run(3, 3, 0, 1)]).solve(force=False).findings
     assert ours.accepted == theirs.accepted == 1
     assert ours.totals["digest"] != theirs.totals["digest"]
@@ -77,7 +77,7 @@ def test_it_is_the_encoded_bytes_that_are_replayed(monkeypatch):
     ],
 )
 def test_a_rejected_result_is_not_stored(monkeypatch, result, code):
-    monkeypatch.setattr(sweeping, "solve_batch", lambda *_: Batch.of([result], width=1))
+    monkeypatch.setattr(CompiledEngine, "solve", lambda *_: Batch.of([result], width=1))
     outcome = shard(COINS, [Run(5, 5, 0, 1)]).solve(force=False)
     (block,) = outcome.new
     contents = block_format.decode(block.payload)
@@ -90,7 +90,7 @@ def test_a_rejected_result_is_not_stored(monkeypatch, result, code):
 
 @pytest.mark.parametrize(("size", "count"), [(2, 1), (3, 0)])
 def test_a_search_that_disagrees_with_the_solver_fails_the_instance(monkeypatch, size, count):
-    monkeypatch.setattr(sweeping, "count_answers", lambda *_: [count])
+    monkeypatch.setattr(CompiledEngine, "count", lambda *_: [count])
     outcome = shard(COINS, [Run(size, size, 0, 1)]).solve(force=False)
     assert (outcome.findings.rejected, codes(outcome)) == (1, ["search_disagrees"])
 

@@ -20,7 +20,8 @@ from db import shards
 from db.errors import StoreFull, StoreUnavailable
 from db.migrate import open_database
 from db.schema import ShardState
-from gridproof.engine import sweeping
+from gridproof import registry
+from gridproof.engine.sweeping import engine_for
 from gridproof.errors import GridproofError
 from gridproof.settings import Settings
 from workers.queue.dispatch import dispatch
@@ -53,7 +54,8 @@ class Worker:
     def run(self) -> None:
         self._heartbeat.start()
         threading.Thread(target=self._shut_down_when_asked, name="drain", daemon=True).start()
-        sweeping.load_kernels(self._on_compile)
+        for puzzle in registry.BUILTIN.values():
+            engine_for(puzzle).warm_up(self._on_compile)
         with contextlib.suppress(BrokerUnavailable):
             self._broker.ping()  # declares the queues, before the consumer can race to
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from db import block_format
 from db.block_format import Block, Contents
 from db.errors import DamagedBlock
-from gridproof.engine import sweeping
+from gridproof.engine.sweeping import engine_for
 from gridproof.errors import VerificationFailed
 from gridproof.findings.findings import LISTED, Findings
 from gridproof.puzzle import Puzzle
@@ -56,8 +56,8 @@ class Shard:
         return swept
 
     def _solve_block(self, run: Run, findings: Findings) -> Block:
-        batch = sweeping.solve_batch(self.puzzle, run.R, run.C, range(run.start, run.stop))
-        solutions = self._search(run)
+        batch = engine_for(self.puzzle).solve(run)
+        solutions = engine_for(self.puzzle).count(run)
         payload = block_format.encode(Contents(batch, solutions))
         replay = Replay.of(self.puzzle, run, payload, solutions)
         findings.totals["steps"] += replay.contents.batch.moves
@@ -74,7 +74,7 @@ class Shard:
                 raise DamagedBlock(
                     "The stored block fails its checksum, or failed an earlier audit."
                 )
-            replay = Replay.of(self.puzzle, run, block.payload, self._search(run))
+            replay = Replay.of(self.puzzle, run, block.payload, engine_for(self.puzzle).count(run))
             if not replay.rejections and replay.block().checksum != block.checksum:
                 raise DamagedBlock("The stored answers are not the ones that were verified.")
         except (DamagedBlock, VerificationFailed) as error:
@@ -92,6 +92,3 @@ class Shard:
             for run in planning.blocks_in(self.puzzle, whole):
                 self.checkpoint()
                 yield run, stored.get(run[:3])
-
-    def _search(self, run: Run) -> list[int] | None:
-        return sweeping.count_answers(self.puzzle, run.R, run.C, range(run.start, run.stop))

@@ -3,12 +3,10 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
-import numpy as np
-
 from db import block_format
-from db.block_format import FORMAT, Block, Contents
-from gridproof.engine import sweeping
+from db.block_format import FORMAT, Block, Contents, Solutions
 from gridproof.engine.checking import replayable
+from gridproof.engine.sweeping import engine_for
 from gridproof.errors import VerificationFailed
 from gridproof.findings.findings import LISTED
 from gridproof.puzzle import Puzzle
@@ -27,11 +25,10 @@ class Replay:
     rejections: dict[int, Verdict]
 
     @classmethod
-    def of(cls, puzzle: Puzzle, run: Run, payload: bytes, solutions: list[int] | None) -> "Replay":
+    def of(cls, puzzle: Puzzle, run: Run, payload: bytes, solutions: Solutions) -> "Replay":
         """`solutions` are the complete search's counts for this run, if it is small enough."""
         contents = block_format.decode(payload)
-        indices = np.arange(run.start, run.stop)
-        found = sweeping.replay_batch(puzzle, run.R, run.C, indices, contents.batch)
+        found = engine_for(puzzle).replay(run, contents.batch)
         rejections = _disagreements(contents, solutions) | found
         for i in contents.withheld:
             rejections.pop(i, None)
@@ -74,10 +71,12 @@ def failure(puzzle: Puzzle, run: Run, i: int, verdict: Verdict) -> dict[str, Any
     return {"params": instance_at(puzzle, run.R, run.C, run.start + i), **asdict(verdict)}
 
 
-def _disagreements(contents: Contents, solutions: list[int] | None) -> dict[int, Verdict]:
+def _disagreements(contents: Contents, solutions: Solutions) -> dict[int, Verdict]:
     found = {}
     for i, count in enumerate(solutions or ()):
         impossible = i in contents.batch.claims
+        if count is None:
+            continue
         if impossible != (count == 0):
             stance = "says that none exists" if impossible else "gives one"
             message = f"A complete search counts {count:,} answers, but the solver {stance}."
