@@ -8,13 +8,13 @@ import shutil
 import sys
 from pathlib import Path
 
+from gridproof.engine.sweeping import engine_for
 from gridproof.errors import InvalidInput
 from gridproof.judge.driver import Driver
 from gridproof.judge.limits import MEGABYTE, Fault, Limits
 from gridproof.judge.process import Process
 from gridproof.judge.workspace import Workspace
 from gridproof.puzzle import Puzzle
-from gridproof.puzzles.builtin import BuiltinPuzzle
 from gridproof.reading import notation
 
 _DRIVERS = Path(__file__).parent / "drivers"
@@ -42,7 +42,7 @@ def _build_python(source: Path, puzzle: Puzzle, limits: Limits, workspace: Works
     text = workspace.folder / "solution.py"
     text.write_text(_read(source), "utf-8")
     command = [sys.executable, "-P", "-B", "-m", "gridproof.judge.drivers.python", str(text)]
-    command += [str(source), _class_name(puzzle), _method(puzzle)]
+    command += [str(source), _class_name(puzzle), engine_for(puzzle).topcoder_method]
     try:
         _try_loading(command, limits, workspace)
     except Fault as fault:
@@ -64,7 +64,7 @@ def _build_cpp(source: Path, puzzle: Puzzle, limits: Limits, workspace: Workspac
     command = [compiler, *_COMPILER_FLAGS, *chosen_flags]
     arguments = ", ".join(f"arguments[{i}]" for i in range(len(puzzle.parameters)))
     command += [f"-DGRIDPROOF_CLASS={_class_name(puzzle)}"]
-    command += [f"-DGRIDPROOF_CALL={_method(puzzle)}({arguments})"]
+    command += [f"-DGRIDPROOF_CALL={engine_for(puzzle).topcoder_method}({arguments})"]
     command += ["-iquote", str(workspace.folder), "-iquote", str(source.parent)]
     command += [str(_DRIVERS / "driver.cpp"), str(_DRIVERS / "call.cpp"), "-o", program]
     with Process(command, _COMPILER_LIMITS, workspace) as process:
@@ -111,10 +111,6 @@ def _class_name(puzzle: Puzzle) -> str:
     return "".join(word.capitalize() for word in puzzle.id.split("-"))
 
 
-def _method(puzzle: Puzzle) -> str:
-    return puzzle.topcoder_method if isinstance(puzzle, BuiltinPuzzle) else "solve"
-
-
 def _expected(puzzle: Puzzle) -> str:
     parameters = ", ".join(puzzle.parameters)
-    return f"The judge calls {_class_name(puzzle)}().{_method(puzzle)}({parameters})."
+    return f"The judge calls {_class_name(puzzle)}().{engine_for(puzzle).topcoder_method}({parameters})."

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
-from gridproof.engine.frames import HEADER, Frame
+from gridproof.engine.frames import HEADER, TYPECODES, Frame
 from gridproof.judge.limits import MEGABYTE, Fault, Limits
 from gridproof.judge.process import Process
 from gridproof.judge.referee import Block
@@ -14,11 +14,7 @@ from gridproof.judge.workspace import Workspace
 from gridproof.puzzle import Puzzle
 from gridproof.space import Run, further_ranges, instance_at
 
-_DTYPES: dict[Frame, np.dtype[np.integer[Any]]] = {
-    Frame.UINT8: np.dtype(np.uint8),
-    Frame.UINT32: np.dtype(np.uint32),
-    Frame.INT64: np.dtype(np.int64),
-}
+_DTYPES = {kind: np.dtype(code) for kind, code in TYPECODES.items()}
 _GARBLED = "It garbled the driver's reply, perhaps by writing outside an array."
 
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain
 from typing import TypeAlias
 
@@ -10,13 +10,12 @@ import numpy as np
 
 from gridproof.engine.batch import Batch, Numbers
 from gridproof.engine.checking import check_answer, read_answer, replayable
-from gridproof.engine.sweeping import load_kernels, replay_batch
+from gridproof.engine.sweeping import engine_for
 from gridproof.errors import MalformedAnswer
 from gridproof.findings.findings import Findings
 from gridproof.judge.limits import Fault
 from gridproof.judge.plan import price
 from gridproof.puzzle import Puzzle
-from gridproof.puzzles.builtin import BuiltinPuzzle
 from gridproof.space import Domain, Params, Run, position_of, size_of
 from gridproof.verdict import Verdict
 
@@ -26,16 +25,14 @@ Answer: TypeAlias = Numbers | bytes
 Block: TypeAlias = Numbers | list[bytes]
 
 
-@dataclass
 class Referee:
-    puzzle: Puzzle
-    counted: bool = False
-    compiled: bool = False
+    def __init__(self, puzzle: Puzzle, counted: bool = False) -> None:
+        self.puzzle, self.counted = puzzle, counted
+        self._engine, self._compiled = engine_for(puzzle), False
 
     def use_kernels(self, on_compile: Callable[[str], None]) -> None:
-        if isinstance(self.puzzle, BuiltinPuzzle):
-            load_kernels(on_compile)
-            self.compiled = True
+        self._engine.warm_up(on_compile)
+        self._compiled = self._engine.is_compiled
 
     def rule(self, params: Params, outcome: Answer | Fault) -> Findings:
         """The findings of one case, which ended with an answer or with a fault in its place."""
@@ -54,9 +51,8 @@ class Referee:
         count = sum(map(len, blocks))
         answered, missing = run.numbers[:count], run.numbers[count:]
         doubted: Iterable[int]
-        if self.compiled and (batch := self._as_batch(run, blocks)):
-            indices = np.arange(answered.start, answered.stop)
-            doubted = replay_batch(self.puzzle, run.R, run.C, indices, batch)
+        if self._compiled and (batch := self._as_batch(run, blocks)):
+            doubted = self._engine.replay(run._replace(stop=answered.stop), batch)
         else:
             ruled = map(self._verdict, run.cases(self.puzzle), chain.from_iterable(blocks))
             doubted = (i for i, (verdict, _) in enumerate(ruled) if not verdict.valid)
@@ -95,14 +91,14 @@ class Referee:
         return numbers
 
     def _kernel_accepts(self, params: Params, numbers: list[int]) -> bool:
-        if not (self.compiled and numbers):
+        if not (self._compiled and numbers):
             return False
         try:
             batch = Batch.of([numbers], self.puzzle.numbers_per_move)
         except OverflowError:
             return False
         R, C, number = position_of(self.puzzle, params)
-        return not replay_batch(self.puzzle, R, C, np.array([number]), batch)
+        return not self._engine.replay(Run(R, C, number, number + 1), batch)
 
 
 def _unzip(answers: Numbers) -> Numbers:

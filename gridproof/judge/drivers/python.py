@@ -1,38 +1,32 @@
 """The driver for a class written in Python."""
 
-import operator
 import os
 import random
 import sys
 import traceback
-from array import array
 from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
 from typing import Any, BinaryIO, NoReturn
 
-from gridproof.engine.frames import HEADER, Frame
-
-_ARRAYS = {Frame.UINT8: "B", Frame.UINT32: "I", Frame.INT64: "q"}
+from gridproof.engine.frames import answer_frame, end_frame, take_pipes
 
 
 def main(text_path: str, source_path: str, class_name: str, method: str) -> None:
-    requests, replies = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
+    requests, replies = take_pipes()
     solution = _load(Path(text_path).read_text("utf-8"), source_path, class_name, method)
 
     def solve(*arguments: int) -> object:
         return getattr(solution(), method)(*arguments)
 
     seeded = random.getstate()
-    _send(replies, HEADER.pack(Frame.END, 0, 0))
+    _send(replies, end_frame())
     for request in requests:
         if (child := os.fork()) == 0:
             random.setstate(seeded)  # a fork reseeds it, and the solution may have chosen a seed
             _answer(request, solve, replies)
         status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-        _send(replies, HEADER.pack(Frame.END, 0, status))
+        _send(replies, end_frame(status))
 
 
 def _load(text: str, path: str, class_name: str, method: str) -> Any:
@@ -52,7 +46,7 @@ def _load(text: str, path: str, class_name: str, method: str) -> Any:
     return getattr(module, class_name)
 
 
-def _answer(request: str, solve: Callable[..., object], replies: BinaryIO) -> NoReturn:
+def _answer(request: bytes, solve: Callable[..., object], replies: BinaryIO) -> NoReturn:
     first, count, _, *described = map(int, request.split())
     ranges = list(zip(described[::3], described[1::3], described[2::3], strict=True))
     try:
@@ -61,26 +55,10 @@ def _answer(request: str, solve: Callable[..., object], replies: BinaryIO) -> No
             for start, step, length in reversed(ranges):
                 number, place = divmod(number, length)
                 arguments.insert(0, start + step * place)
-            kind, payload = _encode(solve(*arguments))
-            _send(replies, HEADER.pack(kind, 1, len(payload)) + payload)
+            _send(replies, answer_frame(solve(*arguments)))
     except Exception as error:
         _die(error)
     os._exit(0)
-
-
-def _encode(answer: Any) -> tuple[Frame, bytes]:
-    if hasattr(answer, "tolist"):  # an array
-        answer = answer.tolist()
-    if not isinstance(answer, list | tuple | range):
-        return Frame.NOT_A_LIST, type(answer).__name__.encode()
-    if operator.countOf(map(type, answer), bool) == 0:  # an array would take True for 1
-        for kind, typecode in _ARRAYS.items():
-            try:
-                return kind, array(typecode, answer).tobytes()
-            except (OverflowError, TypeError):
-                continue
-    sys.set_int_max_str_digits(0)
-    return Frame.TEXT, ascii(answer).encode()
 
 
 def _send(replies: BinaryIO, frame: bytes) -> None:
