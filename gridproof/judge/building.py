@@ -112,5 +112,5 @@ def _class_name(puzzle: Puzzle) -> str:
 
 
 def _expected(puzzle: Puzzle) -> str:
-    parameters = ", ".join(puzzle.parameters)
-    return f"The judge calls {_class_name(puzzle)}().{engine_for(puzzle).topcoder_method}({parameters})."
+    method, parameters = engine_for(puzzle).topcoder_method, ", ".join(puzzle.parameters)
+    return f"The judge calls {_class_name(puzzle)}().{method}({parameters})."

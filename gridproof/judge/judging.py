@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gridproof.findings.findings import Findings
-from gridproof.findings.judge_report import Coverage, JudgeFailure, JudgeReport
+from gridproof.findings.judge_report import Coverage, JudgeReport
 from gridproof.judge.building import build
 from gridproof.judge.classes import TopcoderClass
 from gridproof.judge.commands import BatchCommand, Command
@@ -69,13 +69,13 @@ class Judging:
     def report(self, reproduce: Callable[[Params | None], str]) -> JudgeReport:
         """`reproduce` gives the command that runs one instance or, for None, the whole plan."""
         total = self._total
+        for entry in total.listed("failures"):
+            entry["reproduce"] = reproduce(
+                None if "needs_other_cases" in entry else entry["params"]
+            )
         return JudgeReport(
+            **total.summary(),
             puzzle=self._puzzle.id,
-            verdict=total.verdict,
-            accepted=total.accepted,
-            rejected=total.rejected,
-            unproven=total.unproven,
-            reasons=dict(total.reasons.most_common()),
             coverage=Coverage(
                 judged=total.totals["judged"],
                 requested=self._plan.domain.instances,
@@ -84,13 +84,6 @@ class Judging:
             ),
             keeps_state=total.details.get("keeps_state", False),
             seconds=round(time.monotonic() - self._began, 3),
-            failures=[
-                JudgeFailure(
-                    **entry,
-                    reproduce=reproduce(None if "needs_other_cases" in entry else entry["params"]),
-                )
-                for entry in total.listed("failures")
-            ],
         )
 
     def _prepare(self, workspace: Workspace) -> Solution:
