@@ -11,10 +11,15 @@ from typing import IO, Annotated
 import typer
 
 from gridproof.errors import InvalidInput
-from services.cli import options
+from services.cli import following, options
+from services.cli.connection import connect
 from services.cli.output import whole_or_absent
+from services.cli.reports import render
+
+app = typer.Typer(rich_markup_mode=None)
 
 
+@app.command()
 def grade(
     name: options.PuzzleName,
     file: Annotated[
@@ -34,10 +39,6 @@ def grade(
     Its columns are R, C, (r0, c0,) answer and optionally name. With --rows or --cols, every
     instance in that range is required.
     """
-    from services.cli import following
-    from services.cli.connection import connect
-    from services.cli.reports import render
-
     required = options.bounds(rows, cols)
     if output and output.exists() and file.exists() and output.samefile(file):
         raise InvalidInput(f"The results would overwrite {file}. Choose another --output.")

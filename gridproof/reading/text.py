@@ -1,0 +1,25 @@
+"""The one place where bytes become text. Nothing is ever replaced: it is decoded or refused."""
+
+import charset_normalizer
+
+from gridproof.errors import MalformedAnswer
+
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+
+
+def decode(data: bytes, encoding: str | None = None) -> str:
+    """The text without its byte-order mark. Raises `MalformedAnswer` if it is not text."""
+    try:
+        return data.decode(encoding or encoding_of(data)).removeprefix("\ufeff")
+    except UnicodeError as error:
+        raise MalformedAnswer(f"The text is not in {encoding}: {error}.") from None
+
+
+def encoding_of(data: bytes) -> str:
+    # Answers are mostly punctuation, which the default threshold takes for a wrong decoding.
+    match = charset_normalizer.from_bytes(
+        data, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False
+    ).best()
+    if match is None:
+        raise MalformedAnswer("The text is not in UTF-8, UTF-16, UTF-32 or Windows-1252.")
+    return match.encoding
