@@ -4,13 +4,15 @@ A message is a series of frames and then an END frame. A frame is a header and t
 more values, most of which are answers. The C++ driver writes the same frames.
 """
 
+import json
 import operator
 import os
 import struct
 import sys
 from array import array
+from collections.abc import Sequence
 from enum import IntEnum
-from typing import Any, BinaryIO
+from typing import IO, Any, BinaryIO
 
 #: A frame's kind, how many values follow, and the size in bytes of each.
 HEADER = struct.Struct("=qqq")
@@ -32,6 +34,7 @@ class Frame(IntEnum):
 
 #: The frames that hold numbers, narrowest first, with the code that `array` and NumPy know them by.
 TYPECODES = {Frame.UINT8: "B", Frame.UINT32: "I", Frame.INT64: "q"}
+_KINDS = {array(typecode).itemsize: kind for kind, typecode in TYPECODES.items()}
 
 
 def take_pipes() -> tuple[BinaryIO, BinaryIO]:
@@ -50,14 +53,33 @@ def end_frame(status: int = 0) -> bytes:
     return HEADER.pack(Frame.END, 0, status)
 
 
-def numbers_frame(numbers: Any) -> bytes | None:
-    """A sequence in the narrowest frame that holds it, or None unless all are 64-bit integers."""
-    for kind, typecode in TYPECODES.items():
-        try:
-            return frame(kind, array(typecode, numbers).tobytes())
-        except (OverflowError, TypeError):
+def packed(numbers: Sequence[Any]) -> "array[int] | None":
+    """The narrowest array that holds these, or None unless all are 64-bit integers."""
+    for typecode in TYPECODES.values():
+        try:  # bytes() converts several times as fast as array() does
+            return array(typecode, bytes(numbers) if typecode == "B" else numbers)
+        except (OverflowError, TypeError, ValueError):
             continue
     return None
+
+
+def value_frame(value: Any) -> bytes:
+    """An array of numbers, NumPy's or the standard library's, or else JSON data."""
+    if hasattr(value, "itemsize"):
+        return frame(_KINDS[value.itemsize], value.tobytes())
+    return frame(Frame.JSON, json.dumps(value, allow_nan=False).encode())
+
+
+def read_values(pipe: IO[bytes], values: list[Any]) -> bool:
+    """Add one message of `value_frame`s to `values`. Return False if the pipe closed first."""
+    while len(header := pipe.read(HEADER.size)) == HEADER.size:
+        kind, _, size = HEADER.unpack(header)
+        if kind == Frame.END:
+            return True
+        if len(payload := pipe.read(size)) < size:
+            break
+        values.append(array(TYPECODES[kind], payload) if kind in TYPECODES else json.loads(payload))
+    return False
 
 
 def answer_frame(answer: Any) -> bytes:
@@ -67,7 +89,7 @@ def answer_frame(answer: Any) -> bytes:
     if not isinstance(answer, list | tuple | range):
         return frame(Frame.NOT_A_LIST, type(answer).__name__.encode())
     has_booleans = operator.countOf(map(type, answer), bool)  # an array would take True for 1
-    if not has_booleans and (numbers := numbers_frame(answer)):
-        return numbers
+    if not has_booleans and (numbers := packed(answer)) is not None:
+        return value_frame(numbers)
     sys.set_int_max_str_digits(0)
     return frame(Frame.TEXT, ascii(answer).encode())

@@ -1,39 +1,45 @@
-"""The child process: import one plug-in and answer calls to it."""
+"""The child process, which imports one plug-in and calls its functions for the parent.
 
-import json
+A request names a function and a list of cases, and then has the positional arguments of each
+call. The reply has a value for each call up to the first that raised, and then that error or None.
+"""
+
 import operator
-import os
 import signal
 import sys
 import traceback
-from dataclasses import asdict
+from array import array
+from collections.abc import Callable, Iterable
 from functools import cache
 from importlib.metadata import EntryPoint
 from pathlib import Path
 from typing import Any
 
+from gridproof.engine import frames
 from gridproof.puzzle import Impossible, Puzzle
 from gridproof.verdict import Verdict
 
 
 def main(puzzle_id: str, target: str) -> None:
-    # Keep the pipes to ourselves: what the plug-in prints goes to stderr, and it reads nothing.
-    requests, replies = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
+    requests, replies = frames.take_pipes()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-
-    for line in requests:
-        seconds, function, arguments, params = json.loads(line)
-        # An unhandled alarm ends the process even inside C code, and even if the parent is gone.
-        signal.setitimer(signal.ITIMER_REAL, seconds)
+    request: list[Any] = []
+    while frames.read_values(requests, request):
+        (seconds, function, cases), *arguments = request
+        request, failure = [], None
         try:
-            result = _call(_load(puzzle_id, target), function, arguments, params)
-            reply = json.dumps({"result": result}, allow_nan=False)
+            for i, params in enumerate(cases):
+                # An unhandled alarm ends the process even inside C code, or with the parent gone.
+                signal.setitimer(signal.ITIMER_REAL, seconds)
+                given = [a.tolist() if type(a) is array else a for a in arguments[i :: len(cases)]]
+                result = _call(_load(puzzle_id, target), function, given, params)
+                replies.write(frames.value_frame(result))
+                replies.flush()  # if the next call ends the process, the parent knows which it was
         except Exception as error:
-            reply = json.dumps({"error": _summary(error)})
+            failure = _summary(error)
         signal.setitimer(signal.ITIMER_REAL, 0)
-        print(reply, file=replies, flush=True)
+        replies.write(frames.value_frame(failure) + frames.end_frame())
+        replies.flush()
 
 
 @cache
@@ -50,17 +56,28 @@ def _call(puzzle: Puzzle, function: str, arguments: list[Any], params: dict[str,
     if function == "import":
         data = {name: value for name, value in vars(puzzle).items() if not callable(value)}
         return data | {side: [data[side].start, data[side].stop] for side in ("rows", "cols")}
-    if function == "check_certificate":
-        return bool(puzzle.check_certificate and puzzle.check_certificate(*arguments, **params))
-    if function == "validate":
-        verdict = puzzle.validate(*arguments, **params)
-        if not isinstance(verdict, Verdict):
-            raise TypeError(f"it returned a {type(verdict).__name__}, not a gridproof.Verdict")
-        return asdict(verdict)
-    result = puzzle.solve(**params)
+    return _ENCODERS[function](getattr(puzzle, function)(*arguments, **params))
+
+
+def _result(result: Iterable[int] | Impossible) -> object:
     if isinstance(result, Impossible):
-        return asdict(result)
-    return [operator.index(number) for number in result] or asdict(Impossible())
+        return vars(result)
+    numbers = list(result)
+    return frames.packed(numbers) or list(map(operator.index, numbers)) or vars(Impossible())
+
+
+def _verdict(verdict: object) -> object:
+    if not isinstance(verdict, Verdict):
+        raise TypeError(f"it returned a {type(verdict).__name__}, not a gridproof.Verdict")
+    return verdict.valid, verdict.code, verdict.step, verdict.message
+
+
+#: Each checks what one of a plug-in's functions returned, and makes it fit for a frame.
+_ENCODERS: dict[str, Callable[[Any], object]] = {
+    "solve": _result,
+    "validate": _verdict,
+    "check_certificate": bool,
+}
 
 
 def _summary(error: Exception) -> str:

@@ -9,6 +9,7 @@ import numpy as np
 
 from gridproof.engine.batch import Batch, Indices
 from gridproof.engine.checking import check_result
+from gridproof.engine.plugin_process import call_each
 from gridproof.errors import PluginError, VerificationFailed
 from gridproof.puzzle import Impossible, Puzzle
 from gridproof.puzzles.builtin import BuiltinPuzzle
@@ -116,7 +117,7 @@ class PluginEngine(Engine):
     """A plug-in's functions are plain Python, and run in its own process."""
 
     def solve(self, run: Run) -> Batch:
-        results = [self.puzzle.solve(**params) for params in run.cases(self.puzzle)]
+        results = call_each(self.puzzle.solve, list(run.cases(self.puzzle)))
         try:
             return Batch.of(results, self.puzzle.numbers_per_move)
         except OverflowError:
@@ -125,6 +126,15 @@ class PluginEngine(Engine):
 
     def cost(self, run: Run, per_block: int) -> int:
         return 500 * run.cells + 50_000
+
+    def _rejections(self, run: Run, batch: Batch) -> dict[int, Verdict]:
+        cases, lengths = list(run.cases(self.puzzle)), batch.lengths[batch.picks].sum(axis=0)
+        answered = [i for i in np.flatnonzero(lengths).tolist() if i not in batch.claims]
+        answers = map(batch.answer, answered)
+        found = call_each(self.puzzle.validate, [cases[i] for i in answered], answers)
+        verdicts = dict(zip(answered, found, strict=True))
+        verdicts |= {i: self._check(run, batch, i) for i in range(len(batch)) if i not in verdicts}
+        return {i: verdict for i, verdict in sorted(verdicts.items()) if not verdict.valid}
 
 
 def engine_for(puzzle: Puzzle) -> Engine:
