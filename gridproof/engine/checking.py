@@ -6,7 +6,7 @@ from typing import Any
 
 from gridproof.errors import MalformedAnswer, VerificationFailed, excerpt
 from gridproof.puzzle import Impossible, Puzzle
-from gridproof.reading import notation
+from gridproof.reading import notation, text
 from gridproof.space import MAX_CELLS, Params, describe
 from gridproof.verdict import UNPROVEN, Verdict
 
@@ -22,7 +22,7 @@ def max_answer_bytes(max_cells: int) -> int:
 def read_answer(answer: object, counted: bool = False) -> list[int]:
     """Numbers, pairs, or text in any notation that `notation` reads. Raises MalformedAnswer."""
     if isinstance(answer, bytes):
-        answer = notation.decode(answer)
+        answer = text.decode(answer)
     if isinstance(answer, str):
         return notation.parse_answer(answer, counted=counted)
     return _integers(answer)

@@ -7,7 +7,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from gridproof.engine.batch import Batch, Indices
+from gridproof.engine.batch import Batch
 from gridproof.engine.checking import check_result
 from gridproof.engine.plugin_process import call_each
 from gridproof.errors import PluginError, VerificationFailed
@@ -139,22 +139,3 @@ class PluginEngine(Engine):
 
 def engine_for(puzzle: Puzzle) -> Engine:
     return CompiledEngine(puzzle) if isinstance(puzzle, BuiltinPuzzle) else PluginEngine(puzzle)
-
-
-def solve_batch(puzzle: Puzzle, R: int, C: int, indices: range) -> Batch:
-    return engine_for(puzzle).solve(Run(R, C, indices.start, indices.stop))
-
-
-def replay_batch(
-    puzzle: Puzzle, R: int, C: int, indices: Indices, batch: Batch
-) -> dict[int, Verdict]:
-    return engine_for(puzzle).replay(Run(R, C, int(indices[0]), int(indices[-1]) + 1), batch)
-
-
-def count_answers(puzzle: Puzzle, R: int, C: int, indices: range) -> list[int] | None:
-    return engine_for(puzzle).count(Run(R, C, indices.start, indices.stop))  # type: ignore[return-value]
-
-
-def load_kernels(on_compile: Callable[[str], None]) -> None:
-    for puzzle in import_module("gridproof.registry").BUILTIN.values():
-        engine_for(puzzle).warm_up(on_compile)

@@ -12,7 +12,7 @@ from gridproof import registry
 from gridproof.engine.checking import check_answer, max_answer_bytes
 from gridproof.errors import GridproofError, InvalidInput, MalformedAnswer
 from gridproof.puzzle import Puzzle
-from gridproof.reading import notation
+from gridproof.reading.text import decode
 from gridproof.space import MAX_CELLS, Params, describe, parse_params
 from gridproof.verdict import UNPROVEN
 
@@ -72,8 +72,15 @@ def _max_cells() -> int:
     return Settings.load().max_cells
 
 
+def _read_text(path: str) -> str:
+    try:
+        return decode(Path(path).read_bytes())
+    except MalformedAnswer as error:
+        raise InvalidInput(f"Cannot read {path}. {error}") from None
+
+
 def _read_input(puzzle: Puzzle, path: str, max_cells: int) -> Params:
-    words = _WORD.findall(notation.decode(Path(path).read_bytes()))
+    words = _WORD.findall(_read_text(path))
     if len(words) != len(puzzle.parameters):
         raise InvalidInput(
             f"The input file must hold {len(puzzle.parameters)} numbers, "
@@ -87,7 +94,7 @@ def _read_input(puzzle: Puzzle, path: str, max_cells: int) -> Params:
 
 def _check_jury(puzzle: Puzzle, params: Params, path: str, counted: bool) -> None:
     """No verdict depends on the jury's answer, but a wrong one means that the test is unsound."""
-    answer = notation.decode(Path(path).read_bytes())
+    answer = _read_text(path)
     if answer.strip():
         verdict = check_answer(puzzle, params, answer, counted)
         if not verdict.valid:

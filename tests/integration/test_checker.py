@@ -64,7 +64,7 @@ def kattis(tmp_path, monkeypatch):
         (WRONG, 1, "wrong answer Move 2 ", "wrong-answer"),
         (b"{ }", 1, "wrong answer An empty answer", "wrong-answer"),
         (b"0 1 0 0 0 4294967298", 1, "wrong answer Move 2 ", "wrong-answer"),
-        (b"0 <&\x01>", 2, "wrong output format Character 3 ", "presentation-error"),
+        (b"0 <&\x01> 0 0 0 2\n", 2, "wrong output format Character 3 ", "presentation-error"),
     ],
 )
 def test_testlib_verdicts(files, testlib, tmp_path, output, status, start, outcome):
