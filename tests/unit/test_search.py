@@ -3,14 +3,14 @@ from itertools import permutations
 import pytest
 
 from gridproof import registry
-from gridproof.engine import sweeping
-from gridproof.space import instance_at, instance_count
+from gridproof.engine.sweeping import engine_for
+from gridproof.space import Run, instance_at, instance_count
 from tests.support.wrong_answers import CLICKS, COINS, PADS
 
 
 def counts(name, R, C):
     puzzle = registry.get(name)
-    return sweeping.count_answers(puzzle, R, C, range(instance_count(puzzle, R, C)))
+    return engine_for(puzzle).count(Run(R, C, 0, instance_count(puzzle, R, C)))
 
 
 def test_clicks_on_a_line_follow_oeis_a002464():

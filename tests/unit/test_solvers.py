@@ -1,10 +1,9 @@
-import numpy as np
 import pytest
 
 import gridproof
 from gridproof import Impossible, registry
-from gridproof.engine import sweeping
-from gridproof.space import instance_at, instance_count
+from gridproof.engine.sweeping import engine_for
+from gridproof.space import Run, instance_at, instance_count
 from gridproof.topcoder import ClickOnAll, CollectAllCoins, Lilypads
 from tests.support.wrong_answers import CLICKS, COINS, PADS
 
@@ -21,7 +20,7 @@ SMALL = [(R, C) for R in range(1, 9) for C in range(1, 9)]
 @each_puzzle
 def test_every_small_instance_passes_the_plain_validator(puzzle):
     for R, C in SMALL:
-        batch = sweeping.solve_batch(puzzle, R, C, range(instance_count(puzzle, R, C)))
+        batch = engine_for(puzzle).solve(Run(R, C, 0, instance_count(puzzle, R, C)))
         for index in range(len(batch)):
             params, result = instance_at(puzzle, R, C, index), batch.result(index)
             assert result == puzzle.solve(**params)
@@ -35,10 +34,11 @@ def test_every_small_instance_passes_the_plain_validator(puzzle):
     [(1000, 1000), (999, 1000), (1, 10**6), (10**6, 1), (2, 499_999), (256, 256), (3, 257)],
 )
 def test_any_shape_up_to_a_million_cells(puzzle, R, C):
-    count = instance_count(puzzle, R, C)
+    engine, count = engine_for(puzzle), instance_count(puzzle, R, C)
     for index in {0, count // 3, count - 1}:
-        batch = sweeping.solve_batch(puzzle, R, C, range(index, index + 1))
-        assert sweeping.replay_batch(puzzle, R, C, np.array([index]), batch) == {}
+        run = Run(R, C, index, index + 1)
+        batch = engine.solve(run)
+        assert engine.replay(run, batch) == {}
         assert bool(batch.claims) == IS_IMPOSSIBLE[puzzle.id](R, C)
 
 
