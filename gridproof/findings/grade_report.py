@@ -1,8 +1,8 @@
 """The report of a grading."""
 
-from typing import Literal
+from typing import Any, Literal
 
-from gridproof.findings.findings import Outcome
+from gridproof.findings.findings import Findings, Outcome
 from gridproof.findings.reports import Failure, Model, Timings
 
 
@@ -27,16 +27,19 @@ class StudentTotals(Model):
     name: str
     accepted: int
     rejected: int
+    unproven: int = 0
     duplicates: int
     missing: int
 
 
 class Grades(Model):
-    """The totals for a file of answers. Every row is either accepted or rejected."""
+    """The totals for a file of answers."""
 
     verdict: Outcome
     accepted: int
     rejected: int
+    unproven: int = 0
+    """Empty answers that the puzzle can neither prove nor refute. They are in neither count."""
     duplicates: int
     """Rows that repeat an instance under the same name. They are graded too."""
     missing: int
@@ -50,6 +53,11 @@ class Grades(Model):
     """The first ones."""
     missing_rows: list[MissingRow]
     """The first ones."""
+
+
+def grades_in(findings: Findings) -> dict[str, Any]:
+    """The fields of `Grades`. An unproven answer has a row, so it is not among the missing."""
+    return findings.summary() | findings.details | {"missing": findings.missing - findings.unproven}
 
 
 class GradeReport(Grades):

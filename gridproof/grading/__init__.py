@@ -1,7 +1,7 @@
 """Grade a file of answers, one row at a time.
 
-`formats` recognises the file and has `tables` or `objects` cut it into rows. `grader` judges each
-row, `tally` keeps the totals and `results` writes a line for each verdict.
+`grader` judges each row that `gridproof.reading` finds, `gradebook` keeps each student's totals,
+and `results` writes a line for each verdict.
 """
 
 from gridproof.grading.grader import grade_file

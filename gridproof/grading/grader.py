@@ -2,19 +2,19 @@
 
 from collections.abc import Callable
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
-from typing import BinaryIO, TextIO
+from typing import IO, TextIO
 
 from gridproof.engine.checking import check_answer, replayable
 from gridproof.errors import InvalidInput, MalformedAnswer
-from gridproof.findings.grade_report import Grades
+from gridproof.findings.findings import Entry, Findings
+from gridproof.grading.gradebook import Gradebook
 from gridproof.grading.ledger import Ledger
 from gridproof.grading.results import Results
-from gridproof.grading.tally import Tally
 from gridproof.puzzle import Puzzle
 from gridproof.reading.formats import read_rows
 from gridproof.reading.rows import ANSWER, Columns, Row, storable
-from gridproof.reading.window import Window
 from gridproof.space import MAX_CELLS, Domain, Params
 from gridproof.verdict import Verdict
 
@@ -24,14 +24,14 @@ _ROW_BYTES_PER_CELL = 16
 
 def grade_file(
     puzzle: Puzzle,
-    file: BinaryIO,
+    file: IO[bytes],
     results: TextIO,
     *,
     required: Domain | None = None,
     counted: bool = False,
     max_cells: int = MAX_CELLS,
     on_progress: Callable[[int], None] | None = None,
-) -> Grades:
+) -> Findings:
     """Grade `file` from its start, write a verdict for each row to `results`, and add them up.
 
     A bad row is rejected; only a file that is unreadable as a whole raises `InvalidInput`.
@@ -43,19 +43,22 @@ def grade_file(
         if on_progress is not None:
             on_progress(done)
 
-    file.seek(0)
-    # Reporting from the window keeps a long stretch without rows cancellable too.
-    window = Window(file, _ROW_BYTES_PER_CELL * max(max_cells, MAX_CELLS), on_advance=report)
+    row_bytes = _ROW_BYTES_PER_CELL * max(max_cells, MAX_CELLS)
     with closing(Ledger(puzzle)) as ledger:
-        tally = Tally(required, ledger, Results(puzzle, results))
-        for row in read_rows(window, Columns(puzzle)):
+        book = Gradebook(required, ledger, Results(puzzle, results))
+        for row in read_rows(file, Columns(puzzle), row_bytes, report):
             params, verdict = _judge(puzzle, row, counted, max_cells)
-            replay = partial(replayable, None if row.fault else row.cells.get(ANSWER), counted)
-            tally.add(row.line, row.name(), params, _storable(verdict), replay)
+            book.add(
+                row.line, row.name(), params, _storable(verdict), partial(_evidence, row, counted)
+            )
             done += 1
             report()
-        tally.add_missing(on_step=report)
-        return tally.grades()
+        return book.finish(report)
+
+
+def _evidence(row: Row, counted: bool) -> Entry:
+    answer = replayable(None if row.fault else row.cells.get(ANSWER), counted)
+    return {"line": row.line, "name": row.name() or None, "answer": answer}
 
 
 def _judge(
@@ -72,5 +75,6 @@ def _judge(
 
 def _storable(verdict: Verdict) -> Verdict:
     """A plug-in's verdict may hold any text."""
-    code, message = storable(verdict.code, 100), storable(verdict.message, 500)
-    return Verdict(verdict.valid, code, verdict.step, message)
+    return replace(
+        verdict, code=storable(verdict.code, 100), message=storable(verdict.message, 500)
+    )

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterator
 
 from gridproof.puzzle import Puzzle
-from gridproof.space import Domain, Params, instance_at, instance_count, position_of
+from gridproof.space import Domain, Params, instance_at, position_of
 
 
 class Ledger:
@@ -25,8 +25,8 @@ class Ledger:
         return None if self._db.execute(insert, (*key, line)).rowcount else self._line(key)
 
     def unanswered(self, student: int, domain: Domain) -> Iterator[Params]:
-        for R, C in domain.sizes():
-            for index in range(instance_count(domain.puzzle, R, C)):
+        for R, C, start, stop in domain.runs():
+            for index in range(start, stop):
                 if self._line((student, R, C, index)) is None:
                     yield instance_at(domain.puzzle, R, C, index)
 

@@ -6,7 +6,7 @@ from typing import TextIO
 
 from gridproof.puzzle import Puzzle
 from gridproof.space import Params
-from gridproof.verdict import Verdict
+from gridproof.verdict import UNPROVEN, Verdict
 
 # Where lists are separated by semicolons, a spreadsheet starts a new cell after each of those too.
 _START_OF_FORMULA = re.compile(r"""(?:^|(?<=;))(?=[\s"]*+[=+\-@\uff1d\uff0b\uff0d\uff20])""")
@@ -23,8 +23,7 @@ class Results:
     def graded(
         self, line: int, name: str, params: Params | None, verdict: Verdict, first_line: int | None
     ) -> None:
-        result = "accepted" if verdict.valid else "rejected"
-        code, message = _inert(verdict.code), _inert(verdict.message)
+        result, code, message = result_of(verdict), _inert(verdict.code), _inert(verdict.message)
         self._write(
             [line, *self._whose(name, params), result, code, verdict.step, first_line, message]
         )
@@ -34,6 +33,10 @@ class Results:
 
     def _whose(self, name: str, params: Params | None) -> list[object]:
         return [_inert(name), *map((params or {}).get, self._parameters)]
+
+
+def result_of(verdict: Verdict) -> str:
+    return "accepted" if verdict.valid else UNPROVEN if verdict.code == UNPROVEN else "rejected"
 
 
 def _inert(text: str) -> str:

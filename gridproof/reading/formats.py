@@ -1,18 +1,18 @@
 """Tell from a file's content how to cut it into rows."""
 
-import codecs
 import re
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Callable, Iterator
+from typing import IO
 
 from gridproof.errors import InvalidInput, excerpt
-from gridproof.reading import objects, tables
-from gridproof.reading.notation import decode_narrow
+from gridproof.reading import delimited, objects, tables
 from gridproof.reading.rows import Columns, Row
-from gridproof.reading.window import Window
+from gridproof.reading.source import Source, transcode
 
 #: Title rows and the header must fit in this many bytes.
 _HEAD = 2**16
-_JSON = re.compile(rb'^[\s\[\x1e]*+\{\s*+"|\A\s*+\[\s*+\]\s*+\Z', re.MULTILINE)
+_JSON = re.compile(rb'^[ \t\[\x1e]*+\{\s*+"|\A\s*+\[\s*+\]\s*+\Z', re.MULTILINE)
 _NOT_TEXT = {
     b"PK\x03\x04": "an xlsx or ods workbook, or a zip archive",
     b"\xd0\xcf\x11\xe0": "an xls workbook",
@@ -24,21 +24,29 @@ _NOT_TEXT = {
 }
 
 
-def read_rows(window: Window, wanted: Columns) -> Iterator[Row]:
+def read_rows(
+    upload: IO[bytes], wanted: Columns, row_bytes: int, checkpoint: Callable[[], None]
+) -> Iterator[Row]:
     """Every row, broken or not. Raise `InvalidInput` if there is nothing to grade."""
-    head = bytes(window.data[:_HEAD]).removeprefix(codecs.BOM_UTF8)
+    upload.seek(0)
+    beginning = upload.read(8)
     for signature, kind in _NOT_TEXT.items():
-        if head.startswith(signature):
+        if beginning.startswith(signature):
             raise InvalidInput(f"The file is {kind}. Give plain CSV, TSV, JSON or JSON Lines.")
 
-    header = tables.find_header(head, wanted)
-    if header and not header.lacking:
-        rows = tables.read_table(window, header, wanted)
-    elif _JSON.search(head):
-        rows = objects.read_objects(window, wanted)
-    else:
-        raise InvalidInput(_why_unrecognised(head, header, wanted))
-    return _with_something_to_grade(rows, wanted)
+    with tempfile.TemporaryFile() as text:
+        transcode(upload, text)
+        source = Source(text, row_bytes, checkpoint)
+        head = source.peek(_HEAD)
+        header = delimited.find_header(head, wanted)
+        if header and not header.lacking:
+            records = delimited.read_records(source, header.delimiter, wanted)
+            rows = tables.read_table(records, wanted)
+        elif _JSON.search(head):
+            rows = objects.read_objects(source, wanted)
+        else:
+            raise InvalidInput(_why_unrecognised(head, header, wanted))
+        yield from _with_something_to_grade(rows, wanted)
 
 
 def _with_something_to_grade(rows: Iterator[Row], wanted: Columns) -> Iterator[Row]:
@@ -63,7 +71,7 @@ def _why_unrecognised(head: bytes, header: tables.Header | None, wanted: Columns
     if header is not None:
         lacking = ", ".join(header.lacking)
         return f"The header on line {header.line} lacks {lacking}. It must name {needed}."
-    beginning = excerpt(decode_narrow(head.strip().partition(b"\n")[0]))
+    beginning = excerpt(head.strip().partition(b"\n")[0].decode(errors="ignore"))
     return (
         f"Found neither a header that names {needed} between commas, semicolons or tabs, "
         f"nor JSON objects with those keys. The file begins with {beginning}."

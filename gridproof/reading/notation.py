@@ -7,7 +7,6 @@
 Brackets may be round, square or curly. An empty answer must have them: blank text is malformed.
 """
 
-import codecs
 import re
 from collections.abc import Iterable
 
@@ -34,13 +33,6 @@ _TOKEN = re.compile(rf"{_WORD}{{1,{2 * _MAX_DIGITS}}}|.")
 _PUNCTUATION_TO_SPACE = str.maketrans(dict.fromkeys(",;{}[]()", " "))
 # Three times as fast as `int`, and a long answer shares these objects instead of making millions.
 _SMALL_NUMBERS = {str(number): number for number in range(1000)}
-
-_BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",  # before UTF-16's mark, with which it begins
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
 
 
 def format_answer(answer: Iterable[int]) -> str:
@@ -69,33 +61,6 @@ def parse_answer(text: str, *, counted: bool = False) -> list[int]:
         problem = f"the count is {excerpt(count)}, but the numbers after it come to {len(numbers)}"
         raise reader.error(problem, start)
     return numbers
-
-
-def decode(data: bytes) -> str:
-    """Turn a file into text. Never fails: what makes no sense is left for the reader to report."""
-    encoding = wide_encoding(data)
-    return data.decode(encoding, "replace") if encoding else decode_narrow(data)
-
-
-def decode_narrow(data: bytes | bytearray) -> str:
-    """Read UTF-8, or else what Windows saves in western Europe and the Americas."""
-    try:
-        return data.decode().removeprefix("\ufeff")
-    except UnicodeDecodeError:
-        return data.decode("cp1252", "replace")
-
-
-def wide_encoding(head: bytes) -> str | None:
-    """The kind of UTF-16 or UTF-32 that a file beginning with `head` is in, if any."""
-    for mark, encoding in _BYTE_ORDER_MARKS.items():
-        if head.startswith(mark):
-            return encoding
-    # With no mark it takes a run of alternating NULs, so that a stray one is still reported.
-    even, odd = head[0:32:2], head[1:32:2]
-    for encoding, low, high in (("utf-16-le", even, odd), ("utf-16-be", odd, even)):
-        if len(low) == len(high) >= 2 and all(low) and not any(high):
-            return encoding
-    return None
 
 
 class _Reader:

@@ -61,10 +61,6 @@ class Columns:
         return self._by_heading.get(_IGNORED_IN_HEADINGS.sub("", heading[:100]).lower())
 
 
-def too_long(limit: int) -> str:
-    return f"The row does not end within the limit of {limit:,} bytes."
-
-
 def storable(text: str, width: int) -> str:
     """Bound `text`, and replace what a database or a terminal would choke on."""
     if len(text) > width:

@@ -12,7 +12,7 @@ def decode(data: bytes, encoding: str | None = None) -> str:
     try:
         return data.decode(encoding or encoding_of(data)).removeprefix("\ufeff")
     except UnicodeError as error:
-        raise MalformedAnswer(f"The text is not in {encoding}: {error}.") from None
+        raise MalformedAnswer(f"The text cannot be decoded: {error}.") from None
 
 
 def encoding_of(data: bytes) -> str:

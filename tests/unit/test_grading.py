@@ -12,8 +12,9 @@ import gridproof
 from gridproof import Verdict, registry
 from gridproof.errors import LimitExceeded, PluginError
 from gridproof.findings.findings import LISTED
+from gridproof.findings.grade_report import Grades, grades_in
 from gridproof.grading import grade_file
-from gridproof.grading.tally import MAX_MISSING_LINES, MAX_NAMES
+from gridproof.grading.gradebook import MAX_MISSING_LINES, MAX_NAMES
 from gridproof.space import Domain, instance_at, instance_count
 
 COINS, LILYPADS = registry.get("collect-all-coins"), registry.get("lilypads")
@@ -22,7 +23,7 @@ COINS, LILYPADS = registry.get("collect-all-coins"), registry.get("lilypads")
 def grade(content, puzzle=COINS, **options):
     """The totals, and the lines of the results file."""
     data, results = content.encode() if isinstance(content, str) else content, io.StringIO()
-    grades = grade_file(puzzle, io.BytesIO(data), results, **options)
+    grades = Grades(**grades_in(grade_file(puzzle, io.BytesIO(data), results, **options)))
     return grades, list(csv.DictReader(io.StringIO(results.getvalue())))
 
 
@@ -36,8 +37,8 @@ def test_a_class():
     assert (grades.duplicates, grades.missing) == (1, 1)
     assert grades.reasons == {"not_heads": 1, "solution_exists": 1}
     assert [tuple(student.model_dump().values()) for student in grades.students] == [
-        ("ann", 3, 0, 0, 0),
-        ("Bob", 2, 2, 1, 1),
+        ("ann", 3, 0, 0, 0, 0),
+        ("Bob", 2, 2, 0, 1, 1),
     ]
     assert [(f.line, f.name, f.params, f.step, f.answer) for f in grades.failures] == [
         (6, "Bob", {"R": 1, "C": 1}, None, []),
@@ -137,6 +138,12 @@ def test_a_grid_past_the_limit_costs_one_row():
     assert "limit of 80 cells" in grades.failures[0].message
 
 
+def test_an_unproven_row_is_neither_accepted_nor_rejected():
+    grades, results = grade("R,C,answer\n2,2,{ }\n1,1,0\n", replace(COINS, check_certificate=None))
+    assert (grades.verdict, grades.accepted, grades.rejected) == ("incomplete", 1, 0)
+    assert (grades.unproven, grades.missing, results[0]["result"]) == (1, 0, "unproven")
+
+
 def test_a_plugins_failure_is_not_a_rows():
     def crash(answer, R, C):
         raise PluginError("It crashed.")
@@ -155,12 +162,12 @@ def test_progress_can_cancel():
 
     with pytest.raises(InterruptedError):
         grade("R,C,answer\n" + "1,1,0\n" * 10, on_progress=cancel_at_three)
-    assert list(dict.fromkeys(seen)) == [0, 1, 2, 3]
+    assert list(dict.fromkeys(seen)) == [1, 2, 3]
 
 
 def test_progress_is_reported_where_there_are_no_rows():
     seen = []
-    grade("R,C,answer\n" * 50 + "1,1,0", on_progress=seen.append)
+    grade("R,C,answer\n\n" * 50 + "1,1,0", on_progress=seen.append)
     assert seen.count(0) >= 50
 
 

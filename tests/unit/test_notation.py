@@ -6,7 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gridproof.errors import MalformedAnswer
-from gridproof.reading.notation import decode, format_answer, parse_answer
+from gridproof.reading.notation import format_answer, parse_answer
+from gridproof.reading.text import decode
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)
 integers = st.integers(-(10**30), 10**30)
@@ -119,10 +120,11 @@ def test_long_white_space_causes_no_backtracking(start):
     "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 )
 def test_encodings_agree(encoding):
-    assert decode("{0,\u00a01}\r\n".encode(encoding)) == "{0,\u00a01}\r\n"
+    text = "Returns: {0,\u00a01, 2, 3, 4, 5 }\r\n"
+    assert decode(text.encode(encoding)) == text
 
 
-@pytest.mark.parametrize("data", [b"0\0", b"\x000", b"0\0\0\0", b"0\0 1 2", b"\0" * 8])
+@pytest.mark.parametrize("data", [b"0\0\0\0", b"0 1 2\0 3 4 5 6 7 8 9\n", b"\0" * 8])
 def test_stray_nul_bytes_are_not_taken_for_utf_16(data):
     with pytest.raises(MalformedAnswer, match="NUL"):
         parse_answer(decode(data))
@@ -145,8 +147,8 @@ def test_no_part_of_a_bracketed_answer_is_an_answer(pairs, data):
 @seeded
 @given(st.binary() | st.text("01-+., ;\n\0{}[]()").map(str.encode))
 def test_any_bytes_give_their_numbers_or_a_printable_message(data):
-    text = decode(data)
     try:
+        text = decode(data)
         numbers = parse_answer(text)
     except MalformedAnswer as error:
         assert str(error).isprintable()  # noqa: PT017

@@ -35,7 +35,8 @@ def _details(report: GradeReport) -> Iterator[str]:
 
 
 def _totals(of: GradeReport | StudentTotals) -> str:
+    unproven = f"{of.unproven:,} unproven, " if of.unproven else ""
     return (
-        f"{of.accepted:,} accepted, {of.rejected:,} rejected, "
+        f"{of.accepted:,} accepted, {of.rejected:,} rejected, {unproven}"
         f"{of.duplicates:,} duplicate, {of.missing:,} missing"
     )

@@ -3,7 +3,6 @@
 import io
 import tempfile
 import time
-from collections import Counter
 from typing import Any
 
 from db import files
@@ -11,7 +10,7 @@ from db.errors import Conflict
 from db.jobs import JobRow
 from gridproof.errors import InvalidInput
 from gridproof.findings.findings import Findings
-from gridproof.findings.grade_report import GradeReport
+from gridproof.findings.grade_report import GradeReport, grades_in
 from gridproof.grading import grade_file
 from gridproof.space import Portion
 from workers.kinds.base import Attempt, Kind, Order, Outcome, Request
@@ -54,7 +53,7 @@ class Grade(Kind[GradeRequest]):
             for piece in files.stream(attempt.database, claim.job_id, "upload"):
                 upload.write(piece)
                 lines += piece.count(b"\n")
-            grades = grade_file(
+            findings = grade_file(
                 attempt.puzzle,
                 upload,
                 results,
@@ -65,24 +64,14 @@ class Grade(Kind[GradeRequest]):
             )
             results.flush()
             pieces = attempt.cleanup.enter_context(files.compressed(results.buffer))
-        details = grades.model_dump(mode="json", exclude={"verdict"})
-        accepted, rejected = details.pop("accepted"), details.pop("rejected")
-        findings = Findings(
-            accepted + rejected + details.pop("missing"),
-            accepted,
-            rejected,
-            reasons=Counter(details.pop("reasons")),
-            smallest={"failures": details.pop("failures")},
-            details=details,
-        )
         return Outcome(
             findings,
             store=lambda connection: files.put(connection, claim.job_id, "results", pieces),
-            total=accepted + rejected,
+            total=findings.accepted + findings.rejected + findings.unproven,
         )
 
     def report(self, job: JobRow, findings: Findings, common: dict[str, Any]) -> GradeReport:
         if job.state != "succeeded":
             message = f"Job {job.id} is {job.state} and has no grades. {job.error or ''}"
             raise Conflict(message.strip())
-        return GradeReport.model_validate(common | findings.details)
+        return GradeReport.model_validate(common | grades_in(findings))
