@@ -11,6 +11,7 @@ import re
 from collections.abc import Iterable
 
 from gridproof.errors import MalformedAnswer, excerpt
+from gridproof.reading.text import decode as decode
 
 #: Far outside any grid, and far below the length at which `int` is slow or refuses.
 _MAX_DIGITS = 100
