@@ -15,7 +15,7 @@ from gridproof.judge.limits import MEGABYTE, Fault, Limits
 from gridproof.judge.process import Process
 from gridproof.judge.workspace import Workspace
 from gridproof.puzzle import Puzzle
-from gridproof.reading import notation
+from gridproof.reading.text import decode
 
 _DRIVERS = Path(__file__).parent / "drivers"
 _CPP_SUFFIXES = (".cpp", ".cc", ".cxx", ".c++", ".hpp", ".h")
@@ -91,7 +91,7 @@ def _read(source: Path) -> str:
             data = file.read(_SOURCE_BYTES + 1)
         if len(data) > _SOURCE_BYTES:
             raise InvalidInput(f"{str(source)!r} is larger than {_SOURCE_BYTES // MEGABYTE} MB.")
-        return notation.decode(data)
+        return decode(data)
     except OSError as error:
         raise InvalidInput(f"Cannot read {str(source)!r}: {error.strerror}.") from None
 
