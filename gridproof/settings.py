@@ -1,9 +1,13 @@
 """Everything that can be configured, each as the variable `GRIDPROOF_<NAME>`."""
 
+import difflib
+import functools
+import logging
+import os
 import re
 from pathlib import Path
-from typing import Annotated, Literal, Self
-from urllib.parse import unquote
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
 
 import platformdirs
 from pydantic import (
@@ -17,21 +21,33 @@ from pydantic import (
     field_validator,
     model_validator,
 )
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from gridproof import redaction, redis_url
 from gridproof.errors import InvalidInput
 from gridproof.space import MAX_CELLS
 
-_PASSWORD_IN_URL = re.compile(r"://[^:/]*:(.+)@|[?&]password=([^&]+)")
+log = logging.getLogger(__name__)
+
+#: Each of these can also be read from the file that `GRIDPROOF_<NAME>_FILE` names.
+SECRETS = ("database_url", "broker_url", "token", "read_token", "webhook_url", "webhook_secret")
+
+_WEB = ("http://", "https://")
 _SCHEMES = {
     "database_url": ("postgresql://", "postgres://", "postgresql+psycopg://", "sqlite:///"),
     "broker_url": ("redis://", "rediss://"),
-    "url": ("http://", "https://"),
+    "url": _WEB,
+    "public_url": _WEB,
+    "webhook_url": _WEB,
 }
+# The tests and the judge set these for their own use.
+_INTERNAL_VARIABLES = ("GRIDPROOF_TEST_", "GRIDPROOF_JUDGE_RUN")
 
 
 class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="GRIDPROOF_", env_ignore_empty=True, frozen=True)
+    model_config = SettingsConfigDict(
+        env_prefix="GRIDPROOF_", env_ignore_empty=True, frozen=True, hide_input_in_errors=True
+    )
 
     home: Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())] = Field(
         default_factory=lambda: platformdirs.user_data_path("gridproof")
@@ -41,13 +57,21 @@ class Settings(BaseSettings):
     url: str | None = None
     token: SecretStr | None = None
     read_token: SecretStr | None = None
+    public_url: str | None = None
+    cors_origins: Annotated[list[str], NoDecode] = []
+    webhook_url: SecretStr | None = None
+    webhook_secret: SecretStr | None = None
+    puzzle_path: str | None = None
 
     # Cell numbers are stored, and indexed by the kernels, in 32 bits.
     max_cells: int = Field(default=MAX_CELLS, gt=0, lt=2**31)
     max_steps: PositiveInt = 10**11
+    max_sizes: PositiveInt = 100_000
+    max_store_bytes: PositiveInt = 4 * 2**30
     max_body_bytes: PositiveInt = 16 * 2**20
     max_upload_bytes: PositiveInt = 256 * 2**20
     max_upload_rows: PositiveInt = 2_000_000
+    max_source_bytes: PositiveInt = 2**20
     max_batch: PositiveInt = 1000
     max_open_jobs: PositiveInt = 100
 
@@ -56,13 +80,18 @@ class Settings(BaseSettings):
     answer_wait_seconds: PositiveFloat = 10
     plugin_seconds: PositiveFloat = 10
     keep_jobs_days: float = Field(default=30, gt=0, le=36500)
+    audit_every_seconds: float | None = Field(default=None, gt=0, allow_inf_nan=False)
     cache_bytes: PositiveInt = 64 * 2**20
     log_format: Literal["json", "text"] | None = None
+    access_log: bool = False
 
     @classmethod
-    def load(cls) -> Self:
+    def load(cls, *, quiet: bool = False) -> Self:
+        """Read the environment and the files that it names. `quiet` leaves out the warnings."""
+        if not quiet:
+            warn_of_unknown_variables()
         try:
-            return cls()
+            return cls(**_secrets_from_files())
         except ValidationError as error:
             # Pydantic's own text quotes the value, which may be a secret.
             problems = [
@@ -81,6 +110,49 @@ class Settings(BaseSettings):
             raise ValueError(f"must start with {' or '.join(schemes)}")
         return url
 
+    @field_validator("broker_url")
+    @classmethod
+    def _is_redis_url(cls, url: SecretStr | None) -> SecretStr | None:
+        if url:
+            redis_url.for_celery(url.get_secret_value())
+        return url
+
+    @field_validator("public_url", "webhook_url")
+    @classmethod
+    def _names_a_host(cls, url: SecretStr | str | None) -> object:
+        text = url.get_secret_value() if isinstance(url, SecretStr) else url
+        if text is not None and not _is_web_address(text):
+            raise ValueError("must look like https://HOST:PORT/PATH, without spaces or #")
+        return url
+
+    @field_validator("public_url")
+    @classmethod
+    def _can_take_a_path(cls, url: str | None) -> str | None:
+        if url and re.search("[@?]", url):
+            raise ValueError("is shown to users, and must have no password and no query")
+        return url and url.rstrip("/")
+
+    @field_validator("cors_origins", mode="before")
+    @classmethod
+    def _are_origins(cls, origins: str | list[str]) -> list[str]:
+        """Browsers send an origin in lower case, with no slash and no default port."""
+        typed = origins.replace(",", " ").split() if isinstance(origins, str) else origins
+        cleaned = [origin.lower().rstrip("/") for origin in typed]
+        if not all(re.fullmatch(r"\*|https?://[^/?#@*]+", origin) for origin in cleaned):
+            raise ValueError("must be origins such as https://example.org, with commas between")
+        return [re.sub(r"^(http:.*):80$|^(https:.*):443$", r"\1\2", origin) for origin in cleaned]
+
+    @field_validator("webhook_secret")
+    @classmethod
+    def _is_signing_key(cls, secret: SecretStr | None) -> SecretStr | None:
+        key = "whsec_([A-Za-z0-9+/]{4})+([A-Za-z0-9+/]{2}(==)?|[A-Za-z0-9+/]{3}=?)?"
+        if secret is not None and not re.fullmatch(key, secret.get_secret_value()):
+            raise ValueError(
+                "must be whsec_ and then random bytes in base64. "
+                "Make one with: echo whsec_$(openssl rand -base64 32)"
+            )
+        return secret
+
     @field_validator("token", "read_token")
     @classmethod
     def _fits_a_header(cls, token: SecretStr | None) -> SecretStr | None:
@@ -94,6 +166,12 @@ class Settings(BaseSettings):
             raise ValueError("GRIDPROOF_READ_TOKEN must differ from GRIDPROOF_TOKEN")
         return self
 
+    @model_validator(mode="after")
+    def _webhook_is_signed(self) -> Self:
+        if bool(self.webhook_url) != bool(self.webhook_secret):
+            raise ValueError("Set both GRIDPROOF_WEBHOOK_URL and GRIDPROOF_WEBHOOK_SECRET, or none")
+        return self
+
     def make_home(self) -> Path:
         try:
             self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -104,13 +182,67 @@ class Settings(BaseSettings):
 
     def redact(self, text: str) -> str:
         """Blank out every configured token and password."""
-        secrets = [token.get_secret_value() for token in (self.token, self.read_token) if token]
+        secrets = list(redaction.in_url(self.url or ""))
+        for key in filter(None, (self.token, self.read_token, self.webhook_secret)):
+            secrets += [key.get_secret_value(), key.get_secret_value().removeprefix("whsec_")]
         for url in filter(None, (self.database_url, self.broker_url)):
-            for match in _PASSWORD_IN_URL.finditer(url.get_secret_value()):
-                password = match[1] or match[2]
-                secrets += [password, unquote(password)]
-        for secret in sorted(secrets, key=len, reverse=True):
-            # A very short one would otherwise be found inside ordinary words.
-            pattern = "{}" if len(secret) >= 6 else r"(?<!\w){}(?!\w)"
-            text = re.sub(pattern.format(re.escape(secret)), "***", text)
-        return text
+            secrets += redaction.in_url(url.get_secret_value())
+        if self.webhook_url:
+            secrets += redaction.in_webhook_url(self.webhook_url.get_secret_value())
+        return redaction.blank_out(frozenset(filter(None, secrets)), text)
+
+
+#: Every variable that is read.
+VARIABLES = (
+    *(f"GRIDPROOF_{name.upper()}" for name in Settings.model_fields),
+    *(f"GRIDPROOF_{name.upper()}_FILE" for name in SECRETS),
+)
+
+
+def warn_of_unknown_variables() -> None:
+    """A misspelt GRIDPROOF_TOKEN would otherwise leave a server open without a word."""
+    for name in sorted(map(str.upper, os.environ)):
+        known = name in VARIABLES or name.startswith(_INTERNAL_VARIABLES)
+        if name.startswith("GRIDPROOF_") and not known:
+            _warn_once(name)
+
+
+@functools.cache
+def _warn_once(name: str) -> None:
+    endings = [variable.removeprefix("GRIDPROOF_") for variable in VARIABLES]
+    close = difflib.get_close_matches(name.removeprefix("GRIDPROOF_"), endings, n=1)
+    hint = f" Did you mean GRIDPROOF_{close[0]}?" if close else ""
+    log.warning("%s is not a setting, and is ignored.%s", name, hint)
+
+
+def _secrets_from_files() -> dict[str, Any]:
+    environment = {name.upper(): value for name, value in os.environ.items()}
+    found = {}
+    for name in SECRETS:
+        variable = f"GRIDPROOF_{name.upper()}"
+        if path := environment.get(f"{variable}_FILE"):
+            if environment.get(variable):
+                raise InvalidInput(f"Set {variable} or {variable}_FILE, not both.")
+            found[name] = _read_secret(f"{variable}_FILE", Path(path))
+    return found
+
+
+def _read_secret(variable: str, path: Path) -> str:
+    # The path is not quoted, in case the secret itself was put in its place.
+    try:
+        secret = path.expanduser().read_text(encoding="utf-8-sig").strip()
+    except OSError as error:
+        raise InvalidInput(f"Cannot read the file in {variable}: {error.strerror}.") from None
+    except UnicodeError:
+        raise InvalidInput(f"The file in {variable} is not UTF-8 text.") from None
+    if len(secret.splitlines()) != 1:
+        raise InvalidInput(f"The file in {variable} must hold the secret on one line.")
+    return secret
+
+
+def _is_web_address(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return bool(parts.hostname) and parts.port != 0 and not re.search(r"[\s#]", url)
+    except ValueError:
+        return False

@@ -3,12 +3,13 @@
 import json
 import logging
 import sys
+import threading
 from datetime import UTC, datetime
 from typing import TextIO
 
 from gridproof.settings import Settings
 
-_CONTEXT = ("job", "shard", "attempt")
+_CONTEXT = ("job", "shard", "attempt", "request_id")
 
 
 def configure(settings: Settings, stream: TextIO | None = None, **context: str) -> None:
@@ -20,8 +21,15 @@ def configure(settings: Settings, stream: TextIO | None = None, **context: str) 
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.captureWarnings(True)
     logging.raiseExceptions = False  # a full disk under the log must not make more noise
-    for package in ("db", "services", "workers"):
+    for package in ("db", "gridproof", "services", "workers"):
         logging.getLogger(package).setLevel(logging.INFO)
+    threading.excepthook = _log_death_of_thread
+
+
+def _log_death_of_thread(death: threading.ExceptHookArgs) -> None:
+    """Python's own hook writes straight to stderr, where nothing blanks out secrets."""
+    name = death.thread.name if death.thread else "unknown"
+    logging.getLogger(__name__).critical("The %s thread died.", name, exc_info=death.exc_value)
 
 
 class _Formatter(logging.Formatter):
