@@ -10,8 +10,9 @@ from gridproof import __version__
 from gridproof.errors import excerpt
 from gridproof.settings import Settings
 
-#: The last migration. Knowing it spares most starts the import of Alembic.
-HEAD = "0002"
+_SCRIPTS = Path(__file__).with_name("migrations")
+#: The last migration. Reading it from the files' names spares most starts the import of Alembic.
+HEAD = max(script.name[:4] for script in _SCRIPTS.glob("versions/[0-9]*.py"))
 _ADVISORY_LOCK = int.from_bytes(b"gridprf")
 
 
@@ -50,8 +51,7 @@ def _upgrade(connection: Connection) -> None:
     from alembic.script import ScriptDirectory
 
     config = Config(attributes={"connection": connection})
-    scripts = Path(__file__).with_name("migrations")
-    config.set_main_option("script_location", str(scripts).replace("%", "%%"))
+    config.set_main_option("script_location", str(_SCRIPTS).replace("%", "%%"))
     known = {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}
     if revision is not None and revision not in known:
         raise NewerStore(

@@ -14,6 +14,7 @@ from typing import IO
 
 from gridproof.errors import GridproofError
 from gridproof.settings import Settings
+from workers.runtime import threads
 
 log = logging.getLogger(__name__)
 
@@ -27,20 +28,24 @@ def default_workers() -> int:
 
 
 class Supervisor:
-    def __init__(self, settings: Settings, log_file: IO[str] | None = None) -> None:
+    def __init__(
+        self, settings: Settings, log_file: IO[str] | None = None, judge: bool = False
+    ) -> None:
+        """With `judge`, the workers also run uploaded solutions, in the sandbox."""
         #: How many workers in a row have exited with an error of their own.
         self.failed_starts = 0
         self._settings, self._log_file = settings, log_file
+        self._flags = ["--judge"] if judge else []
         self._children: set[subprocess.Popen[bytes]] = set()
         self._stopping = threading.Event()
         self._changing = threading.Lock()
 
     @contextmanager
     def running(self, count: int) -> Iterator["Supervisor"]:
-        keepers = [threading.Thread(target=self._keep_one, daemon=True) for _ in range(count)]
+        keepers = []
         try:
-            for keeper in keepers:
-                keeper.start()
+            for _ in range(count):
+                keepers.append(threads.start("supervisor", self._keep_one))
             yield self
         finally:
             for number, seconds in ((signal.SIGTERM, _STOP_SECONDS), (signal.SIGKILL, 2)):
@@ -49,7 +54,7 @@ class Supervisor:
                     for child in self._children:
                         child.send_signal(number)
                 deadline = time.monotonic() + seconds
-                for keeper in filter(threading.Thread.is_alive, keepers):
+                for keeper in keepers:
                     keeper.join(deadline - time.monotonic())
 
     def _keep_one(self) -> None:
@@ -69,7 +74,7 @@ class Supervisor:
                 return 0
             child = subprocess.Popen(
                 # -P keeps the user's own db.py or services/ off the path.
-                [sys.executable, "-P", "-m", "workers", name],
+                [sys.executable, "-P", "-m", "workers", name, *self._flags],
                 env={"OPENBLAS_NUM_THREADS": "1", **os.environ},  # NumPy's idle threads spin
                 stdin=subprocess.PIPE,  # closes when we die, however we die
                 stdout=self._log_file or sys.stderr,
