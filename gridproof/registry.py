@@ -1,50 +1,63 @@
 """Find a puzzle by name. The built-in ones never depend on a plug-in's health."""
 
 import re
-from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-from gridproof.errors import UnknownPuzzle, excerpt
+from gridproof.errors import PluginError, UnknownPuzzle, excerpt
 from gridproof.puzzle import Puzzle
 from gridproof.puzzles import click_on_all, collect_all_coins, lilypads
 
-ENTRY_POINT_GROUP = "gridproof.puzzles"
+if TYPE_CHECKING:
+    from gridproof.engine.plugin import Plugin
+    from gridproof.engine.plugin_sources import PluginSource
 
 BUILTIN = {p.id: p for p in (collect_all_coins.PUZZLE, click_on_all.PUZZLE, lilypads.PUZZLE)}
+
+# Most runs need no plug-in, so these are imported on first use.
+_SOURCES, _PLUGINS = "gridproof.engine.plugin_sources", "gridproof.engine.plugin"
 
 
 def ids() -> list[str]:
     """Every installed puzzle, without importing any plug-in."""
-    return [*BUILTIN, *sorted(_plugin_targets())]
+    sources = import_module(_SOURCES)
+    found = {_folded(source.id): source.id for source in (*sources.installed(), *sources.on_path())}
+    return [*BUILTIN, *sorted(name for name in found.values() if not _builtin(name))]
 
 
 def resolve(name: str) -> str:
     """The id that `name` means: an id or Topcoder's spelling, in any letter case."""
-    for known in (BUILTIN.keys, _plugin_targets):
-        for puzzle_id in known():
-            if _folded(puzzle_id) == _folded(name):
-                return puzzle_id
-    message = f"Unknown puzzle {excerpt(name)}. Choose from {', '.join(ids())}."
-    raise UnknownPuzzle(message, field="puzzle")
+    return (_builtin(name) or _sources_named(name)[0]).id
 
 
 def get(name: str) -> Puzzle:
-    if name in BUILTIN:
-        return BUILTIN[name]
-    puzzle_id = resolve(name)
-    if puzzle_id in BUILTIN:
-        return BUILTIN[puzzle_id]
-    from gridproof.engine import plugin_process  # deferred: most runs need no plug-in
-
-    return plugin_process.process_for(puzzle_id, _plugin_targets()[puzzle_id]).puzzle()
+    """After an edit, a one-file plug-in gives a new puzzle with new versions."""
+    return BUILTIN.get(name) or _builtin(name) or plugin(name).puzzle()
 
 
-@cache
-def _plugin_targets() -> dict[str, str]:
-    from importlib.metadata import entry_points  # deferred: it is slow to import
+def plugin(name: str) -> "Plugin":
+    source, *rivals = _sources_named(name)
+    for rival in rivals:
+        if rival.text != source.text:
+            raise PluginError(f"Both {source.target} and {rival.target} define {source.id}.")
+    found: Plugin = import_module(_PLUGINS).plugin_for(source)
+    return found
 
-    taken = {_folded(puzzle_id) for puzzle_id in BUILTIN}
-    found = entry_points(group=ENTRY_POINT_GROUP)
-    return {entry.name: entry.value for entry in found if _folded(entry.name) not in taken}
+
+def _builtin(name: str) -> Puzzle | None:
+    return next((p for p in BUILTIN.values() if _folded(p.id) == _folded(name)), None)
+
+
+def _sources_named(name: str) -> "list[PluginSource]":
+    """A file on the path hides an installed plug-in of the same name."""
+    sources = import_module(_SOURCES)
+    for find in (sources.on_path, sources.installed):
+        if found := [source for source in find() if _folded(source.id) == _folded(name)]:
+            return found
+    message = f"Unknown puzzle {excerpt(name)}. Choose from {', '.join(ids())}."
+    for place in sources.unreadable():
+        message += f" GRIDPROOF_PUZZLE_PATH names {place}, which cannot be read."
+    raise UnknownPuzzle(message, field="puzzle")
 
 
 def _folded(name: str) -> str:

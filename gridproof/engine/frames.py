@@ -2,6 +2,8 @@
 
 A message is a series of frames and then an END frame. A frame is a header and the bytes of one or
 more values, most of which are answers. The C++ driver writes the same frames.
+
+This file is copied into the judge's sandbox, so it imports nothing of gridproof.
 """
 
 import json
@@ -30,6 +32,8 @@ class Frame(IntEnum):
     """The name of the type that was returned instead."""
     JSON = 6
     """Anything but an answer. Only a plug-in's host uses it."""
+    TIME = 7
+    """The slowest case so far: its position as the count, and its CPU microseconds as the size."""
 
 
 #: The frames that hold numbers, narrowest first, with the code that `array` and NumPy know them by.

@@ -2,25 +2,32 @@
 
 A request names a function and a list of cases, and then has the positional arguments of each
 call. The reply has a value for each call up to the first that raised, and then that error or None.
+The first request calls `import`.
 """
 
+import inspect
+import math
 import operator
 import signal
 import sys
 import traceback
 from array import array
-from collections.abc import Callable, Iterable
-from functools import cache
-from importlib.metadata import EntryPoint
+from collections.abc import Callable, Iterable, Mapping
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from gridproof.engine import frames
 from gridproof.puzzle import Impossible, Puzzle
 from gridproof.verdict import Verdict
 
+#: The name under which a one-file plug-in is imported, whatever its file is called.
+MODULE = "gridproof_plugin"
 
-def main(puzzle_id: str, target: str) -> None:
+
+def main() -> None:
+    host = _Host()
     requests, replies = frames.take_pipes()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     request: list[Any] = []
@@ -32,8 +39,7 @@ def main(puzzle_id: str, target: str) -> None:
                 # An unhandled alarm ends the process even inside C code, or with the parent gone.
                 signal.setitimer(signal.ITIMER_REAL, seconds)
                 given = [a.tolist() if type(a) is array else a for a in arguments[i :: len(cases)]]
-                result = _call(_load(puzzle_id, target), function, given, params)
-                replies.write(frames.value_frame(result))
+                replies.write(frames.value_frame(host.call(function, given, params)))
                 replies.flush()  # if the next call ends the process, the parent knows which it was
         except Exception as error:
             failure = _summary(error)
@@ -42,21 +48,50 @@ def main(puzzle_id: str, target: str) -> None:
         replies.flush()
 
 
-@cache
-def _load(puzzle_id: str, target: str) -> Puzzle:
-    puzzle = EntryPoint(puzzle_id, target, "").load()
-    if not isinstance(puzzle, Puzzle):
-        raise TypeError(f"{target} is a {type(puzzle).__name__}, not a gridproof.Puzzle")
-    if puzzle.id != puzzle_id:
-        raise ValueError(f"the entry point is named {puzzle_id!r}, but the id is {puzzle.id!r}")
-    return puzzle
+class _Host:
+    def call(self, function: str, arguments: list[Any], params: dict[str, int]) -> object:
+        if function == "import":
+            return self._import(*arguments)
+        if function == "sources":
+            return self._sources()
+        result = getattr(self._puzzle, function)(*arguments, **params)
+        if function == "ranges":
+            return _ranges(result, self._puzzle.parameters[len(params) :])
+        return _ENCODERS[function](result)
 
-
-def _call(puzzle: Puzzle, function: str, arguments: list[Any], params: dict[str, int]) -> Any:
-    if function == "import":
+    def _import(self, puzzle_id: str, target: str, source: list[int] | None) -> object:
+        """`target` is an entry point or, with its `source`, a file. Returns the puzzle's data."""
+        self._target = target
+        if source is None:
+            puzzle = import_module("importlib.metadata").EntryPoint(puzzle_id, target, "").load()
+        else:
+            module = sys.modules[MODULE] = ModuleType(MODULE)
+            module.__file__ = target
+            exec(compile(bytes(source), target, "exec"), vars(module))
+            if (puzzle := getattr(module, "PUZZLE", None)) is None:
+                raise NameError(f"{target} defines no PUZZLE")
+        if not isinstance(puzzle, Puzzle):
+            raise TypeError(f"{target} gives a {type(puzzle).__name__}, not a gridproof.Puzzle")
+        if puzzle.id != puzzle_id:
+            mend = "name the entry point so" if source is None else f'write id="{puzzle.id}"'
+            raise ValueError(f"its id is {puzzle.id!r}, not {puzzle_id!r}: {mend}")
+        self._puzzle = puzzle
         data = {name: value for name, value in vars(puzzle).items() if not callable(value)}
         return data | {side: [data[side].start, data[side].stop] for side in ("rows", "cols")}
-    return _ENCODERS[function](getattr(puzzle, function)(*arguments, **params))
+
+    def _sources(self) -> dict[str, str]:
+        """The text of each module of an installed plug-in's package that has been imported."""
+        package = self._target.partition(":")[0].partition(".")[0].strip()
+        own = {name: m for name, m in sys.modules.items() if name.partition(".")[0] == package}
+        return {
+            name: "".join(inspect.findsource(m)[0]) if _has_text(m) else ""
+            for name, m in own.items()
+        }
+
+
+def _has_text(module: ModuleType) -> bool:
+    path = Path(getattr(module, "__file__", None) or "")
+    return path.suffix == ".py" and path.stat().st_size > 0
 
 
 def _result(result: Iterable[int] | Impossible) -> object:
@@ -72,11 +107,38 @@ def _verdict(verdict: object) -> object:
     return verdict.valid, verdict.code, verdict.step, verdict.message
 
 
+def _count(count: Any) -> int | None:
+    if count is not None and (isinstance(count, bool) or operator.index(count) < 0):
+        raise ValueError(f"it returned {count!r}, not a count or None")
+    return None if count is None else operator.index(count)
+
+
+def _ranges(ranges: object, names: tuple[str, ...]) -> object:
+    if not isinstance(ranges, Mapping) or set(ranges) != set(names):
+        raise TypeError(f"it must return a dict with a range for {' and '.join(names)}")
+    if not all(isinstance(values, range) and values.step > 0 for values in ranges.values()):
+        raise TypeError("each value must be an ascending range, such as range(0, N + 1)")
+    if math.prod(map(len, ranges.values())) >= 2**31:
+        raise ValueError("one size must have fewer than 2**31 instances")
+    return {name: (ranges[name].start, ranges[name].stop, ranges[name].step) for name in names}
+
+
+def _text(text: object) -> str:
+    if not isinstance(text, str):
+        raise TypeError(f"it returned a {type(text).__name__}, not a string")
+    return text
+
+
 #: Each checks what one of a plug-in's functions returned, and makes it fit for a frame.
 _ENCODERS: dict[str, Callable[[Any], object]] = {
     "solve": _result,
     "validate": _verdict,
     "check_certificate": bool,
+    "search": _count,
+    "read_input": lambda cases: [dict(case) for case in cases],
+    "write_input": _text,
+    "read_output": lambda answers: [list(map(operator.index, answer)) for answer in answers],
+    "write_output": _text,
 }
 
 
@@ -87,4 +149,4 @@ def _summary(error: Exception) -> str:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

@@ -3,13 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from importlib import import_module
+from itertools import compress
 from typing import ClassVar
 
 import numpy as np
 
 from gridproof.engine.batch import Batch
 from gridproof.engine.checking import check_result
-from gridproof.engine.plugin_process import call_each
+from gridproof.engine.plugin import call_each
 from gridproof.errors import PluginError, VerificationFailed
 from gridproof.puzzle import Impossible, Puzzle
 from gridproof.puzzles.builtin import BuiltinPuzzle
@@ -42,9 +43,13 @@ class Engine(ABC):
             raise VerificationFailed(message)
         return self._rejections(run, batch)
 
+    @abstractmethod
     def count(self, run: Run) -> list[int | None] | None:
         """How many valid answers each instance has, or None where a search is out of reach."""
-        return None
+
+    @abstractmethod
+    def claims(self, run: Run) -> set[int]:
+        """The positions of the instances that the solver calls impossible, proven or not."""
 
     @abstractmethod
     def cost(self, run: Run, per_block: int) -> int:
@@ -81,6 +86,10 @@ class CompiledEngine(Engine):
             return None
         counts: list[int | None] = self.puzzle.part("search").count(run.R, run.C).tolist()
         return counts[run.start : run.stop]
+
+    def claims(self, run: Run) -> set[int]:
+        whole_size = self.puzzle._calls_impossible({"R": run.R, "C": run.C})
+        return set(range(run.instances)) if whole_size else set()
 
     def cost(self, run: Run, per_block: int) -> int:
         cells = run.cells
@@ -124,6 +133,20 @@ class PluginEngine(Engine):
             cause = f"answered {run.R}×{run.C} with a number past 64 bits"
             raise PluginError(f"The plug-in {self.puzzle.id} {cause}.") from None
 
+    def count(self, run: Run) -> list[int | None] | None:
+        if self.puzzle.search is None:
+            return None
+        counts = call_each(self.puzzle.search, list(run.cases(self.puzzle)))
+        return None if counts.count(None) == len(counts) else counts
+
+    def claims(self, run: Run) -> set[int]:
+        cases = list(run.cases(self.puzzle))
+        try:
+            results = call_each(self.puzzle.solve, cases)
+        except Exception:  # one instance's failure must not hide the claims on the others
+            return {i for i, params in enumerate(cases) if self.puzzle._calls_impossible(params)}
+        return {i for i, result in enumerate(results) if isinstance(result, Impossible)}
+
     def cost(self, run: Run, per_block: int) -> int:
         return 500 * run.cells + 50_000
 
@@ -133,6 +156,11 @@ class PluginEngine(Engine):
         answers = map(batch.answer, answered)
         found = call_each(self.puzzle.validate, [cases[i] for i in answered], answers)
         verdicts = dict(zip(answered, found, strict=True))
+        proofs = {i: c.certificate for i, c in batch.claims.items() if c.certificate is not None}
+        if self.puzzle.check_certificate:
+            proven = [cases[i] for i in proofs]
+            sound = call_each(self.puzzle.check_certificate, proven, proofs.values())
+            verdicts |= dict.fromkeys(compress(proofs, sound), Verdict.accept())
         verdicts |= {i: self._check(run, batch, i) for i in range(len(batch)) if i not in verdicts}
         return {i: verdict for i, verdict in sorted(verdicts.items()) if not verdict.valid}
 

@@ -13,6 +13,8 @@ class BuiltinPuzzle(Puzzle):
     package: str
     topcoder_method: str
 
+    _finds_first_illegal = True
+
     def part(self, name: str) -> ModuleType:
         """Import a file of the puzzle's folder on demand: checking needs no NumPy or Numba."""
         return import_module(f"{self.package}.{name}")

@@ -12,8 +12,8 @@ USAGE = f"""\
 Usage: {testlib.USAGE}
        {kattis.USAGE}
 
-Check one contestant's output for another judge. INPUT holds the puzzle's parameters. ANSWER is
-the jury's: it may be empty, but otherwise it must be right.
+Check one contestant's output for another judge. INPUT holds the puzzle's parameters, or cases in
+a plug-in's own format. ANSWER is the jury's: it may be empty, but otherwise it must be right.
 
   testlib    Exits 0 accepted, 1 wrong answer, 2 wrong output format, 3 checker or jury failure.
              The reason goes to stderr and to REPORT, as XML with -appes.

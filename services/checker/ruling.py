@@ -2,24 +2,22 @@
 
 import contextlib
 import os
-import re
 import sys
 from enum import Enum, auto
 from pathlib import Path
 from typing import NamedTuple
 
 from gridproof import registry
+from gridproof.contest.formats import Format, name_case
 from gridproof.engine.checking import check_answer, max_answer_bytes
+from gridproof.engine.light_settings import setting
 from gridproof.errors import GridproofError, InvalidInput, MalformedAnswer
-from gridproof.puzzle import Puzzle
 from gridproof.reading.text import decode
-from gridproof.space import MAX_CELLS, Params, describe, parse_params
-from gridproof.verdict import UNPROVEN
+from gridproof.space import MAX_CELLS, Params, describe
+from gridproof.verdict import UNPROVEN, Verdict
 
 #: testlib's code for a failure. To Kattis, anything but 42 and 43 is one.
 FAILURE_STATUS = 3
-
-_WORD = re.compile(r"[^\s,;\ufeff\x1a]+")
 
 
 class Outcome(Enum):
@@ -43,10 +41,13 @@ def rule(
     Never raises: a traceback would exit with 1, which testlib takes for a wrong answer.
     """
     try:
-        puzzle, max_cells = registry.get(puzzle_name), _max_cells()
-        params = _read_input(puzzle, input_path, max_cells)
-        _check_jury(puzzle, params, answer_path, counted)
-        ruling = _check_contestant(puzzle, params, output_path, counted, max_cells)
+        files, max_cells = (
+            Format(registry.get(puzzle_name), counted),
+            setting("max_cells", MAX_CELLS),
+        )
+        cases = _read_input(files, input_path, max_cells)
+        _check_jury(files, cases, answer_path)
+        ruling = _check_contestant(files, cases, output_path, max_cells)
     except GridproofError as error:
         ruling = Ruling(Outcome.FAILURE, str(error))
     except OSError as error:
@@ -64,14 +65,6 @@ def say(message: str) -> None:
         os.write(2, f"{message}\n".encode(errors="replace"))
 
 
-def _max_cells() -> int:
-    if not os.environ.get("GRIDPROOF_MAX_CELLS"):
-        return MAX_CELLS
-    from gridproof.settings import Settings  # deferred: it takes longer than all the rest
-
-    return Settings.load().max_cells
-
-
 def _read_text(path: str) -> str:
     try:
         return decode(Path(path).read_bytes())
@@ -79,33 +72,27 @@ def _read_text(path: str) -> str:
         raise InvalidInput(f"Cannot read {path}. {error}") from None
 
 
-def _read_input(puzzle: Puzzle, path: str, max_cells: int) -> Params:
-    words = _WORD.findall(_read_text(path))
-    if len(words) != len(puzzle.parameters):
-        raise InvalidInput(
-            f"The input file must hold {len(puzzle.parameters)} numbers, "
-            f"{' '.join(puzzle.parameters)}, not {len(words)}."
-        )
+def _read_input(files: Format, path: str, max_cells: int) -> list[Params]:
+    text = _read_text(path)
     try:
-        return parse_params(puzzle, dict(zip(puzzle.parameters, words, strict=True)), max_cells)
+        return files.read_input(text, max_cells)
     except InvalidInput as error:
         raise InvalidInput(f"The input file is wrong. {error}") from None
 
 
-def _check_jury(puzzle: Puzzle, params: Params, path: str, counted: bool) -> None:
+def _check_jury(files: Format, cases: list[Params], path: str) -> None:
     """No verdict depends on the jury's answer, but a wrong one means that the test is unsound."""
-    answer = _read_text(path)
-    if answer.strip():
-        verdict = check_answer(puzzle, params, answer, counted)
-        if not verdict.valid:
-            raise InvalidInput(
-                f"The jury's answer for {describe(params)} is not accepted. {verdict.message} "
-                "Correct the answer file, or leave it empty."
-            )
+    text = _read_text(path)
+    if text.strip() and (ruling := _check(files, cases, text)).outcome is not Outcome.ACCEPTED:
+        instance = f" for {describe(cases[0])}" if len(cases) == 1 else ""
+        raise InvalidInput(
+            f"The jury's answer{instance} is not accepted. {ruling.message} "
+            "Correct the answer file, or leave it empty."
+        )
 
 
 def _check_contestant(
-    puzzle: Puzzle, params: Params, path: str | None, counted: bool, max_cells: int
+    files: Format, cases: list[Params], path: str | None, max_cells: int
 ) -> Ruling:
     limit = max_answer_bytes(max_cells)
     try:
@@ -115,9 +102,32 @@ def _check_contestant(
         return Ruling(Outcome.MALFORMED, "There is no output file.")
     if len(output) > limit:
         return Ruling(Outcome.MALFORMED, f"The output is longer than {limit:,} bytes.")
+    return _check(files, cases, output)
 
-    verdict = check_answer(puzzle, params, output, counted)
+
+def _check(files: Format, cases: list[Params], output: bytes | str) -> Ruling:
+    try:
+        answers = files.read_output(output, cases)
+    except MalformedAnswer as error:
+        return Ruling(Outcome.MALFORMED, str(error))
+    verdicts = [check_answer(files.puzzle, *pair) for pair in zip(cases, answers, strict=True)]
+    i = min(range(len(cases)), key=lambda i: _urgency(verdicts[i]))
+    outcome, message = _outcome(verdicts[i]), verdicts[i].message
+    if len(cases) == 1:
+        return Ruling(outcome, message)
+    if outcome is Outcome.ACCEPTED:
+        return Ruling(outcome, f"All {len(cases):,} cases are right.")
+    return Ruling(outcome, f"{name_case(cases, i)}: {message}")
+
+
+def _urgency(verdict: Verdict) -> tuple[bool, ...]:
+    """A refutation is told first, then a wrong answer, and then a claim that has no proof."""
+    return not verdict.refutes, verdict.valid, verdict.code == UNPROVEN
+
+
+def _outcome(verdict: Verdict) -> Outcome:
+    if verdict.refutes or verdict.code == UNPROVEN:
+        return Outcome.FAILURE
     if verdict.valid:
-        return Ruling(Outcome.ACCEPTED, verdict.message)
-    special = {MalformedAnswer.code: Outcome.MALFORMED, UNPROVEN: Outcome.FAILURE}
-    return Ruling(special.get(verdict.code, Outcome.WRONG), verdict.message)
+        return Outcome.ACCEPTED
+    return Outcome.MALFORMED if verdict.code == MalformedAnswer.code else Outcome.WRONG

@@ -1,6 +1,5 @@
 """The conventions of testlib.h, which Polygon, Codeforces and many other judges follow."""
 
-import html
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +20,7 @@ _SPELLINGS = {
     Outcome.MALFORMED: _Spelling(2, "wrong output format", "presentation-error"),
     Outcome.FAILURE: _Spelling(FAILURE_STATUS, "FAIL", "fail"),
 }
+_XML_ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 #: Options with a value that a judge may pass to any checker.
 _IGNORED_OPTIONS = ("--testset", "--group")
 
@@ -61,7 +61,7 @@ def _write_report(ruling: Ruling, path: Path, as_xml: bool) -> Ruling:
         report = (
             '<?xml version="1.0" encoding="windows-1251"?>'
             f'<result outcome = "{_SPELLINGS[ruling.outcome].in_xml}">'
-            f"{html.escape(ruling.message, quote=False)}</result>\n"
+            f"{ruling.message.translate(_XML_ESCAPES)}</result>\n"
         ).encode("ascii", "xmlcharrefreplace")
     try:
         path.write_bytes(report)

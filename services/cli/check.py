@@ -7,8 +7,9 @@ import typer
 
 from gridproof import registry
 from gridproof.engine.checking import check_answer, max_answer_bytes
+from gridproof.engine.light_settings import setting
 from gridproof.errors import LimitExceeded
-from gridproof.settings import Settings
+from gridproof.space import MAX_CELLS
 from services.cli import options
 from services.cli.terminal import print_json, printable, remark
 
@@ -23,11 +24,11 @@ def check(
     as_json: options.Json = False,
 ) -> None:
     """Check the answer on stdin, here and without a server."""
-    puzzle, settings = registry.get(name), Settings.load()
-    params = options.instance(puzzle, numbers, settings.max_cells)
+    puzzle, max_cells = registry.get(name), setting("max_cells", MAX_CELLS)
+    params = options.instance(puzzle, numbers, max_cells)
     if sys.stdin.isatty():
         remark("Type or paste the answer, then press Enter and Ctrl-D.")
-    limit = max_answer_bytes(settings.max_cells)
+    limit = max_answer_bytes(max_cells)
     text = sys.stdin.buffer.read(limit + 1)
     if len(text) > limit:
         raise LimitExceeded(f"The answer is past the limit of {limit:,} bytes.")
@@ -37,6 +38,10 @@ def check(
         print_json(asdict(verdict))
     else:
         print(printable(f"{verdict.code}: {verdict.message}"))
+        if illegal := verdict.first_illegal:
+            print(printable(f"first illegal move: {illegal.code}: {illegal.message}"))
+    if verdict.refutes:
+        remark(printable(f"warning: {verdict.message}"))
     raise typer.Exit(0 if verdict.valid else 1)
 
 

@@ -1,9 +1,9 @@
-"""Draw an answer on its grid, in text: each cell shows the number of the move that reached it."""
+"""Draw an answer on its grid, in text: for each cell, its value or the move that reached it."""
 
 from collections.abc import Sequence
 
 from gridproof.puzzle import Puzzle
-from gridproof.space import Params
+from gridproof.space import Params, size_of
 
 _MAX_SIDE = 50
 
@@ -13,13 +13,20 @@ def draw(puzzle: Puzzle, params: Params, answer: Sequence[int], illegal: int | N
 
     Of a large grid, only the part around the illegal move or the first move is drawn.
     """
-    R, C = params["R"], params["C"]
-    if puzzle.numbers_per_move == 1:
+    if puzzle.picture == "none":
+        return f"(answers to {puzzle.id} have no picture)"
+    R, C = size_of(params)
+    if puzzle.picture == "values":
+        moves = [divmod(n, C) for n in range(len(answer))]
+    elif puzzle.numbers_per_move == 1:
         moves = [divmod(number, C) for number in answer]
     else:
         moves = list(zip(answer[::2], answer[1::2], strict=False))
     moves = moves if illegal is None else moves[: illegal + 1]
-    labels = {cell: f"[{n}]" if n == illegal else f"{n} " for n, cell in enumerate(moves)}
+    shown = answer if puzzle.picture == "values" else range(len(moves))
+    labels = {
+        cell: f"[{shown[n]}]" if n == illegal else f"{shown[n]} " for n, cell in enumerate(moves)
+    }
 
     focus = moves[0 if illegal is None else -1] if moves else (0, 0)
     rows, cols = _window(R, focus[0]), _window(C, focus[1])

@@ -8,6 +8,7 @@ import pytest
 
 from gridproof import Impossible, Puzzle, Verdict, registry
 from services import checker
+from tests.support.plugins import counting, lamps, put_on_path
 
 RIGHT, WRONG = b"{0, 1, 0, 0, 0, 2 }\n", b"0 1\n0 2\n0 2\n"
 JUNK = [
@@ -193,3 +194,66 @@ def test_the_command_starts_without_heavy_libraries(output, status):
     imported = {line.split()[-1] for line in done.stderr.decode().splitlines()}
     assert "gridproof.reading.notation" in imported
     assert not imported & {"numba", "typer", "pydantic", "celery", "httpx"}
+
+
+def test_a_valid_answer_that_the_puzzle_calls_impossible_is_a_jury_failure(
+    files, testlib, kattis, monkeypatch, tmp_path
+):
+    put_on_path(monkeypatch, tmp_path, counting("return Impossible()"))
+    files(input=b"1 2", output=b"0 1")
+    for status, message in (testlib(puzzle="counting"), kattis(b"0 1", puzzle="counting")):
+        assert status == 3
+        assert "calls 1×2 impossible" in message
+
+
+LIT = b"Case #1: IMPOSSIBLE\nCase #2:\n*.\n.*\n"
+
+
+@pytest.mark.parametrize(
+    ("output", "statuses", "message"),
+    [
+        (LIT, (0, 42), "All 2 cases are right."),
+        (b"\xef\xbb\xbf" + LIT.replace(b"\n", b" \r\n"), (0, 42), "All 2 cases are right."),
+        (LIT.replace(b"*.\n.*", b"**\n.."), (1, 43), "Case 2 of 2 (2×2 with K=2): The lamp on"),
+        (LIT.replace(b"*.\n.*", b"IMPOSSIBLE"), (1, 43), "Case 2 of 2 (2×2 with K=2): An empty"),
+        (LIT[:20], (2, 43), "The output cannot be read: expected 'Case #2:'"),
+        (b"", (2, 43), "expected 'Case #1:'"),
+    ],
+)
+def test_a_contests_own_format(files, testlib, kattis, monkeypatch, output, statuses, message):
+    lamps(monkeypatch)
+    files(input=b"2\r\n3 9\r\n2 2\r\n", answer=LIT, output=output)
+    results = testlib(puzzle="lamps"), kattis(output, puzzle="lamps")
+    assert tuple(status for status, _ in results) == statuses
+    assert all(message in said for _, said in results)
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        ({"input": b"2\n2 2\n"}, "expected T from 1 to 100"),
+        ({"input": b"2\n2 2\n2 5\n"}, "Case 2: K must be from 1 to 4"),
+        ({"answer": b"Case #1: IMPOSSIBLE"}, "The jury's answer is not accepted"),
+    ],
+)
+def test_an_unsound_test_in_a_contests_format(files, testlib, monkeypatch, fault, cause):
+    lamps(monkeypatch)
+    files(**{"input": b"2\n3 9\n2 2\n", "output": LIT} | fault)
+    status, said = testlib(puzzle="lamps")
+    assert status == 3
+    assert cause in said
+
+
+def test_a_hook_that_chokes_is_the_contestants_fault(files, testlib, monkeypatch, tmp_path):
+    chokes = {
+        "raises": "[][0]",
+        "dies": "os._exit(1)",
+        "few": "[]",
+        "floats": "[[0.5]]",
+        "none": "None",
+    }
+    hook = f"read_output=lambda text, cases: eval({chokes}[text])"
+    put_on_path(monkeypatch, tmp_path, counting(more=hook))
+    for output in chokes:
+        files(input=b"1 1", output=output.encode())
+        assert testlib(puzzle="counting")[0] == 2, output

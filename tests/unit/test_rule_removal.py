@@ -11,7 +11,7 @@ from gridproof import registry
 from tests.support.kernels import fits_kernel, kernel_accepts
 from tests.support.wrong_answers import WRONG_ANSWERS
 
-CHECKING_FUNCTIONS = ("validate", "_is_legal", "replay")
+CHECKING_FUNCTIONS = ("validate", "_replay", "_is_legal", "replay")
 
 
 def rules(tree):

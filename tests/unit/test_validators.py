@@ -9,6 +9,8 @@ from hypothesis import strategies as st
 
 import gridproof
 from gridproof import registry
+from gridproof.engine.batch import Batch
+from gridproof.errors import VerificationFailed
 from gridproof.space import instance_at, instance_count
 from tests.support.kernels import fits_kernel, kernel_accepts
 from tests.support.wrong_answers import CLICKS, COINS, PADS, WRONG_ANSWERS
@@ -114,3 +116,32 @@ def test_a_number_too_long_to_print_gets_a_verdict():
 @each_puzzle
 def test_an_empty_answer_for_a_solvable_grid_is_wrong(puzzle):
     assert gridproof.check(puzzle.id, [], **instance_at(puzzle, 5, 4, 0)).code == "solution_exists"
+
+
+@pytest.mark.parametrize(
+    ("puzzle", "answer", "illegal"),
+    [
+        (COINS, [0, 2], ("not_heads", 1)),
+        (COINS, [0, 1], None),
+        (COINS, [0, 1, 2, 3, 3], ("repeated_cell", 4)),
+        (CLICKS, [0, 0, 0, 1, 0], ("adjacent_click", 1)),
+        (PADS, [0, 0, 0, 1, 0, 2], ("same_direction", 2)),
+    ],
+)
+def test_a_wrong_length_comes_with_the_first_illegal_move(puzzle, answer, illegal):
+    verdict = gridproof.check(puzzle, answer, **instance_at(registry.get(puzzle), 1, 4, 0))
+    move = verdict.first_illegal
+    assert (verdict.code, verdict.step) == ("wrong_length", None)
+    assert (move and (move.code, move.step)) == illegal
+
+
+def test_a_large_empty_answer_is_refuted_by_the_compiled_replay(monkeypatch):
+    """The evidence is a replayed answer, so a solver that gives a wrong one is found out."""
+    pads = registry.get(PADS)
+    pads.part("kernel")
+    monkeypatch.setattr(pads.part("validator"), "_replay", None)
+    assert gridproof.check(PADS, [], R=1000, C=1000, r0=0, c0=0).code == "solution_exists"
+    monkeypatch.undo()
+    monkeypatch.setattr(pads.part("solver"), "solve", lambda *_: Batch.of([[0, 0]], width=2))
+    with pytest.raises(VerificationFailed):
+        gridproof.check(PADS, [], R=1000, C=1000, r0=0, c0=1)

@@ -9,21 +9,25 @@ from gridproof.verdict import Verdict
 
 
 def validate(answer: Sequence[int], R: int, C: int) -> Verdict:
+    replayed = _replay(answer, R, C)
     if len(answer) != R * C:
-        return rejections.wrong_length(len(answer), R * C, R, C)
+        return rejections.wrong_length(len(answer), R * C, R, C, replayed)
+    return replayed
 
-    heads = [coin == 0 for coin in range(R * C)]
-    taken: list[int | None] = [None] * (R * C)
+
+def _replay(answer: Sequence[int], R: int, C: int) -> Verdict:
+    heads, taken = bytearray(R * C), bytearray(R * C)
+    heads[0] = True
     for step, coin in enumerate(answer):
         if not 0 <= coin < R * C:
             message = f"Move {step} takes {excerpt(coin)}, but the coins are 0 to {R * C - 1}."
             return Verdict.reject("out_of_range", message, step)
-        if (earlier := taken[coin]) is not None:
-            return rejections.repeated(step, f"coin {coin}", earlier)
+        if taken[coin]:
+            return rejections.repeated(step, f"coin {coin}", answer.index(coin))
         if not heads[coin]:
             message = f"Move {step} takes coin {coin} at {divmod(coin, C)}, which is tails up."
             return Verdict.reject("not_heads", message, step)
-        taken[coin] = step
+        taken[coin] = True
         for neighbour in _neighbours(coin, R, C):
             heads[neighbour] = not heads[neighbour]
     return Verdict.accept()

@@ -1,0 +1,1 @@
+"""A contest's own formats, tests for a validator, and problem packages."""

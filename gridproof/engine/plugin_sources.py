@@ -1,0 +1,56 @@
+"""Find plug-ins without running any: installed ones, and files on `GRIDPROOF_PUZZLE_PATH`."""
+
+import os
+import re
+from collections.abc import Iterator
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import NamedTuple
+
+ENTRY_POINT_GROUP = "gridproof.puzzles"
+
+_DEFINITION = re.compile(rb"\bPUZZLE\s*(?::[^=\n]*)?=")
+_ID = re.compile(rb"""^[^#\n]*?\b(?:id|\w*ID)\s*=\s*["']([a-z][a-z0-9-]*)["']""", re.MULTILINE)
+
+
+class PluginSource(NamedTuple):
+    id: str
+    target: str
+    """An entry point's `module:name`, or the path of a file."""
+    text: bytes | None = None
+    """A file's contents when it was found."""
+
+
+@cache
+def installed() -> list[PluginSource]:
+    entries = import_module("importlib.metadata").entry_points(group=ENTRY_POINT_GROUP)  # slow
+    return [PluginSource(entry.name, entry.value) for entry in entries]
+
+
+def on_path() -> Iterator[PluginSource]:
+    """Read afresh each time, so that an edit takes effect at once."""
+    for place in _places():
+        is_folder = place.is_dir()
+        for path in sorted(place.glob("[!._]*.py")) if is_folder else [place]:
+            try:
+                text = path.read_bytes()
+            except OSError:
+                continue  # whoever then misses the puzzle is told of it
+            if _DEFINITION.search(text) or not is_folder:
+                yield PluginSource(_id_in(path, text), str(path), text)
+
+
+def unreadable() -> list[Path]:
+    return [place for place in _places() if not os.access(place, os.R_OK)]
+
+
+def _places() -> list[Path]:
+    entries = os.environ.get("GRIDPROOF_PUZZLE_PATH", "").split(os.pathsep)
+    return [Path(entry).expanduser().absolute() for entry in entries if entry]
+
+
+def _id_in(path: Path, text: bytes) -> str:
+    """The id as the file spells it out, or else the file's name. The import confirms it."""
+    found = _ID.search(_DEFINITION.split(text)[-1]) or _ID.search(text)
+    return found[1].decode() if found else path.stem.lower().replace("_", "-")

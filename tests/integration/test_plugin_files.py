@@ -1,0 +1,173 @@
+"""One-file plug-ins, each in a real child process."""
+
+import dataclasses
+import os
+import threading
+
+import pytest
+
+import gridproof
+from gridproof import Puzzle, registry
+from gridproof.catalogue import Catalogue
+from gridproof.engine.sweeping import engine_for
+from gridproof.errors import InvalidInput, PluginCrashed, PluginError, VerificationFailed
+from gridproof.settings import Settings
+from gridproof.space import Domain, Run, further_ranges
+from services.cli.drawing import draw
+from tests.support.plugins import LAMPS, counting, lamps, put_on_path
+from tests.support.waiting import eventually
+
+
+@pytest.fixture
+def write(monkeypatch, tmp_path):
+    return lambda text: put_on_path(monkeypatch, tmp_path, text)
+
+
+def test_a_folder_gives_each_file_that_defines_a_puzzle(write, tmp_path, monkeypatch):
+    write(counting())
+    (tmp_path / "notes.py").write_text("raise SystemExit")
+    (tmp_path / "half_done.py").write_text("PUZZLE = (")
+    monkeypatch.setenv("GRIDPROOF_PUZZLE_PATH", os.pathsep.join(map(str, [tmp_path, LAMPS, "/no"])))
+    assert registry.ids()[3:] == ["counting", "half-done", "lamps"]
+    assert gridproof.solve("Counting", R=1, C=3) == [0, 1, 2]
+    with pytest.raises(PluginError, match="SyntaxError"):
+        registry.get("half-done")
+    with pytest.raises(InvalidInput, match="names /no, which cannot be read"):
+        registry.get("absent")
+    (tmp_path / "copy.py").write_text(counting("0"))
+    with pytest.raises(PluginError, match=r"Both .*copy\.py and .*my_problem\.py define counting"):
+        registry.get("counting")
+
+
+def test_an_edit_changes_both_versions_and_the_old_puzzle_keeps_the_old_code(write):
+    write(counting("if R == 4: os._exit(9)"))
+    old = registry.get("counting")
+    write(counting("return [7]"))
+    new = registry.get("counting")
+    assert new.solver_version != old.solver_version
+    assert new.validator_version != old.validator_version
+    with pytest.raises(PluginCrashed, match="on 4×1: its process ended with exit status 9"):
+        old.solve(R=4, C=1)
+    assert (old.solve(R=1, C=2), new.solve(R=1, C=2)) == ([0, 1], [7])
+
+
+def test_a_plug_in_that_crashed_once_on_import_comes_back(write, tmp_path):
+    mark = f"pathlib.Path({str(tmp_path / 'crashed')!r})"
+    write(f"{counting()}\nif not {mark}.exists(): {mark}.touch(); os._exit(1)")
+    with pytest.raises(PluginError, match="exit status 1"):
+        registry.get("counting")
+    catalogue = Catalogue()
+    eventually(lambda: "counting" in [puzzle.id for puzzle in catalogue.loaded()])
+    assert catalogue.unavailable() == {}
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"), [("1 / 0", "ZeroDivisionError"), ("os._exit(3)", "exit status 3")]
+)
+def test_a_fault_in_the_middle_of_a_run_names_its_instance(write, fault, cause):
+    solver = f"if further['c0'] == 2: {fault}\n    if further['c0'] == 3: return []"
+    write(counting(solver, 'parameters=("R", "C", "r0", "c0")'))
+    engine = engine_for(registry.get("counting"))
+    with pytest.raises(PluginError, match=rf"solve on 1×4 from \(0, 2\): .*{cause}"):
+        engine.solve(Run(1, 4, 0, 4))
+    assert engine.claims(Run(1, 4, 1, 4)) == {2}
+    verdict = gridproof.check("counting", [0, 1, 2, 3], R=1, C=4, r0=0, c0=2)
+    assert (verdict.valid, verdict.refutes) == (True, False)
+
+
+def test_the_time_limit_is_for_each_call_and_not_for_the_run(write):
+    solver = "import signal; return [round(signal.setitimer(signal.ITIMER_REAL, 1000)[0]) <= 10]"
+    write(counting(solver, 'parameters=("R", "C", "r0", "c0")'))
+    batch = engine_for(registry.get("counting")).solve(Run(1, 3, 0, 3))
+    assert [batch.result(i) for i in range(3)] == [[1]] * 3
+    assert registry.plugin("counting").process.seconds == Settings().plugin_seconds
+
+
+def test_a_valid_answer_refutes_a_claim_of_impossibility(write):
+    write(counting("if C == 3: return Impossible({})", "check_certificate=lambda *_, **__: True"))
+    verdict = gridproof.check("counting", range(6), R=2, C=3)
+    assert (verdict.valid, verdict.code, verdict.refutes) == (True, "ok", True)
+    assert "calls 2×3 impossible" in verdict.message
+    assert not gridproof.check("counting", range(4), R=2, C=2).refutes
+    assert not gridproof.check("counting", [1], R=2, C=3).refutes
+
+
+def test_a_search_proves_or_refutes_a_claim(write):
+    write(counting("return Impossible()", "search=lambda R, C: {1: 0, 2: 5}.get(R)"))
+    assert gridproof.check("counting", [], R=1, C=1).valid
+    assert gridproof.solve("counting", R=1, C=1) == []
+    with pytest.raises(VerificationFailed, match="counts 5 answers"):
+        gridproof.check("counting", [], R=2, C=1)
+    assert gridproof.check("counting", [], R=3, C=1).code == "unproven"
+    engine = engine_for(registry.get("counting"))
+    assert [engine.count(Run(R, 1, 0, 1)) for R in (1, 2, 3)] == [[0], [5], None]
+
+
+def test_ranges_do_not_wait_behind_a_slow_call(write, tmp_path):
+    gate = tmp_path / "gate"
+    held = f"pathlib.Path({str(gate)!r})"
+    solver = f"{held}.touch()\n    while {held}.exists(): time.sleep(0.01)"
+    write(counting(solver, 'parameters=("R", "C", "K"), ranges=lambda R, C: {"K": range(R + C)}'))
+    puzzle = registry.get("counting")
+    slow = threading.Thread(target=puzzle.solve, kwargs={"R": 1, "C": 1, "K": 0})
+    slow.start()
+    eventually(gate.exists)
+    found = [further_ranges(puzzle, R, 2)["K"] for R in (3, 70)]
+    assert (found, slow.is_alive()) == ([range(5), range(72)], True)
+    gate.unlink()
+    slow.join()
+
+
+def test_ranges_that_are_not_ranges_are_refused_on_import(write):
+    write(counting(more='parameters=("R", "C", "K"), ranges=lambda R, C: {"K": [1, 2]}'))
+    with pytest.raises(PluginError, match=r"ranges on 1×1: .* ascending range"):
+        registry.get("counting")
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        ({"parameters": ("K", "N")}, "begins with"),
+        ({"parameters": ("N",), "cols": range(1, 9)}, "range of N"),
+        ({"parameters": ("N", "K")}, "need ranges"),
+        ({"ranges": dict}, "ranges needs them"),
+        ({"parameters": ("N", "R"), "ranges": dict}, "cannot be named 'R'"),
+        ({"parameters": ("N", "answer"), "ranges": dict}, "cannot be named 'answer'"),
+        ({"parameters": ("N", "K", "K"), "ranges": dict}, "different names"),
+        ({"picture": "grid"}, "picture must be"),
+    ],
+)
+def test_a_puzzle_that_makes_no_sense_says_why(fields, cause):
+    sides = range(1, 3)
+    with pytest.raises(ValueError, match=cause):
+        Puzzle(id="a", rules="", rows=sides, solve=list, validate=list, **{"cols": sides} | fields)
+
+
+def test_the_lamps_are_right_on_small_grids_and_agree_with_their_search(monkeypatch):
+    puzzle = lamps(monkeypatch)
+    engine = engine_for(puzzle)
+    for run in Domain.checked(puzzle, (1, 7)).runs():
+        assert engine.replay(run, engine.solve(run)) == {}
+    assert engine.count(Run(3, 3, 0, 9)) == [0, 0, 6, 5, 1, 0, 0, 0, 0]
+    assert engine.claims(Run(3, 3, 0, 9)) == {0, 1, 5, 6, 7, 8}
+
+
+def test_a_puzzle_says_how_its_answer_is_drawn(monkeypatch):
+    puzzle, params = lamps(monkeypatch), {"N": 2, "K": 2}
+    assert draw(puzzle, params, [1, 0, 0, 1]).split("\n") == ["   c0 c1", "r0  1  0", "r1  0  1"]
+    assert "no picture" in draw(dataclasses.replace(puzzle, picture="none"), params, [1, 0, 0, 1])
+
+
+@pytest.mark.parametrize(
+    ("answer", "illegal"),
+    [
+        ([0, 0, 0, 1, 0, 2], ("repeated_jump", 2)),
+        ([0, 0, 0, 1], None),
+        ([0, 1] * 9, ("wrong_start", 0)),
+    ],
+)
+def test_a_plug_ins_tour_of_the_wrong_length_has_a_first_illegal_move(monkeypatch, answer, illegal):
+    monkeypatch.setenv("GRIDPROOF_PUZZLE_PATH", str(LAMPS.parent))
+    verdict = gridproof.check("distinct-jumps", answer, R=1, C=5)
+    move = verdict.first_illegal
+    assert (verdict.code, move and (move.code, move.step)) == ("wrong_length", illegal)
