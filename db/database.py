@@ -1,69 +1,78 @@
 """Connections and transactions, the same on SQLite and PostgreSQL."""
 
-import os
-import sqlite3
+import hashlib
+import math
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Any, Self
+from typing import Protocol, Self
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_url
+from sqlalchemy import Connection, Engine, exc, text
 
-from db.errors import StoreFull, StoreRefused, StoreUnavailable
-from gridproof.errors import InvalidInput
+from db.errors import StoreTimeout, StoreUnavailable
+from db.sqlite import Sqlite
+from gridproof.errors import GridproofError
 from gridproof.settings import Settings
 
-_RESERVE_BYTES = 2**20
-_FULL = "The database's disk is full. Nothing stored is harmed: make room, then retry the job."
+_BREAKER_SECONDS = 2
+
+
+class Backend(Protocol):
+    """What differs between SQLite and PostgreSQL."""
+
+    engine: Engine
+
+    def connect(self, timeout: float | None) -> AbstractContextManager[Connection]: ...
+
+    def begin(self, connection: Connection, timeout: float | None) -> None: ...
+
+    def location(self, connection: Connection) -> str:
+        """Something that a copy of this database does not share with it."""
+
+    def explain(self, error: exc.DBAPIError) -> GridproofError | None:
+        """The error to raise in its place, or None if it is a mistake in our SQL."""
 
 
 class Database:
-    """Connections are in autocommit mode, and only `write` opens a transaction."""
+    """Connections are in autocommit mode, and only `write` opens a transaction.
+
+    A statement that gets no answer raises `StoreUnavailable` soon enough for a request to end
+    within 10 s. For one that may rightly take longer, pass a `timeout` in seconds, or `math.inf`.
+    """
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        url = _url(settings)
-        self.file = Path(url.database or "") if url.get_backend_name() == "sqlite" else None
-        self._engine = _sqlite(url) if self.file else _postgresql(url, settings.lease_seconds)
+        self._backend = _backend(settings)
+        self.file: Path | None = self._backend.file if isinstance(self._backend, Sqlite) else None
+        self._reads, self._writes = _Breaker(), _Breaker()
+
+    def read(self, timeout: float | None = None) -> AbstractContextManager[Connection]:
+        return self._connected(timeout, self._reads)
 
     @contextmanager
-    def read(self) -> Iterator[Connection]:
-        try:
-            with self._engine.connect() as connection:
-                yield connection
-        except exc.TimeoutError:
-            raise StoreUnavailable("All connections to the database are busy.") from None
-        except exc.DBAPIError as error:
-            if _is_disk_full(error.orig):
-                self._spend_reserve()
-                raise StoreFull(_FULL) from None
-            if not _is_outage(error):
-                raise
-            cause = self._settings.redact(str(error.orig).partition("\n")[0])
-            failure = StoreRefused if _is_refusal(error.orig) else StoreUnavailable
-            raise failure(f"The database is unavailable: {cause}") from None
-
-    @contextmanager
-    def write(self) -> Iterator[Connection]:
+    def write(self, timeout: float | None = None) -> Iterator[Connection]:
         """One transaction. SQLite has a single writer, so compute before entering."""
-        with self.read() as connection:
-            # SQLite ignores the busy timeout when a reader becomes a writer, so begin as one.
-            connection.exec_driver_sql("BEGIN IMMEDIATE" if self.file else "BEGIN")
+        self._writes.check()
+        with self._connected(timeout, self._writes) as connection:
+            self._backend.begin(connection, timeout)
             yield connection
             connection.commit()  # on an error, closing the connection rolls back
 
+    def identity(self) -> str:
+        """A short name that tells this store from any other, and from a copy of itself."""
+        with self.read() as connection:
+            drawn = connection.scalar(text("SELECT identity FROM store"))
+            location = self._backend.location(connection)
+        return hashlib.sha256(f"{drawn} {location}".encode()).hexdigest()[:12]
+
     def require_room(self) -> None:
         """Before adding data, set aside the space that recording a full disk would take."""
-        if self.file is None or self._reserve.exists():
-            return
-        try:
-            self._reserve.write_bytes(os.urandom(_RESERVE_BYTES))  # zeros might be stored as holes
-        except OSError:
-            self._spend_reserve()
-            raise StoreFull(_FULL) from None
+        if isinstance(self._backend, Sqlite):
+            self._backend.fill_reserve()
 
     def close(self) -> None:
-        self._engine.dispose()
+        self._backend.engine.dispose()
 
     def __enter__(self) -> Self:
         return self
@@ -71,83 +80,50 @@ class Database:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    @property
-    def _reserve(self) -> Path:
-        return Path(f"{self.file}.reserve")
-
-    def _spend_reserve(self) -> None:
-        if self.file:
-            self._reserve.unlink(missing_ok=True)
-
-
-def _url(settings: Settings) -> URL:
-    if settings.database_url is None:
-        return URL.create("sqlite", database=str(settings.make_home() / "gridproof.db"))
-    try:
-        url = make_url(settings.database_url.get_secret_value())
-    except (exc.ArgumentError, ValueError):
-        raise InvalidInput("GRIDPROOF_DATABASE_URL is not a valid URL.") from None
-    if url.get_backend_name() != "sqlite":
-        if "@" in (url.host or ""):
-            raise InvalidInput("Write the @ in GRIDPROOF_DATABASE_URL's password as %40.")
-        return url.set(drivername="postgresql+psycopg")
-    if url.database in (None, "", ":memory:"):
-        raise InvalidInput("GRIDPROOF_DATABASE_URL must name a file: workers have to share it.")
-    return url
+    @contextmanager
+    def _connected(self, timeout: float | None, breaker: "_Breaker") -> Iterator[Connection]:
+        self._reads.check()
+        try:
+            with self._backend.connect(timeout) as connection:
+                yield connection
+        except exc.TimeoutError:
+            busy = StoreTimeout("All connections to the database are busy.")
+            raise self._reads.trip(busy) from None
+        except exc.DBAPIError as error:
+            if (failure := self._backend.explain(error)) is None:
+                raise
+            failure.args = (self._settings.redact(str(failure)),)
+            if isinstance(failure, StoreTimeout):
+                breaker.trip(failure)
+            raise failure from None
 
 
-def _sqlite(url: URL) -> Engine:
-    # The rollback journal stays: in WAL mode, SQLite before 3.51.3 can lose commits.
-    engine = create_engine(url, connect_args={"timeout": 10, "isolation_level": None}, **_POOL)
+class _Breaker:
+    """A circuit breaker: for a moment after one caller has timed out, the others fail at once.
 
-    @event.listens_for(engine, "connect")
-    def configure(connection: sqlite3.Connection, _: object) -> None:
-        connection.execute("PRAGMA foreign_keys = ON")
-        connection.execute("PRAGMA page_size = 16384")  # less waste around blocks; new files only
+    Requests queue for a few dozen threads. If each waited for a timeout of its own, the last in
+    the queue would wait for the sum of them.
+    """
 
-    return engine
+    def __init__(self) -> None:
+        self._open_until, self._cause = -math.inf, ""
 
+    def check(self) -> None:
+        if time.monotonic() < self._open_until:
+            raise StoreUnavailable(self._cause)
 
-def _postgresql(url: URL, lease_seconds: float) -> Engine:
-    defaults = {"connect_timeout": "2", "keepalives_idle": "5", "tcp_user_timeout": "10000"}
-    engine = create_engine(
-        url.set(query=defaults | dict(url.query)),
-        connect_args={"autocommit": True},
-        pool_pre_ping=True,
-        **_POOL,
-    )
-
-    @event.listens_for(engine, "connect")
-    def configure(connection: Any, _: object) -> None:
-        # A process frozen inside a transaction must not keep its locks past its lease.
-        connection.execute(f"SET idle_in_transaction_session_timeout = {lease_seconds * 1e3:.0f}")
-
-    return engine
+    def trip(self, error: StoreTimeout) -> StoreTimeout:
+        self._cause, self._open_until = str(error), time.monotonic() + _BREAKER_SECONDS
+        return error
 
 
-# Parameters hold whole blocks and users' text, which have no place in an error message.
-_POOL: dict[str, Any] = {"max_overflow": 5, "pool_timeout": 5, "hide_parameters": True}
+def _backend(settings: Settings) -> Backend:
+    url = settings.database_url.get_secret_value() if settings.database_url else None
+    if url is None:
+        return Sqlite.in_folder(settings.make_home())
+    if url.startswith("sqlite"):
+        return Sqlite.at(url)
 
+    from db.postgresql import Postgresql  # deferred: psycopg takes a tenth of a second to import
 
-def _is_disk_full(cause: object) -> bool:
-    return (
-        getattr(cause, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL
-        or getattr(cause, "sqlstate", None) == "53100"
-    )
-
-
-def _is_refusal(cause: object) -> bool:
-    if isinstance(cause, sqlite3.Error):
-        return getattr(cause, "sqlite_errorcode", None) != sqlite3.SQLITE_BUSY
-    # libpq gives no SQLSTATE for a failed connection. In another language, this is an outage.
-    signs = ("authentication failed", "no password supplied", "pg_hba.conf", "does not exist")
-    return any(sign in str(cause) for sign in signs)
-
-
-def _is_outage(error: exc.DBAPIError) -> bool:
-    """As opposed to a mistake in our SQL. A bare DatabaseError is SQLite's for a corrupt file."""
-    return (
-        error.connection_invalidated
-        or isinstance(error, exc.OperationalError | exc.InterfaceError)
-        or type(error) is exc.DatabaseError
-    )
+    return Postgresql(url, settings.lease_seconds)

@@ -11,8 +11,16 @@ class StoreRefused(StoreUnavailable):
     """Waiting will not help: the password or the name is wrong, or the file is unusable."""
 
 
+class StoreTimeout(StoreUnavailable):
+    """The database gave no answer in time, or another transaction held a lock for too long."""
+
+
 class StoreFull(GridproofError):
     code = "disk_full"
+
+    def __init__(self, message: str | None = None) -> None:
+        advice = "Nothing stored is harmed: make room, then retry the job."
+        super().__init__(message or f"The database's disk is full. {advice}")
 
 
 class NewerStore(GridproofError):

@@ -1,11 +1,13 @@
 """Open the database, bringing its schema up to date first."""
 
+import math
 from pathlib import Path
 
 from sqlalchemy import Connection, func, inspect, select, text
 
 from db.database import Database
-from db.errors import NewerStore
+from db.errors import NewerStore, StoreRefused
+from db.schema import metadata
 from gridproof import __version__
 from gridproof.errors import excerpt
 from gridproof.settings import Settings
@@ -14,6 +16,7 @@ _SCRIPTS = Path(__file__).with_name("migrations")
 #: The last migration. Reading it from the files' names spares most starts the import of Alembic.
 HEAD = max(script.name[:4] for script in _SCRIPTS.glob("versions/[0-9]*.py"))
 _ADVISORY_LOCK = int.from_bytes(b"gridprf")
+_FIRST_TABLES = {"alembic_version", "store", "blocks", "jobs", "shards"}
 
 
 def open_database(settings: Settings) -> Database:
@@ -23,9 +26,8 @@ def open_database(settings: Settings) -> Database:
             current = _revision(connection) == HEAD
         if not current:
             # Alembic takes no lock. On SQLite the transaction is one; PostgreSQL needs its own.
-            with database.write() as connection:
+            with database.write(timeout=math.inf) as connection:
                 if database.file is None:
-                    connection.exec_driver_sql("SET LOCAL idle_in_transaction_session_timeout = 0")
                     connection.execute(select(func.pg_advisory_xact_lock(_ADVISORY_LOCK)))
                 _upgrade(connection)
     except BaseException:
@@ -35,7 +37,14 @@ def open_database(settings: Settings) -> Database:
 
 
 def _revision(connection: Connection) -> str | None:
-    if not inspect(connection).has_table("alembic_version"):
+    """None for a database that has none of our tables yet."""
+    tables = set(inspect(connection).get_table_names())
+    if not tables.issuperset(_FIRST_TABLES):
+        if taken := tables & {"alembic_version", *metadata.tables}:
+            raise StoreRefused(
+                f"This database holds another application's table {min(taken)!r}. "
+                "Give gridproof a database or a schema of its own."
+            )
         return None
     revision: str | None = connection.scalar(text("SELECT version_num FROM alembic_version"))
     return revision

@@ -6,10 +6,12 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
+from sqlalchemy import inspect
 
 import db
 from db import blocks, migrate
-from db.errors import NewerStore, StoreUnavailable
+from db.database import Database
+from db.errors import NewerStore, StoreRefused, StoreUnavailable
 from db.schema import metadata
 from gridproof.settings import Settings
 
@@ -63,3 +65,19 @@ def test_the_short_postgres_scheme_works_as_typed(postgres, tmp_path):
     url = postgres.new_database().replace("postgresql://", "postgres://")
     with migrate.open_database(Settings(home=tmp_path, database_url=url)) as database:
         assert database.file is None
+
+
+@pytest.mark.parametrize(
+    ("table", "revision"),
+    [("alembic_version", "ae1027a6acf"), ("alembic_version", migrate.HEAD), ("jobs", "")],
+)
+def test_another_applications_database_is_named_and_left_alone(settings, table, revision):
+    with Database(settings) as database:
+        with database.write() as connection:
+            connection.exec_driver_sql(
+                f"CREATE TABLE {table} AS SELECT '{revision}' AS version_num"
+            )
+        with pytest.raises(StoreRefused, match=f"another application's table '{table}'"):
+            migrate.open_database(settings)
+        with database.read() as connection:
+            assert inspect(connection).get_table_names() == [table]

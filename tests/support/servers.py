@@ -1,8 +1,10 @@
-"""Real Redis and PostgreSQL servers on free loopback ports."""
+"""Real Redis, PostgreSQL and PgBouncer servers on free loopback ports."""
 
+import contextlib
 import itertools
 import os
 import random
+import re
 import shutil
 import signal
 import socket
@@ -10,6 +12,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import psutil
 import psycopg
 import redis
 
@@ -39,6 +42,18 @@ class Server:
     def __exit__(self, *_):
         self.stop()
 
+    def freeze(self):
+        self._signal_all(signal.SIGSTOP)
+
+    def thaw(self):
+        self._signal_all(signal.SIGCONT)
+
+    def _signal_all(self, number):
+        self.process.send_signal(number)
+        for child in psutil.Process(self.process.pid).children():
+            with contextlib.suppress(psutil.NoSuchProcess):
+                child.send_signal(number)
+
     def _answers(self):
         assert self.process.poll() is None, f"{self.process.args[0]} exited"
         try:
@@ -49,14 +64,15 @@ class Server:
 
 
 class Redis(Server):
-    def __init__(self, password=PASSWORD):
+    def __init__(self, password=PASSWORD, options=()):
+        self._options = list(map(str, options))
         self.program, self.port, self._password = need("redis-server"), free_port(), password
         self.url = f"redis://:{password}@127.0.0.1:{self.port}/0"
 
     def start(self):
         options = ["--bind", "127.0.0.1", "--port", str(self.port), "--requirepass", self._password]
         self.process = subprocess.Popen(
-            [self.program, *options, "--save", ""], stdout=subprocess.DEVNULL
+            [self.program, *options, "--save", "", *self._options], stdout=subprocess.DEVNULL
         )
         eventually(self._answers)
 
@@ -64,15 +80,16 @@ class Redis(Server):
         self.process.kill()
         self.process.wait()
 
-    def freeze(self):
-        self.process.send_signal(signal.SIGSTOP)
-
-    def thaw(self):
-        self.process.send_signal(signal.SIGCONT)
-
     def command(self, *words):
         with redis.Redis.from_url(self.url) as client:
             return client.execute_command(*words)
+
+    def become_replica(self):
+        """Read-only, as the old primary is after a failover. Nothing listens where it follows."""
+        self.command("REPLICAOF", "127.0.0.1", free_port())
+
+    def become_primary(self):
+        self.command("REPLICAOF", "NO", "ONE")
 
     def ping(self):
         self.command("PING")
@@ -114,20 +131,77 @@ class Postgres(Server):
         eventually(self._answers)
 
     def stop(self):
+        if self.process.poll() is None:
+            self.thaw()
         self.process.send_signal(signal.SIGQUIT)  # at once, with recovery at the next start
         self.process.wait()
 
-    def url(self, name):
-        return f"postgresql://gridproof:{self._password}@127.0.0.1:{self.port}/{name}"
+    def url(self, name, port=None):
+        return f"postgresql://gridproof:{self._password}@127.0.0.1:{port or self.port}/{name}"
 
-    def new_database(self):
+    def new_database(self, options=""):
         name = f"store{next(self._names)}"
-        self.execute(f"CREATE DATABASE {name}")
+        self.execute(f"CREATE DATABASE {name} {options}")
         return self.url(name)
 
     def execute(self, statement):
         with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
             connection.execute(statement)
 
+    def become_read_only(self):
+        self._set_read_only("on")
+
+    def become_writable(self):
+        self._set_read_only("off")
+
+    def _set_read_only(self, value):
+        self.execute(f"ALTER SYSTEM SET default_transaction_read_only = {value}")
+        self.execute("SELECT pg_reload_conf()")
+        with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
+            show = "SHOW default_transaction_read_only"
+            eventually(lambda: connection.execute(show).fetchone() == (value,), every=0.01)
+
     def ping(self):
         self.execute("SELECT 1")
+
+
+class PgBouncer(Server):
+    """In transaction mode, handing each transaction the session that has been idle longest."""
+
+    def __init__(self, postgres, sessions=4):
+        self.program, self.port, self._postgres = need("pgbouncer"), free_port(), postgres
+        users = postgres.folder / "users.txt"
+        users.write_text(f'"gridproof" "{PASSWORD}"')
+        self._config = postgres.folder / f"pgbouncer-{self.port}.ini"
+        lines = [
+            "[databases]",
+            f"* = host=127.0.0.1 port={postgres.port}",
+            "[pgbouncer]",
+            "listen_addr = 127.0.0.1",
+            f"listen_port = {self.port}",
+            "unix_socket_dir =",
+            "auth_type = md5",
+            f"auth_file = {users}",
+            "pool_mode = transaction",
+            f"default_pool_size = {sessions}",
+            "server_round_robin = 1",
+            "server_login_retry = 1",  # it would otherwise prolong every outage by up to 15 s
+        ]
+        self._config.write_text("\n".join(lines))
+
+    def start(self):
+        command = [self.program, "--quiet", self._config]
+        self.process = subprocess.Popen(command, **self._postgres.owner)
+        eventually(self._answers)
+
+    def stop(self):
+        self.process.kill()
+        self.process.wait()
+
+    def ping(self):
+        psycopg.connect(self._postgres.url("postgres", self.port)).close()
+
+
+def via(server, url):
+    """The same URL, through a pooler or a relay."""
+    return re.sub(r"(?<=@127\.0\.0\.1:)\d+", str(server.port), url)
