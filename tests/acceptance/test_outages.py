@@ -3,6 +3,7 @@
 import contextlib
 import shutil
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -10,19 +11,19 @@ from tests.support.faults import SWEEP
 from tests.support.problems import assert_problem
 from tests.support.programs import unavailable
 from tests.support.scene import Scene
-from tests.support.servers import Postgres, Redis
+from tests.support.servers import PgBouncer, Postgres, Redis, via
 from tests.support.stack import Stack
 from tests.support.waiting import eventually
 
 
 @pytest.fixture(scope="module")
 def outages(tmp_path_factory):
-    """Servers of its own, since they are going to be stopped."""
-    with Postgres() as postgres, Redis() as redis:
-        urls = {"database_url": postgres.new_database(), "broker_url": redis.url}
+    """Servers of its own, since they are going to be stopped, with PgBouncer in between."""
+    with Postgres() as postgres, PgBouncer(postgres) as pooler, Redis() as redis:
+        urls = {"database_url": via(pooler, postgres.new_database()), "broker_url": redis.url}
         with Stack(tmp_path_factory.mktemp("outages"), **urls) as stack:
             scene = Scene(stack)
-            scene.postgres, scene.redis = postgres, redis
+            scene.postgres, scene.pooler, scene.redis = postgres, pooler, redis
             stack.start_up()
             yield scene
 
@@ -30,8 +31,10 @@ def outages(tmp_path_factory):
 STORED = "/v1/puzzles/lilypads/answer?R=5&C=5&r0=0&c0=0"
 
 
-@pytest.mark.parametrize(("begin", "end"), [("stop", "start"), ("freeze", "thaw")])
-def test_redis_restarted_empty_or_frozen(outages, begin, end):
+@pytest.mark.parametrize(
+    ("begin", "end"), [("stop", "start"), ("freeze", "thaw"), ("become_replica", "become_primary")]
+)
+def test_redis_restarted_empty_frozen_or_read_only(outages, begin, end):
     stack = outages.stack
     outages.sweep_until_held(1)
     getattr(outages.redis, begin)()
@@ -49,9 +52,46 @@ def test_redis_restarted_empty_or_frozen(outages, begin, end):
 
 def test_redis_flushed(outages):
     outages.sweep_until_held(1)
-    eventually(lambda: outages.redis.command("LLEN", "gridproof"))
+    queue = f"{outages.stack.database.identity()}:gridproof"
+    eventually(lambda: outages.redis.command("LLEN", queue))
     outages.redis.command("FLUSHALL")
     outages.gate.open()
+    outages.assert_promise_kept()
+
+
+def test_postgresql_read_only(outages):
+    stack = outages.stack
+    outages.sweep_until_held(1)
+    outages.postgres.become_read_only()
+    outages.gate.open()
+    assert_problem(stack.http.post("/v1/jobs", json=SWEEP | {"R": 4}), 503, "database_unavailable")
+    eventually(lambda: not stack.workers())  # its heartbeat could not be written
+    assert stack.http.get(STORED).is_success
+    assert_problem(stack.http.get("/readyz"), 503, "not_ready")
+    outages.postgres.become_writable()
+    outages.assert_promise_kept()
+    eventually(lambda: stack.http.get("/readyz").is_success)
+
+
+def test_postgresql_frozen_under_more_requests_than_there_are_threads(outages):
+    stack = outages.stack
+    outages.sweep_until_held(1)
+    outages.postgres.freeze()
+    outages.gate.open()
+    eventually(lambda: not stack.http.get(STORED).is_success)
+    with ThreadPoolExecutor(90) as callers:
+        responses = list(callers.map(stack.http.get, [STORED, "/readyz", "/v1/jobs"] * 30))
+    assert {response.status_code for response in responses} == {503}
+    outages.postgres.thaw()
+    outages.assert_promise_kept()
+
+
+def test_pgbouncer_restarted(outages):
+    outages.sweep_until_held(1)
+    outages.pooler.stop()
+    outages.gate.open()
+    assert_problem(outages.stack.http.get("/v1/jobs"), 503, "database_unavailable")
+    outages.pooler.start()
     outages.assert_promise_kept()
 
 
@@ -87,6 +127,19 @@ def test_an_api_and_a_worker_started_while_postgresql_is_down_wait_for_it(outage
     outages.postgres.start()
     eventually(lambda: "gridproof is at" in started[0].log.read_text())
     outages.assert_promise_kept()
+
+
+def test_the_embedded_broker_damaged_and_then_the_home_deleted(embedded):
+    scene = Scene(embedded)
+    embedded.start_up()
+    scene.sweep_until_held(1)
+    (embedded.home / "broker.db").write_bytes(b"damaged" * 1000)
+    scene.gate.open()
+    scene.assert_promise_kept()
+
+    embedded.home.rename(embedded.folder / "bin")
+    refusal = embedded.http.post("/v1/jobs", json=SWEEP)
+    assert_problem(refusal, 503, "database_unavailable", hint="was deleted")
 
 
 @contextlib.contextmanager

@@ -1,19 +1,16 @@
 """The Celery app, and publishing to it. A message is only a hint: it carries a shard's id."""
 
 import contextlib
+import functools
 import os
-import sqlite3
 import threading
-import warnings
 from collections.abc import Iterable, Iterator
-from pathlib import Path
-from typing import Any
 
 from celery import Celery
-from filelock import FileLock
 from kombu import Connection, Queue
-from sqlalchemy import URL
 
+from db.database import Database
+from gridproof import redis_url
 from gridproof.errors import GridproofError
 from gridproof.settings import Settings
 from workers.queue.names import BUILTIN_QUEUE, installed_queues
@@ -22,6 +19,10 @@ TASK = "gridproof.run_shard"
 
 # kombu sets no timeouts of its own, so a frozen Redis would hang a publisher for ever.
 _REDIS_OPTIONS = {"socket_timeout": 2, "socket_connect_timeout": 2, "socket_keepalive": True}
+_TRUST_ADVICE = (
+    "To trust a private CA, end GRIDPROOF_BROKER_URL with ?ssl_ca_certs=/path/to/ca.pem. "
+    "To check no certificate, end it with ?ssl_cert_reqs=none."
+)
 
 
 class BrokerUnavailable(GridproofError):
@@ -31,10 +32,14 @@ class BrokerUnavailable(GridproofError):
 class Broker:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._file = None if settings.broker_url else settings.make_home() / "broker.db"
         self._connection: Connection | None = None
         self._turn = threading.Lock()
-        self.app = _celery_app(settings, self._file)
+
+    @functools.cached_property
+    def app(self) -> Celery:
+        """Its queues are private to this store, so that stores can share a broker."""
+        with Database(self._settings) as database:
+            return _celery_app(self._settings, prefix=f"{database.identity()}:")
 
     def publish(self, queue: str, shard_ids: Iterable[int]) -> None:
         with self._connected() as connection:
@@ -46,13 +51,16 @@ class Broker:
 
     def ping(self) -> None:
         with self._connected() as connection:
-            connection.default_channel.queue_declare(BUILTIN_QUEUE)
+            channel = connection.default_channel
+            if self._settings.broker_url:
+                # It takes a write to tell a replica, or a Redis that is out of memory.
+                with channel.conn_or_acquire() as redis:
+                    redis.set("ping", "", ex=10)
+            else:
+                channel.queue_declare(BUILTIN_QUEUE)
 
     def prune(self) -> None:
-        """kombu's SQL transport never deletes the messages that it has delivered."""
-        if self._file:
-            with self._connected(), contextlib.closing(sqlite3.connect(self._file)) as file, file:
-                file.execute("DELETE FROM kombu_message WHERE NOT visible")
+        """Both brokers delete a message when they deliver it, which leaves nothing to do."""
 
     def close(self) -> None:
         if self._connection is not None:
@@ -63,45 +71,39 @@ class Broker:
     @contextlib.contextmanager
     def _connected(self) -> Iterator[Connection]:
         with self._turn:
+            app = self.app
             try:
-                self._connection = self._connection or self._connect()
+                if self._connection is None:
+                    self._connection = app.connection_for_write().ensure_connection(max_retries=0)
                 yield self._connection
             except Exception as error:  # each transport has errors of its own
-                self.close()
-                cause = self._settings.redact(str(error).partition("\n")[0])
-                raise BrokerUnavailable(f"The broker is unreachable: {cause}") from None
-
-    def _connect(self) -> Connection:
-        connection = self.app.connection_for_write().ensure_connection(max_retries=0)
-        if self._file:
-            # The SQL transport races when two processes first create its tables or a queue.
-            with FileLock(f"{self._file}.lock"):
-                for queue in installed_queues():
-                    connection.default_channel.queue_declare(queue)
-        return connection
+                self.close()  # a new connection may reach the new primary
+                raise BrokerUnavailable(self._settings.redact(_explain(error))) from None
 
 
-def _celery_app(settings: Settings, file: Path | None) -> Celery:
+def _explain(error: Exception) -> str:
+    cause = str(error).partition("\n")[0].rstrip(".")
+    if "CERTIFICATE_VERIFY_FAILED" in cause:
+        return f"The broker's certificate is not trusted: {cause}. {_TRUST_ADVICE}"
+    if "read only replica" in cause:
+        return "The broker is a read-only replica. GRIDPROOF_BROKER_URL must name the primary."
+    return f"The broker is unreachable: {cause}."
+
+
+def _celery_app(settings: Settings, prefix: str) -> Celery:
     # Another project's CELERY_BROKER_URL and the like would override everything below.
     for name in [name for name in os.environ if name.startswith("CELERY_")]:
         del os.environ[name]
 
-    options: dict[str, Any]
-    if settings.broker_url:
-        url, options = settings.broker_url.get_secret_value(), _REDIS_OPTIONS
-    else:
-        from kombu.transport.sqlalchemy import Transport
-
-        # The default is one poll a second. As an option it would reach create_engine, and raise.
-        Transport.polling_interval = 0.05
-        warnings.filterwarnings("ignore", "The ``noload`` loader strategy")  # in kombu's models
-        url = f"sqla+{URL.create('sqlite', database=str(file)).render_as_string()}"
-        options = {"connect_args": {"timeout": 10}}
-
     app = Celery("gridproof", set_as_current=False, fixups=[])
+    if settings.broker_url:
+        app.conf.broker_url = redis_url.for_celery(settings.broker_url.get_secret_value())
+        options: dict[str, object] = {**_REDIS_OPTIONS}
+    else:
+        app.conf.broker_transport = "workers.runtime.embedded_broker:Transport"
+        options = {"file": settings.make_home() / "broker.db"}
     app.conf.update(
-        broker_url=url,
-        broker_transport_options=options,
+        broker_transport_options=options | {"global_keyprefix": prefix},
         broker_connection_retry_on_startup=True,
         broker_channel_error_retry=True,
         accept_content=["json"],
