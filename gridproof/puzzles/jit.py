@@ -1,8 +1,10 @@
-"""Numba, set up for kernels: fixed signatures, no GIL, and a cache that is writable.
+"""Numba, set up for kernels: fixed signatures, no GIL, and a cache that is checked.
 
 Numba notices a change only in a kernel's own file, so kernels call nothing from other files.
 """
 
+import contextlib
+import hashlib
 import os
 import tempfile
 from collections.abc import Callable
@@ -11,6 +13,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
+from filelock import FileLock
 from numba import types
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -34,10 +37,43 @@ if CACHE is not None:
     numba.config.CACHE_DIR = str(CACHE)
 
 
-def _compiler(*arguments: Any, **options: Any) -> Callable[[Function], Function]:
+def _kernel(*signatures: tuple[Any, ...]) -> Callable[[Function], Function]:
     # Without the GIL, a worker's heartbeat thread runs during a kernel.
-    decorator = numba.njit(*arguments, nogil=True, **options)
-    return cast(Callable[[Function], Function], decorator)
+    def compile_(function: Function) -> Function:
+        if CACHE is not None and not numba.config.DISABLE_JIT:
+            with contextlib.suppress(OSError):  # a full disk under the cache only costs time
+                return cast(Function, _through_cache(function, signatures))
+        return cast(Function, numba.njit(list(signatures), nogil=True)(function))
+
+    return compile_
+
+
+def _through_cache(function: Callable[..., Any], signatures: tuple[Any, ...]) -> Any:
+    """Numba trusts its cache. A power cut can leave files that crash it, or hold other code."""
+    kernel = numba.njit(nogil=True, cache=True)(function)
+    folder = Path(kernel.stats.cache_path)
+    name = f"{Path(function.__code__.co_filename).stem}.{function.__qualname__}"
+    files, seal = f"{name}-*.nb[ic]", folder / f"{name}.sha256"
+
+    def checksum() -> bytes:
+        contents = (file.name.encode() + file.read_bytes() for file in sorted(folder.glob(files)))
+        return hashlib.sha256(b"".join(contents)).digest()
+
+    with FileLock(folder / f"{name}.lock"):
+        if not seal.exists() or seal.read_bytes() != checksum():
+            for file in folder.glob(files):
+                file.unlink()
+        for signature in signatures:
+            kernel.compile(signature)
+        if kernel.stats.cache_misses:
+            seal.write_bytes(checksum())
+    kernel.disable_compile()
+    return kernel
+
+
+def helper(function: Function) -> Function:
+    """Marks a function that kernels of the same file call."""
+    return cast(Function, numba.njit(nogil=True)(function))
 
 
 def _input(dtype: Any, dimensions: int = 1) -> Any:
@@ -46,18 +82,14 @@ def _input(dtype: Any, dimensions: int = 1) -> Any:
 
 _indices, _picks = _input(types.int64), _input(types.uint32, 2)
 
-#: A function that kernels of the same file call.
-helper = _compiler()
-
 #: `replay(R, C, indices, numbers, offsets, picks, valid)` sets `valid[i]` for each answer.
 #: With R and C in 32 bits, cell numbers are computed in 32-bit vector lanes.
-replay_kernel = _compiler(
-    [
+replay_kernel = _kernel(
+    *(
         (types.int32, types.int32, _indices, _input(dtype), _indices, _picks, types.bool_[::1])
         for dtype in (types.uint8, types.uint32)
-    ],
-    cache=CACHE is not None,
+    )
 )
 
 #: `count(R, C)` returns the number of valid answers for each instance of a size.
-search_kernel = _compiler([(types.int64, types.int64)], cache=CACHE is not None)
+search_kernel = _kernel((types.int64, types.int64))
