@@ -2,6 +2,7 @@
 
 x-gridproof: &gridproof
   build: .
+  env_file: .env
   restart: unless-stopped
   init: true
   stop_grace_period: 20s
@@ -9,6 +10,7 @@ x-gridproof: &gridproof
     postgres: {condition: service_healthy}
     redis: {condition: service_healthy}
 
+# These two replace any in .env. Change them here to use servers of your own.
 x-stores: &stores
   GRIDPROOF_DATABASE_URL: postgresql://gridproof:${POSTGRES_PASSWORD:?run make deploy}@postgres:5432/gridproof
   GRIDPROOF_BROKER_URL: redis://:${REDIS_PASSWORD:?run make deploy}@redis:6379/0
@@ -19,7 +21,7 @@ services:
     command: [api, --host, 0.0.0.0, --port, "8000"]
     environment:
       <<: *stores
-      GRIDPROOF_TOKEN: ${GRIDPROOF_TOKEN:?run make deploy}
+      GRIDPROOF_TOKEN: ${GRIDPROOF_TOKEN:-}
       GRIDPROOF_READ_TOKEN: ${GRIDPROOF_READ_TOKEN:-}
     ports:
       - ${PUBLISH_AT:-127.0.0.1:8000}:8000

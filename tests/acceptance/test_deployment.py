@@ -29,6 +29,10 @@ def services(tmp_path_factory):
     subprocess.run(["make", "deploy", "COMPOSE=true"], cwd=folder, check=True, capture_output=True)
     secrets = {line.split("=")[1] for line in (folder / ".env").read_text().splitlines()}
     assert (len(secrets), (folder / ".env").stat().st_mode & 0o777) == (4, 0o600)
+    with (folder / ".env").open("a") as file:
+        file.write(
+            "GRIDPROOF_MAX_BATCH=7\nGRIDPROOF_CORS_ORIGINS=https://a.example,https://b.example\n"
+        )
     config = compose_config(folder)
     assert config.returncode == 0, config.stderr
     return yaml.safe_load(config.stdout)["services"]
@@ -41,6 +45,13 @@ def test_the_compose_file_is_fit_for_production(services):
     assert "container_name" not in services["worker"]  # it would stop --scale
     dockerfile = (ROOT / "Dockerfile").read_text().splitlines()
     assert {"USER gridproof", 'ENTRYPOINT ["gridproof"]'} <= set(dockerfile)
+
+
+@pytest.mark.parametrize("name", ["api", "worker"])
+def test_settings_in_the_env_file_reach_the_containers(services, name):
+    variables = services[name]["environment"]
+    assert variables["GRIDPROOF_MAX_BATCH"] == "7"
+    assert variables["GRIDPROOF_CORS_ORIGINS"] == "https://a.example,https://b.example"
 
 
 def test_the_compose_files_own_commands_and_variables_run_a_job(services, embedded):
