@@ -3,21 +3,30 @@
 import os
 import time
 import uuid
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import IO, Any, Self, TypeAlias
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from datetime import datetime
+from typing import IO, Any, Literal, Self, TypeAlias
 from urllib.parse import quote
 
 import httpx
 from pydantic import TypeAdapter
 
-from gridproof.client.resources import AnyReport, Job, JobKind, JobState, Lookups, Page, Result
+from gridproof.client.resources import (
+    AnyReport,
+    Job,
+    JobKind,
+    JobState,
+    Lookups,
+    Page,
+    Result,
+)
 from gridproof.client.transport import Transport, is_transient, refusal
 from gridproof.errors import ApiError, NotComputed
-from gridproof.findings.grade_report import GradeReport
-from gridproof.findings.sweep_report import Report
+from gridproof.findings.findings import Outcome
 from gridproof.verdict import Verdict
 
 Side: TypeAlias = int | tuple[int, int] | None
+Labels: TypeAlias = Mapping[str, str] | None
 
 _POLL_SECONDS = 0.1
 
@@ -44,23 +53,81 @@ class Client:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def submit(self, puzzle: str, *, R: Side = None, C: Side = None, force: bool = False) -> Job:
-        """Solve and verify what is missing or stale, or everything with `force`."""
-        return self._create("/v1/jobs", json={"puzzle": puzzle, "R": R, "C": C, "force": force})
+    def submit(
+        self,
+        puzzle: str,
+        *,
+        R: Side = None,
+        C: Side = None,
+        force: bool = False,
+        damaged: bool = False,
+        labels: Labels = None,
+    ) -> Job:
+        """Solve and verify what is missing or stale, or everything with `force`.
 
-    def audit(self, puzzle: str, *, R: Side = None, C: Side = None) -> Job:
+        With `damaged` and no range, solve exactly what audits have withdrawn.
+        """
+        body = _given(puzzle=puzzle, R=R, C=C, force=force, damaged=damaged, labels=_dict(labels))
+        return self._create("/v1/jobs", json=body)
+
+    def audit(self, puzzle: str, *, R: Side = None, C: Side = None, labels: Labels = None) -> Job:
         """Replay a range of the store. With no range, replay all that is stored."""
-        scope = {"stored": True} if R is None and C is None else {"R": R, "C": C}
-        return self._create("/v1/jobs", json={"puzzle": puzzle, "kind": "audit", **scope})
+        body = _given(R=R, C=C, stored=R is None and C is None, labels=_dict(labels))
+        return self._create("/v1/jobs", json={"puzzle": puzzle, "kind": "audit", **body})
 
     def grade(
-        self, puzzle: str, file: IO[bytes], *, R: Side = None, C: Side = None, counted: bool = False
+        self,
+        puzzle: str,
+        file: IO[bytes],
+        *,
+        R: Side = None,
+        C: Side = None,
+        counted: bool = False,
+        name_columns: Sequence[str] = (),
+        encoding: str | None = None,
+        sheet: str | None = None,
+        filename: str | None = None,
+        labels: Labels = None,
     ) -> Job:
         """Grade a seekable file of answers. With `R` or `C`, that whole range is required."""
-        query = _sizes(R, C) | {"counted": counted}
-        body = _Upload(file)
-        length = {"Content-Length": str(body.size)}  # lets the server refuse a large one at once
-        return self._create(_puzzle_path(puzzle, "gradings"), length, params=query, content=body)
+        query = _sizes(R, C) | _given(
+            counted=counted,
+            name_column=list(name_columns),
+            encoding=encoding,
+            sheet=sheet,
+            filename=filename,
+            label=_pairs(labels),
+        )
+        return self._upload(_puzzle_path(puzzle, "gradings"), file, query)
+
+    def judge(
+        self,
+        puzzle: str,
+        file: IO[bytes],
+        *,
+        filename: str,
+        R: Side = None,
+        C: Side = None,
+        keep_going: bool = False,
+        quick: bool = False,
+        batch: bool = False,
+        counted: bool = False,
+        time_limit: float | None = None,
+        memory_limit: int | None = None,
+        labels: Labels = None,
+    ) -> Job:
+        """Judge a seekable source file on the server. `filename` tells its language."""
+        query = _sizes(R, C) | _given(
+            filename=filename,
+            keep_going=keep_going,
+            quick=quick,
+            batch=batch,
+            counted=counted,
+            time_limit=time_limit,
+            memory_limit=memory_limit,
+            label=_pairs(labels),
+        )
+        return self._upload(_puzzle_path(puzzle, "judgings"), file, query)
 
     def job(self, job_id: str) -> Job:
         return Job.model_validate_json(self._http.call("GET", _job_path(job_id)))
@@ -69,14 +136,30 @@ class Client:
         self,
         *,
         state: JobState | None = None,
-        kind: JobKind | None = None,
+        kind: JobKind | Literal["any"] | None = None,
         puzzle: str | None = None,
+        labels: Labels = None,
+        verdict: Outcome | None = None,
+        submitted_by: str | None = None,
+        since: datetime | None = None,
+        until: datetime | None = None,
     ) -> Iterator[Job]:
-        """Newest first."""
-        query: dict[str, str | None] = {"state": state, "kind": kind, "puzzle": puzzle}
+        """Newest first. Judge jobs are listed only if `kind` is "judge" or "any".
+
+        `since` and `until` bound the time of creation, and are in UTC unless they have a zone.
+        """
+        query = _given(
+            state=state,
+            kind=kind,
+            puzzle=puzzle,
+            label=_pairs(labels),
+            verdict=verdict,
+            submitted_by=submitted_by,
+            since=since and since.isoformat(),
+            until=until and until.isoformat(),
+        )
         while True:
-            given = {name: value for name, value in query.items() if value is not None}
-            page = Page[Job].model_validate_json(self._http.call("GET", "/v1/jobs", params=given))
+            page = Page[Job].model_validate_json(self._http.call("GET", "/v1/jobs", params=query))
             yield from page.items
             if page.next_cursor is None:
                 return
@@ -117,14 +200,15 @@ class Client:
             time.sleep(_POLL_SECONDS)
         raise TimeoutError(f"Job {job_id} has not finished after {timeout:g} s.")
 
-    def report(self, job_id: str) -> Report | GradeReport:
+    def report(self, job_id: str) -> AnyReport:
         return TypeAdapter(AnyReport).validate_json(
             self._http.call("GET", _job_path(job_id, "/report"))
         )
 
-    def results(self, job_id: str) -> Iterator[bytes]:
-        """A grade job's verdict for each row: pieces of a CSV file."""
-        with self._http.stream("GET", _job_path(job_id, "/results")) as response:
+    def results(self, job_id: str, excel: bool = False) -> Iterator[bytes]:
+        """A grade job's verdict for each row: pieces of a CSV file, marked for Excel if asked."""
+        path = _job_path(job_id, "/results")
+        with self._http.stream("GET", path, params=_given(excel=excel)) as response:
             yield from response.iter_bytes()
 
     def answer(
@@ -183,6 +267,11 @@ class Client:
             message = f"The export ended after {done:,} of {total:,} rows, as the store changed."
             raise ApiError(message, code="incomplete")
 
+    def _upload(self, path: str, file: IO[bytes], query: dict[str, Any]) -> Job:
+        body = _Upload(file)
+        length = {"Content-Length": str(body.size)}  # lets the server refuse a large one at once
+        return self._create(path, length, params=query, content=body)
+
     def _create(self, path: str, headers: dict[str, str] | None = None, **request: Any) -> Job:
         # With a key, a repeat makes no second job.
         headers = {"Idempotency-Key": str(uuid.uuid4()), **(headers or {})}
@@ -208,6 +297,23 @@ def _whole_lines(pieces: Iterable[bytes]) -> Iterator[bytes]:
             yield b"".join([*begun, piece[:end]])
             begun.clear()
         begun.append(piece[end:])
+
+
+def _given(**fields: Any) -> dict[str, Any]:
+    """Leave out what was not asked for, because an older server refuses names it does not know."""
+    return {
+        name: value
+        for name, value in fields.items()
+        if value is not None and value is not False and value not in ([], {})
+    }
+
+
+def _dict(labels: Labels) -> dict[str, str]:
+    return dict(labels or {})
+
+
+def _pairs(labels: Labels) -> list[str]:
+    return [f"{key}={value}" for key, value in _dict(labels).items()]
 
 
 def _sizes(R: Side, C: Side) -> dict[str, Any]:
