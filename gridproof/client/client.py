@@ -108,6 +108,7 @@ class Client:
         filename: str,
         R: Side = None,
         C: Side = None,
+        case: str | None = None,
         keep_going: bool = False,
         quick: bool = False,
         batch: bool = False,
@@ -119,6 +120,7 @@ class Client:
         """Judge a seekable source file on the server. `filename` tells its language."""
         query = _sizes(R, C) | _given(
             filename=filename,
+            case=case,
             keep_going=keep_going,
             quick=quick,
             batch=batch,
