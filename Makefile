@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL ?= $(BIN)/pip install --disable-pip-version-check
 SOURCE := gridproof db workers services
 
-.PHONY: run quick test lint bench soak pin deploy
+.PHONY: run quick test lint prove bench soak pin deploy
 
 run: .venv/runtime
 	@$(BIN)/gridproof precompute
@@ -20,6 +20,9 @@ lint: .venv/dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+prove: .venv/dev
+	@$(BIN)/python -m proofs
 
 bench: .venv/dev
 	@$(BIN)/python -m benchmarks $(ARGS)

@@ -7,7 +7,6 @@ little-endian. Everything here, the choice of runs included, is part of the stor
 
 import threading
 from dataclasses import asdict, dataclass, field, replace
-from itertools import pairwise
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -76,18 +75,15 @@ class Block(NamedTuple):
         return self._replace(checksum=self._expected_checksum())
 
     def is_intact(self) -> bool:
-        try:
-            return not self.damaged and self.checksum == self._expected_checksum()
-        except TypeError:  # SQLite lets any value into any column
-            return False
+        """A field is None if what the database holds for it has the wrong type."""
+        return None not in self and not self.damaged and self.checksum == self._expected_checksum()
 
-    def is_current(self, puzzle: Puzzle) -> bool:
-        versions = (self.format, self.solver_version, self.validator_version)
-        return versions == (FORMAT, puzzle.solver_version, puzzle.validator_version)
+    def has_validator_of(self, puzzle: Puzzle) -> bool:
+        """What today's validator has passed is served, whichever solver found it."""
+        return (self.format, self.validator_version) == (FORMAT, puzzle.validator_version)
 
-    def is_reusable(self, puzzle: Puzzle) -> bool:
-        """Whether every instance in it can be served."""
-        return self.is_intact() and self.is_current(puzzle) and not (self.failed or self.unproven)
+    def has_solver_of(self, puzzle: Puzzle) -> bool:
+        return self.solver_version == puzzle.solver_version
 
     def _expected_checksum(self) -> bytes:
         return xxhash.xxh3_128_digest(orjson.dumps(self[:12]) + self.digest + self.payload)
@@ -97,17 +93,15 @@ class Block(NamedTuple):
 class Contents:
     batch: Batch
     solutions: Solutions = None
-    withheld: dict[int, Verdict] = field(default_factory=dict)  # why a result was not kept
+    withheld: dict[int, Verdict] = field(default_factory=dict)  # why a result is not served
+    solvers: dict[int, int] = field(default_factory=dict)  # versions other than the block's
 
     def without(self, rejections: dict[int, Verdict]) -> "Contents":
         return replace(self, batch=self.batch.without(rejections), withheld=rejections)
 
     def digest(self) -> bytes:
         """Covers every answer as decoded, whichever strands are shared and however compressed."""
-        batch = self.batch
-        numbers, ends = batch.numbers.data, pairwise(batch.offsets.tolist())
-        hashes = b"".join([xxhash.xxh3_128_digest(numbers[a:b]) for a, b in ends])
-        return xxhash.xxh3_128_digest(np.frombuffer(hashes, "V16").take(batch.picks).tobytes())
+        return xxhash.xxh3_128_digest(self.batch.strand_hashes().tobytes())
 
 
 class _Zstd(threading.local):
@@ -135,7 +129,12 @@ def encode(contents: Contents) -> bytes:
     if contents.solutions:
         header["solutions"] = contents.solutions
     if contents.withheld:
-        header["withheld"] = {str(i): asdict(why) for i, why in contents.withheld.items()}
+        header["withheld"] = {
+            str(i): {name: getattr(why, name) for name in ("valid", "code", "step", "message")}
+            for i, why in sorted(contents.withheld.items())
+        }
+    if contents.solvers:
+        header["solvers"] = {str(i): version for i, version in sorted(contents.solvers.items())}
     arrays = b"".join((batch.numbers.data, batch.picks.astype(_PICK, copy=False).data))
     return orjson.dumps(header) + b"\n" + _zstd.compress(arrays)
 
@@ -148,8 +147,9 @@ def decode(payload: bytes) -> Contents:
             _batch(header, frame),
             solutions=header.get("solutions"),
             withheld={int(i): Verdict(**why) for i, why in header.get("withheld", {}).items()},
+            solvers={int(i): version for i, version in header.get("solvers", {}).items()},
         )
-    except (LookupError, TypeError, ValueError, zstandard.ZstdError) as error:
+    except (AttributeError, LookupError, TypeError, ValueError, zstandard.ZstdError) as error:
         raise DamagedBlock(f"The stored bytes cannot be decoded: {error}.") from None
 
 

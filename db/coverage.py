@@ -4,20 +4,21 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Label, case, func, select
 
-from db.blocks import is_current, is_inside
+from db.blocks import has_validator_of, is_inside
 from db.schema import blocks
 from gridproof.puzzle import Puzzle
 from gridproof.space import Domain
 
 
 class Stored(NamedTuple):
-    """Numbers of instances. A block that an audit found damaged counts as failed."""
+    """Numbers of instances, as `StoredPuzzle` describes them."""
 
     solved: int = 0
     impossible: int = 0
     failed: int = 0
     unproven: int = 0
     stale: int = 0
+    damaged: int = 0
 
     @property
     def verified(self) -> int:
@@ -43,13 +44,14 @@ def of_puzzle(connection: Connection, puzzle: Puzzle) -> Stored:
 def _sums(puzzle: Puzzle) -> list[Label[Any]]:
     b = blocks.c
     everything = b.solved + b.impossible + b.failed + b.unproven
-    current = is_current(puzzle)
-    sound = current & ~b.damaged
+    sound = has_validator_of(puzzle) & ~b.damaged
+    current = sound & (b.solver_version == puzzle.solver_version)
     counts = {
         "solved": case((sound, b.solved)),
         "impossible": case((sound, b.impossible)),
-        "failed": case((b.damaged, everything), (current, b.failed)),
+        "failed": case((b.damaged, everything), (sound, b.failed)),
         "unproven": case((sound, b.unproven)),
         "stale": case((~current & ~b.damaged, everything)),
+        "damaged": case((b.damaged, everything)),
     }
     return [func.coalesce(func.sum(count), 0).label(name) for name, count in counts.items()]

@@ -2,28 +2,34 @@
 
 import os
 import socket
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
 from sqlalchemy import Connection, Row, delete, insert, select, update
 
 from db.clock import NOW
+from db.jobs import JobRow, versions_of
 from db.schema import ShardState, shards, workers
 
 WorkerRow: TypeAlias = Row[*tuple[Any, ...]]
 
 
-def check_in(
-    connection: Connection, worker: str, state: str, queues: Sequence[str], seconds: float
-) -> None:
-    status = {"state": state, "alive_until": NOW + seconds}
+def check_in(connection: Connection, worker: str, seconds: float, **status: object) -> None:
+    """`status` is the worker's `state`, `queues` and `versions`."""
+    status |= {"renewed_at": NOW, "alive_until": NOW + seconds}
     if not connection.execute(
         update(workers).where(workers.c.id == worker).values(status)
     ).rowcount:
         identity = {"id": worker, "host": socket.gethostname(), "pid": os.getpid()}
-        connection.execute(
-            insert(workers).values(**identity, **status, queues=queues, started_at=NOW)
-        )
+        connection.execute(insert(workers).values(**identity, **status, started_at=NOW))
+
+
+def suits(versions: Mapping[str, dict[str, int] | None], job: JobRow) -> bool:
+    """Whether a worker with these versions may take the job.
+
+    One whose plug-in has not loaded may, so that the job learns why it does not.
+    """
+    return job.puzzle in versions and versions[job.puzzle] in (None, versions_of(job))
 
 
 def remove(connection: Connection, worker: str) -> None:
@@ -36,7 +42,8 @@ def alive(connection: Connection) -> Sequence[WorkerRow]:
     query = (
         select(workers, shards.c.job_id, shards.c.number.label("shard"))
         .outerjoin(shards, busy)
-        .where(workers.c.alive_until > NOW)
+        # A renewal in the future is from before the clock was set back.
+        .where(workers.c.alive_until > NOW, workers.c.renewed_at < NOW + 1)
         .order_by(workers.c.started_at, shards.c.deadline)
     )
     # A worker may still be named on a shard that it dropped in an outage. The newest one counts.

@@ -6,15 +6,37 @@ race between committing, cancelling and recovering.
 
 import re
 import secrets
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from typing import Any, TypeAlias
 
-from sqlalchemy import Connection, Row, case, exists, func, insert, select, tuple_, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Row,
+    case,
+    delete,
+    exists,
+    func,
+    insert,
+    select,
+    tuple_,
+    update,
+)
 
 from db.clock import NOW
 from db.errors import Conflict, IdempotencyConflict, JobNotFound, TooManyJobs
-from db.schema import OPEN_JOB, OPEN_SHARD, ShardState, attempts, jobs, shards, store
+from db.schema import (
+    OPEN_JOB,
+    OPEN_SHARD,
+    ShardState,
+    attempts,
+    chunks,
+    jobs,
+    shards,
+    store,
+    webhooks,
+)
 from gridproof.errors import excerpt
 from gridproof.puzzle import Puzzle
 from gridproof.space import Portion
@@ -25,22 +47,47 @@ _WITHOUT_FINDINGS = [column for column in jobs.c if column is not jobs.c.finding
 
 
 @dataclass(frozen=True)
+class JobOptions:
+    """What a job of any kind may have. Each field is a column of `jobs`."""
+
+    idempotency_key: str | None = None
+    labels: dict[str, str] = field(default_factory=dict)
+    submitted_by: str | None = None
+
+
+@dataclass(frozen=True)
 class NewJob:
     kind: str
     puzzle: Puzzle
     request: dict[str, Any]
-    queue: str
-    shards: Sequence[Portion]
-    urgent: bool = False
-    idempotency_key: str | None = None
+    options: JobOptions
+    urgent: bool
+    announce: bool
+    shared_by: dict[str, Any] | None
 
 
-def admit(connection: Connection, new: NewJob, max_open: int) -> tuple[str, bool]:
+def versions_of(subject: Puzzle | JobRow) -> dict[str, int]:
+    return {name: getattr(subject, name) for name in ("solver_version", "validator_version")}
+
+
+def has_versions(job: JobRow, puzzle: Puzzle) -> bool:
+    return versions_of(job) == versions_of(puzzle)
+
+
+def earlier_or_vacancy(connection: Connection, new: NewJob, max_open: int) -> str | None:
+    """Return the id of an equal, earlier job. If there is none, raise unless there is room."""
+    if not (earlier := _earlier(connection, new)):
+        _require_vacancy(connection, new.urgent, max_open)
+    return earlier
+
+
+def admit(
+    connection: Connection, new: NewJob, queue: str, plan: Sequence[Portion], max_open: int
+) -> tuple[str, bool]:
     """Write a job and its shards. Return its id, and False if that of an equal, earlier job."""
     _lock_admission(connection)
-    if earlier := _earlier(connection, new):
+    if earlier := earlier_or_vacancy(connection, new, max_open):
         return earlier, False
-    _require_vacancy(connection, new.urgent, max_open)
 
     job_id = secrets.token_hex(6)
     connection.execute(
@@ -50,18 +97,18 @@ def admit(connection: Connection, new: NewJob, max_open: int) -> tuple[str, bool
             puzzle=new.puzzle.id,
             request=new.request,
             urgent=new.urgent,
-            idempotency_key=new.idempotency_key,
-            solver_version=new.puzzle.solver_version,
-            validator_version=new.puzzle.validator_version,
+            announce=new.announce,
+            **asdict(new.options),
+            **versions_of(new.puzzle),
             state="queued",
-            total=sum(shard.instances for shard in new.shards),
-            cost=sum(shard.cost for shard in new.shards),
+            total=sum(shard.instances for shard in plan),
+            cost=sum(shard.cost for shard in plan),
             created_at=NOW,
             updated_at=NOW,
         )
     )
-    common = {"job_id": job_id, "queue": new.queue, "urgent": new.urgent, "state": "pending"}
-    rows = [{"number": n, **common, **shard._asdict()} for n, shard in enumerate(new.shards)]
+    common = {"job_id": job_id, "queue": queue, "urgent": new.urgent, "state": "pending"}
+    rows = [{"number": n, **common, **shard._asdict()} for n, shard in enumerate(plan)]
     connection.execute(insert(shards), rows)
     return job_id, True
 
@@ -85,15 +132,29 @@ def newest(
     limit: int | None = None,
     before: tuple[float, str] | None = None,
     idle_seconds: float | None = None,
+    since: float | None = None,
+    until: float | None = None,
+    labels: Mapping[str, str] | None = None,
+    needs_attention: bool = False,
     **allowed: Sequence[object],
 ) -> Sequence[JobRow]:
-    """Jobs, newest first. Each keyword names a column and the values that it may have."""
+    """Jobs, newest first. Each further keyword names a column and the values that it may have."""
     query = select(*_WITHOUT_FINDINGS).order_by(jobs.c.created_at.desc(), jobs.c.id.desc())
+    succeeded = jobs.c.state == "succeeded"
     if before:
         query = query.where(tuple_(jobs.c.created_at, jobs.c.id) < before)
     if idle_seconds:
         query = query.where(jobs.c.updated_at < NOW - idle_seconds)
-    filters = (jobs.c[column].in_(values) for column, values in allowed.items() if values)
+    if since is not None:
+        query = query.where(jobs.c.created_at >= since)
+    if until is not None:
+        query = query.where(jobs.c.created_at < until)
+    if allowed.get("verdict"):  # that of an unfinished job is only what it has found so far
+        query = query.where(succeeded)
+    if needs_attention:
+        query = query.where((jobs.c.state == "failed") | succeeded & (jobs.c.verdict != "passed"))
+    filters = [jobs.c[column].in_(values) for column, values in allowed.items() if values]
+    filters += [jobs.c.labels[key].as_string() == value for key, value in (labels or {}).items()]
     return connection.execute(query.where(*filters).limit(limit)).all()
 
 
@@ -126,25 +187,25 @@ def advance(
         ("running",),
         done=jobs.c.done + instances,
         cost_done=jobs.c.cost_done + cost,
-        active_seconds=jobs.c.active_seconds + NOW - counted_until,
+        active_seconds=jobs.c.active_seconds + _elapsed(counted_until),
         **found,
     )
     unfinished = exists().where(shards.c.job_id == job_id, shards.c.state.in_(OPEN_SHARD))
     if not connection.scalar(select(unfinished)):
-        _change(connection, job_id, ("running",), state="succeeded", finished_at=NOW)
+        _end(connection, job_id, state="succeeded")
 
 
 def set_progress(connection: Connection, job_id: str, **counters: int) -> None:
     """Overwrite `done`, `cost_done` or `total`, for a job that only learns its size by running."""
-    elapsed = jobs.c.active_seconds + NOW - jobs.c.updated_at
+    elapsed = jobs.c.active_seconds + _elapsed(jobs.c.updated_at)
     _change(connection, job_id, ("running",), active_seconds=elapsed, **counters)
 
 
-def cancel(connection: Connection, job_id: str) -> None:
+def cancel(connection: Connection, job_id: str, code: str | None = None) -> None:
     job = get(connection, job_id, lock=True)
     if job.state not in (*OPEN_JOB, "cancelled"):
         raise Conflict(f"Job {job_id} has already {job.state}, so it cannot be cancelled.")
-    _stop(connection, job_id, state="cancelled")
+    _stop(connection, job_id, state="cancelled", error_code=code)
 
 
 def fail(connection: Connection, job_id: str, code: str, error: str) -> None:
@@ -167,8 +228,37 @@ def retry(connection: Connection, job_id: str, max_open: int) -> None:
     connection.execute(
         update(shards)
         .where(shards.c.job_id == job_id, shards.c.state == ShardState.STOPPED)
-        .values(state=ShardState.PENDING, failures=0)
+        .values(state=ShardState.PENDING, failures=0, interruptions=0)
     )
+
+
+def start_over(connection: Connection, job_id: str, puzzle: Puzzle) -> None:
+    """Run an open job again under a puzzle's versions, for which its findings cannot vouch."""
+    job = get(connection, job_id, lock=True)
+    if job.state not in OPEN_JOB or has_versions(job, puzzle):
+        return
+    nothing_done = {"done": 0, "cost_done": 0, "findings": None, "verdict": None}
+    _change(connection, job_id, OPEN_JOB, state="queued", **versions_of(puzzle), **nothing_done)
+    close_shards(connection, job_id, ShardState.STOPPED)
+    fresh = {"state": ShardState.PENDING, "failures": 0, "interruptions": 0}
+    connection.execute(update(shards).where(shards.c.job_id == job_id).values(fresh))
+    connection.execute(delete(chunks).where(chunks.c.job_id == job_id, chunks.c.file != "upload"))
+
+
+def close_shards(connection: Connection, job_id: str, state: ShardState, after: int = -1) -> None:
+    """End the job's open shards that are numbered above `after`, and the attempts at them."""
+    still_open = (
+        shards.c.job_id == job_id,
+        shards.c.state.in_(OPEN_SHARD),
+        shards.c.number > after,
+    )
+    connection.execute(
+        update(attempts)
+        .where(attempts.c.outcome == "running")
+        .where(attempts.c.shard_id.in_(select(shards.c.id).where(*still_open)))
+        .values(outcome="stopped", finished_at=NOW)
+    )
+    connection.execute(update(shards).where(*still_open).values(state=state))
 
 
 def _change(connection: Connection, job_id: str, states: Sequence[str], **values: Any) -> bool:
@@ -180,16 +270,21 @@ def _change(connection: Connection, job_id: str, states: Sequence[str], **values
 
 
 def _stop(connection: Connection, job_id: str, **values: Any) -> None:
+    if _end(connection, job_id, **values):
+        close_shards(connection, job_id, ShardState.STOPPED)
+
+
+def _end(connection: Connection, job_id: str, **values: Any) -> bool:
     if not _change(connection, job_id, OPEN_JOB, finished_at=NOW, **values):
-        return
-    still_open = (shards.c.job_id == job_id, shards.c.state.in_(OPEN_SHARD))
-    connection.execute(
-        update(attempts)
-        .where(attempts.c.outcome == "running")
-        .where(attempts.c.shard_id.in_(select(shards.c.id).where(*still_open)))
-        .values(outcome="stopped", finished_at=NOW)
-    )
-    connection.execute(update(shards).where(*still_open).values(state=ShardState.STOPPED))
+        return False
+    if (job := get(connection, job_id)).announce:
+        message = {"id": f"msg_{secrets.token_hex(12)}", "job": job._asdict()}
+        connection.execute(insert(webhooks).values(**message, created_at=NOW, due_at=NOW))
+    return True
+
+
+def _elapsed(since: ColumnElement[float]) -> ColumnElement[float]:
+    return case((since < NOW, NOW - since), else_=0)  # the clock may have been set back
 
 
 def _lock_admission(connection: Connection) -> None:
@@ -197,21 +292,26 @@ def _lock_admission(connection: Connection) -> None:
 
 
 def _earlier(connection: Connection, new: NewJob) -> str | None:
-    def is_same(job: JobRow) -> bool:
-        return (job.kind, job.puzzle, job.request) == (new.kind, new.puzzle.id, new.request)
+    key, subject = new.options.idempotency_key, {"kind": new.kind, "puzzle": new.puzzle.id}
+    if key is not None:
+        keyed = newest(connection, idempotency_key=[key])
+        repeated = subject | {"request": new.request} | asdict(new.options)
+        if keyed and not _has(keyed[0]._asdict(), repeated):
+            raise IdempotencyConflict(
+                f"This Idempotency-Key belongs to job {keyed[0].id}, whose request was different.",
+                field="Idempotency-Key",
+            )
+        return keyed[0].id if keyed else None
+    if new.shared_by is not None:
+        alike = subject | versions_of(new.puzzle) | {"labels": new.options.labels}
+        for job in newest(connection, state=OPEN_JOB, urgent=[new.urgent]):
+            if _has(job._asdict(), alike) and _has(job.request, new.shared_by):
+                return str(job.id)
+    return None
 
-    if new.urgent:  # everyone who waits for one answer shares one job
-        waiting = newest(connection, state=OPEN_JOB, urgent=[True])
-        return next((job.id for job in waiting if is_same(job)), None)
-    if new.idempotency_key is None:
-        return None
-    keyed = newest(connection, idempotency_key=[new.idempotency_key])
-    if keyed and not is_same(keyed[0]):
-        raise IdempotencyConflict(
-            f"This Idempotency-Key belongs to job {keyed[0].id}, whose request was different.",
-            field="Idempotency-Key",
-        )
-    return keyed[0].id if keyed else None
+
+def _has(fields: Mapping[str, Any], wanted: Mapping[str, Any]) -> bool:
+    return all(fields.get(name) == value for name, value in wanted.items())
 
 
 def _require_vacancy(connection: Connection, urgent: bool, max_open: int) -> None:

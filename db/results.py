@@ -13,6 +13,8 @@ from gridproof.space import Params, describe, position_of
 #: The fields of `gridproof.Result`, with the answer as an array.
 Result: TypeAlias = dict[str, Any]
 
+_BY_SEARCH = "A complete search finds no answer."
+
 
 def look_up(database: Database, puzzle: Puzzle, params: Params) -> Result:
     R, C, start, _ = block_format.block_around(puzzle, position_of(puzzle, params))
@@ -26,8 +28,8 @@ def servable(block: Block | None, puzzle: Puzzle, params: Params) -> Block:
         reason = "has not been computed"
     elif not block.is_intact():
         reason = "is damaged in the store; solving it again mends it"
-    elif not block.is_current(puzzle):
-        reason = "is stale: it was computed by another version of the solver or validator"
+    elif not block.has_validator_of(puzzle):
+        reason = "is stale: it awaits a replay by this version of the validator"
     else:
         return block
     raise NotComputed(f"{puzzle.id} {describe(params)} {reason}.")
@@ -47,11 +49,11 @@ def result_from(block: Block, contents: Contents, puzzle: Puzzle, params: Params
         "solvable": claim is None,
         "answer": contents.batch.answer(i),
         "certificate": claim and claim.certificate,
-        "explanation": claim and claim.explanation,
+        "explanation": claim and (claim.explanation or _BY_SEARCH * (claim.certificate is None)),
         "solutions": contents.solutions[i] if contents.solutions else None,
         "verification": {
             "method": "certificate" if claim else "replay",
-            "solver_version": block.solver_version,
+            "solver_version": contents.solvers.get(i, block.solver_version),
             "validator_version": block.validator_version,
             "job": block.job_id,
             "verified_at": datetime.fromtimestamp(block.verified_at, UTC),

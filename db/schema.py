@@ -26,6 +26,7 @@ class ShardState(StrEnum):
     RUNNING = "running"
     DONE = "done"
     STOPPED = "stopped"  # its job failed or was cancelled
+    SKIPPED = "skipped"  # an earlier shard settled the job
 
 
 OPEN_JOB = ("queued", "running")
@@ -46,13 +47,18 @@ def _required(name: str, kind: type[TypeEngine[Any]], default: object = None) ->
     return Column(name, kind, nullable=False, default=default)
 
 
+def _added(name: str, kind: type[TypeEngine[Any]], default: str) -> Column[Any]:
+    """A required column that a migration added to rows that were already there."""
+    return Column(name, kind, nullable=False, server_default=default)
+
+
 # One row. Its lock serialises the admission of jobs.
 store = Table(
     "store",
     metadata,
     Column("id", Integer, primary_key=True, autoincrement=False),
-    _required("generation", BigInteger),  # rises when a block that could be cached is withdrawn
-    Column("identity", Text, nullable=False, server_default=""),  # random, and never changed
+    _required("generation", BigInteger),  # changes whenever a block is replaced or withdrawn
+    _added("identity", Text, ""),  # random, and never changed
 )
 
 jobs = Table(
@@ -64,6 +70,9 @@ jobs = Table(
     _required("request", JSON),
     _required("urgent", Boolean),
     Column("idempotency_key", Text, unique=True),
+    _added("labels", JSON, "{}"),
+    Column("submitted_by", Text),  # the name of a token
+    _added("announce", Boolean, "0"),  # whether a webhook is sent when the job ends
     _required("solver_version", Integer),
     _required("validator_version", Integer),
     _required("state", Text),
@@ -98,10 +107,14 @@ shards = Table(
     _required("cost", BigInteger),
     _required("attempt", Integer, default=0),
     _required("failures", Integer, default=0),
+    _added(
+        "interruptions", Integer, "0"
+    ),  # attempts in a row that ended through no fault of theirs
     Column("worker", Text),
+    _added("renewed_at", Double, "0"),
     Column("deadline", Double),  # to be claimed if published, or to be renewed if running
     _required("runs", JSON),
-    Index("ix_shards_job_id", "job_id", "state"),
+    Index("ix_shards_job_id", "job_id", "state", "number"),
     Index("ix_shards_state", "state", "queue", "urgent", "number"),
 )
 
@@ -141,7 +154,7 @@ blocks = Table(
     Index("ix_blocks_job_id", "job_id"),
 )
 
-# A grade job's upload and results, compressed and in pieces, so that neither is ever held whole.
+# A job's upload and results, compressed and in pieces, so that neither is ever held whole.
 chunks = Table(
     "chunks",
     metadata,
@@ -161,4 +174,30 @@ workers = Table(
     _required("queues", JSON),
     _required("started_at", Double),
     _required("alive_until", Double),
+    _added("renewed_at", Double, "0"),
+    _added("versions", JSON, "{}"),  # by puzzle; null for a plug-in that has not loaded
+)
+
+tokens = Table(
+    "tokens",
+    metadata,
+    Column("name", Text, primary_key=True),
+    _required("digest", LargeBinary),
+    _required("role", Text),
+    _required("created_at", Double),
+    Column("revoked_at", Double),  # the row stays, so that nobody inherits the name and its jobs
+)
+
+# Announcements of finished jobs. Each is written in the transaction that ends its job.
+webhooks = Table(
+    "webhooks",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _required("job", JSON),  # its row at that moment, since a retry may change it later
+    _required("state", Text, default="pending"),
+    _required("attempts", Integer, default=0),
+    _required("created_at", Double),
+    _required("due_at", Double),
+    Column("error", Text),
+    Index("ix_webhooks_state", "state", "due_at"),
 )

@@ -4,18 +4,26 @@ pending → published → running → done
    ↑__________|__________|
 """
 
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, and_, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Row, and_, exists, func, insert, select, update
 
 from db import jobs
 from db.clock import NOW
 from db.errors import LeaseLost
-from db.schema import OPEN_SHARD, ShardState, attempts, shards
-from gridproof.space import Run
+from db.schema import OPEN_JOB, OPEN_SHARD, ShardState, attempts, shards
+from db.schema import jobs as job_table
+from gridproof.space import Portion, Run
 
+MAX_INTERRUPTIONS = 20
+
+_IN_FLIGHT = shards.c.state.in_((ShardState.PUBLISHED, ShardState.RUNNING))
+# A renewal in the future means that the clock was set back, and that the deadline says nothing.
+_OVERDUE = (shards.c.deadline < NOW) | (shards.c.renewed_at > NOW + 1)
+_LEASE = shards.c["job_id", "id", "number", "attempt"]
 _CLAIMABLE = shards.c.state.in_((ShardState.PENDING, ShardState.PUBLISHED))
 
 
@@ -27,6 +35,11 @@ class Lease:
     shard_id: int
     number: int
     attempt: int
+
+    @property
+    def context(self) -> dict[str, object]:
+        """The fields that name this attempt in the log."""
+        return {"job": self.job_id, "shard": self.number, "attempt": self.attempt}
 
 
 @dataclass(frozen=True)
@@ -40,45 +53,63 @@ class Claim(Lease):
     started_at: float
 
 
-def publish(
-    connection: Connection, queue: str, urgent: bool, limit: int | None, patience: float
-) -> list[int]:
-    """Mark the next pending shards. Low numbers go first, so a new job is not kept waiting."""
+def waiting_jobs(connection: Connection) -> Sequence[jobs.JobRow]:
+    """The jobs that have pending shards, each with the `queue` that those belong in."""
+    pending = (shards.c.job_id == job_table.c.id) & (shards.c.state == ShardState.PENDING)
+    queue = select(shards.c.queue).where(pending).limit(1).scalar_subquery().label("queue")
+    names = ("id", "puzzle", "urgent", "active_seconds", "solver_version", "validator_version")
+    query = select(*job_table.c[names], queue).where(job_table.c.state.in_(OPEN_JOB))
+    return [job for job in connection.execute(query.order_by(job_table.c.created_at)) if job.queue]
+
+
+def in_flight(connection: Connection) -> Counter[str]:
+    """How many shards of each queue are published or running."""
+    return Counter(connection.scalars(select(shards.c.queue).where(_IN_FLIGHT)))
+
+
+def publish(connection: Connection, job_id: str, limit: int, patience: float) -> list[int]:
+    """Mark a job's next pending shards, which have `patience` seconds to be claimed."""
     chosen = (
         select(shards.c.id)
-        .where(shards.c.state == ShardState.PENDING)
-        .where(shards.c.queue == queue, shards.c.urgent == urgent)
-        .order_by(shards.c.number, shards.c.id)
+        .where(shards.c.job_id == job_id, shards.c.state == ShardState.PENDING)
+        .order_by(shards.c.number)
         .limit(limit)
         .with_for_update(skip_locked=True)
     )
     ids = list(connection.scalars(chosen))
     change = update(shards).where(shards.c.id.in_(ids))
-    connection.execute(change.values(state=ShardState.PUBLISHED, deadline=NOW + patience))
+    connection.execute(change.values(state=ShardState.PUBLISHED, **_due_in(patience)))
     return ids
 
 
-def unpublish(connection: Connection, *, only_overdue: bool = False) -> None:
+def unpublish(
+    connection: Connection, *, only: int | None = None, only_overdue: bool = False
+) -> None:
     """Give up on messages that may be lost. If one arrives after all, it is merely a duplicate."""
     chosen = select(shards.c.id).where(shards.c.state == ShardState.PUBLISHED)
+    if only is not None:
+        chosen = chosen.where(shards.c.id == only)
     if only_overdue:
-        chosen = chosen.where(shards.c.deadline < NOW)
+        chosen = chosen.where(_OVERDUE)
     change = update(shards).where(shards.c.id.in_(chosen.with_for_update(skip_locked=True)))
     connection.execute(change.values(state=ShardState.PENDING))
 
 
-def claim(connection: Connection, shard_id: int, worker: str, seconds: float) -> Claim | None:
-    """Take the shard, unless it is done, stopped or someone else's."""
-    wanted = (shards.c.id == shard_id) & _CLAIMABLE
-    job_id = connection.scalar(select(shards.c.job_id).where(wanted))
-    if job_id is None:
-        return None
-    job = jobs.get(connection, job_id, lock=True)
+def job_of_claimable(connection: Connection, shard_id: int) -> jobs.JobRow | None:
+    """Lock the shard's job, unless the shard is done, stopped or someone else's."""
+    job_id = connection.scalar(select(shards.c.job_id).where(shards.c.id == shard_id, _CLAIMABLE))
+    return None if job_id is None else jobs.get(connection, job_id, lock=True)
+
+
+def claim(
+    connection: Connection, job: jobs.JobRow, shard_id: int, worker: str, seconds: float
+) -> Claim | None:
+    """Take a shard of a job that `job_of_claimable` has locked, unless another worker was first."""
     shard = connection.execute(
         update(shards)
-        .where(wanted)
+        .where(shards.c.id == shard_id, _CLAIMABLE)
         .values(state=ShardState.RUNNING, attempt=shards.c.attempt + 1)
-        .values(worker=worker, deadline=NOW + seconds)
+        .values(worker=worker, **_due_in(seconds))
         .returning(shards, NOW.label("now"))
     ).first()
     if shard is None:
@@ -86,9 +117,9 @@ def claim(connection: Connection, shard_id: int, worker: str, seconds: float) ->
     attempt = {"shard_id": shard_id, "number": shard.attempt, "worker": worker}
     connection.execute(insert(attempts), attempt | {"outcome": "running", "started_at": shard.now})
     if job.state == "queued":
-        jobs.start(connection, job_id)
+        jobs.start(connection, job.id)
     return Claim(
-        job_id=job_id,
+        job_id=job.id,
         shard_id=shard_id,
         number=shard.number,
         attempt=shard.attempt,
@@ -101,45 +132,82 @@ def claim(connection: Connection, shard_id: int, worker: str, seconds: float) ->
 
 
 def renew(connection: Connection, lease: Lease, seconds: float) -> None:
-    _change(connection, lease, deadline=NOW + seconds)
+    _change(connection, lease, **_due_in(seconds))
 
 
-def confirm(connection: Connection, lease: Lease) -> None:
+def confirm(connection: Connection, lease: Lease, progressed: bool) -> None:
     """Raise unless the lease still holds, and keep it so until the transaction ends."""
-    _change(connection, lease, attempt=lease.attempt)
+    forgotten = {"failures": 0, "interruptions": 0} if progressed else {}
+    _change(connection, lease, attempt=lease.attempt, **forgotten)
+
+
+def require_overdue(connection: Connection, lease: Lease) -> None:
+    """Raise if the lease was renewed after it had been seen to run out."""
+    _change(connection, lease, _OVERDUE, attempt=lease.attempt)
 
 
 def finish(connection: Connection, lease: Lease) -> None:
     _end(connection, lease, "committed", None, state=ShardState.DONE)
 
 
-def hand_back(connection: Connection, lease: Lease) -> None:
-    """Give the shard up through no fault of its own."""
-    _end(connection, lease, "stopped", None, state=ShardState.PENDING)
+def divide(connection: Connection, lease: Lease, done: Portion, rest: Portion, skip: bool) -> None:
+    """Shrink a finished shard to what it covered. The rest becomes another of the same number."""
+    shrink = update(shards).where(shards.c.id == lease.shard_id).values(done._asdict())
+    shared = shards.c["job_id", "number", "queue", "urgent"]
+    place = connection.execute(shrink.returning(*shared)).one()._asdict()
+    state = ShardState.SKIPPED if skip else ShardState.PENDING
+    connection.execute(insert(shards), place | rest._asdict() | {"state": state})
+
+
+def hand_back(connection: Connection, lease: Lease, code: str, cause: str) -> None:
+    """Give the shard up through no fault of its own. Too often in a row, that fails the job."""
+    values = {"state": ShardState.PENDING, "interruptions": shards.c.interruptions + 1}
+    count = _end(connection, lease, "stopped", None, **values).interruptions
+    if count >= MAX_INTERRUPTIONS:
+        history = f"Shard {lease.number} was handed back {count} times without progress. "
+        jobs.fail(connection, lease.job_id, code, history + cause)
 
 
 def fail(connection: Connection, lease: Lease, code: str, error: str, max_attempts: int) -> None:
     """Count a failed attempt. The one that uses up `max_attempts` fails the job."""
     values = {"state": ShardState.PENDING, "failures": shards.c.failures + 1}
-    failures = _end(connection, lease, "failed", error, **values)
+    failures = _end(connection, lease, "failed", error, **values).failures
     if failures >= max_attempts:
         history = f"Shard {lease.number} failed {failures} times. " if failures > 1 else ""
         jobs.fail(connection, lease.job_id, code, history + error)
 
 
-def expired_leases(connection: Connection) -> list[Lease]:
-    return _leases(connection, shards.c.deadline < NOW)
+def excuse(connection: Connection, lease: Lease) -> None:
+    """A worker that was given up for lost is back, so its attempt was a pause and no failure."""
+    jobs.get(connection, lease.job_id, lock=True)
+    failed = exists().where(*_attempt(lease), attempts.c.outcome == "failed")
+    connection.execute(
+        update(shards)
+        .where(shards.c.id == lease.shard_id, failed, shards.c.failures > 0)
+        .where(shards.c.interruptions < MAX_INTERRUPTIONS)
+        .values(failures=shards.c.failures - 1, interruptions=shards.c.interruptions + 1)
+    )
+
+
+def overdue(connection: Connection) -> dict[ShardState, list[Lease]]:
+    """The published shards that nobody claimed in time, and the leases that have run out."""
+    found: dict[ShardState, list[Lease]] = defaultdict(list)
+    for state, *lease in connection.execute(
+        select(shards.c.state, *_LEASE).where(_IN_FLIGHT, _OVERDUE)
+    ):
+        found[state].append(Lease(*lease))
+    return found
 
 
 def leases_of(connection: Connection, worker: str) -> list[Lease]:
-    return _leases(connection, shards.c.worker == worker)
+    query = select(*_LEASE).where(shards.c.state == ShardState.RUNNING, shards.c.worker == worker)
+    return [Lease(*row) for row in connection.execute(query)]
 
 
 def open_counts(connection: Connection) -> Sequence[Row[*tuple[Any, ...]]]:
-    """`number` of open shards and of `overdue` ones, by `queue`, `urgent` and `state`."""
-    group = (shards.c.queue, shards.c.urgent, shards.c.state)
-    overdue = func.count().filter(shards.c.deadline < NOW).label("overdue")
-    query = select(*group, func.count().label("number"), overdue)
+    """The `number` of open shards, by `queue` and `state`."""
+    group = (shards.c.queue, shards.c.state)
+    query = select(*group, func.count().label("number"))
     return connection.execute(query.where(shards.c.state.in_(OPEN_SHARD)).group_by(*group)).all()
 
 
@@ -165,34 +233,35 @@ def attempts_of(
     return connection.execute(query.offset(offset).limit(limit)).all()
 
 
-def _leases(connection: Connection, condition: ColumnElement[bool]) -> list[Lease]:
-    query = select(shards.c.job_id, shards.c.id, shards.c.number, shards.c.attempt)
-    rows = connection.execute(query.where(shards.c.state == ShardState.RUNNING, condition))
-    return [Lease(*row) for row in rows]
+def _due_in(seconds: float) -> dict[str, Any]:
+    return {"renewed_at": NOW, "deadline": NOW + seconds}
 
 
-def _change(connection: Connection, lease: Lease, **values: Any) -> int:
-    """The fence: only the attempt that holds the shard may change it. Returns its failures."""
+def _attempt(lease: Lease) -> tuple[ColumnElement[bool], ...]:
+    return attempts.c.shard_id == lease.shard_id, attempts.c.number == lease.attempt
+
+
+def _change(
+    connection: Connection, lease: Lease, *conditions: ColumnElement[bool], **values: Any
+) -> Row[*tuple[Any, ...]]:
+    """Change a shard, but only for the attempt that holds it. Return its counts of mishaps."""
     jobs.get(connection, lease.job_id, lock=True)
-    failures: int | None = connection.scalar(
+    changed = connection.execute(
         update(shards)
-        .where(shards.c.id == lease.shard_id, shards.c.job_id == lease.job_id)
+        .where(shards.c.id == lease.shard_id, shards.c.job_id == lease.job_id, *conditions)
         .where(shards.c.state == ShardState.RUNNING, shards.c.attempt == lease.attempt)
         .values(**values)
-        .returning(shards.c.failures)
-    )
-    if failures is None:
+        .returning(shards.c.failures, shards.c.interruptions)
+    ).first()
+    if changed is None:
         raise LeaseLost(f"Attempt {lease.attempt} no longer holds shard {lease.number}.")
-    return failures
+    return changed
 
 
 def _end(
     connection: Connection, lease: Lease, outcome: str, error: str | None, **values: Any
-) -> int:
-    failures = _change(connection, lease, **values)
-    connection.execute(
-        update(attempts)
-        .where(attempts.c.shard_id == lease.shard_id, attempts.c.number == lease.attempt)
-        .values(outcome=outcome, error=error, finished_at=NOW)
-    )
-    return failures
+) -> Row[*tuple[Any, ...]]:
+    changed = _change(connection, lease, **values)
+    ending = update(attempts).where(*_attempt(lease))
+    connection.execute(ending.values(outcome=outcome, error=error, finished_at=NOW))
+    return changed

@@ -51,6 +51,12 @@ class VerificationFailed(GridproofError):
     code = "verification_failed"
 
 
+class Interrupted(GridproofError):
+    """A shard cannot be finished just now, through no fault of its own, and is handed back."""
+
+    code = "interrupted"
+
+
 class ApiError(GridproofError):
     """A server refused a request, or could not be reached. `code` is the problem's."""
 

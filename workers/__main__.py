@@ -1,4 +1,4 @@
-"""`python -m workers NAME` is one worker process. A supervisor starts it."""
+"""`python -m workers NAME [--judge]` is one worker process. A supervisor starts it."""
 
 import gc
 import sys
@@ -7,4 +7,4 @@ gc.set_threshold(10_000)  # the imports make many objects and little garbage
 
 from workers.runtime.worker import main  # noqa: E402
 
-main(sys.argv[1])
+main(*sys.argv[1:])

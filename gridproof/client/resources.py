@@ -56,10 +56,45 @@ class Job(Model):
     created_at: datetime
     started_at: datetime | None
     finished_at: datetime | None
+    active_seconds: float = 0
+    """The time during which it was being worked on."""
+    labels: dict[str, str] = {}  # noqa: RUF012
+    submitted_by: str | None = None
+    """The name of the token that made it, if that has one."""
+    solver_version: int | None = None
+    """Only workers with these versions take the job."""
+    validator_version: int | None = None
+    instance: dict[str, int] | None = None
+    """For a single answer: the instance that was asked for. Its block is solved whole."""
+    filename: str | None = None
+    """Of the upload, if it was given one."""
 
     @property
     def finished(self) -> bool:
         return self.state not in ("queued", "running")
+
+
+class StoredPuzzle(Model):
+    """Numbers of instances. Only solved and impossible ones are served."""
+
+    puzzle: str
+    solved: int
+    impossible: int
+    failed: int
+    unproven: int
+    stale: int
+    """From another solver, and still served, or awaiting a replay by this validator."""
+    damaged: int
+    """Of the failed: withdrawn by an audit."""
+    last_audit: Job | None
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.solved or self.impossible or self.failed or self.unproven or self.stale)
+
+
+class Store(Model):
+    items: list[StoredPuzzle]
 
 
 class Verification(Model):

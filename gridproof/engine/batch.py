@@ -2,9 +2,11 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any, Self, TypeAlias
 
 import numpy as np
+import xxhash
 from numpy.typing import ArrayLike, NDArray
 
 from gridproof.puzzle import Impossible
@@ -92,18 +94,37 @@ class Batch:
     def result(self, i: int) -> list[int] | Impossible:
         return self.claims[i] if i in self.claims else self.answer(i).tolist()
 
+    def holds(self, i: int) -> bool:
+        """Whether there is an answer or a claim at this position."""
+        strand = self.picks[0, i]
+        return i in self.claims or bool(self.offsets[strand + 1] > self.offsets[strand])
+
+    def strand_hashes(self, dtype: np.dtype[Any] | None = None) -> NDArray[np.void]:
+        """A hash of each strand of each answer, arranged like `picks`."""
+        numbers = self.numbers.astype(dtype or self.numbers.dtype, copy=False).data
+        ends = pairwise(self.offsets.tolist())
+        hashes = b"".join([xxhash.xxh3_128_digest(numbers[a:b]) for a, b in ends])
+        return np.frombuffer(hashes, "V16").take(self.picks)
+
     def without(self, dropped: Collection[int]) -> "Batch":
-        """A copy with these results emptied and the strands that only they used gone."""
-        picks, empty = self.picks.copy(), len(self.lengths)
-        picks[:, list(dropped)] = empty
+        """A copy with these results emptied."""
+        nothing = np.zeros_like(self.picks)
+        return self.taking(dropped, Batch(self.numbers[:0], np.zeros(2, np.int64), nothing))
+
+    def taking(self, positions: Collection[int], other: "Batch") -> "Batch":
+        """A copy with the other's results at these positions, and no strand that is left unused."""
+        picks, chosen = self.picks.copy(), list(positions)
+        picks[:, chosen] = other.picks[:, chosen] + len(self.lengths)
         used, renumbered = np.unique(picks, return_inverse=True)
-        ends = np.append(self.offsets, self.offsets[-1])
-        strands = [self.numbers[ends[s] : ends[s + 1]] for s in used]
+        numbers = np.concatenate((self.numbers, other.numbers))
+        ends = np.concatenate((self.offsets, self.offsets[-1] + other.offsets[1:]))
+        strands = [numbers[ends[s] : ends[s + 1]] for s in used]
         return Batch(
             np.concatenate(strands),
             offsets=np.cumsum([0, *map(len, strands)]),
             picks=renumbered.astype(np.uint32).reshape(picks.shape),
-            claims={i: claim for i, claim in self.claims.items() if i not in dropped},
+            claims={i: claim for i, claim in self.claims.items() if i not in positions}
+            | {i: claim for i, claim in other.claims.items() if i in positions},
         )
 
 

@@ -33,7 +33,8 @@ class Findings:
     totals: Counter[str] = field(default_factory=Counter)
     """Whatever else a kind of job counts."""
     smallest: dict[str, list[Entry]] = field(default_factory=dict)
-    """The smallest `failures`, and the smallest of whatever else a kind of job lists."""
+    """The smallest `failures`, the smallest instances whose claim of impossibility was `refuted`
+    by a valid answer, and the smallest of whatever else a kind of job lists."""
     details: dict[str, Any] = field(default_factory=dict)
     """Facts that do not add up, because they are the same wherever they are found."""
 
@@ -44,7 +45,7 @@ class Findings:
     @property
     def verdict(self) -> Outcome:
         """Passing takes evidence: something was expected, and all of it was accepted."""
-        if self.rejected:
+        if self.rejected or self.listed("refuted"):
             return "failed"
         return "passed" if self.accepted == self.expected > 0 else "incomplete"
 
@@ -54,6 +55,9 @@ class Findings:
         """Count one verdict. `evidence` is only called for a failure that is listed."""
         if verdict.valid:
             self.accepted += 1
+            known = (entry["params"] for entry in self.listed("refuted"))
+            if verdict.refutes and params not in known:
+                self.add("refuted", [{"params": params}])
         elif verdict.code == UNPROVEN:
             self.unproven += 1
         else:
@@ -89,6 +93,7 @@ class Findings:
         return {name: getattr(self, name) for name in counts} | {
             "reasons": dict(self.reasons.most_common()),
             "failures": self.listed("failures"),
+            "refuted": [entry["params"] for entry in self.listed("refuted")],
         }
 
     def to_json(self) -> dict[str, Any]:

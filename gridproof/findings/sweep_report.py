@@ -33,3 +33,12 @@ class Report(Model):
     """What was checked, and how."""
     failures: list[Failure]
     """The smallest ones."""
+    changed: int = 0
+    """Stored results that this job replaced with different ones."""
+    changes: list[dict[str, int]] = []  # noqa: RUF012
+    """The smallest of those."""
+    damaged: list[dict[str, int]] = []  # noqa: RUF012
+    """R and C of every size in which this audit found damage."""
+    standard_covered: int | None = None
+    """How many of the verified instances belong to the standard domain."""
+    standard_instances: int | None = None

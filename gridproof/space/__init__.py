@@ -5,7 +5,7 @@ for a square. Any others, such as a start cell, each run through a range that de
 The instances of one size are numbered from 0, with the last parameter changing fastest.
 """
 
-from gridproof.space.domain import Domain, parse_range
+from gridproof.space.domain import Bounds, Domain, parse_range
 from gridproof.space.instances import (
     Params,
     Position,
@@ -22,6 +22,7 @@ from gridproof.space.runs import Portion, Run, cut
 
 __all__ = [
     "MAX_CELLS",
+    "Bounds",
     "Domain",
     "Params",
     "Portion",

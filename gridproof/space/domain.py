@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Self, TypeAlias
+from typing import Self, TypeAlias, TypedDict
 
 from gridproof.errors import InvalidInput, LimitExceeded, excerpt
 from gridproof.puzzle import SIZE, Puzzle
@@ -16,6 +16,13 @@ Side: TypeAlias = int | tuple[int, int] | None
 
 _RANGE = re.compile(r"([0-9]{1,100})(?:\s*(?:-|–|\.\.)\s*([0-9]{1,100}))?")
 _MAX_WALKED_SIZES = 2**16
+
+
+class Bounds(TypedDict, total=False):
+    """Inclusive ranges, as the keyword arguments `R` and `C`."""
+
+    R: tuple[int, int]
+    C: tuple[int, int]
 
 
 @dataclass(frozen=True)
@@ -64,7 +71,7 @@ class Domain:
         return sorted(self.runs(), key=lambda run: (run.cells, run.R))
 
     @property
-    def bounds(self) -> dict[str, tuple[int, int]]:
+    def bounds(self) -> Bounds:
         return {"R": (self.rows[0], self.rows[-1]), "C": (self.cols[0], self.cols[-1])}
 
     @property

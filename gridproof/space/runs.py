@@ -38,6 +38,18 @@ class Portion(NamedTuple):
     instances: int
     cost: int
 
+    def split(self, instances: int) -> tuple["Portion", "Portion"]:
+        """The first so many instances, and the rest. They share the cost by their numbers."""
+        first, rest, left = [], [], instances
+        for run in self.runs:
+            middle = run.start + min(left, run.instances)
+            left -= middle - run.start
+            first += [run._replace(stop=middle)] if middle > run.start else []
+            rest += [run._replace(start=middle)] if middle < run.stop else []
+        cost = self.cost * instances // self.instances
+        others = Portion(rest, self.instances - instances, self.cost - cost)
+        return Portion(first, instances, cost), others
+
 
 def cut(
     runs: Iterable[Run],

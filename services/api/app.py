@@ -10,7 +10,17 @@ from services import dashboard
 from services.api import problems
 from services.api.context import Context
 from services.api.openapi import DocumentedAPI
-from services.api.routes import answers, checks, events, export, gradings, jobs, monitoring, puzzles
+from services.api.routes import (
+    answers,
+    checks,
+    events,
+    export,
+    gradings,
+    jobs,
+    monitoring,
+    puzzles,
+    store,
+)
 
 
 def create_app(context: Context) -> FastAPI:
@@ -30,7 +40,7 @@ def create_app(context: Context) -> FastAPI:
     )
     app.state.context = context
     # Routes are tried in order, so the busiest come first.
-    for group in (answers, jobs, events, puzzles, checks, gradings, export, monitoring):
+    for group in (answers, jobs, events, puzzles, store, checks, gradings, export, monitoring):
         app.include_router(group.router)
     dashboard.install(app)
     problems.install(app)

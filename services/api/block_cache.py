@@ -7,6 +7,7 @@ changes. Misses are never cached. The database is only ever reached from a threa
 
 import asyncio
 import time
+from operator import attrgetter
 
 from anyio import to_thread
 from cachetools import LRUCache
@@ -26,7 +27,9 @@ class BlockCache:
     def __init__(self, database: Database, max_bytes: int) -> None:
         self._database = database
         self._blocks: LRUCache[Key, Block] = LRUCache(max_bytes, _size)
-        self._generation = -1
+        self._generation: int | None = None
+        self._newest: Block | None = None
+        self._clearings = 0
         self._trusted_until = 0.0
         self._check: asyncio.Task[None] | None = None
 
@@ -37,6 +40,10 @@ class BlockCache:
             await self._load(puzzle, key), puzzle, params
         )
         return results.result_from(block, block_format.decode(block.payload), puzzle, params)
+
+    def recheck(self) -> None:
+        """Look at the store before the next lookup, because a job is known to have changed it."""
+        self._trusted_until = 0
 
     async def _ensure_trusted(self) -> None:
         now = time.monotonic()
@@ -52,28 +59,40 @@ class BlockCache:
 
     async def _check_generation(self) -> None:
         began = time.monotonic()
-        generation = await to_thread.run_sync(self._read_generation)
-        if generation != self._generation:
+        generation = await to_thread.run_sync(self._read_generation, self._newest)
+        if generation is None or generation != self._generation:
             self._blocks.clear()
-            self._generation = generation
+            self._generation, self._newest, self._clearings = generation, None, self._clearings + 1
         self._trusted_until = began + CACHE_TRUST_SECONDS
 
-    def _read_generation(self) -> int:
+    def _read_generation(self, newest: Block | None) -> int | None:
+        """None after a restore, which the generation need not show but the newest block does."""
         with self._database.read() as connection:
+            if newest and not blocks.is_unchanged(connection, newest[:4], newest.verified_at):
+                return None
             return blocks.generation(connection)
 
     async def _load(self, puzzle: Puzzle, key: Key) -> Block | None:
-        generation = self._generation
+        clearings = self._clearings
         found = {block[:4]: block for block in await to_thread.run_sync(self._read, key)}
-        if generation == self._generation:  # else they may have been withdrawn meanwhile
+        if clearings == self._clearings:  # else they may have been withdrawn meanwhile
             for position, block in found.items():
-                if block.is_reusable(puzzle) and _size(block) <= self._blocks.maxsize:
+                if _is_whole(block, puzzle) and _size(block) <= self._blocks.maxsize:
                     self._blocks[position] = block
+                    self._newest = max(self._newest or block, block, key=attrgetter("verified_at"))
         return found.get(key)
 
     def _read(self, key: Key) -> list[Block]:
         with self._database.read() as connection:
             return blocks.with_neighbours(connection, key)
+
+
+def _is_whole(block: Block, puzzle: Puzzle) -> bool:
+    return (
+        block.is_intact()
+        and block.has_validator_of(puzzle)
+        and not (block.failed or block.unproven)
+    )
 
 
 def _size(block: Block) -> int:

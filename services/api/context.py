@@ -1,6 +1,7 @@
 """What the routes of one API process share."""
 
 import asyncio
+import time
 from collections import Counter, defaultdict
 from typing import Annotated, TypeAlias
 
@@ -9,11 +10,12 @@ from fastapi import Depends, Path, Request
 
 from db.database import Database
 from gridproof import registry
+from gridproof.catalogue import Catalogue
 from gridproof.puzzle import Puzzle
 from gridproof.settings import Settings
 from services.api.block_cache import BlockCache
-from services.api.catalogue import Catalogue
 from services.api.job_views import JobViews
+from workers.queue import recovery
 from workers.queue.scheduler import Scheduler
 from workers.queue.submission import Submitter
 
@@ -23,14 +25,19 @@ class Context:
         self.settings, self.database = settings, database
         self.submitter = Submitter(database, settings)
         self.scheduler = Scheduler(database, settings)
-        self.jobs = JobViews(database, self.scheduler)
         self.cache = BlockCache(database, settings.cache_bytes)
+        self.jobs = JobViews(database, self.scheduler, self.cache)
         self.catalogue = Catalogue()
+        self.scheduler.every(2, self._carry_over_jobs)
+        self._started_at = time.time()
         self.lookups: Counter[str] = Counter()
         #: Set when the server is shutting down, so that open streams end.
         self.closing = asyncio.Event()
         #: One thread per puzzle for validators, so that a slow one holds up no other request.
         self.checkers: defaultdict[str, CapacityLimiter] = defaultdict(lambda: CapacityLimiter(1))
+
+    def _carry_over_jobs(self) -> None:
+        recovery.carry_over(self.database, self.catalogue.loaded(), self._started_at)
 
 
 async def context_of(request: Request) -> Context:

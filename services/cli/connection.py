@@ -1,15 +1,18 @@
-"""Reach a server: the one in GRIDPROOF_URL, the `up` on this home, or else a temporary stack."""
+"""Reach a server: the one in GRIDPROOF_URL, the `up` on this home, or else a temporary stack.
+
+The heavy imports wait until they are needed, so that a temporary stack's workers start sooner.
+"""
 
 import secrets
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pydantic import SecretStr
 
-from gridproof.errors import GridproofError
+from gridproof.errors import GridproofError, Interrupted, InvalidInput
 from gridproof.settings import Settings
 from services.cli.announcement import announced_url
 from workers.runtime import logs
@@ -27,6 +30,8 @@ class Connection:
     client: "Client"
     supervisor: Supervisor | None = None  # of a temporary stack
     log: Path | None = None
+    interrupt: Callable[[str], None] | None = None
+    """Cancels a temporary stack's job, with a mark that lets the next command go on with it."""
 
     @property
     def is_temporary(self) -> bool:
@@ -45,8 +50,11 @@ def server_url(settings: Settings) -> str | None:
 
 
 @contextmanager
-def connect(*, workers: int | None = 0) -> Iterator[Connection]:
-    """`workers` is how many a temporary stack needs: None for one per core."""
+def connect(*, workers: int | None = 0, judge: bool = False) -> Iterator[Connection]:
+    """`workers` is how many a temporary stack needs: None for one per core.
+
+    With `judge`, those run uploaded code too.
+    """
     settings = Settings.load()
     if url := server_url(settings):
         from gridproof.client.client import Client
@@ -55,19 +63,21 @@ def connect(*, workers: int | None = 0) -> Iterator[Connection]:
         with Client(url, token.get_secret_value() if token else None) as client:
             yield Connection(client)
     else:
-        with _temporary_stack(settings, default_workers() if workers is None else workers) as stack:
+        count = default_workers() if workers is None else workers
+        with _temporary_stack(settings, count, judge) as stack:
             yield stack
 
 
 @contextmanager
-def _temporary_stack(settings: Settings, workers: int) -> Iterator[Connection]:
+def _temporary_stack(settings: Settings, workers: int, judge: bool) -> Iterator[Connection]:
     log = _rotated_log(settings)
     with ExitStack() as stack:
         log_file = stack.enter_context(log.open("a", encoding="utf-8"))
         logs.configure(settings, log_file)
         # Workers first: they take longest to start, and do so while we import the rest.
-        supervisor = stack.enter_context(Supervisor(settings, log_file).running(workers))
+        supervisor = stack.enter_context(Supervisor(settings, log_file, judge).running(workers))
 
+        from db import jobs
         from db.migrate import open_database
 
         # Migrating before the workers get that far spares each of them the import of Alembic.
@@ -83,7 +93,13 @@ def _temporary_stack(settings: Settings, workers: int) -> Iterator[Connection]:
         )
         listener = stack.enter_context(listen(private, "127.0.0.1", 0))
         stack.enter_context(Server(private, database).in_background(listener))
-        yield Connection(stack.enter_context(Client(address_of(listener), token)), supervisor, log)
+
+        def interrupt(job_id: str) -> None:
+            with suppress(InvalidInput), database.write() as connection:  # it has just finished
+                jobs.cancel(connection, job_id, Interrupted.code)
+
+        client = stack.enter_context(Client(address_of(listener), token))
+        yield Connection(client, supervisor, log, interrupt)
 
 
 def _rotated_log(settings: Settings) -> Path:

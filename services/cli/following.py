@@ -45,8 +45,9 @@ def interruptible(connection: Connection, own: Sequence[Job], advice: str = "") 
     try:
         yield
     except KeyboardInterrupt:
-        if connection.is_temporary:
-            cancel_all(connection, own)
+        if connection.interrupt:
+            for job in own:
+                connection.interrupt(job.id)
             remark(f"Interrupted. {advice}".strip())
         else:
             remark("Interrupted. The server goes on: see `gridproof jobs`.")

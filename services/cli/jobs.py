@@ -1,5 +1,6 @@
 """The commands about jobs: list, show, watch, cancel, retry and report."""
 
+from datetime import datetime
 from itertools import islice
 from typing import Annotated, Literal
 
@@ -16,7 +17,19 @@ app = typer.Typer(rich_markup_mode=None)
 jobs = typer.Typer(rich_markup_mode=None)
 app.add_typer(jobs, name="jobs")
 
-_COLUMNS = ("JOB", "KIND", "PUZZLE", "R", "C", "STATE", "VERDICT", "DONE", "CREATED")
+_COLUMNS = (
+    "JOB",
+    "KIND",
+    "PUZZLE",
+    "R",
+    "C",
+    "STATE",
+    "VERDICT",
+    "DONE",
+    "CREATED",
+    "BY",
+    "LABELS",
+)
 
 
 @jobs.callback(invoke_without_command=True)
@@ -32,12 +45,31 @@ def list_jobs(
         Literal["queued", "running", "succeeded", "failed", "cancelled"] | None,
         typer.Option(help="Only jobs in this state."),
     ] = None,
+    verdict: Annotated[
+        Literal["passed", "failed", "incomplete"] | None,
+        typer.Option(help="Only jobs that ran to their end with this verdict."),
+    ] = None,
+    label: options.Labels = None,
+    submitted_by: Annotated[
+        str | None, typer.Option(metavar="NAME", help="A token's name.")
+    ] = None,
+    since: Annotated[datetime | None, typer.Option(help="Created from this local time on.")] = None,
+    until: Annotated[datetime | None, typer.Option(help="Created before this local time.")] = None,
     limit: Annotated[int, typer.Option(min=1, max=10**9, help="At most this many.")] = 20,
     as_json: options.Json = False,
 ) -> None:
     """List jobs, newest first."""
     with connect() as connection:
-        found = list(islice(connection.client.jobs(state=state), limit))
+        matching = connection.client.jobs(
+            kind="any",
+            state=state,
+            verdict=verdict,
+            labels=options.labels(label),
+            submitted_by=submitted_by,
+            since=since and since.astimezone(),
+            until=until and until.astimezone(),
+        )
+        found = list(islice(matching, limit))
     if as_json:
         print_json([job.model_dump(mode="json") for job in found])
     elif found:
@@ -102,4 +134,6 @@ def _print_job(job: Job, as_json: bool) -> None:
 def _cells(job: Job) -> tuple[str, ...]:
     R, C = ("-".join(map(str, dict.fromkeys(side))) if side else "-" for side in (job.R, job.C))
     done, created = f"{job.done:,}/{job.total:,}", f"{job.created_at.astimezone():%Y-%m-%d %H:%M}"
-    return job.id, job.kind, job.puzzle, R, C, job.state, job.verdict or "-", done, created
+    labels = " ".join(f"{key}={value}" for key, value in job.labels.items())
+    outcome = (job.state, job.verdict or "-", done)
+    return job.id, job.kind, job.puzzle, R, C, *outcome, created, job.submitted_by or "-", labels

@@ -11,15 +11,15 @@ _UNKNOWN_NAMES = ("unknown_puzzle", "job_not_found")
 
 
 def main() -> NoReturn:
+    # Imports make many objects and little garbage. Do not keep scanning them, nor at exit.
+    gc.set_threshold(10_000)
+    atexit.register(gc.freeze)
+
     if sys.argv[1:2] == ["checker"]:
         # Judges read meaning into every exit code, so the checker bypasses Typer's.
         from services import checker
 
         sys.exit(checker.main(sys.argv[2:]))
-
-    # Imports make many objects and little garbage. Do not keep scanning them, nor at exit.
-    gc.set_threshold(10_000)
-    atexit.register(gc.freeze)
 
     from services.cli.app import app
 

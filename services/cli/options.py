@@ -5,9 +5,10 @@ from typing import Annotated, TypeAlias
 import typer
 
 from gridproof import registry
+from gridproof.client.labels import parse_labels
 from gridproof.errors import InvalidInput
 from gridproof.puzzle import Puzzle
-from gridproof.space import Params, parse_params, parse_range
+from gridproof.space import Bounds, Params, parse_params, parse_range
 
 
 def _complete_puzzle(incomplete: str) -> list[str]:
@@ -36,6 +37,10 @@ Rows: TypeAlias = Annotated[
 Cols: TypeAlias = Annotated[
     str | None, typer.Option("--cols", metavar="RANGE", help="Values of C, such as 7 or 1-50.")
 ]
+Labels: TypeAlias = Annotated[
+    list[str] | None,
+    typer.Option("--label", metavar="KEY=VALUE", help="A job's label. May be repeated."),
+]
 Json: TypeAlias = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 Counted: TypeAlias = Annotated[
     bool, typer.Option("--counted", help="Each answer begins with how many numbers follow.")
@@ -45,10 +50,17 @@ Counted: TypeAlias = Annotated[
 TAKES_NUMBERS = {"ignore_unknown_options": True}
 
 
-def bounds(rows: str | None, cols: str | None) -> dict[str, tuple[int, int]]:
-    """`--rows` and `--cols` as the keyword arguments `R` and `C`."""
-    given = (("R", "--rows", rows), ("C", "--cols", cols))
-    return {side: parse_range(flag, text) for side, flag, text in given if text is not None}
+def bounds(rows: str | None, cols: str | None) -> Bounds:
+    found = Bounds()
+    if rows is not None:
+        found["R"] = parse_range("--rows", rows)
+    if cols is not None:
+        found["C"] = parse_range("--cols", cols)
+    return found
+
+
+def labels(texts: list[str] | None) -> dict[str, str]:
+    return parse_labels(texts or [])
 
 
 def instance(puzzle: Puzzle, numbers: list[str] | None, max_cells: int) -> Params:

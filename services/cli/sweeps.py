@@ -4,13 +4,14 @@ import os
 import shlex
 import shutil
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Annotated
 
 import typer
 
 from gridproof import Job, registry
-from gridproof.errors import ApiError, PluginError
+from gridproof.errors import ApiError, Interrupted, InvalidInput, PluginError
 from gridproof.settings import Settings
 from gridproof.space import Domain, instance_at
 from services.cli import following, options
@@ -27,16 +28,35 @@ def precompute(
     rows: options.Rows = None,
     cols: options.Cols = None,
     force: Annotated[bool, typer.Option("--force", help="Redo what is already stored.")] = False,
+    damaged: Annotated[
+        bool, typer.Option("--damaged", help="Mend exactly what audits have found damaged.")
+    ] = False,
+    label: options.Labels = None,
     as_json: options.Json = False,
 ) -> None:
     """Solve, verify and store a range. By default, the three standard domains."""
-    domains = _domains(puzzles or list(registry.BUILTIN), rows, cols)
+    if damaged and (rows or cols):
+        raise InvalidInput("--damaged chooses the sizes, so leave out --rows and --cols.")
+    labels = options.labels(label)
+    domains = _domains(puzzles or (_loadable() if damaged else list(registry.BUILTIN)), rows, cols)
+    with connect(workers=None) as connection:
+        submit = partial(connection.client.submit, force=force, labels=labels)
 
-    def start(connection: Connection, domain: Domain) -> Job:
-        return connection.client.submit(domain.puzzle.id, **domain.bounds, force=force)
+        def start(domain: Domain) -> Job:
+            puzzle_id = domain.puzzle.id
+            return (
+                submit(puzzle_id, damaged=True) if damaged else submit(puzzle_id, **domain.bounds)
+            )
 
-    status = _sweep(domains, start, as_json, resume=lambda job: job.force == force)
-    if status == 0 and not as_json:
+        def resume(domain: Domain) -> Job | None:
+            return None if damaged else _unfinished(connection, domain, force, labels)
+
+        if damaged:
+            harmed = {item.puzzle for item in connection.client.store().items if item.damaged}
+            if not (domains := [domain for domain in domains if domain.puzzle.id in harmed]):
+                remark("No audit has found any damage.")
+        status = _sweep(connection, domains, start, resume, as_json)
+    if status == 0 and not (as_json or damaged):
         print(_next_steps(domains[-1]))
     raise typer.Exit(status)
 
@@ -46,24 +66,30 @@ def audit(
     puzzles: options.PuzzleNames = None,
     rows: options.Rows = None,
     cols: options.Cols = None,
+    label: options.Labels = None,
     as_json: options.Json = False,
 ) -> None:
     """Replay everything that is stored, or a range that ought to be."""
+    labels, domains = options.labels(label), _domains(puzzles or _loadable(), rows, cols)
+    with connect(workers=None) as connection:
 
-    def start(connection: Connection, domain: Domain) -> Job:
-        return connection.client.audit(domain.puzzle.id, **(domain.bounds if rows or cols else {}))
+        def start(domain: Domain) -> Job:
+            bounds = domain.bounds if rows or cols else {}
+            return connection.client.audit(domain.puzzle.id, **bounds, labels=labels)
 
-    domains = _domains(puzzles or list(filter(_loads, registry.ids())), rows, cols)
-    raise typer.Exit(_sweep(domains, start, as_json, resume=lambda job: False))
+        if not (puzzles or rows or cols):
+            domains = _with_anything_stored(connection, domains)
+        raise typer.Exit(_sweep(connection, domains, start, lambda _: None, as_json))
 
 
-def _loads(puzzle_id: str) -> bool:
-    try:
-        registry.get(puzzle_id)
-    except PluginError as error:
-        remark(f"Leaving out {puzzle_id}. {printable(str(error))}")
-        return False
-    return True
+def _loadable() -> list[str]:
+    found = []
+    for puzzle_id in registry.ids():
+        try:
+            found.append(registry.get(puzzle_id).id)
+        except PluginError as error:
+            remark(f"Leaving out {puzzle_id}. {printable(str(error))}")
+    return found
 
 
 def _domains(names: list[str], rows: str | None, cols: str | None) -> list[Domain]:
@@ -72,62 +98,75 @@ def _domains(names: list[str], rows: str | None, cols: str | None) -> list[Domai
     return [Domain.checked(puzzle, **bounds, max_cells=max_cells) for puzzle in puzzles]
 
 
+def _with_anything_stored(connection: Connection, domains: list[Domain]) -> list[Domain]:
+    """A store need not hold every puzzle. An empty one is audited all the same, and cannot pass."""
+    empty = {item.puzzle for item in connection.client.store().items if item.is_empty}
+    if not (held := [domain for domain in domains if domain.puzzle.id not in empty]):
+        return domains
+    for domain in domains:
+        if domain.puzzle.id in empty:
+            remark(f"{domain.puzzle.id}: none of its {domain.instances:,} instances is stored.")
+    return held
+
+
 def _sweep(
-    domains: list[Domain],
-    start: Callable[[Connection, Domain], Job],
+    connection: Connection,
+    domains: Sequence[Domain],
+    start: Callable[[Domain], Job],
+    resume: Callable[[Domain], Job | None],
     as_json: bool,
-    resume: Callable[[Job], bool],
 ) -> int:
     jobs: list[Job] = []
     own: list[Job] = []
     advice = "What was verified is stored. Run the same command to go on."
-    with connect(workers=None) as connection, following.interruptible(connection, own, advice):
-        client = connection.client
+    with following.interruptible(connection, own, advice):
         try:
             for domain in domains:
-                if earlier := _unfinished(connection, domain, resume):
+                if earlier := resume(domain):
                     remark(f"{earlier.puzzle}: going on with job {earlier.id}.")
                 else:
-                    own.append(start(connection, domain))
+                    own.append(start(domain))
                 jobs.append(earlier or own[-1])
         except ApiError:
             following.cancel_all(connection, own)  # all of the command, or none of it
             raise
         jobs = following.follow(connection, jobs)
-        for n, domain in enumerate(domains):
-            if jobs[n].state == "cancelled" and jobs[n].id not in {job.id for job in own}:
-                own.append(
-                    start(connection, domain)
-                )  # the command that we had joined was interrupted
+        for n, job in enumerate(jobs):
+            if _was_interrupted(job):  # with the command whose job we had joined
+                own.append(connection.client.retry(job.id))
                 (jobs[n],) = following.follow(connection, own[-1:])
-        reports = [client.report(job.id) for job in jobs]
+        reports = [connection.client.report(job.id) for job in jobs]
 
     if as_json:
         print_json([report.model_dump(mode="json") for report in reports])
-    else:
+    elif reports:
         print("\n\n".join(map(render, reports)))
     return following.exit_code(jobs)
 
 
 def _unfinished(
-    connection: Connection, domain: Domain, resume: Callable[[Job], bool]
+    connection: Connection, domain: Domain, force: bool, labels: dict[str, str]
 ) -> Job | None:
     """The puzzle's latest solve job, if it is this very sweep and has not been completed."""
     job = next(connection.client.jobs(puzzle=domain.puzzle.id, kind="solve"), None)
-    if job is None or not resume(job):
+    wanted = (domain.bounds, domain.instances, force, labels)
+    if job is None or ({"R": job.R, "C": job.C}, job.total, job.force, job.labels) != wanted:
         return None
-    if ({"R": job.R, "C": job.C}, job.total) != (domain.bounds, domain.instances):
-        return None
-    if job.state == "cancelled" and job.force:  # a new forced job would start from the top
+    if force and _was_interrupted(job):  # a new forced job would start from the top
         return connection.client.retry(job.id)
     return None if job.finished else job
+
+
+def _was_interrupted(job: Job) -> bool:
+    """Whether Ctrl-C cancelled it. A job that an operator cancelled stays so."""
+    return (job.state, job.error_code) == ("cancelled", Interrupted.code)
 
 
 def _next_steps(domain: Domain) -> str:
     on_path = shutil.which("gridproof") == sys.argv[0]
     program = "gridproof" if on_path else shlex.quote(os.path.relpath(sys.argv[0]))
-    R, C = (min(side, key=lambda n: abs(n - 5)) for side in (domain.rows, domain.cols))
-    numbers = " ".join(map(str, instance_at(domain.puzzle, R, C, R * C // 2).values()))
+    R, C, _, count = min(domain.runs(), key=lambda run: abs(run.R - 5) + abs(run.C - 5))
+    numbers = " ".join(map(str, instance_at(domain.puzzle, R, C, count // 2).values()))
     steps = {
         f"answer {domain.puzzle.id} {numbers} --show": "draw a stored answer",
         "up": "start the API and the dashboard",

@@ -8,14 +8,14 @@ from sqlalchemy import func, select, update
 
 from db import fleet, jobs, pruning, schema, shards
 from db.errors import Conflict, JobNotFound, LeaseLost, TooManyJobs
+from db.jobs import JobOptions
 from gridproof import registry
 from workers.kinds.sweep import planning
-from workers.queue import recovery
+from workers.queue import recovery, running
 from workers.queue.dispatch import dispatch
 from workers.queue.names import BUILTIN_QUEUE
 from workers.queue.reporting import report_of
 from workers.queue.submission import Submitter
-from workers.runtime import execution
 from workers.runtime.broker import Broker
 
 PADS = registry.get("lilypads")
@@ -46,10 +46,13 @@ class Store:
         return self.execute(query.order_by(schema.shards.c.number))
 
     def claim(self, job_id, number=0):
-        return self.do(shards.claim, self.shards(job_id, "id")[number], "worker", 60)
+        shard_id = self.shards(job_id, "id")[number]
+        with self.database.write() as connection:
+            job = shards.job_of_claimable(connection, shard_id)
+            return job and shards.claim(connection, job, shard_id, "worker", 60)
 
     def run(self, claim):
-        execution.run(self.database, self.settings, claim, checkpoint=lambda: None)
+        running.run(self.database, self.settings, claim, checkpoint=lambda: None)
 
     def run_all(self, job_id):
         for number in range(len(self.shards(job_id))):
@@ -59,6 +62,10 @@ class Store:
 
     def job(self, job_id):
         return self.do(jobs.get, job_id)
+
+    def check_in(self, worker, queues=(BUILTIN_QUEUE,), **newer):
+        versions = {PADS.id: jobs.versions_of(PADS) | newer}
+        self.do(fleet.check_in, worker, 60, state="ready", queues=queues, versions=versions)
 
     def expire_and_recover(self):
         self.execute(update(schema.shards).values(deadline=0))
@@ -175,7 +182,7 @@ def test_racing_requests_respect_the_key_and_the_limit_on_open_jobs(store):
 
     def submit(key):
         with contextlib.suppress(TooManyJobs):
-            return submitter.submit("solve", PADS, {"R": (5, 5), "C": (5, 5)}, key=key)
+            return submitter.submit("solve", PADS, {"R": (5, 5), "C": (5, 5)}, JobOptions(key))
 
     with ThreadPoolExecutor(6) as pool:
         assert len(set(pool.map(submit, ["same"] * 6))) == 1
@@ -195,7 +202,7 @@ def test_dispatch_keeps_few_in_flight_lets_single_answers_pass_and_republishes(s
     dispatch(store.database, broker, 10)
     assert "published" not in store.shards(job_id)  # there is no worker yet
 
-    store.do(fleet.check_in, "worker", "ready", [BUILTIN_QUEUE], 60)
+    store.check_in("worker")
     for _ in range(2):
         dispatch(store.database, broker, 10)
         assert store.shards(job_id) == ["published"] * 2 + ["pending"] * 4

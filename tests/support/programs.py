@@ -18,6 +18,10 @@ _INSTALL = {
     "docker-compose": "apt-get install docker-compose",
     "g++": "apt-get install g++",
     "cc": "apt-get install gcc",
+    "bwrap": "apt-get install bubblewrap",
+    "javac": "apt-get install default-jdk-headless",
+    "nginx": "apt-get install nginx-light",
+    "pgbouncer": "apt-get install pgbouncer",
     "wrk": "apt-get install wrk",
     "curl": "apt-get install curl",
     "git": "apt-get install git",
@@ -29,7 +33,7 @@ _INSTALL = {
 def need(name):
     # Debian keeps PostgreSQL's server programs off the PATH.
     postgres = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
-    folders = [Path(sys.executable).parent, *postgres, os.environ.get("PATH", "")]
+    folders = [Path(sys.executable).parent, *postgres, os.environ.get("PATH", ""), "/usr/sbin"]
     return shutil.which(name, path=os.pathsep.join(map(str, folders))) or unavailable(
         f"{name} is missing. Install it with: {_INSTALL[name]}"
     )

@@ -7,7 +7,7 @@ from gridproof import registry
 from gridproof.space import Domain
 from tests.support.faults import SWEEP, Gate
 from tests.support.servers import PASSWORD
-from workers.kinds.sweep.pipeline import Shard
+from workers.kinds.sweep.pipeline import Sweep
 
 # Short, to keep the tests quick. benchmarks/soak.py uses the default.
 LEASE_SECONDS = 4
@@ -16,7 +16,7 @@ LEASE_SECONDS = 4
 @functools.cache
 def undisturbed():
     domain = Domain.checked(registry.get("lilypads"), SWEEP["R"], SWEEP["C"])
-    return Shard(domain.puzzle, list(domain.runs()), [], lambda: None).solve(True).findings.totals
+    return Sweep(domain.puzzle, list(domain.runs()), [], lambda: None).solve(True).findings.totals
 
 
 class Scene:

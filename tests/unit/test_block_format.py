@@ -9,7 +9,7 @@ from gridproof import Impossible, registry
 from gridproof.engine.batch import Batch
 from gridproof.engine.sweeping import engine_for
 from gridproof.space import Run
-from workers.kinds.sweep.pipeline import Shard
+from workers.kinds.sweep.pipeline import Sweep
 
 numbers = st.one_of(st.integers(0, 255), st.integers(0, 2**32), st.integers(-(2**63), 2**63 - 1))
 results = st.one_of(st.lists(numbers, max_size=9), st.just(Impossible({"why": [1]}, "Because.")))
@@ -33,7 +33,7 @@ def test_dropping_results_leaves_the_others_and_their_shared_strands(dropped):
 
 @pytest.fixture(scope="module")
 def block():
-    return Shard(registry.get("lilypads"), [Run(3, 3, 0, 9)], [], lambda: None).solve(False).new[0]
+    return Sweep(registry.get("lilypads"), [Run(3, 3, 0, 9)], [], lambda: None).solve(False).new[0]
 
 
 @pytest.mark.parametrize("field", Block._fields[: Block._fields.index("damaged")])

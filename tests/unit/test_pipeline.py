@@ -10,14 +10,14 @@ from gridproof.engine.sweeping import CompiledEngine
 from gridproof.errors import NotComputed
 from gridproof.findings.findings import Findings
 from gridproof.space import Run
-from workers.kinds.sweep.pipeline import Shard
+from workers.kinds.sweep.pipeline import Sweep
 
 PADS, COINS = registry.get("lilypads"), registry.get("collect-all-coins")
 RUNS = [Run(2, 2, 0, 4), Run(3, 7, 0, 21), Run(30, 30, 0, 900)]
 
 
 def shard(puzzle=PADS, runs=RUNS, stored=()):
-    return Shard(puzzle, runs, stored, checkpoint=lambda: None)
+    return Sweep(puzzle, runs, stored, checkpoint=lambda: None)
 
 
 def codes(outcome):
@@ -83,7 +83,7 @@ def test_a_rejected_result_is_not_stored(monkeypatch, result, code):
     contents = block_format.decode(block.payload)
     assert codes(outcome) == [code]
     assert (block.solved, block.impossible, contents.batch.result(0)) == (0, 0, [])
-    assert not block.is_reusable(COINS)
+    assert block.failed + block.unproven == 1
     with pytest.raises(NotComputed, match=code):
         results.result_from(block, contents, COINS, {"R": 5, "C": 5})
 
@@ -111,16 +111,3 @@ def test_an_audit_replays_even_a_block_whose_checksum_is_right():
         1,
         ["not_heads"],
     )
-
-
-@pytest.mark.parametrize("version", ["solver_version", "validator_version"])
-def test_a_new_version_makes_results_stale(version):
-    stored = shard().solve(force=False).new
-    newer = dataclasses.replace(PADS, **{version: 2})
-    assert shard(newer, stored=stored).audit().findings.accepted == 0
-    again = shard(newer, stored=stored).solve(force=False)
-    assert (
-        again.findings.totals["reused"],
-        again.findings.accepted,
-        again.replaces_other_content,
-    ) == (0, 925, True)

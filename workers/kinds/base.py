@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from pydantic import BaseModel
 from sqlalchemy import Connection
@@ -32,6 +32,7 @@ class Request(Model):
 
     R: tuple[int, int] | None = None
     C: tuple[int, int] | None = None
+    filename: str | None = None
     upload: Upload | None = None
     """The file that came with the request. `db.files` has it under the name "upload"."""
 
@@ -63,9 +64,12 @@ class Attempt(Order[Asked]):
     """Closed after the commit, so that `Outcome.store` can still use what was opened here."""
 
     def save(self, store: Callable[[Connection], None] | None = None, **progress: int) -> None:
-        """Show `done` and `cost_done` so far, and store what a later attempt can resume from."""
+        """Show `done` and `cost_done` so far, and store what a later attempt can resume from.
+
+        Only storing something counts as progress, after which earlier mishaps are forgotten.
+        """
         with self.database.write() as connection:
-            shards.confirm(connection, self.claim)
+            shards.confirm(connection, self.claim, progressed=store is not None)
             if store:
                 store(connection)
             jobs.set_progress(connection, self.claim.job_id, **progress)
@@ -79,10 +83,16 @@ class Outcome:
     store: Callable[[Connection], None] | None = None
     total: int | None = None
     """The job's size, for a job of one shard that only learns it by running."""
+    covered: int | None = None
+    """Only so many of the shard's instances were done, at least one. The rest is queued again."""
+    skip_later: bool = False
+    """What comes after this no longer matters, so the job ends with the shards before it."""
 
 
 class Kind(ABC, Generic[Asked]):
     request_model: type[Asked]
+    is_private: ClassVar[bool] = False
+    """Whether only its submitter and admins may see what a job holds and finds."""
 
     def queue(self, puzzle_id: str) -> str:
         return queue_for(puzzle_id)
@@ -90,6 +100,10 @@ class Kind(ABC, Generic[Asked]):
     def is_urgent(self, request: Asked) -> bool:
         """Whether someone waits for this small job, so that it goes ahead of the others."""
         return False
+
+    def shared_by(self, request: Asked) -> dict[str, Any] | None:
+        """If an open job serves everyone whose request has certain fields in common, those."""
+        return None
 
     @abstractmethod
     def plan(self, order: Order[Asked]) -> list[Portion]:
@@ -99,7 +113,7 @@ class Kind(ABC, Generic[Asked]):
     def run(self, attempt: Attempt[Asked]) -> Outcome:
         """Work through one shard. This may be repeated, so it leaves the storing to its outcome."""
 
-    def merge(self, request: Asked, findings: Findings, more: Findings) -> None:
+    def merge(self, order: Order[Asked], findings: Findings, more: Findings) -> None:
         """Add a shard's findings to the job's, which begin as nothing but the number expected."""
         findings.merge(more)
 

@@ -1,45 +1,36 @@
 """Publish the next shards, keeping few enough in flight that urgent ones never wait long."""
 
-from collections import Counter
-
 from db import fleet, shards
 from db.database import Database
-from db.schema import ShardState
-from workers.queue.names import BUILTIN_QUEUE
+from workers.queue.names import BUILTIN_QUEUE, window
 from workers.runtime.broker import Broker, BrokerUnavailable
 
 
 def dispatch(database: Database, broker: Broker, lease_seconds: float) -> None:
-    """One pass. Any number of processes may make one at any time."""
+    """Make one pass. Any number of processes may do so at any time.
+
+    The job that has had the least time goes first, so a new one overtakes a long one for a while.
+    """
     with database.read() as connection:
-        counts = shards.open_counts(connection)
-        pending = [group for group in counts if group.state == ShardState.PENDING]
-        if not pending:
+        if not (waiting := shards.waiting_jobs(connection)):
             return
+        in_flight = shards.in_flight(connection)
         ready = [worker for worker in fleet.alive(connection) if worker.state == "ready"]
 
-    in_flight: Counter[str] = Counter()
-    for group in counts:
-        if group.state != ShardState.PENDING:
-            in_flight[group.queue] += group.number
-
-    for group in sorted(pending, key=lambda group: not group.urgent):
-        workers = sum(group.queue in worker.queues for worker in ready)
-        room = _window(group.queue, workers) - in_flight[group.queue]
-        limit = group.number if group.urgent else room
-        if not workers or limit <= 0:
+    for job in sorted(waiting, key=lambda job: (not job.urgent, job.active_seconds)):
+        workers = sum(job.queue in w.queues and fleet.suits(w.versions, job) for w in ready)
+        others_are_busy = bool(in_flight.keys() - {job.queue})
+        room = window(job.queue, workers, others_are_busy) - in_flight[job.queue]
+        if job.urgent and job.queue == BUILTIN_QUEUE:
+            room = 1  # it cannot hang, so it may pass the window
+        if not workers or room <= 0:
             continue
         with database.write() as connection:
-            ids = shards.publish(connection, group.queue, group.urgent, limit, lease_seconds / 2)
+            ids = shards.publish(connection, job.id, room, patience=lease_seconds / 2)
+        in_flight[job.queue] += len(ids)
         try:
-            broker.publish(group.queue, ids)
+            broker.publish(job.queue, ids)
         except BrokerUnavailable:
             with database.write() as connection:
                 shards.unpublish(connection)
             raise
-
-
-def _window(queue: str, workers: int) -> int:
-    if queue == BUILTIN_QUEUE:
-        return 2 * workers  # one running and one ready, so that no worker waits for its next
-    return max(1, workers - 1)  # a plug-in that hangs leaves a worker for the other puzzles

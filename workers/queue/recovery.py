@@ -9,20 +9,20 @@ from db.database import Database
 from db.errors import LeaseLost
 from db.schema import OPEN_JOB, ShardState
 from db.shards import Lease
+from gridproof import registry
+from gridproof.puzzle import Puzzle
 from gridproof.settings import Settings
-from workers.queue.names import BUILTIN_QUEUE, queue_for
 
 log = logging.getLogger(__name__)
 
 
 def recover_overdue(database: Database, settings: Settings) -> None:
-    """Shards whose lease ran out, or whose message nobody claimed."""
+    """Requeue shards whose lease ran out, or whose message nobody claimed."""
     with database.read() as connection:
-        overdue = {group.state for group in shards.open_counts(connection) if group.overdue}
-        expired = shards.expired_leases(connection) if ShardState.RUNNING in overdue else []
+        overdue = shards.overdue(connection)
     cause = "Its lease ran out: the worker died, froze or lost the database."
-    _fail_attempts(database, settings, expired, cause)
-    if ShardState.PUBLISHED in overdue:
+    _fail_attempts(database, settings, overdue[ShardState.RUNNING], cause, only_overdue=True)
+    if overdue[ShardState.PUBLISHED]:
         with database.write() as connection:
             shards.unpublish(connection, only_overdue=True)
 
@@ -33,18 +33,17 @@ def recover_from_death(database: Database, settings: Settings, worker: str, caus
         fleet.remove(connection, worker)
         shards.unpublish(connection)  # it may have taken a message with it
         held = shards.leases_of(connection, worker)
-    _fail_attempts(database, settings, held, cause)
+    _fail_attempts(database, settings, held, cause, only_overdue=False)
 
 
 def fail_unservable(database: Database, settings: Settings) -> None:
-    """Jobs for a plug-in that none of the running workers has. With no workers, jobs just wait."""
+    """Fail jobs for a plug-in that no running worker has. With no workers, jobs just wait."""
     with database.read() as connection:
-        if all(group.queue == BUILTIN_QUEUE for group in shards.open_counts(connection)):
-            return
-        served = {queue for worker in fleet.alive(connection) for queue in worker.queues}
         stalled = jobs.newest(connection, state=OPEN_JOB, idle_seconds=2 * settings.lease_seconds)
+        workers = fleet.alive(connection) if stalled else []
+    served = {*registry.BUILTIN, *(puzzle for worker in workers for puzzle in worker.versions)}
     for job in stalled:
-        if served and queue_for(job.puzzle) not in served:
+        if workers and job.puzzle not in served:
             with database.write() as connection:
                 jobs.fail(
                     connection,
@@ -55,11 +54,31 @@ def fail_unservable(database: Database, settings: Settings) -> None:
                 )
 
 
+def carry_over(database: Database, puzzles: Iterable[Puzzle], started_at: float) -> None:
+    """Give an API's versions to the open jobs from before its start that only those can finish.
+
+    After an upgrade or a rollback, no worker is left with the versions that such a job asked for.
+    """
+    own = {puzzle.id: puzzle for puzzle in puzzles}
+    with database.read() as connection:
+        earlier = jobs.newest(connection, state=OPEN_JOB, puzzle=list(own), until=started_at)
+        outdated = [job for job in earlier if not jobs.has_versions(job, own[job.puzzle])]
+        announced = [worker.versions for worker in fleet.alive(connection)] if outdated else []
+    for job in outdated:
+        puzzle = own[job.puzzle]
+        upgraded = any(known.get(puzzle.id) == jobs.versions_of(puzzle) for known in announced)
+        if upgraded and not any(fleet.suits(known, job) for known in announced):
+            with database.write() as connection:
+                jobs.start_over(connection, job.id, puzzle)
+            log.info("Starting over with other versions.", extra={"job": job.id})
+
+
 def _fail_attempts(
-    database: Database, settings: Settings, leases: Iterable[Lease], cause: str
+    database: Database, settings: Settings, leases: Iterable[Lease], cause: str, only_overdue: bool
 ) -> None:
     for lease in leases:
         with contextlib.suppress(LeaseLost), database.write() as connection:
+            if only_overdue:
+                shards.require_overdue(connection, lease)
             shards.fail(connection, lease, "worker_lost", cause, settings.max_attempts)
-            context = {"job": lease.job_id, "shard": lease.number, "attempt": lease.attempt}
-            log.warning("Attempt lost. %s", cause, extra=context)
+            log.warning("Attempt lost. %s", cause, extra=lease.context)

@@ -10,7 +10,7 @@ import xxhash
 
 from db import files, jobs
 from db.database import Database
-from db.jobs import NewJob
+from db.jobs import JobOptions, NewJob
 from gridproof.puzzle import Puzzle
 from gridproof.settings import Settings
 from workers.kinds.base import Order, Upload
@@ -27,28 +27,32 @@ class Submitter:
         kind_name: str,
         puzzle: Puzzle,
         fields: Mapping[str, object],
-        *,
-        key: str | None = None,
+        options: JobOptions | None = None,
         upload: IO[bytes] | None = None,
     ) -> str:
         """`fields` are those of the kind's request. Return the id of the job that serves it."""
-        kind = KINDS[kind_name]
+        kind, max_open = KINDS[kind_name], self.settings.max_open_jobs
         request = kind.request_model(**fields, upload=upload and _described(upload))
+        urgent = kind.is_urgent(request)
         new = NewJob(
             kind=kind_name,
             puzzle=puzzle,
             request=request.model_dump(mode="json", exclude_defaults=True),
-            queue=kind.queue(puzzle.id),
-            shards=kind.plan(Order(request, puzzle, self.database, self.settings)),
-            urgent=kind.is_urgent(request),
-            idempotency_key=key,
+            options=options or JobOptions(),
+            urgent=urgent,
+            shared_by=kind.shared_by(request),
+            announce=self.settings.webhook_url is not None and not urgent,
         )
+        with self.database.read() as connection:  # admission asks again, but planning is slow
+            if earlier := jobs.earlier_or_vacancy(connection, new, max_open):
+                return earlier
+        plan = kind.plan(Order(request, puzzle, self.database, self.settings))
         self.database.require_room()
         with (
             files.compressed(upload) if upload else nullcontext() as pieces,
             self.database.write() as connection,
         ):
-            job_id, is_new = jobs.admit(connection, new, self.settings.max_open_jobs)
+            job_id, is_new = jobs.admit(connection, new, kind.queue(puzzle.id), plan, max_open)
             if pieces and is_new:
                 files.put(connection, job_id, "upload", pieces)
         return job_id

@@ -4,38 +4,45 @@ import logging
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
-from db import fleet, shards
+from db import fleet, jobs, shards
 from db.database import Database
 from db.errors import LeaseLost, StoreFull, StoreUnavailable
 from db.shards import Lease
-from gridproof.errors import GridproofError
-from workers.queue.names import installed_queues
+from gridproof import registry
+from gridproof.catalogue import Catalogue
+from gridproof.errors import GridproofError, Interrupted
+from workers.runtime import threads
 
 log = logging.getLogger(__name__)
 
 
-class ShuttingDown(GridproofError):
-    """The worker was asked to stop, and its shard is taking too long."""
-
-
 class Heartbeat:
-    def __init__(self, database: Database, worker: str, lease_seconds: float) -> None:
+    def __init__(
+        self, database: Database, worker: str, queues: list[str], lease_seconds: float
+    ) -> None:
         self.worker = worker
+        #: When a worker that is shutting down gives up on its shard.
         self.stop_by = float("inf")
-        self._database, self._seconds = database, lease_seconds
+        self._database, self._queues, self._seconds = database, queues, lease_seconds
+        self._catalogue = Catalogue()
         self._state = "starting"
         self._held: Lease | None = None
         self._lost: Lease | None = None
+        self._to_hand_back: dict[Lease, GridproofError] = {}
         self._beating = threading.Lock()
 
     def start(self) -> None:
-        threading.Thread(target=self._keep_beating, name="heartbeat", daemon=True).start()
+        threads.start("heartbeat", self._keep_beating)
 
     def announce(self, state: str) -> None:
         self._state = state
         self._beat()
+
+    def versions(self) -> dict[str, dict[str, int] | None]:
+        loaded = {puzzle.id: jobs.versions_of(puzzle) for puzzle in self._catalogue.loaded()}
+        return {puzzle_id: loaded.get(puzzle_id) for puzzle_id in registry.ids()}
 
     @contextmanager
     def holding(self, lease: Lease) -> Iterator[None]:
@@ -45,12 +52,17 @@ class Heartbeat:
         finally:
             self._held = None
 
+    def hand_back(self, lease: Lease, cause: GridproofError) -> None:
+        """Give a shard up now or, if the database is down, with the first beat after that."""
+        self._to_hand_back[Lease(lease.job_id, lease.shard_id, lease.number, lease.attempt)] = cause
+        self._beat()
+
     def checkpoint(self) -> None:
-        """Called between pieces of work. Raises if there is no point in going on."""
+        """Raise if there is no point in going on with the shard."""
         if self._lost is self._held:
             raise LeaseLost("The shard was cancelled or given to another attempt.")
         if time.monotonic() > self.stop_by:
-            raise ShuttingDown("The worker is stopping.")
+            raise Interrupted("The worker is stopping.")
 
     def sign_off(self) -> None:
         """Remove the worker's row. The lock is kept, so that no later beat brings it back."""
@@ -65,15 +77,23 @@ class Heartbeat:
             time.sleep(self._seconds / 5)
 
     def _beat(self) -> None:
-        held = self._held
         try:
-            with self._beating, self._database.write() as connection:
-                queues = installed_queues()
-                fleet.check_in(connection, self.worker, self._state, queues, self._seconds)
-                try:
-                    if held:
-                        shards.renew(connection, held, self._seconds)
-                except LeaseLost:
-                    self._lost = held
+            with self._beating:
+                self._renew()
+                for lease, cause in list(self._to_hand_back.items()):
+                    with suppress(LeaseLost), self._database.write() as connection:
+                        shards.hand_back(connection, lease, cause.code, str(cause))
+                    del self._to_hand_back[lease]
         except (StoreUnavailable, StoreFull) as error:
             log.warning("No heartbeat. %s", error)
+
+    def _renew(self) -> None:
+        held = self._held
+        status = {"state": self._state, "queues": self._queues, "versions": self.versions()}
+        with self._database.write() as connection:
+            fleet.check_in(connection, self.worker, self._seconds, **status)
+            try:
+                if held:
+                    shards.renew(connection, held, self._seconds)
+            except LeaseLost:
+                self._lost = held

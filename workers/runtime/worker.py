@@ -26,13 +26,14 @@ from gridproof.errors import GridproofError
 from gridproof.settings import Settings
 from workers.queue.dispatch import dispatch
 from workers.queue.names import installed_queues
-from workers.runtime import execution, logs
+from workers.runtime import execution, logs, threads
 from workers.runtime.broker import TASK, Broker, BrokerUnavailable
 from workers.runtime.heartbeat import Heartbeat
 
 log = logging.getLogger(__name__)
 
 _DRAIN_SECONDS = 4
+_STAND_BACK_SECONDS = 0.25
 _OUTAGES = (StoreUnavailable, StoreFull, BrokerUnavailable)
 
 
@@ -43,25 +44,25 @@ class _ReconnectingConsumer(Consumer):  # type: ignore[misc]
 
 
 class Worker:
-    def __init__(self, name: str, settings: Settings, stop: threading.Event) -> None:
+    def __init__(self, name: str, settings: Settings, judges: bool, stop: threading.Event) -> None:
         self._settings, self._stop = settings, stop
         self._database = open_database(settings)
         self._broker = Broker(settings)
-        self._heartbeat = Heartbeat(self._database, name, settings.lease_seconds)
+        self._queues = installed_queues(sandbox=judges)
+        self._heartbeat = Heartbeat(self._database, name, self._queues, settings.lease_seconds)
         self._busy = threading.Lock()
         self._last_message = time.monotonic()
 
     def run(self) -> None:
         self._heartbeat.start()
-        threading.Thread(target=self._shut_down_when_asked, name="drain", daemon=True).start()
+        threads.start("drain", self._shut_down_when_asked)
         for puzzle in registry.BUILTIN.values():
             engine_for(puzzle).warm_up(self._on_compile)
-        with contextlib.suppress(BrokerUnavailable):
-            self._broker.ping()  # declares the queues, before the consumer can race to
 
         app = self._broker.app
         app.task(name=TASK, typing=False)(self._on_message)
         app.finalize()
+        app.select_queues(self._queues)
         # Solo, because killing an idle child of a prefork pool can deadlock the whole pool.
         controller = app.WorkController(
             hostname=self._heartbeat.worker,
@@ -85,20 +86,23 @@ class Worker:
     def _on_ready(self, consumer: object) -> None:
         log.info("Worker ready.")
         self._heartbeat.announce("ready")
-        threading.Thread(
-            target=self._restart_if_not_consuming, name="watchdog", daemon=True
-        ).start()
+        threads.start("watchdog", self._restart_if_not_consuming)
         self._publish_next()
 
     def _on_message(self, shard_id: int) -> None:
+        suited = True
         with self._busy:
             try:
                 if not self._stop.is_set():
-                    execution.attempt(self._database, self._settings, self._heartbeat, shard_id)
+                    suited = execution.attempt(
+                        self._database, self._settings, self._heartbeat, shard_id
+                    )
             except _OUTAGES as error:
                 log.warning("%s", error)
             self._last_message = time.monotonic()
         self._publish_next()
+        if not suited:  # leave the next message to a worker with the job's versions
+            time.sleep(_STAND_BACK_SECONDS)
 
     def _publish_next(self) -> None:
         """Topping up the queue here spares the dispatchers from polling quickly."""
@@ -107,7 +111,7 @@ class Worker:
 
     def _restart_if_not_consuming(self) -> None:
         """Celery can stop consuming yet look healthy. Shards that wait in SQL give that away."""
-        patience, queues = self._settings.lease_seconds, installed_queues()
+        patience, queues = self._settings.lease_seconds, self._queues
         needed_since = time.monotonic()
         while not self._stop.wait(patience / 10):
             waiting = False
@@ -134,7 +138,7 @@ class Worker:
         os._exit(0)
 
 
-def main(name: str) -> NoReturn:
+def main(name: str, *flags: str) -> NoReturn:
     stop = threading.Event()
 
     def stop_with_supervisor() -> None:
@@ -145,10 +149,10 @@ def main(name: str) -> NoReturn:
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stop.set())
 
-    settings = Settings.load()
+    settings = Settings.load(quiet=True)
     logs.configure(settings, worker=name)
     try:
-        Worker(name, settings, stop).run()
+        Worker(name, settings, "--judge" in flags, stop).run()
     except Exception as error:
         log.error("Worker failed. %s", error, exc_info=not isinstance(error, GridproofError))
     os._exit(1)

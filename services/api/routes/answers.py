@@ -16,14 +16,16 @@ from fastapi.responses import JSONResponse
 from pydantic import StrictInt
 
 from db import results
-from db.block_format import block_around
+from db.jobs import JobOptions
 from gridproof import registry
 from gridproof.client import resources
 from gridproof.errors import InvalidInput, LimitExceeded, NotComputed, excerpt
 from gridproof.puzzle import SIZE, SIZE_AND_START, Puzzle
-from gridproof.space import Params, check_params, parse_params, position_of, size_of
+from gridproof.space import Params, check_params, parse_params, size_of
+from services.api.access import Asker
 from services.api.context import Context, PathPuzzle, Shared, context_of, find_puzzle
 from services.api.inputs import Input
+from services.api.job_request import single_answer
 
 router = APIRouter(prefix="/v1/puzzles/{puzzle}", tags=["answers"])
 
@@ -81,7 +83,7 @@ async def get_answer(request: Request) -> Response:
     if known := request.headers.get("if-none-match"):
         etag = response.headers["etag"]
         if known == "*" or etag.removeprefix("W/") in known:
-            return Response(status_code=304, headers={"etag": etag})
+            return Response(status_code=304, headers={"etag": etag, "cache-control": "no-cache"})
     return response
 
 
@@ -91,15 +93,18 @@ async def get_answer(request: Request) -> Response:
     responses={202: {"model": resources.Job, "description": "Not ready yet. Follow this job."}},
     openapi_extra=_PARAMETERS,
 )
-async def compute_answer(request: Request) -> Response:
+async def compute_answer(request: Request, caller: Asker) -> Response:
     """The stored result. A miss is queued ahead of all sweeps, and awaited."""
     context, puzzle, params = await _read(request)
     try:
         return _respond(await context.cache.look_up(puzzle, params))
     except NotComputed:
-        R, C, start, _ = block_around(puzzle, position_of(puzzle, params))
-        fields = {"R": (R, R), "C": (C, C), "block": start}
-        job_id = await to_thread.run_sync(context.submitter.submit, "solve", puzzle, fields)
+        request_for_block, options = (
+            single_answer(puzzle, params),
+            JobOptions(submitted_by=caller.name),
+        )
+        submit = context.submitter.submit
+        job_id = await to_thread.run_sync(submit, "solve", puzzle, request_for_block, options)
     context.scheduler.wake()
 
     deadline = time.monotonic() + context.settings.answer_wait_seconds

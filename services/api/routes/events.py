@@ -11,7 +11,7 @@ from fastapi.sse import EventSourceResponse, format_sse_event
 from db.errors import StoreUnavailable
 from gridproof.client.resources import Job
 from services.api.context import Context, Shared
-from services.api.routes.jobs import JobId
+from services.api.submitting import JobId
 
 router = APIRouter(tags=["jobs"])
 

@@ -1,56 +1,46 @@
 """Start, list, stop and inspect jobs."""
 
-from datetime import datetime
-from typing import Annotated, Any, Literal, TypeAlias
+from datetime import UTC, datetime
+from typing import Annotated, Literal, TypeAlias
 
-from fastapi import APIRouter, Path, Query, Response
-from pydantic import BaseModel, Field, StrictBool, ValidationError, WrapValidator
-from pydantic import StrictInt as Int
-from pydantic_core import PydanticCustomError
-from pydantic_core.core_schema import ValidatorFunctionWrapHandler
+from fastapi import APIRouter, Query, Response
+from pydantic import BaseModel, Field
 
 from db import jobs, shards
 from gridproof import registry
+from gridproof.client.labels import parse_labels
 from gridproof.client.resources import AnyReport, Job, JobKind, JobState, Page
-from gridproof.errors import InvalidInput
+from gridproof.findings.findings import Outcome
 from gridproof.findings.reports import Model
-from gridproof.space import Domain
-from services.api.context import Context, Shared
-from services.api.inputs import IdempotencyKey, Input
+from services.api.access import Asker
+from services.api.context import Shared
+from services.api.inputs import Input
+from services.api.job_request import JobRequest
+from services.api.submitting import JobId, Submitting, accepted
 from workers.queue.reporting import report_of
 
 router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
 
-JobId: TypeAlias = Annotated[str, Path(alias="id")]
+# A client of 1.0.0 refuses a list with any other kind in it.
+_FIRST_KINDS = ("solve", "audit", "grade")
+
 AttemptOutcome: TypeAlias = Literal["running", "committed", "failed", "stopped"]
-
-
-def _one_message(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
-    try:
-        return validate(value)
-    except ValidationError:
-        message = "must be a whole number, or an inclusive range such as [1, 50]"
-        raise PydanticCustomError("side", message) from None
-
-
-Side: TypeAlias = Annotated[Int | tuple[Int, Int] | None, WrapValidator(_one_message)]
-
-
-class JobRequest(Input):
-    puzzle: str = Field(examples=list(registry.BUILTIN))
-    R: Side = Field(None, examples=[[1, 5]])
-    """A number or an inclusive range. Left out: the standard domain."""
-    C: Side = Field(None, examples=[7])
-    kind: Literal["solve", "audit"] = "solve"
-    force: StrictBool = False
-    """Solve everything again, instead of only what is missing or stale."""
-    stored: StrictBool = False
-    """Audit exactly what is stored, of any size, instead of a range."""
 
 
 class JobFilter(Input):
     state: list[JobState] = []  # noqa: RUF012
-    kind: list[JobKind] = []  # noqa: RUF012
+    kind: list[Literal[JobKind, "any"]] = []  # noqa: RUF012
+    """Left out: solve, audit and grade."""
+    verdict: list[Outcome] = []  # noqa: RUF012
+    attention: bool = False
+    """Only jobs that failed, or that ran to their end and did not pass."""
+    label: list[str] = []  # noqa: RUF012
+    """KEY=VALUE. A job must have all that are given."""
+    submitted_by: list[Annotated[str, Field(pattern="^[!-~]{1,100}$")]] = []  # noqa: RUF012
+    since: datetime | None = None
+    """Created at or after this time, which is in UTC unless it says otherwise."""
+    until: datetime | None = None
+    """Created before this time."""
     puzzle: str | None = Field(None, pattern="^[A-Za-z0-9_-]{1,40}$")
     limit: int = Field(50, ge=1, le=200)
     cursor: str | None = Field(None, pattern=r"^[0-9]{1,12}\.[0-9]{1,20}-[0-9a-f]{1,32}$")
@@ -73,27 +63,12 @@ class Attempt(Model):
     finished_at: datetime | None
 
 
-def accepted(context: Context, job_id: str, response: Response) -> Job:
-    context.scheduler.wake()
-    response.headers["Location"] = f"/v1/jobs/{job_id}"
-    return context.jobs.get(job_id)
-
-
 @router.post("", status_code=202)
-def create_job(
-    context: Shared, body: JobRequest, response: Response, key: IdempotencyKey = None
-) -> Job:
+def create_job(submission: Submitting, body: JobRequest) -> Job:
     """Queue a job. Once this is answered, the job finishes by itself whatever fails."""
     puzzle = registry.get(body.puzzle)
-    if body.force and body.kind == "audit":
-        raise InvalidInput("force applies to solve jobs only.", field="force")
-    if body.stored and (body.kind, body.R, body.C) != ("audit", None, None):
-        raise InvalidInput("stored applies to an audit without R and C.", field="stored")
-    fields: dict[str, Any] = {"force": body.force, "stored": body.stored}
-    if not body.stored:
-        fields |= Domain.checked(puzzle, body.R, body.C, context.settings.max_cells).bounds
-    job_id = context.submitter.submit(body.kind, puzzle, fields, key=key)
-    return accepted(context, job_id, response)
+    fields = body.fields(puzzle, submission.context.settings.max_cells)
+    return submission.submit(body.kind, puzzle, fields, body.labels)
 
 
 @router.get("")
@@ -105,13 +80,23 @@ def list_jobs(context: Shared, query: Annotated[JobFilter, Query()]) -> Page[Job
             connection,
             limit=query.limit + 1,
             before=(float(created_at), last_id) if query.cursor else None,
+            since=_seconds(query.since),
+            until=_seconds(query.until),
+            labels=parse_labels(query.label),
+            needs_attention=query.attention,
             state=query.state,
-            kind=query.kind,
+            verdict=query.verdict,
+            submitted_by=query.submitted_by,
+            kind=[] if "any" in query.kind else query.kind or _FIRST_KINDS,
             puzzle=[registry.resolve(query.puzzle)] if query.puzzle else [],
         )
         page = rows[: query.limit]
         cursor = f"{page[-1].created_at!r}-{page[-1].id}" if rows[query.limit :] else None
         return Page(items=context.jobs.of(connection, page), next_cursor=cursor)
+
+
+def _seconds(moment: datetime | None) -> float | None:
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() if moment else None
 
 
 @router.get("/{id}")
@@ -120,27 +105,35 @@ def get_job(context: Shared, job_id: JobId) -> Job:
 
 
 @router.post("/{id}/cancel")
-def cancel_job(context: Shared, job_id: JobId) -> Job:
+def cancel_job(context: Shared, caller: Asker, job_id: JobId) -> Job:
     """Stop the job. What it has stored stays."""
     with context.database.write() as connection:
+        caller.require_control(jobs.get(connection, job_id))
         jobs.cancel(connection, job_id)
     return context.jobs.get(job_id)
 
 
 @router.post("/{id}/retry", status_code=202)
-def retry_job(context: Shared, job_id: JobId, response: Response) -> Job:
-    """Go on with what a failed or cancelled job left."""
+def retry_job(context: Shared, caller: Asker, job_id: JobId, response: Response) -> Job:
+    """Go on with what a failed or cancelled job left. Under other versions, it starts over."""
+    with context.database.read() as connection:
+        job = jobs.get(connection, job_id)
+    caller.require_control(job)
+    puzzle = registry.get(job.puzzle)
     context.database.require_room()
     with context.database.write() as connection:
         jobs.retry(connection, job_id, context.settings.max_open_jobs)
+        jobs.start_over(connection, job_id, puzzle)
     return accepted(context, job_id, response)
 
 
 @router.get("/{id}/report", response_model=AnyReport)
-def get_report(context: Shared, job_id: JobId) -> BaseModel:
+def get_report(context: Shared, caller: Asker, job_id: JobId) -> BaseModel:
     """What the job has found so far."""
     with context.database.read() as connection:
-        return report_of(jobs.get(connection, job_id, findings=True))
+        job = jobs.get(connection, job_id, findings=True)
+    caller.require_insight(job)
+    return report_of(job)
 
 
 @router.get("/{id}/attempts")

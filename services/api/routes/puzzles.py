@@ -11,9 +11,9 @@ from gridproof.errors import LimitExceeded
 from gridproof.findings.reports import Model
 from gridproof.puzzle import Puzzle
 from gridproof.settings import Settings
-from gridproof.space import Domain, instance_count
+from gridproof.space import Domain, further_ranges, instance_count
 from services.api.context import PathPuzzle, Shared
-from services.api.inputs import Sizes
+from services.api.inputs import Input, Sizes
 
 router = APIRouter(prefix="/v1/puzzles", tags=["puzzles"])
 
@@ -38,6 +38,9 @@ class Limits(Model):
     max_upload_rows: int
     max_batch: int
     max_open_jobs: int
+    max_sizes: int
+    max_store_bytes: int
+    max_source_bytes: int
 
 
 class PuzzleInfo(Model):
@@ -46,6 +49,8 @@ class PuzzleInfo(Model):
     parameters: list[str]
     numbers_per_move: int
     """2 if a move is a row and a column, 1 if it is a cell's number."""
+    picture: str
+    """How an answer is drawn: as a tour, as values in the cells, or none."""
     domain: StandardDomain
     limits: Limits
     solver_version: int
@@ -72,6 +77,22 @@ class Coverage(Model):
     sizes: list[SizeCoverage]
 
 
+class Size(Input):
+    R: int
+    C: int
+
+
+class Values(Model):
+    first: int
+    last: int
+    step: int
+
+
+class Ranges(Model):
+    ranges: dict[str, Values | None]
+    """Null for a parameter that has no value on this grid."""
+
+
 @router.get("")
 def list_puzzles(context: Shared) -> Puzzles:
     items = [_info(puzzle, context.settings) for puzzle in context.catalogue.available()]
@@ -87,7 +108,7 @@ def get_puzzle(context: Shared, puzzle: PathPuzzle) -> PuzzleInfo:
 def get_coverage(context: Shared, puzzle: PathPuzzle, sizes: Annotated[Sizes, Query()]) -> Response:
     """Every size in the range. Without one: the standard domain, and stored sizes up to 256×256."""
     domain = sizes.domain(puzzle, context.settings.max_cells)
-    if len(domain.rows) * len(domain.cols) > _MAP_SIDE**2:
+    if domain.size_count > _MAP_SIDE**2:
         raise LimitExceeded(
             f"A map is limited to {_MAP_SIDE**2:,} sizes. Narrow R or C.", field="R"
         )
@@ -95,13 +116,16 @@ def get_coverage(context: Shared, puzzle: PathPuzzle, sizes: Annotated[Sizes, Qu
         stored = coverage.by_size(connection, domain if sizes.given else _widened(domain))
         solving = jobs.newest(connection, state=["running"], kind=["solve"], puzzle=[puzzle.id])
         in_hand = shards.running_sizes(connection, [job.id for job in solving])
-    wanted = {(*job.request["R"], *job.request["C"]) for job in solving}
+    wanted = {(*job.request["R"], *job.request["C"]) for job in solving if "R" in job.request}
 
     entries = []
     for R, C in sorted({*domain.sizes(), *stored}):
         held, instances = stored.get((R, C), Stored()), instance_count(puzzle, R, C)
+        if not instances:
+            continue
         running = (R, C) in in_hand or (
-            held.verified < instances and any(a <= R <= b and c <= C <= d for a, b, c, d in wanted)
+            (held.verified < instances or held.stale)
+            and any(a <= R <= b and c <= C <= d for a, b, c, d in wanted)
         )
         state = "running" if running else _state(held, instances)
         entries.append(
@@ -109,6 +133,18 @@ def get_coverage(context: Shared, puzzle: PathPuzzle, sizes: Annotated[Sizes, Qu
         )
     return Response(
         orjson.dumps({"puzzle": puzzle.id, "sizes": entries}), media_type="application/json"
+    )
+
+
+@router.get("/{puzzle}/ranges")
+def get_ranges(context: Shared, puzzle: PathPuzzle, size: Annotated[Size, Query()]) -> Ranges:
+    """The values that the parameters beyond the size may take on one grid."""
+    Domain.checked(puzzle, size.R, size.C, context.settings.max_cells)
+    return Ranges(
+        ranges={
+            name: Values(first=values[0], last=values[-1], step=values.step) if values else None
+            for name, values in further_ranges(puzzle, size.R, size.C).items()
+        }
     )
 
 
@@ -130,12 +166,13 @@ def _state(held: Stored, instances: int) -> SizeState:
 
 
 def _info(puzzle: Puzzle, settings: Settings) -> PuzzleInfo:
-    domain = Domain(puzzle, puzzle.rows, puzzle.cols)
+    domain = Domain.standard(puzzle)
     return PuzzleInfo(
         id=puzzle.id,
         rules=puzzle.rules,
         parameters=list(puzzle.parameters),
         numbers_per_move=puzzle.numbers_per_move,
+        picture=puzzle.picture,
         domain=StandardDomain(**domain.bounds, instances=domain.instances),
         limits=Limits.model_validate(settings, from_attributes=True),
         solver_version=puzzle.solver_version,

@@ -9,24 +9,27 @@ from sqlalchemy import Connection
 from db import blocks
 from db.block_format import block_around
 from db.jobs import JobRow
-from gridproof.errors import LimitExceeded
 from gridproof.findings.findings import Findings
 from gridproof.findings.sweep_report import Report
-from gridproof.space import Portion, Position, Run
+from gridproof.space import Params, Portion, Position, Run, position_of
 from workers.kinds.base import Attempt, Kind, Order, Outcome, Request
-from workers.kinds.sweep import planning, report
-from workers.kinds.sweep.pipeline import Shard
+from workers.kinds.sweep import limits, planning, report
+from workers.kinds.sweep.pipeline import Sweep
 
 
 class SweepRequest(Request):
     force: bool = False
     stored: bool = False
     """Cover exactly the blocks that are there, whatever their sizes."""
+    damaged: bool = False
+    """Cover exactly the blocks that audits have withdrawn."""
     block: int | None = None
     """Cover only the block that starts with this instance, of the one size in R and C."""
+    instance: Params | None = None
+    """The instance of that block that was asked for."""
 
 
-class _Sweep(Kind[SweepRequest]):
+class _SweepKind(Kind[SweepRequest]):
     request_model = SweepRequest
 
     def is_urgent(self, request: SweepRequest) -> bool:
@@ -39,48 +42,66 @@ class _Sweep(Kind[SweepRequest]):
         return report.of(findings, common)
 
 
-class Solve(_Sweep):
+class Solve(_SweepKind):
+    def shared_by(self, request: SweepRequest) -> dict[str, Any] | None:
+        """Everyone who waits for an answer of one block shares one job."""
+        fields = request.model_dump(mode="json", exclude_defaults=True, exclude={"instance"})
+        return fields if self.is_urgent(request) else None
+
     def run(self, attempt: Attempt[SweepRequest]) -> Outcome:
-        swept = _shard(attempt).solve(attempt.request.force)
+        request = attempt.request
+        sweep = _sweep(attempt, attempt.claim.runs)
+        sweep.solve(request.force, any_solver=self.is_urgent(request))
+        return _outcome(attempt, sweep)
 
-        def store(connection: Connection) -> None:
-            blocks.put(connection, swept.new, attempt.claim.job_id)
-            if swept.replaces_other_content:
-                blocks.invalidate_caches(connection)
-
-        return Outcome(swept.findings, store)
+    def merge(self, order: Order[SweepRequest], findings: Findings, more: Findings) -> None:
+        """Planning could only estimate what the job stores, so the limit is held here too."""
+        findings.merge(more)
+        limits.require_at_most(order.settings, "max_store_bytes", findings.totals["bytes"], "bytes")
 
 
-class Audit(_Sweep):
+class Audit(_SweepKind):
+    def plan(self, order: Order[SweepRequest]) -> list[Portion]:
+        if order.request.instance is None:
+            return super().plan(order)
+        R, C, number = position_of(order.puzzle, order.request.instance)
+        return [Portion([Run(R, C, number, number + 1)], instances=1, cost=1)]
+
     def run(self, attempt: Attempt[SweepRequest]) -> Outcome:
-        swept = _shard(attempt).audit()
-        if swept.damaged:
+        if attempt.request.instance is None:
+            sweep = _sweep(attempt, attempt.claim.runs).audit()
+        else:
+            sweep = _sweep(attempt, list(_runs(attempt))).audit(only=attempt.claim.runs[0].start)
+        if sweep.damaged:
             with attempt.database.write() as connection:
-                blocks.withdraw(connection, swept.damaged)
+                blocks.withdraw(connection, sweep.damaged)
             # By the time a report names the damage, no cache is serving those blocks any more.
             time.sleep(blocks.CACHE_TRUST_SECONDS)
-        return Outcome(swept.findings)
+        return _outcome(attempt, sweep)
 
 
 def _runs(order: Order[SweepRequest]) -> Iterable[Run]:
-    request, puzzle, max_steps = order.request, order.puzzle, order.settings.max_steps
-    if request.stored:
+    request, puzzle = order.request, order.puzzle
+    if request.stored or request.damaged:
         with order.database.read() as connection:
-            return [block_around(puzzle, at) for at in blocks.positions(connection, puzzle.id)]
+            positions = blocks.positions(connection, puzzle.id, only_damaged=request.damaged)
+        runs = (block_around(puzzle, position) for position in positions)
+        return [run for run in runs if run.instances > 0]  # a plug-in may have dropped some
     domain = request.domain(puzzle, order.settings)
     if request.block is not None:
         return [block_around(puzzle, Position(domain.rows[0], domain.cols[0], request.block))]
-    if domain.steps > max_steps:
-        raise LimitExceeded(
-            f"This job has {domain.steps:,} steps, past the limit of {max_steps:,} steps per job "
-            "(GRIDPROOF_MAX_STEPS). Narrow R or C.",
-            field="R",
-        )
+    limits.check(domain, order.settings)
     return domain.runs()
 
 
-def _shard(attempt: Attempt[SweepRequest]) -> Shard:
-    runs = attempt.claim.runs
+def _sweep(attempt: Attempt[SweepRequest], runs: list[Run]) -> Sweep:
     with attempt.database.read() as connection:
         stored = blocks.covering(connection, attempt.puzzle.id, runs) if runs else []
-    return Shard(attempt.puzzle, runs, stored, attempt.checkpoint)
+    return Sweep(attempt.puzzle, runs, stored, attempt.checkpoint)
+
+
+def _outcome(attempt: Attempt[SweepRequest], sweep: Sweep) -> Outcome:
+    def store(connection: Connection) -> None:
+        blocks.put(connection, sweep.new, attempt.claim.job_id, sweep.replaced)
+
+    return Outcome(sweep.findings, store)

@@ -1,14 +1,14 @@
 """Verify one block, starting from its bytes. Solving and auditing both come through here."""
 
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import asdict, dataclass, replace
+from typing import Self
 
 from db import block_format
 from db.block_format import FORMAT, Block, Contents, Solutions
 from gridproof.engine.checking import replayable
 from gridproof.engine.sweeping import engine_for
 from gridproof.errors import VerificationFailed
-from gridproof.findings.findings import LISTED
+from gridproof.findings.findings import LISTED, Entry
 from gridproof.puzzle import Puzzle
 from gridproof.space import Run, instance_at
 from gridproof.verdict import UNPROVEN, Verdict
@@ -20,63 +20,85 @@ class Replay:
 
     puzzle: Puzzle
     run: Run
+    solutions: Solutions
+    """What a complete search has just counted."""
     payload: bytes
     contents: Contents
     rejections: dict[int, Verdict]
+    """Of results that the payload does not withhold."""
 
     @classmethod
-    def of(cls, puzzle: Puzzle, run: Run, payload: bytes, solutions: Solutions) -> "Replay":
-        """`solutions` are the complete search's counts for this run, if it is small enough."""
+    def of(cls, puzzle: Puzzle, run: Run, solutions: Solutions, payload: bytes) -> Self:
         contents = block_format.decode(payload)
         found = engine_for(puzzle).replay(run, contents.batch)
-        rejections = _disagreements(contents, solutions) | found
-        for i in contents.withheld:
-            rejections.pop(i, None)
-        return cls(puzzle, run, payload, contents, rejections)
+        for i in contents.batch.claims.keys() & found.keys():
+            if found[i].code == UNPROVEN and solutions and solutions[i] is not None:
+                del found[i]  # the search proves or refutes it
+        found = _disagreements(contents, solutions) | found
+        rejections = {i: verdict for i, verdict in found.items() if i not in contents.withheld}
+        return cls(puzzle, run, solutions, payload, contents, rejections)
 
-    def block(self) -> Block:
+    @classmethod
+    def afresh(cls, puzzle: Puzzle, run: Run, solutions: Solutions, payload: bytes) -> "Replay":
+        """Put stored results to today's validator, whatever an earlier one said of them.
+
+        Those that it rejects are withheld but kept, since it may be the validator that is wrong.
+        """
+        stored = block_format.decode(payload)
+        absent = {i: why for i, why in stored.withheld.items() if not stored.batch.holds(i)}
+        contents = replace(stored, solutions=solutions, withheld=absent)
+        replay = cls.of(puzzle, run, solutions, block_format.encode(contents))
+        if not replay.rejections:
+            return replay
+        return replay.changed_to(replace(contents, withheld=absent | replay.rejections))
+
+    def changed_to(self, contents: Contents) -> "Replay":
+        """Other contents make other bytes, so those are replayed in turn."""
+        return self.of(self.puzzle, self.run, self.solutions, block_format.encode(contents))
+
+    def block(self, solver_version: int) -> Block:
         if self.rejections:
             raise VerificationFailed(f"A block of {self.puzzle.id} changed between two replays.")
         batch, withheld = self.contents.batch, self.contents.withheld
+        impossible = len(batch.claims.keys() - withheld.keys())
         unproven = sum(verdict.code == UNPROVEN for verdict in withheld.values())
+        counts = enumerate(self.contents.solutions or ())
         return Block(
             self.puzzle.id,
             self.run.R,
             self.run.C,
             self.run.start,
             format=FORMAT,
-            solver_version=self.puzzle.solver_version,
+            solver_version=solver_version,
             validator_version=self.puzzle.validator_version,
-            solved=len(batch) - len(batch.claims) - len(withheld),
-            impossible=len(batch.claims),
+            solved=len(batch) - impossible - len(withheld),
+            impossible=impossible,
             failed=len(withheld) - unproven,
             unproven=unproven,
-            searched=len(batch) - len(withheld) if self.contents.solutions else 0,
+            searched=sum(count is not None and i not in withheld for i, count in counts),
             digest=self.contents.digest(),
             payload=self.payload,
         ).sealed()
 
-    def failures(self) -> list[dict[str, Any]]:
+    def failures(self) -> list[Entry]:
         verdicts = sorted((self.contents.withheld | self.rejections).items())[:LISTED]
         return [
-            failure(self.puzzle, self.run, i, verdict) | {"answer": self._replayable(i)}
+            failure(self.puzzle, self.run, i, verdict)
+            | {"answer": replayable(self.contents.batch.answer(i)) or None}
             for i, verdict in verdicts
         ]
 
-    def _replayable(self, i: int) -> list[int] | None:
-        return replayable(self.contents.batch.answer(i)) or None
 
-
-def failure(puzzle: Puzzle, run: Run, i: int, verdict: Verdict) -> dict[str, Any]:
+def failure(puzzle: Puzzle, run: Run, i: int, verdict: Verdict) -> Entry:
     return {"params": instance_at(puzzle, run.R, run.C, run.start + i), **asdict(verdict)}
 
 
 def _disagreements(contents: Contents, solutions: Solutions) -> dict[int, Verdict]:
     found = {}
     for i, count in enumerate(solutions or ()):
-        impossible = i in contents.batch.claims
         if count is None:
             continue
+        impossible = i in contents.batch.claims
         if impossible != (count == 0):
             stance = "says that none exists" if impossible else "gives one"
             message = f"A complete search counts {count:,} answers, but the solver {stance}."

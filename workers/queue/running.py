@@ -1,0 +1,62 @@
+"""Have a job's kind work through a claimed shard, and commit what came of it."""
+
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import Any
+
+from db import jobs, shards
+from db.database import Database
+from db.schema import ShardState
+from db.shards import Claim
+from gridproof import registry
+from gridproof.errors import Interrupted
+from gridproof.settings import Settings
+from gridproof.space import Portion
+from workers.kinds.base import Attempt, Outcome
+from workers.kinds.table import KINDS
+from workers.queue.reporting import findings_of
+
+
+def run(
+    database: Database, settings: Settings, claim: Claim, checkpoint: Callable[[], None]
+) -> None:
+    began, kind = time.monotonic(), KINDS[claim.job.kind]
+    request, puzzle = kind.request_model(**claim.job.request), registry.get(claim.job.puzzle)
+    if not jobs.has_versions(claim.job, puzzle):  # a plug-in's are unknown until it has loaded
+        raise Interrupted(f"This worker has other versions of {puzzle.id} than the job needs.")
+    with ExitStack() as cleanup:
+        attempt = Attempt(request, puzzle, database, settings, claim, checkpoint, cleanup)
+        outcome = kind.run(attempt)
+        outcome.findings.totals["milliseconds"] = round(1000 * (time.monotonic() - began))
+        _commit(attempt, outcome)
+
+
+def _commit(attempt: Attempt[Any], outcome: Outcome) -> None:
+    claim = attempt.claim
+    done = Portion(claim.runs, claim.instances, claim.cost)
+    attempt.database.require_room()
+    with attempt.database.write() as connection:
+        if outcome.store:
+            outcome.store(connection)
+        shards.finish(connection, claim)
+        if outcome.covered is not None and outcome.covered < claim.instances:
+            done, rest = done.split(outcome.covered)
+            shards.divide(connection, claim, done, rest, skip=outcome.skip_later)
+        if outcome.skip_later:
+            jobs.close_shards(connection, claim.job_id, ShardState.SKIPPED, after=claim.number)
+
+        job = jobs.get(connection, claim.job_id, findings=True)
+        findings = findings_of(job)
+        KINDS[job.kind].merge(attempt, findings, outcome.findings)
+        if outcome.total is not None:
+            jobs.set_progress(connection, job.id, total=outcome.total, done=0, cost_done=0)
+        jobs.advance(
+            connection,
+            job.id,
+            instances=outcome.total or done.instances,
+            cost=done.cost,
+            since=claim.started_at,
+            findings=findings.to_json(),
+            verdict=findings.verdict,
+        )
