@@ -9,6 +9,8 @@ import numpy as np
 from gridproof.engine.batch import Flags, Indices, Numbers, Picks
 from gridproof.puzzles.jit import helper, replay_kernel
 
+_BITS = 62  # the longest side whose cells are bits of a signed 64-bit number
+
 
 @helper
 def _reaches(values: Numbers, bound: int) -> bool:
@@ -33,6 +35,26 @@ def _keeps_direction(before: Numbers, middle: Numbers, after: Numbers) -> bool:
     for i in range(len(after)):
         found |= (min(before[i], after[i]) < middle[i]) & (middle[i] < max(before[i], after[i]))
     return found
+
+
+@helper
+def _fills_column_by_column(R: int, C: int, rows: Numbers, cols: Numbers) -> bool:
+    """Show that straight jumps miss no cell, if they happen to finish one column at a time.
+
+    R landings in a row on R different rows fill a column, because a straight jump that changes its
+    row keeps its column. Bits in a register tell that far sooner than marks in memory do.
+    """
+    if max(R, C) > _BITS:
+        return False
+    filled = 0
+    for line in range(C):
+        start, landed = np.uint64(line * R), 0  # unsigned, or the loop would not be vectorised
+        for i in range(start, start + np.uint64(R)):
+            landed |= 1 << int(np.int64(rows[i]))
+        if landed != (1 << R) - 1:
+            return False
+        filled |= 1 << int(np.int64(cols[start]))
+    return filled == (1 << C) - 1
 
 
 @helper
@@ -67,5 +89,8 @@ def replay(
             or _changes_both(rows, rows[1:], cols, cols[1:])
             or _keeps_direction(rows, rows[1:], rows[2:])
             or _keeps_direction(cols, cols[1:], cols[2:])
-            or _misses_a_cell(rows, cols, C, cells, seen)
+            or (
+                not _fills_column_by_column(R, C, rows, cols)
+                and _misses_a_cell(rows, cols, C, cells, seen)
+            )
         )
