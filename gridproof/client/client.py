@@ -11,6 +11,7 @@ from urllib.parse import quote
 import httpx
 from pydantic import TypeAdapter
 
+from gridproof.client.labels import check_labels
 from gridproof.client.resources import (
     AnyReport,
     Job,
@@ -19,6 +20,7 @@ from gridproof.client.resources import (
     Lookups,
     Page,
     Result,
+    Store,
 )
 from gridproof.client.transport import Transport, is_transient, refusal
 from gridproof.errors import ApiError, NotComputed
@@ -166,6 +168,10 @@ class Client:
             if page.next_cursor is None:
                 return
             query["cursor"] = page.next_cursor
+
+    def store(self) -> Store:
+        """How much is stored of each puzzle, and its last audit."""
+        return Store.model_validate_json(self._http.call("GET", "/v1/store"))
 
     def cancel(self, job_id: str) -> Job:
         return Job.model_validate_json(self._http.call("POST", _job_path(job_id, "/cancel")))
@@ -315,7 +321,7 @@ def _dict(labels: Labels) -> dict[str, str]:
 
 
 def _pairs(labels: Labels) -> list[str]:
-    return [f"{key}={value}" for key, value in _dict(labels).items()]
+    return [f"{key}={value}" for key, value in check_labels(labels or {}).items()]
 
 
 def _sizes(R: Side, C: Side) -> dict[str, Any]:
