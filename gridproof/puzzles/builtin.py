@@ -1,6 +1,6 @@
 """What a built-in puzzle has beyond the public interface."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from importlib import import_module
 from types import ModuleType
@@ -18,6 +18,9 @@ class BuiltinPuzzle(Puzzle):
     def part(self, name: str) -> ModuleType:
         """Import a file of the puzzle's folder on demand: checking needs no NumPy or Numba."""
         return import_module(f"{self.package}.{name}")
+
+    def _calls_impossible(self, params: Mapping[str, int]) -> bool:
+        return bool(self.part("construction").is_impossible(params["R"], params["C"]))
 
 
 def solve_with(package: str) -> Callable[..., list[int] | Impossible]:
