@@ -1,87 +1,106 @@
-"""Strike running jobs with random faults, and check the promise after each.
+"""Strike running jobs with random faults, and check the promise after each round of them.
 
-Every job must finish by itself, within 20 s of the end of its faults, with the counts and the
-digest of an undisturbed run and one commit for each shard. All settings are the defaults.
+Every job must finish by itself, within 20 s of the end of its faults, with the report of an
+undisturbed run and one commit for each shard. Meanwhile every request must end within 10 s, with
+an answer or 503. All settings are the defaults.
 """
 
 import argparse
 import random
+import shutil
+import signal
 import sys
+import tempfile
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from contextlib import ExitStack
+from pathlib import Path
 from statistics import median
-from tempfile import TemporaryDirectory
 
-from benchmarks.soak_faults import SWEEP, Target
-from gridproof import Report
-from tests.support.servers import Postgres, Redis
+from benchmarks import soak_faults
+from benchmarks.soak_jobs import Caller, Jobs
+from benchmarks.soak_target import Servers, Target
 from tests.support.stack import Stack
-from tests.support.waiting import eventually
 
-PROMISED_SECONDS = 20
+RECOVERY_SECONDS = 20
+REQUEST_SECONDS = 10
 
 
-def main() -> int:
+class Soak:
+    def __init__(self, target: Target) -> None:
+        self._target, self._jobs = target, Jobs(target)
+        self._caller = Caller(target.stack.url)
+        self._recoveries: dict[str, list[float]] = defaultdict(list)
+        self._struck: Counter[str] = Counter()  # faults, by the kinds of job that were open
+        self._began = time.monotonic()
+
+    @property
+    def faults(self) -> int:
+        return sum(map(len, self._recoveries.values()))
+
+    def run(self, faults: int, minutes: float) -> None:
+        with self._caller.calling():
+            while self.faults < faults or time.monotonic() < self._began + 60 * minutes:
+                self._round()
+        self._jobs.audit()
+        assert "thread failed" not in self._target.stack.logs()
+        assert max(map(max, self._recoveries.values())) <= RECOVERY_SECONDS
+        assert self._caller.longest <= REQUEST_SECONDS
+
+    def table(self) -> str:
+        lines = ["| fault | strikes | median recovery | longest |", "| --- | --- | --- | --- |"]
+        for name, seconds in sorted(self._recoveries.items()):
+            figures = f"{len(seconds)} | {median(seconds):.1f} s | {max(seconds):.1f} s"
+            lines.append(f"| {name} | {figures} |")
+        minutes = (time.monotonic() - self._began) / 60
+        lines.append(
+            f"\n{self.faults} faults of {len(self._recoveries)} kinds in {minutes:.1f} min"
+        )
+        for kind, checked in sorted(self._jobs.checked.items()):
+            lines.append(f"{checked} {kind} jobs, open during {self._struck[kind]} faults")
+        lines.append(f"{self._caller.calls} requests, the longest {self._caller.longest:.1f} s")
+        return "\n".join(lines)
+
+    def _round(self) -> None:
+        target, jobs = self._target, self._jobs
+        faults = soak_faults.draw(target)
+        with target.slowed():
+            for fault in faults:
+                self._struck.update(jobs.keep_in_flight())
+                print(fault.__name__, end=" ", file=sys.stderr, flush=True)
+                fault(target, jobs)
+        ended = time.monotonic()
+        jobs.await_all()
+        seconds = time.monotonic() - ended
+        print(f"→ {seconds:.1f} s", file=sys.stderr, flush=True)
+        jobs.check_all()
+        assert not self._caller.errors, self._caller.errors
+        for fault in faults:
+            self._recoveries[fault.__name__].append(seconds)
+        target.stop_other_version()
+
+
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--faults", type=int, default=200, help="how many, at least")
+    parser.add_argument("--faults", type=int, default=500, help="how many, at least")
     parser.add_argument("--minutes", type=float, default=0, help="for how long, at least")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--embedded", action="store_true", help="SQLite, not PostgreSQL and Redis")
     arguments = parser.parse_args()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit("Stopped."))
 
+    folder = Path(tempfile.mkdtemp(prefix="gridproof-soak-"))
+    print(f"The logs are in {folder}, which is kept unless the run passes.", file=sys.stderr)
     with ExitStack() as running:
-        stack = running.enter_context(Stack(running.enter_context(TemporaryDirectory())))
-        target = Target(stack, random.Random(arguments.seed))
-        if not arguments.embedded:
-            target.postgres = running.enter_context(Postgres(durable=True))
-            target.redis = running.enter_context(Redis())
-            stack.settings["database_url"] = target.postgres.new_database()
-            stack.settings["broker_url"] = target.redis.url
-        target.start()
-        recoveries = _soak(target, arguments.faults, time.monotonic() + 60 * arguments.minutes)
-
-    print("| fault | strikes | median recovery | longest |\n| --- | --- | --- | --- |")
-    for name, seconds in sorted(recoveries.items()):
-        print(f"| {name} | {len(seconds)} | {median(seconds):.1f} s | {max(seconds):.1f} s |")
-    return int(max(map(max, recoveries.values())) > PROMISED_SECONDS)
-
-
-def _soak(target: Target, wanted: int, until: float) -> dict[str, list[float]]:
-    stack, chance = target.stack, target.chance
-    undisturbed = stack.finish(stack.client.submit(**SWEEP))
-    recoveries: dict[str, list[float]] = defaultdict(list)
-    while sum(map(len, recoveries.values())) < wanted or time.monotonic() < until:
-        stack.await_workers(2, of=target.supervisor)
-        target.jobs = [stack.client.submit(**SWEEP, force=True).id]
-        eventually(target.busy_workers, every=0.01)
-        time.sleep(chance.uniform(0, 0.3))
-
-        struck = []
-        for fault in chance.sample(target.faults(), k=chance.choice((1, 1, 2, 3))):
-            if not stack.client.job(target.jobs[0]).finished:  # only work in flight counts
-                fault()
-                struck.append(fault.__name__)
-        ended = time.monotonic()
-        print(" + ".join(struck) or "too late to strike", end=": ", file=sys.stderr, flush=True)
-        for job_id in target.jobs:
-            _check(stack, stack.finish(job_id), undisturbed)
-        seconds = time.monotonic() - ended
-        for name in struck:
-            recoveries[name].append(seconds)
-        print(f"{seconds:.1f} s", file=sys.stderr, flush=True)
-
-    audit = stack.finish(stack.client.audit(**SWEEP))
-    assert (audit.verdict, audit.digest) == ("passed", undisturbed.digest), audit
-    return recoveries
-
-
-def _check(stack: Stack, report: Report, undisturbed: Report) -> None:
-    differing = {"job", "timings"}
-    assert report.model_dump(exclude=differing) == undisturbed.model_dump(exclude=differing), report
-    page = stack.http.get(f"/v1/jobs/{report.job}/attempts?outcome=committed&limit=200").json()
-    assert sum(attempt["instances"] for attempt in page["items"]) == report.expected, page
+        servers = None if arguments.embedded else Servers(running)
+        stack = running.enter_context(Stack(folder))
+        soak = Soak(Target(stack, servers, random.Random(arguments.seed)))
+        try:
+            soak.run(arguments.faults, arguments.minutes)
+        finally:
+            print(soak.table(), flush=True)
+    shutil.rmtree(folder)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

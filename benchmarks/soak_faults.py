@@ -1,129 +1,196 @@
 """The soak test's faults. Each returns when it has ended."""
 
 import contextlib
-import os
-import random
-import signal
 import time
 from collections.abc import Callable
+from typing import TypeAlias
 
+import psutil
+
+from benchmarks.soak_jobs import SIDES, Jobs
+from benchmarks.soak_target import Target, patiently
 from gridproof import ApiError
 from gridproof.settings import Settings
-from tests.support.servers import Postgres, Redis
-from tests.support.stack import Stack
 from workers.queue.names import BUILTIN_QUEUE
 from workers.runtime.broker import Broker
 
-SWEEP = {"puzzle": "lilypads", "R": (20, 40), "C": (20, 40)}
+Fault: TypeAlias = Callable[[Target, Jobs], None]
 
 
-class Target:
-    """One API, and one supervisor with two workers."""
+def kill_a_worker(target: Target, jobs: Jobs) -> None:
+    _each(target.workers()[:1], psutil.Process.kill)
 
-    postgres: Postgres = None
-    redis: Redis = None
 
-    def __init__(self, stack: Stack, chance: random.Random) -> None:
-        self.stack, self.chance = stack, chance
-        self.jobs: list[str] = []
+def kill_all_workers(target: Target, jobs: Jobs) -> None:
+    _each(target.workers(), psutil.Process.kill)
 
-    def start(self) -> None:
-        self.supervisor, self.api = self.stack.start_workers(2), self.stack.start_api()
 
-    def faults(self) -> list[Callable[[], None]]:
-        anywhere = [
-            self.kill_a_worker,
-            self.kill_all_workers,
-            self.kill_the_supervisor,
-            self.kill_the_api,
-            self.kill_everything,
-            self.drain_and_restart,
-            self.freeze_a_worker,
-            self.deliver_everything_again,
-            self.overlap,
-            self.cancel_and_retry,
-            self.damage_a_block,
-        ]
-        servers = [self.restart_redis, self.flush_redis, self.freeze_redis, self.restart_postgresql]
-        return [*anywhere, *(servers if self.redis else [])]
+def kill_the_supervisor(target: Target, jobs: Jobs) -> None:
+    target.supervisor.popen.kill()
+    target.start_supervisor()
 
-    def busy_workers(self) -> list[int]:
-        return [worker["pid"] for worker in self.stack.workers() if worker["state"] == "busy"]
 
-    def kill_a_worker(self) -> None:
-        self._signal(self._workers()[:1], signal.SIGKILL)
+def kill_the_api(target: Target, jobs: Jobs) -> None:
+    target.api.kill()
+    target.start_api()
 
-    def kill_all_workers(self) -> None:
-        self._signal(self._workers(), signal.SIGKILL)
 
-    def kill_the_supervisor(self) -> None:
-        self.supervisor.popen.kill()
-        self.supervisor = self.stack.start_workers(2)
+def kill_everything(target: Target, jobs: Jobs) -> None:
+    target.api.kill()
+    target.supervisor.kill()
+    target.start()
 
-    def kill_the_api(self) -> None:
-        self.api.kill()
-        self.api = self.stack.start_api()
 
-    def kill_everything(self) -> None:
-        self.api.kill()
-        self.supervisor.kill()
-        self.start()
+def drain_and_restart(target: Target, jobs: Jobs) -> None:
+    target.supervisor.terminate()
+    target.start_supervisor()
 
-    def drain_and_restart(self) -> None:
-        self.supervisor.terminate()
-        self.supervisor = self.stack.start_workers(2)
 
-    def freeze_a_worker(self) -> None:
-        frozen = self._workers()[:1]
-        self._signal(frozen, signal.SIGSTOP)
-        time.sleep(self.chance.choice((1, 12)))  # within its lease, or past it
-        self._signal(frozen, signal.SIGCONT)
+def freeze_a_worker(target: Target, jobs: Jobs) -> None:
+    _freeze(target, target.workers()[:1])
 
-    def deliver_everything_again(self) -> None:
-        rows = self.stack.sql(f"SELECT id FROM shards WHERE job_id = '{self.jobs[0]}'")
-        with contextlib.closing(Broker(Settings(**self.stack.settings))) as broker:
-            broker.publish(BUILTIN_QUEUE, [shard_id for (shard_id,) in rows])
 
-    def overlap(self) -> None:
-        self.jobs.append(self.stack.client.submit(**SWEEP, force=True).id)
+def freeze_all_workers(target: Target, jobs: Jobs) -> None:
+    _freeze(target, [psutil.Process(target.supervisor.popen.pid), *target.workers()])
 
-    def cancel_and_retry(self) -> None:
-        with contextlib.suppress(ApiError):  # it has only just finished
-            cancelled = self.stack.client.cancel(self.jobs[0])
-            time.sleep(1)
-            assert self.stack.client.job(cancelled.id) == cancelled
-            self.stack.client.retry(cancelled.id)
 
-    def damage_a_block(self) -> None:
-        R, C = self.chance.randint(20, 40), self.chance.randint(20, 40)
-        self.stack.sql(f"UPDATE blocks SET payload = substr(payload, 2) WHERE r = {R} AND c = {C}")
-        self.overlap()  # the sweep under way may have passed this block already
+def mix_solver_versions(target: Target, jobs: Jobs) -> None:
+    """The other worker stays until the round's jobs have finished, and must commit none."""
+    target.start_other_version()
 
-    def restart_redis(self) -> None:
-        self._outage(self.redis.stop, self.redis.start)
 
-    def flush_redis(self) -> None:
-        self.redis.command("FLUSHALL")
+def damage_the_kernel_cache(target: Target, jobs: Jobs) -> None:
+    files = target.chance.choice(("search.*.nbi", "search.*.nbc"))
+    for file in target.kernels.glob(f"click_on_all*/{files}"):
+        file.write_bytes(_damaged(target, file.read_bytes()))
+    kill_a_worker(target, jobs)  # its successor is the first to read the cache
 
-    def freeze_redis(self) -> None:
-        self._outage(self.redis.freeze, self.redis.thaw)
 
-    def restart_postgresql(self) -> None:
-        self._outage(self.postgres.stop, self.postgres.start)
+def damage_a_block(target: Target, jobs: Jobs) -> None:
+    R, C = (target.chance.randint(SIDES[0] + 1, SIDES[1]) for _ in "RC")
+    target.sql(f"UPDATE blocks SET payload = substr(payload, 2) WHERE r = {R} AND c = {C}")
+    overlap(target, jobs)  # the sweep under way may have passed this block already
 
-    def _outage(self, begin: Callable[[], None], end: Callable[[], None]) -> None:
-        begin()
-        time.sleep(self.chance.uniform(0, 5))
-        end()
 
-    def _workers(self) -> list[int]:
-        """Busy ones first."""
-        busy = self.busy_workers()
-        return sorted(
-            (child.pid for child in self.supervisor.children()), key=lambda p: p not in busy
+def overlap(target: Target, jobs: Jobs) -> None:
+    jobs.submit("solve")
+
+
+def deliver_everything_again(target: Target, jobs: Jobs) -> None:
+    rows = target.sql("SELECT id FROM shards ORDER BY id DESC LIMIT 20")
+    with contextlib.closing(Broker(Settings(**target.stack.settings))) as broker:
+        patiently(broker.publish)(BUILTIN_QUEUE, [shard_id for (shard_id,) in rows])
+
+
+def cancel_and_retry(target: Target, jobs: Jobs) -> None:
+    client = target.stack.client
+    try:
+        cancelled = client.cancel(target.chance.choice([*jobs.open_jobs()] or [*jobs.current]))
+    except ApiError as error:
+        if error.code != "conflict":  # else it has only just finished
+            raise
+    else:
+        time.sleep(0.5)
+        assert client.job(cancelled.id) == cancelled
+        client.retry(cancelled.id)
+
+
+def lock_sqlite(target: Target, jobs: Jobs) -> None:
+    """It can be read but not written, as during a backup."""
+    with target.stack.database.write(timeout=60):
+        time.sleep(_duration(target))
+
+
+def damage_the_broker_file(target: Target, jobs: Jobs) -> None:
+    file = target.stack.home / "broker.db"
+    with contextlib.suppress(FileNotFoundError):  # it is being replaced
+        file.write_bytes(_damaged(target, file.read_bytes()))
+
+
+def delete_the_broker_file(target: Target, jobs: Jobs) -> None:
+    (target.stack.home / "broker.db").unlink(missing_ok=True)
+
+
+def flush_redis(target: Target, jobs: Jobs) -> None:
+    target.servers.redis.command("FLUSHALL")
+
+
+def _outage(name: str, server: str, begin: str, end: str) -> Fault:
+    def strike(target: Target, jobs: Jobs) -> None:
+        struck = getattr(target.servers, server)
+        getattr(struck, begin)()
+        time.sleep(_duration(target))
+        getattr(struck, end)()
+
+    strike.__name__ = name
+    return strike
+
+
+# Each fault has a weight. Those that start processes are rarer, since they cost the most.
+_COSTING_AN_ATTEMPT = {
+    kill_a_worker: 4,
+    kill_all_workers: 2,
+    kill_everything: 1,
+    damage_the_kernel_cache: 1,
+}
+_ANYWHERE = _COSTING_AN_ATTEMPT | {
+    kill_the_supervisor: 1,
+    kill_the_api: 2,
+    drain_and_restart: 1,
+    mix_solver_versions: 2,
+    freeze_a_worker: 6,
+    freeze_all_workers: 4,
+    damage_a_block: 4,
+    overlap: 3,
+    deliver_everything_again: 6,
+    cancel_and_retry: 6,
+}
+_EMBEDDED = {lock_sqlite: 6, damage_the_broker_file: 8, delete_the_broker_file: 8}
+_SERVERS = {
+    flush_redis: 6,
+    _outage("restart_redis", "redis", "stop", "start"): 4,
+    _outage("freeze_redis", "redis", "freeze", "thaw"): 4,
+    _outage("read_only_redis", "redis", "become_replica", "become_primary"): 4,
+    _outage("black_hole_redis", "redis_relay", "go_silent", "resume"): 4,
+    _outage("restart_postgresql", "postgres", "stop", "start"): 3,
+    _outage("freeze_postgresql", "postgres", "freeze", "thaw"): 4,
+    _outage("read_only_postgresql", "postgres", "become_read_only", "become_writable"): 5,
+    _outage("black_hole_postgresql", "postgres_relay", "go_silent", "resume"): 4,
+    _outage("restart_pgbouncer", "pooler", "stop", "start"): 5,
+}
+
+
+def draw(target: Target) -> list[Fault]:
+    """A round's faults. Two at most kill workers, since a shard that dies five times must fail."""
+    weights: dict[Fault, int] = {**_ANYWHERE, **(_SERVERS if target.has_servers else _EMBEDDED)}
+    while True:
+        number = target.chance.randint(4, 10)
+        drawn = list(
+            dict.fromkeys(target.chance.choices([*weights], [*weights.values()], k=number))
         )
+        if len(_COSTING_AN_ATTEMPT.keys() & drawn) <= 2:
+            return drawn
 
-    def _signal(self, pids: list[int], number: int) -> None:
-        for pid in pids:
-            with contextlib.suppress(ProcessLookupError):
-                os.kill(pid, number)
+
+def _duration(target: Target) -> float:
+    """Mostly short, but sometimes past a statement's timeout, or past a lease."""
+    return target.chance.choices((target.chance.uniform(0.2, 1.5), 6, 12), (86, 8, 6))[0]
+
+
+def _damaged(target: Target, data: bytes) -> bytes:
+    half = len(data) // 2
+    return target.chance.choice((b"", data[:half], data[:half] + bytes(half), data[::-1]))
+
+
+def _freeze(target: Target, processes: list[psutil.Process]) -> None:
+    try:
+        _each(processes, psutil.Process.suspend)
+        time.sleep(_duration(target))
+    finally:
+        _each(processes, psutil.Process.resume)
+
+
+def _each(processes: list[psutil.Process], act: Callable[[psutil.Process], None]) -> None:
+    for process in processes:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            act(process)
