@@ -62,7 +62,7 @@ class Postgresql:
                     connection.invalidate()  # a new connection may reach the new primary
                 raise
             finally:
-                driver.timeout = _PING_SECONDS
+                driver.timeout = _PING_SECONDS  # the pool pings it before its next use
 
     def begin(self, connection: Connection, timeout: float | None) -> None:
         idle_seconds = math.inf if timeout == math.inf else self._lease_seconds
@@ -133,7 +133,7 @@ class _TimedConnection(psycopg.Connection[Any]):
     A frozen server cannot enforce `statement_timeout`, and its kernel still answers keepalives.
     """
 
-    timeout: float = _PING_SECONDS
+    timeout: float = _STATEMENT_SECONDS
 
     def wait(self, gen: PQGen[Result], *arguments: Any, **options: Any) -> Result:
         return super().wait(self._timed(gen), *arguments, **options)

@@ -59,9 +59,6 @@ class Broker:
             else:
                 channel.queue_declare(BUILTIN_QUEUE)
 
-    def prune(self) -> None:
-        """Both brokers delete a message when they deliver it, which leaves nothing to do."""
-
     def close(self) -> None:
         if self._connection is not None:
             with contextlib.suppress(Exception):
