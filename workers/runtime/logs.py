@@ -4,12 +4,16 @@ import json
 import logging
 import sys
 import threading
+from contextvars import ContextVar
 from datetime import UTC, datetime
 from typing import TextIO
 
 from gridproof.settings import Settings
 
-_CONTEXT = ("job", "shard", "attempt", "request_id")
+_CONTEXT = ("job", "shard", "attempt")
+
+#: The HTTP request being served, which every line logged on its behalf names.
+request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
 
 
 def configure(settings: Settings, stream: TextIO | None = None, **context: str) -> None:
@@ -41,6 +45,11 @@ class _Formatter(logging.Formatter):
         moment = datetime.fromtimestamp(record.created, UTC)
         message = self._settings.redact(super().format(record))
         ids = self._context | {key: vars(record)[key] for key in _CONTEXT if key in vars(record)}
+        ids |= vars(record).get("fields", {})  # the access log's
+        if serving := request_id.get():
+            ids["request_id"] = serving
+        # A field may hold a request's path, in which a client may have put its token.
+        ids = {k: self._settings.redact(v) if isinstance(v, str) else v for k, v in ids.items()}
         if self._as_json:
             head = {"time": moment.isoformat(timespec="milliseconds"), "logger": record.name}
             return json.dumps(head | {"level": record.levelname.lower(), "message": message} | ids)
