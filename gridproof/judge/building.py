@@ -1,116 +1,168 @@
-"""Turn a source file with a Topcoder-style class into the command that runs its driver."""
+"""Turn a source file, or the words of a command, into something that is ready to run."""
 
 import os
-import platform
 import re
 import shlex
 import shutil
 import sys
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from gridproof.engine import frames
 from gridproof.engine.sweeping import engine_for
 from gridproof.errors import InvalidInput
-from gridproof.judge.driver import Driver
-from gridproof.judge.limits import MEGABYTE, Fault, Limits
+from gridproof.judge import sandbox
+from gridproof.judge.languages import JAVA, PYTHON, Language
+from gridproof.judge.limits import Fault, Limits
 from gridproof.judge.process import Process
+from gridproof.judge.sources import Source, class_name
 from gridproof.judge.workspace import Workspace
 from gridproof.puzzle import Puzzle
-from gridproof.reading.text import decode
 
 _DRIVERS = Path(__file__).parent / "drivers"
-_CPP_SUFFIXES = (".cpp", ".cc", ".cxx", ".c++", ".hpp", ".h")
-_SOURCE_BYTES = 64 * MEGABYTE
-# The driver's loops over an answer need vectorising, which GCC's -O2 leaves out.
-_COMPILER_FLAGS = ("-std=gnu++17", "-O2", "-ftree-vectorize", "-pthread", "-w")
 _COMPILER_LIMITS = Limits(seconds=60, megabytes=2048)
 _DIAGNOSTICS_CHARACTERS = 4000
+_WARNINGS, _WARNING_CHARACTERS = 20, 500
+_MEGABYTES = "\0"  # Stands for the memory limit until that is known. No real word contains it.
 
 
-def build(source: Path, puzzle: Puzzle, limits: Limits, workspace: Workspace) -> list[str]:
-    """Raise a Fault if the solution does not compile, or fails before its first case."""
-    if source.suffix.lower() == ".py":
-        return _build_python(source, puzzle, limits, workspace)
-    if source.suffix.lower() in _CPP_SUFFIXES:
-        return _build_cpp(source, puzzle, limits, workspace)
+@dataclass(frozen=True)
+class Build:
+    """It does not depend on the limits, so one build serves any number of judgings."""
+
+    words: Sequence[str]
+    language: Language | None = None
+    is_class: bool = False
+    standard: str | None = None
+    warnings: list[str] = field(default_factory=list)
+
+    def command(self, limits: Limits) -> list[str]:
+        return [word.replace(_MEGABYTES, str(limits.megabytes)) for word in self.words]
+
+    def with_runtime(self, limits: Limits) -> Limits:
+        if self.language is None:
+            return limits
+        seconds, megabytes = self.language.runtime_seconds, self.language.runtime_megabytes
+        return replace(limits, runtime_seconds=seconds, runtime_megabytes=megabytes)
+
+
+def adopt(words: Sequence[str], workspace: Workspace) -> Build:
+    """A command needs no building, but the sandbox needs copies of the files that it names."""
+    if workspace.sandboxed:
+        is_path = [os.sep in words[0], *(True for _ in words[1:])]
+        words = [
+            _inside(w, workspace) if path else w for w, path in zip(words, is_path, strict=True)
+        ]
+    if Path(words[0]).name == "java":  # Left alone, a JVM sizes its heap from the machine's memory.
+        return Build([words[0], f"-Xmx{_MEGABYTES}m", *words[1:]], JAVA)
+    return Build(words)
+
+
+def build(source: Source, puzzle: Puzzle, workspace: Workspace, *, as_class: bool) -> Build:
+    """Raise a Fault if the source compiles under none of its language's standards."""
+    language = source.language
+    tool, *flags = _tool(language, workspace)
+    copy = _lay_out(source, workspace.folder)
+    fields = {
+        "tool": tool,
+        "tools": Path(tool).resolve().parent,
+        "folder": workspace.folder,
+        "source": copy,
+        "name": source.name,
+        "beside": workspace.folder if workspace.sandboxed else Path(source.name).parent,
+        "class_name": class_name(puzzle),
+        "method": engine_for(puzzle).topcoder_method,
+        "arguments": ", ".join(f"arguments[{i}]" for i in range(len(puzzle.parameters))),
+        "megabytes": _MEGABYTES,
+    }
+
+    def fill(template: str, standard: str = "") -> list[str]:
+        return [word.format(**fields, standard=standard) for word in template.split()]
+
+    template = language.compile_class if as_class else language.compile_program
+    run = fill(language.run_class if as_class else language.run_program)
+    failures = {}
+    for standard, flag in _standards(language, flags).items():
+        fault, said = (
+            _compile([*fill(template, flag), *flags], workspace) if template else (None, "")
+        )
+        said = said.replace(str(copy), source.name)
+        if fault is None:
+            return Build(run, language, as_class, standard, _warnings(language, said))
+        if fault.code != "crashed":
+            raise Fault("compile_error", f"{Path(tool).name} was stopped. {fault.message}")
+        failures[standard] = said
+    # The standard with the fewest errors is most likely the one that the author wrote for.
+    standard = min(failures, key=lambda standard: failures[standard].count("error"))
+    message = f"It does not compile as {standard}. {expected_call(puzzle) * as_class}".strip()
+    raise Fault("compile_error", message, failures[standard][:_DIAGNOSTICS_CHARACTERS])
+
+
+def expected_call(puzzle: Puzzle) -> str:
+    method, parameters = engine_for(puzzle).topcoder_method, ", ".join(puzzle.parameters)
+    return f"The judge calls {class_name(puzzle)}().{method}({parameters})."
+
+
+def _lay_out(source: Source, folder: Path) -> Path:
+    """Copy the source and the driver to `folder`, which is all that the sandbox shows of ours."""
+    files = {Path(source.file_name()): source.text.encode() + b"\n"}
+    files |= {
+        Path("driver", name): (_DRIVERS / name).read_bytes() for name in source.language.driver
+    }
+    if source.language is PYTHON:
+        files[Path("driver/gridproof/engine/frames.py")] = Path(frames.__file__).read_bytes()
+    for path, data in files.items():
+        for parent in reversed(path.parents[:-1]):
+            (folder / parent).mkdir(exist_ok=True)
+            (folder / parent).chmod(0o755)  # Whatever the umask, the sandbox's user must read it.
+        (folder / path).write_bytes(data)
+        (folder / path).chmod(0o644)
+    return folder / next(iter(files))
+
+
+def _inside(word: str, workspace: Workspace) -> str:
+    if not os.path.isfile(word) or sandbox.shows(Path(word).absolute()):  # noqa: PTH113
+        return word
+    copy = Path(shutil.copyfile(word, workspace.folder / Path(word).name))
+    copy.chmod(0o755)
+    return str(copy)
+
+
+def _tool(language: Language, workspace: Workspace) -> list[str]:
+    """The path of the compiler or interpreter, and the flags that the user has chosen for it."""
+    if language is PYTHON and not workspace.sandboxed:
+        return [sys.executable]
+    try:
+        chosen = shlex.split(os.environ.get(language.variable, ""))
+    except ValueError as error:
+        raise InvalidInput(f"Cannot read the command in {language.variable}: {error}.") from None
+    names = chosen[:1] or language.tools
+    if found := next(filter(None, map(workspace.find, names)), None):
+        return [found, *chosen[1:]]
+    where = " in the sandbox" * workspace.sandboxed
     raise InvalidInput(
-        f"{str(source)!r} is not a .py or .cpp file. To run a program, put its command after --, "
-        f"as in: gridproof judge {puzzle.id} -- ./solution"
+        f"No {language.name} compiler was found{where}. Install {' or '.join(names)}."
     )
 
 
-def _build_python(source: Path, puzzle: Puzzle, limits: Limits, workspace: Workspace) -> list[str]:
-    text = workspace.folder / "solution.py"
-    text.write_text(_read(source), "utf-8")
-    command = [sys.executable, "-P", "-B", "-m", "gridproof.judge.drivers.python", str(text)]
-    command += [str(source), _class_name(puzzle), engine_for(puzzle).topcoder_method]
-    try:
-        _try_loading(command, limits, workspace)
-    except Fault as fault:
-        if fault.code != "crashed":
-            raise
-        message = f"Python {platform.python_version()} cannot load it. {_expected(puzzle)}"
-        raise Fault("compile_error", message, fault.output) from None
-    return command
+def _standards(language: Language, flags: list[str]) -> dict[str, str]:
+    """A standard that the user has chosen is the only one tried."""
+    chosen = [flag for flag in flags if flag.startswith("-std=")][-1:]
+    return {f"C++{flag.rpartition('+')[2]}": flag for flag in chosen} or dict(language.standards)
 
 
-def _build_cpp(source: Path, puzzle: Puzzle, limits: Limits, workspace: Workspace) -> list[str]:
-    # The compiler's messages should name the user's file, not our copy of it.
-    name = re.sub(rb'["\\\0-\x1f]', lambda match: b"\\%03o" % ord(match[0]), os.fsencode(source))
-    text = b'#line 1 "%s"\n%s\n' % (name, _read(source).encode())
-    (workspace.folder / "solution.cpp").write_bytes(text)
-
-    program = str(workspace.folder / "solution")
-    compiler, *chosen_flags = _compiler()
-    command = [compiler, *_COMPILER_FLAGS, *chosen_flags]
-    arguments = ", ".join(f"arguments[{i}]" for i in range(len(puzzle.parameters)))
-    command += [f"-DGRIDPROOF_CLASS={_class_name(puzzle)}"]
-    command += [f"-DGRIDPROOF_CALL={engine_for(puzzle).topcoder_method}({arguments})"]
-    command += ["-iquote", str(workspace.folder), "-iquote", str(source.parent)]
-    command += [str(_DRIVERS / "driver.cpp"), str(_DRIVERS / "call.cpp"), "-o", program]
-    with Process(command, _COMPILER_LIMITS, workspace) as process:
+def _compile(command: list[str], workspace: Workspace) -> tuple[Fault | None, str]:
+    with Process(command, _COMPILER_LIMITS, workspace, building=True) as process:
         try:
             process.send(b"", last=True)
             process.finish()
         except Fault as fault:
-            cause = _expected(puzzle) if fault.code == "crashed" else fault.message
-            # Unlike a program's, a compiler's first words are the ones that matter.
-            diagnostics = process.stderr.decode(errors="replace")[:_DIAGNOSTICS_CHARACTERS]
-            raise Fault("compile_error", f"{compiler} failed. {cause}", diagnostics) from None
-    _try_loading([program], limits, workspace)
-    return [program]
+            return fault, process.stderr.decode(errors="replace")
+    return None, process.stderr.decode(errors="replace")
 
 
-def _try_loading(command: list[str], limits: Limits, workspace: Workspace) -> None:
-    with Driver(command, limits, workspace) as driver:
-        driver.start()
-
-
-def _read(source: Path) -> str:
-    try:
-        with source.open("rb") as file:
-            data = file.read(_SOURCE_BYTES + 1)
-        if len(data) > _SOURCE_BYTES:
-            raise InvalidInput(f"{str(source)!r} is larger than {_SOURCE_BYTES // MEGABYTE} MB.")
-        return decode(data)
-    except OSError as error:
-        raise InvalidInput(f"Cannot read {str(source)!r}: {error.strerror}.") from None
-
-
-def _compiler() -> list[str]:
-    try:
-        chosen = shlex.split(os.environ.get("CXX", ""))
-    except ValueError as error:
-        raise InvalidInput(f"Cannot read the command in CXX: {error}.") from None
-    found = chosen or [name for name in ("g++", "clang++", "c++") if shutil.which(name)][:1]
-    if not found:
-        raise InvalidInput("No C++ compiler was found. Install g++ or clang++, or name one in CXX.")
-    return found
-
-
-def _class_name(puzzle: Puzzle) -> str:
-    return "".join(word.capitalize() for word in puzzle.id.split("-"))
-
-
-def _expected(puzzle: Puzzle) -> str:
-    method, parameters = engine_for(puzzle).topcoder_method, ", ".join(puzzle.parameters)
-    return f"The judge calls {_class_name(puzzle)}().{method}({parameters})."
+def _warnings(language: Language, diagnostics: str) -> list[str]:
+    lines = dict.fromkeys(line for line in diagnostics.splitlines() if len(line) < 10_000)
+    found = [line for line in lines if language.warning and re.search(language.warning, line)]
+    return [line[:_WARNING_CHARACTERS] for line in found[:_WARNINGS]]

@@ -1,8 +1,9 @@
 """The judge's side of the conversation with a driver. `drivers` describes the protocol."""
 
+import time
 from collections.abc import Sequence
 from contextlib import ExitStack
-from typing import Self
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -14,8 +15,25 @@ from gridproof.judge.workspace import Workspace
 from gridproof.puzzle import Puzzle
 from gridproof.space import Run, further_ranges, instance_at
 
+#: A slow solution is stopped after this long, so that its answers so far can be ruled on.
+TURN_SECONDS = 1
+
 _DTYPES = {kind: np.dtype(code) for kind, code in TYPECODES.items()}
 _GARBLED = "It garbled the driver's reply, perhaps by writing outside an array."
+_LONGEST_TYPE_NAME = 100
+
+
+@dataclass
+class Reply:
+    """The answers to the first `count` instances of a run."""
+
+    blocks: list[Block] = field(default_factory=list)
+    count: int = 0
+    fault: Fault | None = None
+    """It need not have struck on the case after the last answer, since unsent answers are lost."""
+    slowest: int = 0
+    """The position of the case that took longest, by the driver's word. No verdict rests on it."""
+    seconds: float = 0
 
 
 class Driver:
@@ -26,12 +44,6 @@ class Driver:
         self._process: Process | None = None
         self._running = ExitStack()
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._stop()
-
     def start(self) -> Process:
         if self._process is None:
             process = Process(self._command, self._limits, self._workspace)
@@ -40,25 +52,24 @@ class Driver:
                 raise process.fault("crashed", _GARBLED)
         return self._process
 
-    def answer(self, puzzle: Puzzle, run: Run) -> tuple[list[Block], Fault | None]:
-        """Run the instances one after another in one fresh process, as far as it gets.
+    def stop(self) -> None:
+        self._running.close()
+        self._process = None
 
-        A fault need not have struck on the case after the last answer: unsent answers are lost.
-        """
-        blocks: list[Block] = []
+    def answer(self, puzzle: Puzzle, run: Run) -> Reply:
+        """Run the instances one after another in one fresh process, for at most one turn."""
+        reply = Reply()
         try:
             process = self.start()
             process.send(_request(puzzle, run))
-            status = _receive(process, run, blocks)
+            status = _receive(process, run, reply)
         except Fault as fault:
-            self._stop()
-            return blocks, fault
-        complete = status == 0 and sum(map(len, blocks)) == run.instances
-        return blocks, None if complete else process.crash(status)
-
-    def _stop(self) -> None:
-        self._running.close()
-        self._process = None
+            reply.fault, status = fault, None
+        if status is None:
+            self.stop()
+        elif status or reply.count < run.instances:
+            reply.fault = process.crash(status)
+        return reply
 
 
 def _request(puzzle: Puzzle, run: Run) -> bytes:
@@ -68,31 +79,38 @@ def _request(puzzle: Puzzle, run: Run) -> bytes:
     return f"{run.start} {run.instances} {len(ranges)} {' '.join(described)}\n".encode()
 
 
-def _receive(process: Process, run: Run, blocks: list[Block]) -> int:
-    """Add to `blocks` until the END frame, and return the status in it."""
-    unanswered, allowed_bytes = run.instances, Limits.output_bytes(run.instances * run.cells)
+def _receive(process: Process, run: Run, reply: Reply) -> int | None:
+    """Fill in `reply`. Return the status in the END frame, or None if the turn ends first."""
+    allowed_bytes = Limits.output_bytes(run.instances * run.cells)
+    turn_ends = time.monotonic() + TURN_SECONDS
+    process.begin_case(run.cells)
     while True:
-        process.begin_case(run.cells)
         kind, count, size = HEADER.unpack(_take(process, HEADER.size))
         if kind == Frame.END:
             return int(size)
-        unanswered, allowed_bytes = unanswered - count, allowed_bytes - count * size
-        if count < 1 or size < 0 or unanswered < 0:
+        if kind == Frame.TIME and 0 <= count < run.instances:
+            reply.slowest, reply.seconds = count, max(0, size) / 1e6
+            continue
+        if not 0 < count <= run.instances - reply.count or size < 0:
             raise process.fault("crashed", _GARBLED)
-        if allowed_bytes < 0:
+        if (allowed_bytes := allowed_bytes - count * size) < 0:
             raise process.fault("output_limit", f"It returned {size // MEGABYTE:,} MB of numbers.")
-        blocks.append(_decode(process, kind, count, size))
+        reply.blocks.append(_decode(process, kind, count, size))
+        reply.count += count
+        if reply.count < run.instances and time.monotonic() > turn_ends:
+            return None
+        process.begin_case(run.cells)
 
 
 def _decode(process: Process, kind: Frame, count: int, size: int) -> Block:
     payload = _take(process, count * size)
     if kind in _DTYPES and size % _DTYPES[kind].itemsize == 0:
         return np.frombuffer(payload, _DTYPES[kind]).reshape(count, -1)
-    if kind == Frame.TEXT:
+    if kind == Frame.TEXT and count == 1:
         return [bytes(payload)]
     if kind == Frame.NOT_A_LIST:
-        name = payload.decode(errors="replace")
-        raise Fault("malformed", f"It returned a value of type {name}, not a list or a tuple.")
+        name = payload[:_LONGEST_TYPE_NAME].decode(errors="replace")
+        raise Fault("malformed", f"It returned a value of type {name}, not a list of integers.")
     raise process.fault("crashed", _GARBLED)
 
 

@@ -1,16 +1,16 @@
 """Which instances to run, smallest first, and how they are shared out."""
 
 import random
-from bisect import bisect
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import accumulate, product
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import product
 from typing import Self
 
 from gridproof.puzzle import Impossible, Puzzle
 from gridproof.space import (
     Domain,
     Params,
+    Portion,
     Position,
     Run,
     cut,
@@ -29,11 +29,18 @@ _PROBED_CELLS = 2500
 # A task's answers are held in memory, so a task has at most a million moves, or 1,000 cases.
 _TASK_COST = 1_000_000
 _LEAST_PRICE = 1000
+_LEAST_TASKS = 64
+_LEAST_GROUP = 100
 
 
 def price(run: Run) -> int:
     """The cost of judging one instance. On a small grid, most of it is not in the moves."""
     return max(run.cells, _LEAST_PRICE)
+
+
+def most_cost(domain: Domain) -> int:
+    """At least the cost of a complete plan, and found without making one."""
+    return domain.steps + _LEAST_PRICE * domain.instances
 
 
 @dataclass(frozen=True)
@@ -63,22 +70,19 @@ class Plan:
         return sum(run.instances for run in self.runs)
 
     @property
-    def moves(self) -> int:
-        return sum(run.instances * run.cells for run in self.runs)
-
-    @property
     def cost(self) -> int:
         return sum(run.instances * price(run) for run in self.runs)
 
-    def split(self, moves: int) -> tuple[Self, Self]:
-        """The leading runs that fit within so many moves, and the others."""
-        count = bisect(list(accumulate(run.instances * run.cells for run in self.runs)), moves)
-        return replace(self, runs=self.runs[:count]), replace(self, runs=self.runs[count:])
 
-    def tasks(self, wanted: int) -> Iterator[list[Run]]:
-        """Cut the plan, in order, into about `wanted` tasks, or more if they would be too big."""
-        budget = min(_TASK_COST, self.cost // wanted)
-        return (portion.runs for portion in cut(self.runs, price, lambda _: budget))
+def tasks(runs: Iterable[Run], total_cost: int, grouped: bool) -> Iterator[Portion]:
+    """Cut runs, in order, into tasks. `total_cost` is that of the whole plan.
+
+    Which cases share a process can decide a verdict, so the cuts do not depend on the number of
+    cores or workers. A program whose cases are `grouped` gets many even from a small plan.
+    """
+    least = _LEAST_GROUP * _LEAST_PRICE if grouped else 0
+    budget = min(_TASK_COST, max(least, total_cost // _LEAST_TASKS))
+    return cut(runs, price, lambda _: budget)
 
 
 def _edge_cases(domain: Domain) -> Iterator[Position]:

@@ -5,45 +5,39 @@ import os
 import select
 import signal
 import subprocess
-import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import IO, Self
 
 import psutil
 
-from gridproof.errors import InvalidInput
+from gridproof.judge import sandbox
 from gridproof.judge.limits import MEGABYTE, Fault, Limits
+from gridproof.judge.meter import TICK_SECONDS, Meter
 from gridproof.judge.workspace import Workspace
 
-_TICK_SECONDS = 0.05
 _PIPE_BYTES = 2**19
 _LAST_WORDS_BYTES = 2000
 # An allocation that is refused outright never shows up as resident memory.
 _OUT_OF_MEMORY = ("MemoryError", "bad_alloc")
-
-
-class Cancelled(Exception):
-    """The run is over, so this task's findings are no longer wanted."""
+_SIGNALLED = 128  # Like a shell, bubblewrap adds this to the signal that ended its command.
 
 
 class Process:
-    """Leads a session of its own, so that whatever it starts is measured and killed with it."""
+    """Whatever it starts is measured and killed with it. Its first case has `cells` cells."""
 
-    def __init__(self, command: Sequence[str], limits: Limits, workspace: Workspace) -> None:
-        self._limits, self._cancelled = limits, workspace.cancelled
-        try:
-            self._leader = subprocess.Popen(
-                command,
-                bufsize=0,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                env=workspace.environment,
-                start_new_session=True,
-            )
-        except OSError as error:
-            raise InvalidInput(f"Cannot run {command[0]!r}: {error.strerror}.") from None
+    def __init__(
+        self,
+        command: Sequence[str],
+        limits: Limits,
+        workspace: Workspace,
+        *,
+        cells: int = 0,
+        building: bool = False,
+    ) -> None:
+        self._workspace, self._output_bytes = workspace, Limits.output_bytes(cells)
+        self._leader = workspace.start(command, limits, building=building)
+        self.meter = Meter(self._leader.pid, limits, sandboxed=workspace.sandboxed)
         assert self._leader.stdin and self._leader.stdout and self._leader.stderr  # noqa: PT018
         self.stdout, self.stderr = bytearray(), bytearray()
         self._unread: dict[IO[bytes], bytearray] = {
@@ -54,8 +48,6 @@ class Process:
         os.set_blocking(self._stdin.fileno(), False)
         with suppress(AttributeError, OSError):  # Linux only: fewer switches between the two sides
             fcntl.fcntl(self._leader.stdout, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
-        self._last_tick = time.monotonic()
-        self.begin_case(cells=0)
 
     def __enter__(self) -> Self:
         return self
@@ -64,15 +56,14 @@ class Process:
         with self._leader:  # closes the pipes and collects the exit status
             with suppress(OSError):
                 os.killpg(self._leader.pid, signal.SIGKILL)  # at one stroke, however fast they fork
-            for member in self._members():
+            for member in self.meter.members():
                 with suppress(psutil.Error):
                     member.kill()
 
     def begin_case(self, cells: int) -> None:
         """Grant a new allowance of time, and of output for an answer of so many cells."""
-        self._output_bytes = self._limits.output_bytes(cells)
-        self._wall_seconds = 0.0
-        self._cpu_at_start: float | None = None
+        self._output_bytes = Limits.output_bytes(cells)
+        self.meter.begin_case()
         self.stderr.clear()
 
     def send(self, data: bytes, *, last: bool = False) -> None:
@@ -88,7 +79,7 @@ class Process:
             self._enforce_limits()
             # Asked before looking at the pipes, so that nothing written before the end is missed.
             ended = self._leader.poll() is not None
-            if not self._transfer(0 if ended else _TICK_SECONDS) and ended:
+            if not self._transfer(0 if ended else TICK_SECONDS) and ended:
                 return False
         return True
 
@@ -101,8 +92,13 @@ class Process:
         """Read to the end, and raise unless the program ended well."""
         while self.read():
             pass
-        if self._leader.returncode:
-            raise self.crash(self._leader.returncode)
+        status = self._leader.returncode
+        if self._workspace.sandboxed and self.stderr.startswith(b"bwrap: "):
+            sandbox.require()  # A sandbox that has stopped working is not the solution's fault.
+        if self._workspace.sandboxed and _SIGNALLED < status < _SIGNALLED + signal.NSIG:
+            status = _SIGNALLED - status
+        if status:
+            raise self.crash(status)
 
     def crash(self, status: int) -> Fault:
         """The fault of ending with an exit status or, if it is negative, by a signal."""
@@ -110,12 +106,13 @@ class Process:
             return self.fault("memory_limit", "It asked for more memory than there is.")
         if status == 0:
             return self.fault("crashed", "It exited instead of returning an answer.")
-        if status > 0:
+        if -status not in signal.valid_signals():
             return self.fault("crashed", f"It exited with status {status}.")
         return self.fault("crashed", f"It died of signal {-status} ({signal.strsignal(-status)}).")
 
     def fault(self, code: str, message: str) -> Fault:
-        return Fault(code, message, self._last_words())
+        seconds = self.meter.case_seconds if code == "time_limit" else 0
+        return Fault(code, message, self._last_words(), seconds)
 
     def _last_words(self) -> str:
         self._transfer(0)
@@ -153,42 +150,9 @@ class Process:
             self._stdin.close()
 
     def _enforce_limits(self) -> None:
-        if self._cancelled.is_set():
-            raise Cancelled
+        self._workspace.checkpoint()
         if max(len(self.stdout), len(self.stderr)) > self._output_bytes:
             message = f"It printed more than {self._output_bytes / MEGABYTE:.0f} MB."
             raise self.fault("output_limit", message)
-        elapsed = time.monotonic() - self._last_tick
-        if elapsed < _TICK_SECONDS:
-            return
-        self._last_tick += elapsed
-        self._wall_seconds += min(elapsed, 0.5)  # a longer gap means that we were suspended
-
-        limits = self._limits
-        cpu_seconds, resident_bytes = self._usage()
-        if self._cpu_at_start is None:
-            self._cpu_at_start = cpu_seconds
-        if resident_bytes > limits.megabytes * MEGABYTE:
-            raise self.fault(
-                "memory_limit", f"It used more than {limits.megabytes:,} MB of memory."
-            )
-        if cpu_seconds - self._cpu_at_start > limits.seconds:
-            raise self.fault("time_limit", f"It used more than {limits.seconds:g} s of CPU time.")
-        if self._wall_seconds > limits.wall_seconds:
-            raise self.fault("time_limit", f"It was not done after {limits.wall_seconds:g} s.")
-
-    def _usage(self) -> tuple[float, int]:
-        cpu_seconds, resident_bytes = 0.0, 0
-        for member in self._members():
-            with suppress(psutil.Error):
-                times = member.cpu_times()
-                cpu_seconds += times.user + times.system
-                cpu_seconds += times.children_user + times.children_system
-                resident_bytes = max(resident_bytes, member.memory_info().rss)
-        return cpu_seconds, resident_bytes
-
-    def _members(self) -> Iterator[psutil.Process]:
-        for pid in psutil.pids():
-            with suppress(OSError, psutil.Error):
-                if os.getsid(pid) == self._leader.pid:
-                    yield psutil.Process(pid)
+        if excess := self.meter.excess():
+            raise self.fault(*excess)

@@ -1,8 +1,6 @@
 """Rule on answers: with the plain validator, or in bulk with a puzzle's compiled one."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 from itertools import chain
 from typing import TypeAlias
 
@@ -14,13 +12,13 @@ from gridproof.engine.sweeping import engine_for
 from gridproof.errors import MalformedAnswer
 from gridproof.findings.findings import Findings
 from gridproof.judge.limits import Fault
-from gridproof.judge.plan import price
+from gridproof.judge.report import totals
 from gridproof.puzzle import Puzzle
 from gridproof.space import Domain, Params, Run, position_of, size_of
 from gridproof.verdict import Verdict
 
-#: The numbers that a class returned, or text that is yet to be read.
-Answer: TypeAlias = Numbers | bytes
+#: Numbers, or text that is yet to be read.
+Answer: TypeAlias = Numbers | list[int] | bytes
 #: Consecutive answers: the rows of an array, or texts.
 Block: TypeAlias = Numbers | list[bytes]
 
@@ -29,39 +27,41 @@ class Referee:
     def __init__(self, puzzle: Puzzle, counted: bool = False) -> None:
         self.puzzle, self.counted = puzzle, counted
         self._engine, self._compiled = engine_for(puzzle), False
+        self._standard = Domain.standard(puzzle)
 
     def use_kernels(self, on_compile: Callable[[str], None]) -> None:
         self._engine.warm_up(on_compile)
         self._compiled = self._engine.is_compiled
 
-    def rule(self, params: Params, outcome: Answer | Fault) -> Findings:
+    def rule(self, params: Params, outcome: Answer | Fault, seconds: float = 0) -> Findings:
         """The findings of one case, which ended with an answer or with a fault in its place."""
-        findings = self._covering(Run(*size_of(params), 0, 1), 1)
         verdict, numbers = self._verdict(params, outcome)
-        output = outcome.output if isinstance(outcome, Fault) else ""
-        findings.record(params, verdict, lambda: {"answer": replayable(numbers), "output": output})
-        return findings
+        findings = Findings()
+        findings.record(params, verdict)
+        run = Run(*size_of(params), 0, 1)
+        findings.totals = totals(self._standard, run, 1, rejected=bool(findings.rejected))
+        for entry in findings.listed("failures"):
+            entry["answer"], entry["totals"] = replayable(numbers), dict(findings.totals)
+            entry["output"] = outcome.output if isinstance(outcome, Fault) else ""
+        return _timed(findings, params, outcome.seconds if isinstance(outcome, Fault) else seconds)
 
-    def accept(self, run: Run, count: int) -> Findings:
+    def accept(self, run: Run, count: int, slowest: tuple[Params, float]) -> Findings:
         """The findings of so many instances of a run that are no suspects."""
-        return replace(self._covering(run, count), accepted=count)
+        findings = Findings(accepted=count, totals=totals(self._standard, run, count))
+        return _timed(findings, *slowest)
 
     def suspects(self, run: Run, blocks: Sequence[Block]) -> list[int]:
-        """The numbers of the instances whose answer is not accepted, or is missing at the end."""
-        count = sum(map(len, blocks))
-        answered, missing = run.numbers[:count], run.numbers[count:]
+        """The numbers of the instances whose answer needs a closer look. Each has an answer.
+
+        Besides wrong answers, those are the valid ones to an instance that is called impossible.
+        """
         doubted: Iterable[int]
         if self._compiled and (batch := self._as_batch(run, blocks)):
-            doubted = self._engine.replay(run._replace(stop=answered.stop), batch)
+            doubted = sorted({*self._engine.replay(run, batch), *self._engine.claims(run)})
         else:
             ruled = map(self._verdict, run.cases(self.puzzle), chain.from_iterable(blocks))
-            doubted = (i for i, (verdict, _) in enumerate(ruled) if not verdict.valid)
-        return [*(answered[i] for i in doubted), *missing]
-
-    def _covering(self, run: Run, count: int) -> Findings:
-        standard = Domain.standard(self.puzzle).has_size(run.R, run.C)
-        totals = Counter(judged=count, standard=count * standard, cost=count * price(run))
-        return Findings(totals=totals)
+            doubted = (i for i, (v, _) in enumerate(ruled) if v.refutes or not v.valid)
+        return [run.start + i for i in doubted]
 
     def _verdict(self, params: Params, outcome: Answer | Fault) -> tuple[Verdict, list[int] | None]:
         try:
@@ -87,7 +87,7 @@ class Referee:
     def _numbers(self, answer: Answer) -> list[int]:
         if isinstance(answer, bytes):
             return read_answer(answer, self.counted)
-        numbers: list[int] = answer.tolist()
+        numbers: list[int] = answer if isinstance(answer, list) else answer.tolist()
         return numbers
 
     def _kernel_accepts(self, params: Params, numbers: list[int]) -> bool:
@@ -98,7 +98,14 @@ class Referee:
         except OverflowError:
             return False
         R, C, number = position_of(self.puzzle, params)
-        return not self._engine.replay(Run(R, C, number, number + 1), batch)
+        run = Run(R, C, number, number + 1)
+        return not (self._engine.replay(run, batch) or self._engine.claims(run))
+
+
+def _timed(findings: Findings, params: Params, seconds: float) -> Findings:
+    if seconds:
+        findings.details["slowest"] = {"params": params, "seconds": round(seconds, 6)}
+    return findings
 
 
 def _unzip(answers: Numbers) -> Numbers:

@@ -1,30 +1,32 @@
-"""Run a plan's tasks on all cores, and hand over their findings in the plan's order."""
+"""Run tasks on all cores, and hand over their findings in the order of the tasks."""
 
 import os
-import threading
 from collections import deque
-from collections.abc import Generator, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from itertools import islice
 from queue import SimpleQueue
-from typing import ClassVar, Protocol
+from threading import Event
 
 from gridproof.findings.findings import Findings
-from gridproof.judge.plan import Plan
-from gridproof.space import Run
+from gridproof.judge.solutions import Solution
+from gridproof.space import Portion
 
 _TASKS_AHEAD_PER_CORE = 4
 
 
-class Solution(Protocol):
-    tasks_per_core: ClassVar[int]
+def unless_cancelled(cancelled: Event) -> Callable[[], None]:
+    """A checkpoint that ends a task whose findings are no longer wanted."""
 
-    def judge(self, runs: Sequence[Run]) -> Iterator[Findings]:
-        """Account for every instance, with failures in order. Called from several threads."""
+    def checkpoint() -> None:
+        if cancelled.is_set():
+            raise CancelledError
+
+    return checkpoint
 
 
 def findings_in_order(
-    solution: Solution, plan: Plan, cancelled: threading.Event
+    solution: Solution, tasks: Iterable[Portion], cancelled: Event
 ) -> Generator[Findings, None, None]:
     """The first failure to come out is the smallest, whichever core met one first.
 
@@ -33,9 +35,7 @@ def findings_in_order(
     cores = _cores()
     # Threads suffice: they wait on pipes, and the kernels release the GIL.
     pool = ThreadPoolExecutor(cores)
-    starting = (
-        _start(pool, solution, task) for task in plan.tasks(cores * solution.tasks_per_core)
-    )
+    starting = (_start(pool, solution, task) for task in tasks)
     try:
         started = deque(islice(starting, cores * _TASKS_AHEAD_PER_CORE))
         while started:
@@ -46,6 +46,7 @@ def findings_in_order(
         raise
     finally:
         pool.shutdown(cancel_futures=True)
+        solution.close()  # A sandbox dies with the thread that started it.
 
 
 def _cores() -> int:
@@ -54,19 +55,19 @@ def _cores() -> int:
     return os.cpu_count() or 1
 
 
-def _start(pool: ThreadPoolExecutor, solution: Solution, task: Sequence[Run]) -> Iterator[Findings]:
+def _start(pool: ThreadPoolExecutor, solution: Solution, task: Portion) -> Iterator[Findings]:
     """Queue the task now. Its findings can be read as they are made, and then its error, if any."""
-    findings: SimpleQueue[Findings | None] = SimpleQueue()
+    made: SimpleQueue[Findings | None] = SimpleQueue()
 
     def work() -> None:
-        for finding in solution.judge(task):
-            findings.put(finding)
+        for findings in solution.judge(task.runs):
+            made.put(findings)
 
     def results() -> Iterator[Findings]:
-        while finding := findings.get():
-            yield finding
+        while findings := made.get():
+            yield findings
         future.result()
 
     future = pool.submit(work)
-    future.add_done_callback(lambda _: findings.put(None))
+    future.add_done_callback(lambda _: made.put(None))
     return results()

@@ -1,11 +1,9 @@
-"""`gridproof judge`: run someone's solution on this machine, on every instance."""
+"""`gridproof judge`: run someone's solution on every instance."""
 
 import math
-import re
-import shlex
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,22 +12,19 @@ from typer.core import TyperCommand
 
 from gridproof import registry
 from gridproof.errors import InvalidInput
-from gridproof.findings.findings import Findings
-from gridproof.findings.progress import eta_seconds
-from gridproof.judge.judging import Judging, Submission
-from gridproof.judge.limits import DEFAULT_LIMITS, Limits
-from gridproof.judge.plan import Plan
-from gridproof.puzzle import Puzzle
-from gridproof.settings import Settings
-from gridproof.space import Domain, Params
-from services.cli import options
+from gridproof.findings.judge_report import JudgeReport
+from gridproof.judge import folders
+from gridproof.judge.limits import DEFAULT_LIMITS
+from gridproof.judge.options import JudgeOptions
+from services.cli import judge_locally, options
 from services.cli.reports import render
-from services.cli.terminal import print_json, progress_bars, remark
+from services.cli.reports.judge import print_folder
+from services.cli.terminal import print_json
 
-app = typer.Typer(rich_markup_mode=None, add_completion=False)
+app = typer.Typer(rich_markup_mode=None)
 
 _DASHES = "gridproof.judge.dashes"
-_PROGRESS_SECONDS = 0.1
+_INTERRUPTED = 130
 
 
 class JudgeCommand(TyperCommand):
@@ -47,9 +42,9 @@ def judge(
     words: Annotated[
         list[str],
         typer.Argument(
-            metavar="SOURCE | -- COMMAND...",
-            help="A .py or .cpp file with a Topcoder-style class, or a command that reads the "
-            "parameters on stdin and prints the answer.",
+            metavar="SOURCE | FOLDER | -- COMMAND...",
+            help="A .py, .cpp or .java file with a Topcoder-style class, a folder of them, or a "
+            "command that reads the parameters on stdin and prints the answer.",
         ),
     ],
     rows: options.Rows = None,
@@ -64,7 +59,7 @@ def judge(
         bool, typer.Option("--keep-going", help="Do not stop at the first failure.")
     ] = False,
     batch: Annotated[
-        bool, typer.Option("--batch", help="The command answers many cases, a line for each.")
+        bool, typer.Option("--batch", help="The program answers many cases, a line for each.")
     ] = False,
     counted: options.Counted = False,
     time_limit: Annotated[
@@ -73,99 +68,93 @@ def judge(
     memory_limit: Annotated[
         int, typer.Option(metavar="MB", min=1, help="Memory for one process.")
     ] = DEFAULT_LIMITS.megabytes,
+    sandbox: Annotated[
+        bool, typer.Option("--sandbox", help="Build and run it under bubblewrap.")
+    ] = False,
+    queue: Annotated[
+        bool, typer.Option("--queue", help="Judge it on the server's workers, in their sandbox.")
+    ] = False,
+    labels: options.Labels = None,
     as_json: options.Json = False,
 ) -> None:
-    """Run a solution on every instance, smallest first. It runs as you: this is no sandbox."""
+    """Run a solution on every instance, smallest first.
+
+    Without --sandbox or --queue it runs as you, with your files and your network.
+    """
     if not 0 < time_limit < math.inf:
         raise InvalidInput(f"--time-limit must be a positive number, not {time_limit:g}.")
-    program = words if context.meta[_DASHES] else _source(words, batch or counted)
-    limits = Limits(time_limit, memory_limit)
-    puzzle = registry.get(puzzle_name)
-    plan = _plan(puzzle, rows, cols, case, quick)
+    is_command = context.meta[_DASHES]
+    if len(words) > 1 and not is_command:
+        raise InvalidInput("Give one source or folder, or put -- before a command and its words.")
+    if queue and is_command:
+        raise InvalidInput("--queue uploads source files, so it cannot run a command.")
+    if labels and not queue:
+        raise InvalidInput("--label is for a job, so it needs --queue.")
+    asked = JudgeOptions(
+        **options.bounds(rows, cols),
+        case=case,
+        quick=quick,
+        keep_going=keep_going,
+        batch=batch,
+        counted=counted,
+        time_limit=time_limit,
+        memory_limit=memory_limit,
+    )
+    listed = (
+        folders.find_solutions(Path(words[0])) if not is_command and _is_folder(words[0]) else []
+    )
+    solutions = [words] if is_command else [each.path for each in listed] or [Path(words[0])]
+    if queue:  # The client and the server's modules are slow to import.
+        on_queue = import_module("services.cli.judge_on_queue")
+        results = on_queue.reports(puzzle_name, solutions, asked, options.labels(labels))
+    else:
+        results = judge_locally.reports(registry.get(puzzle_name), solutions, asked, sandbox)
+    with closing(results):
+        outcomes, interrupted = _collected(results)
+    if listed:
+        passed = _print_folder(puzzle_name, listed, outcomes, asked, as_json)
+    else:
+        passed = bool(outcomes) and _print_one(outcomes[0], as_json)
+    raise typer.Exit(_INTERRUPTED if interrupted else 0 if passed else 1)
 
-    def reproduce(params: Params | None) -> str:
-        whole = _flags(rows=rows, cols=cols, case=case, quick=quick, keep_going=keep_going)
-        selection = _flags(case=",".join(map(str, params.values()))) if params else whole
-        terms = _flags(
-            batch=batch,
-            counted=counted,
-            time_limit=time_limit != DEFAULT_LIMITS.seconds and f"{time_limit:g}",
-            memory_limit=memory_limit != DEFAULT_LIMITS.megabytes and str(memory_limit),
-        )
-        solution = ["--", *words] if context.meta[_DASHES] else words
-        return shlex.join(["gridproof", "judge", puzzle.id, *selection, *terms, *solution])
 
-    judging = Judging(Submission(program, limits, batch=batch, counted=counted), plan)
-    interrupted = False
+def _is_folder(word: str) -> bool:
+    with suppress(OSError):  # Reading it as a file will name the cause.
+        return bool(word) and Path(word).is_dir()
+    return False
+
+
+def _collected(results: Iterator[folders.Judged]) -> tuple[list[folders.Judged], bool]:
+    """What was judged, and whether Ctrl-C cut that short."""
+    outcomes = []
     try:
-        with _progress(plan) as on_progress:
-            judging.run(keep_going=keep_going, on_progress=on_progress, on_compile=_announce)
+        for outcome in results:
+            outcomes.append(outcome)
     except KeyboardInterrupt:
-        interrupted = True
+        return outcomes, True
+    return outcomes, False
 
-    report = judging.report(reproduce)
+
+def _print_one(outcome: folders.Judged, as_json: bool) -> bool:
+    if not isinstance(outcome, JudgeReport):
+        raise outcome
+    if as_json:
+        print_json(outcome.model_dump())
+    else:
+        print(render(outcome))
+    return outcome.verdict == "passed"
+
+
+def _print_folder(
+    puzzle_name: str,
+    listed: Sequence[folders.Listed],
+    outcomes: Sequence[folders.Judged],
+    asked: JudgeOptions,
+    as_json: bool,
+) -> bool:
+    report = folders.report(puzzle_name, listed, outcomes)
     if as_json:
         print_json(report.model_dump())
     else:
-        print(render(report))
-    raise typer.Exit(130 if interrupted else 0 if report.verdict == "passed" else 1)
-
-
-def _announce(puzzle_id: str) -> None:
-    remark(f"Compiling the validator for {puzzle_id}. This happens once.")
-
-
-def _source(words: list[str], has_command_flags: bool) -> Path:
-    if len(words) > 1:
-        raise InvalidInput("Give one source file, or put -- before a command and its arguments.")
-    if has_command_flags:
-        raise InvalidInput("--batch and --counted are for a command, which goes after --.")
-    return Path(words[0])
-
-
-def _plan(
-    puzzle: Puzzle, rows: str | None, cols: str | None, case: str | None, quick: bool
-) -> Plan:
-    max_cells = Settings.load().max_cells
-    if case is None:
-        domain = Domain.checked(puzzle, **options.bounds(rows, cols), max_cells=max_cells)
-        return Plan.quick(domain) if quick else Plan.complete(domain)
-    if rows or cols or quick:
-        raise InvalidInput("--case names one instance, so leave out --rows, --cols and --quick.")
-    return Plan.single(puzzle, options.instance(puzzle, re.findall(r"[^\s,]+", case), max_cells))
-
-
-def _flags(**values: str | bool | None) -> list[str]:
-    words = []
-    for name, value in values.items():
-        flag = "--" + name.replace("_", "-")
-        words += [] if not value else [flag] if value is True else [flag, value]
-    return words
-
-
-@contextmanager
-def _progress(plan: Plan) -> Iterator[Callable[[Findings], None]]:
-    instances, cost = plan.instances, plan.cost
-    began, shown = math.inf, -math.inf
-
-    def show(findings: Findings) -> None:
-        nonlocal began, shown
-        now, judged, cost_done = (
-            time.monotonic(),
-            findings.totals["judged"],
-            findings.totals["cost"],
-        )
-        if now - shown < _PROGRESS_SECONDS and judged < instances:
-            return
-        began, shown = min(began, now), now
-        bars.update(
-            plan.domain.puzzle.id,
-            judged,
-            instances,
-            fraction=cost_done / cost,
-            eta_seconds=eta_seconds(now - began, cost_done, cost) if now - began > 1 else None,
-            note="failures found" if findings.rejected else "",
-        )
-
-    with progress_bars() as bars:
-        yield show
+        print_folder(report, counted_all=asked.keep_going)
+    return report.verdict == "passed"

@@ -6,14 +6,7 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from gridproof import registry
 from gridproof.errors import InvalidInput
-from gridproof.judge.building import build
-from gridproof.judge.classes import TopcoderClass
-from gridproof.judge.limits import DEFAULT_LIMITS
-from gridproof.judge.referee import Referee
-from gridproof.judge.workspace import open_workspace
-from gridproof.space import Run
 from services.cli.app import app
 from tests.support.programs import need
 
@@ -63,15 +56,9 @@ def test_each_kept_solution_gets_its_verdict(source):
 
 
 def test_a_failure_that_a_fresh_process_does_not_confirm_is_only_noted():
-    puzzle = registry.get("lilypads")
-    with open_workspace() as workspace:
-        command = build(SOLUTIONS / "lilypads_keeps_globals.py", puzzle, DEFAULT_LIMITS, workspace)
-        solution = TopcoderClass(command, Referee(puzzle), DEFAULT_LIMITS, workspace)
+    report = judge("lilypads", SOLUTIONS / "lilypads_keeps_globals.py", "--rows=9", "--cols=9")
 
-        findings = list(solution.judge([Run(2, 2, 0, 4)]))
-
-    assert [found.accepted for found in findings] == [1, 1, 1, 1, 0]
-    assert findings[-1].details == {"keeps_state": True}
+    assert (report["verdict"], report["accepted"], report["keeps_state"]) == ("passed", 81, True)
 
 
 def test_a_failure_shows_its_instance_grid_and_move_and_can_be_reproduced(tmp_path):
@@ -174,9 +161,11 @@ def test_what_a_solution_prints_cannot_steer_the_terminal(tmp_path):
     ("arguments", "message"),
     [
         ("absent.py", "Cannot read 'absent.py': No such file"),
-        ("Lilypads.java", "put its command after --"),
+        ("lilypads.rs", "put its command after --"),
         ("python3 a.py", "put -- before a command"),
-        ("a.py --batch", "are for a command"),
+        (f"{SOLUTIONS}/lilypads_right.py --batch", "are for a command"),
+        ("a.py --label a=b", "needs --queue"),
+        ("--queue -- ./a", "cannot run a command"),
         ("a.py --rows 5-2", "reversed"),
         ("a.py --rows 2000 --cols 2000", "GRIDPROOF_MAX_CELLS"),
         ("a.py --case 3,3", "r0 is missing"),

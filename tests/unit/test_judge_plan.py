@@ -1,43 +1,50 @@
 import pytest
 
 from gridproof import registry
-from gridproof.judge.plan import Plan
-from gridproof.space import Domain, smallest_first
+from gridproof.judge.plan import Plan, tasks
+from gridproof.space import Domain, Run, smallest_first
 
 
 def cases(puzzle, runs):
     return [tuple(case.values()) for run in runs for case in run.cases(puzzle)]
 
 
-@pytest.mark.parametrize("wanted", [1, 7, 100_000])
-def test_tasks_hold_every_instance_once_and_smallest_first(wanted):
+def cut(plan, grouped=False):
+    return list(tasks(plan.runs, plan.cost, grouped))
+
+
+@pytest.mark.parametrize("grouped", [False, True])
+def test_tasks_hold_every_instance_once_and_smallest_first(grouped):
     domain = Domain.checked(registry.get("lilypads"), R=(1, 12), C=(3, 11))
 
-    tasks = Plan.complete(domain).tasks(wanted)
+    runs = [run for task in cut(Plan.complete(domain), grouped) for run in task.runs]
 
-    keys = [smallest_first(case) for task in tasks for s in task for case in s.cases(domain.puzzle)]
+    keys = [smallest_first(case) for run in runs for case in run.cases(domain.puzzle)]
     assert keys == sorted(set(keys))
     assert len(keys) == domain.instances
 
 
 def test_a_grid_too_big_for_a_task_gets_one_for_each_instance():
     domain = Domain.checked(registry.get("lilypads"), R=2000, C=2000, max_cells=10**7)
+    plan = Plan.complete(domain)
 
-    (run,) = next(Plan.complete(domain).tasks(1))
-
-    assert run.numbers == range(1)
+    assert next(tasks(plan.runs, plan.cost, grouped=True)).runs == [Run(2000, 2000, 0, 1)]
 
 
-@pytest.mark.parametrize("moves", [0, 100, 10**9])
-def test_splitting_loses_nothing(moves):
-    plan = Plan.complete(Domain.checked(registry.get("lilypads"), R=(1, 6), C=(1, 6)))
+def test_a_shard_of_whole_tasks_is_cut_into_the_same_tasks_again():
+    plan = Plan.complete(Domain.checked(registry.get("lilypads"), R=(30, 40), C=(30, 40)))
+    shard = cut(plan)[7:19]
 
-    opening, rest = plan.split(moves)
+    again = tasks([run for task in shard for run in task.runs], plan.cost, grouped=False)
 
-    assert opening.moves <= moves
-    tasks = [*opening.tasks(3), *rest.tasks(3)]
-    puzzle = plan.domain.puzzle
-    assert cases(puzzle, [s for task in tasks for s in task]) == cases(puzzle, plan.runs)
+    assert list(again) == shard
+
+
+def test_a_program_that_takes_many_cases_gets_many_even_from_a_small_plan():
+    plan = Plan.complete(Domain.checked(registry.get("click-on-all"), R=(1, 3), C=(1, 3)))
+
+    assert [task.instances for task in cut(plan, grouped=True)] == [9]
+    assert [task.instances for task in cut(plan)] == [1] * 9
 
 
 @pytest.mark.parametrize(

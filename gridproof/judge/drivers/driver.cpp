@@ -3,7 +3,6 @@
 #include "driver.hpp"
 
 #include <fcntl.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -11,12 +10,13 @@
 #include <chrono>
 #include <cstdint>
 #include <cstdio>
+#include <ctime>
 #include <vector>
 
 namespace gridproof_driver {
 namespace {
 
-enum Frame : int64_t { END, UINT8, UINT32, INT64 };
+enum Frame : int64_t { END, UINT8, UINT32, INT64, TIME = 7 };
 
 struct Header {
     Frame kind;
@@ -31,7 +31,6 @@ struct Range {
 // lets the judge tell many quick cases from one that hangs.
 constexpr auto LONGEST_WAIT = std::chrono::milliseconds(10);
 constexpr size_t FULL_BYTES = 1 << 18;
-constexpr rlim_t STACK_BYTES = 64 << 20;
 
 FILE *requests, *replies;
 // The frame being filled. It is sent whole, so that a crash leaves no half of it in the pipe.
@@ -46,12 +45,10 @@ __attribute__((constructor(101))) void take_the_pipes() {
     dup2(STDERR_FILENO, STDOUT_FILENO);
 }
 
-// Contests allow deeper recursion and bigger local arrays than the usual 8 MB.
-void enlarge_the_stack() {
-    rlimit stack;
-    getrlimit(RLIMIT_STACK, &stack);
-    stack.rlim_cur = std::min(stack.rlim_max, STACK_BYTES);
-    setrlimit(RLIMIT_STACK, &stack);
+int64_t cpu_microseconds() {
+    timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return now.tv_sec * 1000000LL + now.tv_nsec / 1000;
 }
 
 void send_frame() {
@@ -89,14 +86,21 @@ void append_narrowed(const Number* numbers, size_t count) {
 [[noreturn]] void answer(Solve solve, long long first, int count, const std::vector<Range>& ranges) {
     std::vector<long long> arguments(ranges.size());
     auto sent = std::chrono::steady_clock::now();
+    Header slowest = {TIME, 0, -1};
+    int64_t began = cpu_microseconds();
     for (long long index = first, last = first + count - 1; index <= last; index++) {
         for (long long i = ranges.size(), rest = index; i--; rest /= ranges[i].length)
             arguments[i] = ranges[i].start + ranges[i].step * (rest % ranges[i].length);
         solve(arguments.data());
+        const int64_t took = cpu_microseconds() - began;
+        if (took > slowest.bytes_each) slowest = {TIME, index - first, took};
+        began += took;
         const auto now = std::chrono::steady_clock::now();
         if (index == last || payload->size() >= FULL_BYTES || now - sent >= LONGEST_WAIT) {
+            fwrite(&slowest, sizeof slowest, 1, replies);
             send_frame();
             sent = now;
+            began = cpu_microseconds();
         }
     }
     _exit(0);
@@ -108,12 +112,12 @@ void serve(Solve solve) {
     std::vector<char> buffer;
     buffer.reserve(2 * FULL_BYTES);
     payload = &buffer;
-    enlarge_the_stack();
     send_end(0);
     long long first;
     for (int count, arity; fscanf(requests, "%lld %d %d", &first, &count, &arity) == 3;) {
         std::vector<Range> ranges(arity);
-        for (Range& r : ranges) fscanf(requests, "%lld %lld %lld", &r.start, &r.step, &r.length);
+        for (Range& r : ranges)
+            if (fscanf(requests, "%lld %lld %lld", &r.start, &r.step, &r.length) != 3) _exit(1);
         const pid_t child = fork();
         if (child == 0) answer(solve, first, count, ranges);
         int status;

@@ -1,20 +1,39 @@
-"""The driver for a class written in Python."""
+"""The driver for Python. It runs as a script, with only the standard library and `frames`."""
 
 import os
 import random
 import sys
+import time
 import traceback
 from collections.abc import Callable
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any, BinaryIO, NoReturn
 
-from gridproof.engine.frames import answer_frame, end_frame, take_pipes
+from gridproof.engine.frames import HEADER, Frame, answer_frame, end_frame, take_pipes
 
 
-def main(text_path: str, source_path: str, class_name: str, method: str) -> None:
+def main(copy: str, path: str, mode: str, *names: str) -> None:
+    """`mode` is `check` for the syntax alone, `program`, or `class` with its name and method."""
+    try:
+        code = compile(Path(copy).read_text("utf-8"), path, "exec", dont_inherit=True)
+    except Exception as error:
+        _die(error)
+    if mode == "program":
+        _load(code, "__main__")
+    elif mode == "class":
+        _serve(code, *names)
+
+
+def _serve(code: CodeType, class_name: str, method: str) -> None:
     requests, replies = take_pipes()
-    solution = _load(Path(text_path).read_text("utf-8"), source_path, class_name, method)
+    module = _load(code, "solution")  # Under this name, the file's own tests do not run.
+    if not hasattr(module, class_name):
+        sys.exit(f"There is no class {class_name}.")
+    solution = getattr(module, class_name)
+    if not hasattr(solution, method):
+        sys.exit(f"The class {class_name} has no method {method}.")
+    sys.stdout.flush()
 
     def solve(*arguments: int) -> object:
         return getattr(solution(), method)(*arguments)
@@ -23,39 +42,37 @@ def main(text_path: str, source_path: str, class_name: str, method: str) -> None
     _send(replies, end_frame())
     for request in requests:
         if (child := os.fork()) == 0:
-            random.setstate(seeded)  # a fork reseeds it, and the solution may have chosen a seed
+            random.setstate(seeded)  # A fork reseeds it, and the solution may have chosen a seed.
             _answer(request, solve, replies)
-        status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-        _send(replies, end_frame(status))
+        _send(replies, end_frame(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])))
 
 
-def _load(text: str, path: str, class_name: str, method: str) -> Any:
-    """Import the file under another name than `__main__`, so that its own tests stay put."""
-    module = sys.modules["solution"] = ModuleType("solution")
-    module.__file__, sys.argv = path, [path]
-    sys.path.insert(0, str(Path(path).absolute().parent))
+def _load(code: CodeType, name: str) -> Any:
+    module = sys.modules[name] = ModuleType(name)
+    module.__file__, sys.argv = code.co_filename, [code.co_filename]
+    sys.path[0] = str(Path(code.co_filename).absolute().parent)
     try:
-        exec(compile(text, path, "exec", dont_inherit=True), vars(module))
+        exec(code, vars(module))
     except Exception as error:
         _die(error)
-    if not hasattr(module, class_name):
-        sys.exit(f"There is no class {class_name}.")
-    if not hasattr(getattr(module, class_name), method):
-        sys.exit(f"The class {class_name} has no method {method}.")
-    sys.stdout.flush()
-    return getattr(module, class_name)
+    return module
 
 
 def _answer(request: bytes, solve: Callable[..., object], replies: BinaryIO) -> NoReturn:
     first, count, _, *described = map(int, request.split())
     ranges = list(zip(described[::3], described[1::3], described[2::3], strict=True))
+    slowest = -1
     try:
-        for number in range(first, first + count):
-            arguments: list[int] = []
+        for position in range(count):
+            number, arguments = first + position, []
             for start, step, length in reversed(ranges):
                 number, place = divmod(number, length)
-                arguments.insert(0, start + step * place)
-            _send(replies, answer_frame(solve(*arguments)))
+                arguments.append(start + step * place)
+            began = time.process_time_ns()
+            answer = solve(*reversed(arguments))
+            if (took := (time.process_time_ns() - began) // 1000) > slowest:
+                replies.write(HEADER.pack(Frame.TIME, position, slowest := took))
+            _send(replies, answer_frame(answer))
     except Exception as error:
         _die(error)
     os._exit(0)

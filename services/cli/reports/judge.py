@@ -1,15 +1,28 @@
 """What is particular to the text of the judge's report."""
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
-from gridproof.findings.judge_report import JudgeFailure, JudgeReport
+from gridproof.findings.judge_report import (
+    FolderReport,
+    FolderRow,
+    JudgeFailure,
+    JudgeJobReport,
+    JudgeReport,
+)
+from gridproof.space import describe
 from services.cli.reports.layout import counts, evidence, summary
-from services.cli.terminal import duration
+from services.cli.tables import print_table
+from services.cli.terminal import duration, printable
+
+_NOTHING = "-"
 
 
 @summary.register
 def _summary(report: JudgeReport) -> Iterator[str]:
+    if report.warnings:
+        yield "The compiler warns of undefined behaviour, so another build may act differently:"
+        yield textwrap.indent("\n".join(report.warnings), "    ") + "\n"
     totals = [f"{report.accepted:,} accepted", f"{report.rejected:,} rejected"]
     if report.reasons:
         totals[-1] += f" ({counts(report.reasons)})"
@@ -23,6 +36,15 @@ def _summary(report: JudgeReport) -> Iterator[str]:
         yield f"Covered {standard}."
     else:
         yield f"Covered {_share(coverage.judged, coverage.requested)} requested, {standard}."
+    if report.language:
+        yield f"Built as {report.language}."
+    if report.slowest:
+        yield f"The slowest case took {_slowest(report)}."
+    if report.refuted:
+        yield (
+            f"THE PUZZLE IS WRONG: it calls {'; '.join(map(describe, report.refuted))} impossible, "
+            "but the solution gave a valid answer. Its solver or its validator has a bug."
+        )
     if report.unproven:
         yield "An unproven answer is an empty one that the puzzle can neither prove nor refute."
     if report.keeps_state:
@@ -30,16 +52,92 @@ def _summary(report: JudgeReport) -> Iterator[str]:
             "Some cases failed after others but passed in a fresh process, which is what counts. "
             "The solution keeps state between cases, or is random."
         )
+    if isinstance(report, JudgeJobReport):
+        yield f"judge job {report.job}, {report.filename}"
 
 
 @evidence.register
 def _evidence(failure: JudgeFailure) -> Iterator[str]:
     if failure.output:
         yield textwrap.indent(failure.output.rstrip(), "    ")
+    if failure.input:
+        yield "The input:\n" + textwrap.indent(failure.input.rstrip(), "    ")
     yield f"Reproduce: {failure.reproduce}"
+
+
+def print_folder(report: FolderReport, *, counted_all: bool) -> None:
+    """Only a judging that `counted_all` failures knows what share of the instances they are."""
+    columns: dict[str, Callable[[JudgeReport], str]] = {
+        "smallest failing case": _smallest,
+        **({"fails": _failing_share} if counted_all else {}),
+        "slowest case": _slowest,
+    }
+    has_expectations = any(row.expected for row in report.solutions)
+    print_table(
+        ["solution", "verdict", *columns, *["expectation"] * has_expectations],
+        (
+            [
+                row.solution,
+                _verdict(row.report),
+                *(cell(row.report) if row.report else _NOTHING for cell in columns.values()),
+                *[_expectation(row)] * has_expectations,
+            ]
+            for row in report.solutions
+        ),
+    )
+    print()
+    for row in report.solutions:
+        for note in _notes(row):
+            print(printable(f"{row.solution}: {note}"))
+    if has_expectations:
+        met = [row.met for row in report.solutions if row.expected]
+        outcome = f"{met.count(True)} of {len(met)} solutions met their expectation"
+    else:
+        passed = [_verdict(row.report) for row in report.solutions].count("passed")
+        outcome = f"{passed} of {len(report.solutions)} solutions passed"
+    print(f"{printable(report.puzzle)} {report.verdict}: {outcome}.")
+
+
+def _notes(row: FolderRow) -> Iterator[str]:
+    if row.report is None:
+        yield row.error or ""
+        return
+    yield from row.report.warnings[:1]
+    for params in row.report.refuted[:1]:
+        yield f"THE PUZZLE IS WRONG: it calls {describe(params)} impossible, but this solves it."
+
+
+def _verdict(report: JudgeReport | None) -> str:
+    if report is None:
+        return "not judged"
+    if report.failures:
+        return report.failures[0].code
+    return "refutes the puzzle" if report.refuted else report.verdict
+
+
+def _expectation(row: FolderRow) -> str:
+    return _NOTHING if row.expected is None else "met" if row.met else f"NOT {row.expected}"
+
+
+def _smallest(report: JudgeReport) -> str:
+    params = report.failures[0].params if report.failures else None
+    return describe(params) if params else _NOTHING
+
+
+def _failing_share(report: JudgeReport) -> str:
+    judged = report.coverage.judged
+    return _share(report.rejected, judged) if judged else _NOTHING
+
+
+def _slowest(report: JudgeReport) -> str:
+    if report.slowest is None:
+        return _NOTHING
+    seconds = report.slowest.seconds
+    time = f"{seconds:.2f} s" if seconds >= 0.1 else f"{1000 * seconds:.2f} ms"
+    return f"{time} on {describe(report.slowest.params)}"
 
 
 def _share(part: int, whole: int) -> str:
     """Rounded down, so that only the whole is 100%."""
-    percent = 1000 * part // whole / 10
+    percent = 1000 * part // max(whole, 1) / 10
     return f"{part:,} of {whole:,} ({'under 0.1' if part and not percent else f'{percent:g}'}%)"

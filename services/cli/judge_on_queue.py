@@ -1,0 +1,55 @@
+"""Upload solutions as judge jobs, and follow them to their reports."""
+
+from collections.abc import Generator, Mapping, Sequence
+from pathlib import Path
+
+from gridproof.client.resources import Job
+from gridproof.errors import ApiError, GridproofError, InvalidInput
+from gridproof.findings.judge_report import JudgeJobReport
+from gridproof.judge.folders import Judged
+from gridproof.judge.options import JudgeOptions
+from gridproof.judge.sources import Source
+from services.cli import following
+from services.cli.connection import Connection, connect
+from services.cli.terminal import printable, remark
+
+# Enough to keep the workers busy, and well below a server's limit on open jobs.
+_JOBS_AT_ONCE = 16
+_TOO_LARGE = 413
+
+
+def reports(
+    puzzle_name: str, paths: Sequence[Path], options: JudgeOptions, labels: Mapping[str, str]
+) -> Generator[Judged, None, None]:
+    def submit(path: Path) -> Job | GridproofError:
+        try:
+            Source.read(path)
+            with path.open("rb") as file:
+                asked = options.model_dump(exclude_defaults=True)
+                return client.judge(puzzle_name, file, filename=path.name, labels=labels, **asked)
+        except InvalidInput as error:
+            return error
+        except ApiError as error:
+            if error.status == _TOO_LARGE or error.field in ("filename", "batch", "counted"):
+                return error
+            raise  # It would be the same for every other file.
+
+    with connect(workers=None, judge=True) as connection:
+        client = connection.client
+        for start in range(0, len(paths), _JOBS_AT_ONCE):
+            group = paths[start : start + _JOBS_AT_ONCE]
+            submitted = [submit(path) for path in group]
+            with following.interruptible(connection, [j for j in submitted if isinstance(j, Job)]):
+                for path, job in zip(group, submitted, strict=True):
+                    yield _followed(connection, path, job) if isinstance(job, Job) else job
+
+
+def _followed(connection: Connection, path: Path, job: Job) -> Judged:
+    remark(f"{printable(str(path))} is job {job.id}.")
+    (job,) = following.follow(connection, [job])
+    if job.state != "succeeded":
+        failure = InvalidInput if job.error_code == InvalidInput.code else GridproofError
+        return failure(f"Job {job.id} {job.state}. {printable(job.error or '')}".strip())
+    report = connection.client.report(job.id)
+    assert isinstance(report, JudgeJobReport)
+    return report
