@@ -1,0 +1,78 @@
+"""Upload a solution to be judged, and read its source back."""
+
+from typing import Annotated
+
+from anyio import to_thread
+from fastapi import APIRouter, Query
+from fastapi.responses import PlainTextResponse
+from pydantic import Field
+
+from db import files, jobs
+from db.errors import Conflict
+from gridproof.client.resources import Job
+from gridproof.judge.limits import DEFAULT_LIMITS
+from gridproof.judge.options import JudgeOptions
+from gridproof.judge.sources import Source
+from gridproof.reading.text import decode
+from services.api.access import Asker
+from services.api.context import PathPuzzle, Shared
+from services.api.submitting import JobId, Submitting, UploadOptions
+
+router = APIRouter(prefix="/v1", tags=["judging"])
+
+# One case holds a worker for its whole time limit, and several workers share a machine's memory.
+_MOST_SECONDS = 30
+_MOST_MEGABYTES = 2048
+_SOURCE_BODY = {
+    "requestBody": {
+        "required": True,
+        "description": "The source file itself.",
+        "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
+    }
+}
+
+
+class JudgingOptions(UploadOptions):
+    filename: str = Field(pattern=r"^[^\x00-\x1f\x7f]{1,200}$", examples=["Lilypads.cpp"])
+    """Its ending tells the language: .cpp, .java or .py."""
+    case: str | None = Field(None, max_length=200, examples=["3,3,1,2"])
+    """Judge only the instance with these parameters."""
+    quick: bool = False
+    """Judge the edge cases and a fixed sample."""
+    keep_going: bool = False
+    """Do not stop at the smallest failure."""
+    batch: bool = False
+    """The source is a program that answers many cases, a line for each."""
+    counted: bool = False
+    """The source is a program whose answers begin with how many numbers follow."""
+    time_limit: float = Field(DEFAULT_LIMITS.seconds, gt=0, le=_MOST_SECONDS)
+    """CPU seconds for one case."""
+    memory_limit: int = Field(DEFAULT_LIMITS.megabytes, ge=1, le=_MOST_MEGABYTES)
+    """Megabytes for one process."""
+
+
+@router.post("/puzzles/{puzzle}/judgings", status_code=202, openapi_extra=_SOURCE_BODY)
+async def create_judging(
+    context: Shared,
+    puzzle: PathPuzzle,
+    options: Annotated[JudgingOptions, Query()],
+    submission: Submitting,
+) -> Job:
+    """Queue a solution for judging. Only workers started with `--judge` run it, in a sandbox."""
+    sizes = options.domain(puzzle, context.settings.max_cells).bounds if options.given else {}
+    fields = options.model_dump(exclude=set(UploadOptions.model_fields)) | sizes
+    # What cannot be judged is refused now, and not once a worker has been found.
+    source = await to_thread.run_sync(Source.of, options.filename, await submission.request.body())
+    await to_thread.run_sync(JudgeOptions.model_validate(fields).calls_class, source, puzzle)
+    return await submission.submit_body("judge", puzzle, fields, options)
+
+
+@router.get("/jobs/{id}/source", response_class=PlainTextResponse)
+def get_source(context: Shared, caller: Asker, job_id: JobId) -> str:
+    """A judge job's source, always as plain text in UTF-8."""
+    with context.database.read() as connection:
+        job = jobs.get(connection, job_id)
+    caller.require_insight(job)
+    if job.kind != "judge":
+        raise Conflict(f"Only a judging has a source. This is a {job.kind} job.")
+    return decode(b"".join(files.stream(context.database, job.id, "upload")))
