@@ -1,18 +1,18 @@
-"""A grade job's upload and results, streamed in and out of the `chunks` table."""
+"""A job's upload and the files that it makes, streamed in and out of the `chunks` table."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from itertools import count
-from typing import IO, Literal, TypeAlias
+from itertools import chain, islice
+from typing import IO
 
 import zstandard
-from sqlalchemy import Connection, insert, select
+from sqlalchemy import Connection, delete, func, insert, select
 
 from db.database import Database
 from db.schema import chunks
 
-FileName: TypeAlias = Literal["upload", "results"]
+REJECTIONS = "rejections"
 
 _CHUNK_BYTES = 2**20
 
@@ -29,18 +29,39 @@ def compressed(source: IO[bytes]) -> Iterator[Iterator[bytes]]:
         yield map(spool.read, sizes)
 
 
-def put(connection: Connection, job_id: str, file: FileName, pieces: Iterator[bytes]) -> None:
+def put(connection: Connection, job_id: str, file: str, pieces: Iterator[bytes]) -> None:
     for number, data in enumerate(pieces):
         row = {"job_id": job_id, "file": file, "number": number, "data": data}
         connection.execute(insert(chunks), row)
 
 
-def stream(database: Database, job_id: str, file: FileName) -> Iterator[bytes]:
+def put_lines(connection: Connection, job_id: str, file: str, first: int, lines: bytes) -> None:
+    """Add whole lines to a file. The piece is numbered by its first line, so `lines` can seek."""
+    data = zstandard.ZstdCompressor(level=1, write_checksum=True).compress(lines)
+    connection.execute(insert(chunks).values(job_id=job_id, file=file, number=first, data=data))
+
+
+def remove_others(connection: Connection, job_id: str, keep: Collection[str]) -> None:
+    connection.execute(delete(chunks).where(chunks.c.job_id == job_id, chunks.c.file.not_in(keep)))
+
+
+def stream(database: Database, job_id: str, file: str, start: int = 0) -> Iterator[bytes]:
     """No connection is held between pieces, so a slow reader costs nobody else anything."""
-    query = select(chunks.c.data).where(chunks.c.job_id == job_id, chunks.c.file == file)
-    for number in count():
+    query = select(chunks.c.number, chunks.c.data).filter_by(job_id=job_id, file=file)
+    while True:
+        following = query.where(chunks.c.number >= start).order_by(chunks.c.number).limit(1)
         with database.read() as connection:
-            data = connection.scalar(query.where(chunks.c.number == number))
-        if data is None:
+            piece = connection.execute(following).first()
+        if piece is None:
             return
-        yield zstandard.decompress(data)
+        start = piece.number + 1
+        yield zstandard.decompress(piece.data)
+
+
+def lines(database: Database, job_id: str, file: str, start: int) -> Iterator[bytes]:
+    """The lines of a file that `put_lines` wrote, from the one numbered `start`."""
+    query = select(func.max(chunks.c.number)).filter_by(job_id=job_id, file=file)
+    with database.read() as connection:
+        first = connection.scalar(query.where(chunks.c.number <= start)) or 0
+    pieces = stream(database, job_id, file, first)
+    return islice(chain.from_iterable(map(bytes.splitlines, pieces)), start - first, None)

@@ -2,13 +2,32 @@
 
 from typing import Any, Literal
 
+from pydantic import Field
+
 from gridproof.findings.findings import Findings, Outcome
 from gridproof.findings.reports import Failure, Model, Timings
+from gridproof.verdict import IllegalMove
 
 
 class RowFailure(Failure):
     line: int
     name: str | None = None
+    first_illegal: IllegalMove | None = None
+    """For `wrong_length`: the first illegal move among those that were given."""
+
+
+class RejectedRow(RowFailure):
+    number: int
+    """Its place among the file's rejected rows, from 0."""
+    text: str | None
+    """The beginning of the answer as it was written."""
+
+
+class SkippedRow(Model):
+    line: int
+    reason: str
+    """`title`, `units`, `totals` or `comment`."""
+    text: str
 
 
 class DuplicateRow(Model):
@@ -30,6 +49,8 @@ class StudentTotals(Model):
     unproven: int = 0
     duplicates: int
     missing: int
+    solved: int | None = None
+    """Distinct instances with an accepted answer. Null in a report of release 1.0.0."""
 
 
 class Grades(Model):
@@ -53,6 +74,18 @@ class Grades(Model):
     """The first ones."""
     missing_rows: list[MissingRow]
     """The first ones."""
+    solved: int | None = None
+    """Distinct instances with an accepted answer, summed over names."""
+    refuted: list[dict[str, int]] = Field(default_factory=list)
+    """Instances that the puzzle calls impossible, but for which a row has a valid answer."""
+    skipped: int = 0
+    """Lines that are part of the table's layout, such as titles and totals."""
+    skipped_rows: list[SkippedRow] = Field(default_factory=list)
+    """The first ones."""
+    name_columns: list[str] = Field(default_factory=list)
+    """The columns by which students were told apart."""
+    encoding: str | None = None
+    sheet: str | None = None
 
 
 def grades_in(findings: Findings) -> dict[str, Any]:
@@ -68,3 +101,6 @@ class GradeReport(Grades):
     puzzle: str
     validator_version: int
     timings: Timings
+    filename: str | None = None
+    range_required: bool = False
+    """Without a required range, nothing was checked for being missing."""

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from gridproof.errors import InvalidInput
-from gridproof.reading.rows import ANSWER, BrokenRow, Columns
+from gridproof.reading.columns import ANSWER, Columns
+from gridproof.reading.rows import BrokenRow
 from gridproof.reading.source import Source
 from gridproof.reading.tables import Header, Record, best_header
 
@@ -31,7 +32,7 @@ def find_header(head: bytes, wanted: Columns) -> Header | None:
         for delimiter in _DELIMITERS
         if delimiter.encode() in head
     )
-    return min(filter(None, headers), key=lambda h: (len(h.lacking), h.line), default=None)
+    return min(filter(None, headers), key=lambda h: (len(h.layout.lacking), h.line), default=None)
 
 
 def read_records(source: Source, delimiter: str, wanted: Columns | None = None) -> Iterator[Record]:
@@ -41,7 +42,7 @@ def read_records(source: Source, delimiter: str, wanted: Columns | None = None) 
         first = ahead.partition(b"\n")[0]
         if wanted and ANSWER.encode() in first.lower():
             header = find_header(first + b"\n", wanted)
-            delimiter = header.delimiter if header and not header.lacking else delimiter
+            delimiter = header.delimiter if header and not header.layout.lacking else delimiter
         line, start = source.line, source.file.tell()
         try:
             reader = csv.reader(

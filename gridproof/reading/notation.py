@@ -9,9 +9,9 @@ Brackets may be round, square or curly. An empty answer must have them: blank te
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from gridproof.errors import MalformedAnswer, excerpt
-from gridproof.reading.text import decode as decode
 
 #: Far outside any grid, and far below the length at which `int` is slow or refuses.
 _MAX_DIGITS = 100
@@ -34,6 +34,7 @@ _TOKEN = re.compile(rf"{_WORD}{{1,{2 * _MAX_DIGITS}}}|.")
 _PUNCTUATION_TO_SPACE = str.maketrans(dict.fromkeys(",;{}[]()", " "))
 # Three times as fast as `int`, and a long answer shares these objects instead of making millions.
 _SMALL_NUMBERS = {str(number): number for number in range(1000)}
+_shared_int = lru_cache(2**16)(int)
 
 
 def format_answer(answer: Iterable[int]) -> str:
@@ -94,7 +95,7 @@ class _Reader:
         try:
             return list(map(_SMALL_NUMBERS.__getitem__, words))
         except KeyError:
-            return list(map(int, words))
+            return list(map(_shared_int, words))
 
     def error(self, problem: str, position: int | None = None) -> MalformedAnswer:
         position = self.position if position is None else position

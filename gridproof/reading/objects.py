@@ -5,17 +5,22 @@ The `json` module reads one object at a time, so a fault costs one row and not t
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
+from typing import TypeAlias
 
 from pydantic_core import from_json
 
 from gridproof.errors import excerpt
-from gridproof.reading.rows import BrokenRow, Columns, Row
+from gridproof.reading.columns import MAX_COLUMNS, Columns
+from gridproof.reading.rows import BrokenRow, Row
 from gridproof.reading.source import Source
 
-#: Objects come as tuples of pairs, in which a repeated key shows.
+#: Objects are decoded to pairs, in which a repeated key shows.
+_Pairs: TypeAlias = tuple[tuple[str, object], ...]
+
 _DECODER = json.JSONDecoder(object_pairs_hook=tuple, strict=False)
+_ENCODER = json.JSONEncoder(ensure_ascii=False)
 #: Each list is an object, so their number bounds a row's memory. The longest answer still fits.
 _BYTES_PER_LIST = 15
 
@@ -41,16 +46,16 @@ def read_objects(source: Source, wanted: Columns) -> Iterator[Row]:
         try:
             yield _row(line, _next_object(source), wanted)
         except BrokenRow as fault:
-            yield Row(line, _row(line, _before_fault(ahead), wanted).cells, str(fault))
+            yield _row(line, _before_fault(ahead), wanted, str(fault))
             source.skip_past(_NEXT_LINE if one_per_line and not list_opened_on else _NEXT_OBJECT)
             if not source.peek(1):
                 return  # if a list was open, its end went with the broken row
     if list_opened_on:
         fault_at_end = f"The file ends before the list opened on line {list_opened_on} is closed."
-        yield Row(source.line - 1, fault=fault_at_end)
+        yield _row(source.line - 1, (), wanted, fault_at_end)
 
 
-def _next_object(source: Source) -> Iterable[tuple[str, object]]:
+def _next_object(source: Source) -> _Pairs:
     """Decode ever more of the file, until it holds a whole object or a fault."""
     size, lists = 2**8, source.row_bytes // _BYTES_PER_LIST
     while True:
@@ -83,7 +88,7 @@ def _next_object(source: Source) -> Iterable[tuple[str, object]]:
         size = min(4 * size, source.row_bytes)
 
 
-def _decode(text: str) -> tuple[Iterable[tuple[str, object]], int]:
+def _decode(text: str) -> tuple[_Pairs, int]:
     try:
         return _DECODER.raw_decode(text)
     except json.JSONDecodeError as error:
@@ -92,20 +97,23 @@ def _decode(text: str) -> tuple[Iterable[tuple[str, object]], int]:
     return _DECODER.raw_decode(_TRAILING_COMMA.sub(" ", text))
 
 
-def _before_fault(beginning: bytes) -> Iterable[tuple[str, object]]:
+def _before_fault(beginning: bytes) -> _Pairs:
     """What can be read of a broken object, which may say whose it is."""
     with suppress(ValueError):
         partial = from_json(beginning, allow_partial=True)
-        return partial.items() if isinstance(partial, dict) else ()
+        return tuple(partial.items()) if isinstance(partial, dict) else ()
     return ()
 
 
-def _row(line: int, pairs: Iterable[tuple[str, object]], wanted: Columns) -> Row:
-    row = Row(line)
-    for key, value in pairs:
-        if (column := wanted.named(key)) in row.cells:
-            row.fault = f"The key {column} is given twice, in upper or lower case."
-        elif column:
-            is_text = value is None or isinstance(value, str)
-            row.cells[column] = str(value or "") if is_text else json.dumps(value)
-    return row
+def _row(line: int, pairs: _Pairs, wanted: Columns, fault: str | None = None) -> Row:
+    layout = wanted.layout([key for key, _ in pairs[:MAX_COLUMNS]])
+    if layout.repeated:
+        fault = f"The key {layout.repeated[0]} is given twice, in upper or lower case."
+    return Row(line, layout, [_text(value) for _, value in pairs[:MAX_COLUMNS]], fault)
+
+
+def _text(value: object) -> str:
+    """Values become text, so that they go through the same readers as a table's cells."""
+    if isinstance(value, str | int):
+        return json.dumps(value) if isinstance(value, bool) else str(value)
+    return "" if value is None else _ENCODER.encode(value)

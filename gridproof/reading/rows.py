@@ -2,63 +2,78 @@
 
 import re
 import unicodedata
-import zlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from fractions import Fraction
+from typing import Literal, NamedTuple, TypeAlias
 
 from gridproof.errors import InvalidInput, excerpt
 from gridproof.puzzle import Puzzle
+from gridproof.reading.columns import ANSWER, Layout
 from gridproof.space import Params, parse_params
 
-ANSWER = "answer"
-NAME = "name"
+SkipReason: TypeAlias = Literal["title", "units", "totals", "comment"]
 
-_MAX_NAME = 100
-_IGNORED_IN_HEADINGS = re.compile(r"[\s_'#\ufeff\u200b]+")
-_INVISIBLE = re.compile(r"[\x00-\x08\x0e-\x1b\x7f\u200b\ufeff]")
 _DECIMAL = re.compile(r"\d{1,30}(?:[.,]\d{0,30})?(?:[eE][+-]?\d{1,2})?")
 _MAYBE_THOUSANDS = re.compile(r"\d{1,3}[.,]000")
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+#: What a spreadsheet makes of an answer such as `0,1` or `1 2 3`.
+_CONVERSIONS = {
+    "a date": rf"\d+[-/.]\d+[-/.]\d+(?:[ T][\d:.]+)?|\d+[-. ]+{_MONTH}[-\d]*|{_MONTH}[- ]\d+",
+    "a time": r"\d+:\d\d(?::[\d.]+)?",
+    "a decimal": r"-?\d+\.\d+|\d(?:[.,]\d+)?e[+-]\d+",
+}
 
 
 class BrokenRow(Exception):
     """A row cannot be cut into cells. The rest of the file still can."""
 
 
+class Skipped(NamedTuple):
+    """A line that belongs to the table's layout and is nobody's answer."""
+
+    line: int
+    reason: SkipReason
+    text: str
+
+
 @dataclass(slots=True)
 class Row:
     line: int
-    cells: dict[str, str] = field(default_factory=dict)
-    """Text by column. A broken row keeps the cells before the fault, which may say whose it is."""
+    layout: Layout
+    cells: list[str]
+    """A broken row keeps the cells before the fault, which may say whose it is."""
     fault: str | None = None
+
+    def cell(self, place: int) -> str:
+        return self.cells[place] if place < len(self.cells) else ""
+
+    def get(self, column: str) -> str | None:
+        """A parameter or the answer, unless the row has no such cell."""
+        place = self.layout.places.get(column)
+        return None if place is None or place >= len(self.cells) else self.cells[place]
+
+    @property
+    def answer(self) -> str | None:
+        return None if self.fault else self.get(ANSWER)
 
     def params(self, puzzle: Puzzle, max_cells: int) -> Params:
         given = {
-            name: _as_digits(name, text)
+            name: as_digits(name, text)
             for name in puzzle.parameters
-            if (text := self.cells.get(name, "").strip())
+            if (text := (self.get(name) or "").strip())
         }
         return parse_params(puzzle, given, max_cells)
 
-    def name(self) -> str:
-        """Empty if there is none. Spellings that look the same are the same."""
-        written = self.cells.get(NAME, "").strip()
-        words = _INVISIBLE.sub("", written[: 4 * _MAX_NAME]).split()
-        name = storable(unicodedata.normalize("NFC", " ".join(words)), 4 * _MAX_NAME)
-        if len(name) <= _MAX_NAME:
-            return name
-        # The checksum keeps apart names that begin alike.
-        return f"{name[: _MAX_NAME - 9]}…{zlib.crc32(written.encode(errors='replace')):08x}"
-
-
-class Columns:
-    """The columns, or JSON keys, that are read for a puzzle. Any others are ignored."""
-
-    def __init__(self, puzzle: Puzzle) -> None:
-        self.required = (*puzzle.parameters, ANSWER)
-        self._by_heading = {column.lower(): column for column in (*self.required, NAME)}
-
-    def named(self, heading: str) -> str | None:
-        return self._by_heading.get(_IGNORED_IN_HEADINGS.sub("", heading[:100]).lower())
+    def conversion(self, column: str | None) -> str:
+        """A sentence to add to a message, if a spreadsheet seems to have changed the cell."""
+        text = (self.get(column or "") or "")[:100].strip()
+        for kind, pattern in _CONVERSIONS.items():
+            if re.fullmatch(pattern, text, re.IGNORECASE):
+                return (
+                    f" A spreadsheet may have turned this cell into {kind}. "
+                    "Format the column as text, and enter it again."
+                )
+        return ""
 
 
 def storable(text: str, width: int) -> str:
@@ -70,7 +85,11 @@ def storable(text: str, width: int) -> str:
     return "".join("\ufffd" if unicodedata.category(c) in ("Cc", "Cs") else c for c in text)
 
 
-def _as_digits(name: str, text: str) -> str:
+def one_line(text: str, width: int) -> str:
+    return storable(" ".join(text[: 2 * width].split()), width)
+
+
+def as_digits(name: str, text: str) -> str:
     """Spreadsheets write 3 as 3.0, 3,00 or 3.00E+00. What is not a whole number stays as it is."""
     if (text.isascii() and text.isdigit()) or not _DECIMAL.fullmatch(text):
         return text

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from typing import IO
 
 from gridproof.errors import InvalidInput, MalformedAnswer
@@ -40,6 +41,7 @@ class Source:
 
     def skip(self, pattern: re.Pattern[bytes]) -> bytes:
         """Pass over any number of matches, and return the beginning of what is left."""
+        self.checkpoint()
         while match := pattern.match(ahead := self.peek()):
             self.advance(match.end())
         return ahead
@@ -51,21 +53,33 @@ class Source:
         self.advance(match.end() if match else len(ahead))
 
 
-def transcode(upload: IO[bytes], copy: IO[bytes]) -> None:
-    """Write `upload` to `copy` in the form that a `Source` holds."""
+def transcode(upload: IO[bytes], copy: IO[bytes], encoding: str | None) -> str:
+    """Write `upload` to `copy` in the form that a `Source` holds, and return its encoding."""
     try:
-        characters = codecs.getincrementaldecoder(encoding_of(_sample(upload)))()
-        decoder = io.IncrementalNewlineDecoder(characters, translate=True)
-        upload.seek(0)
-        while piece := upload.read(_PIECE):
-            text = decoder.decode(piece)
-            if "ï»¿" in text:  # the mark of UTF-8, in what is otherwise Windows-1252
-                raise InvalidInput("The file mixes UTF-8 and Windows-1252. Save it all as UTF-8.")
+        encoding = encoding or encoding_of(_sample(upload))
+    except MalformedAnswer as error:
+        raise _undecodable(str(error)) from None
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), translate=True)
+    line = 1
+    upload.seek(0)
+    for piece in chain(iter(partial(upload.read, _PIECE), b""), [b""]):
+        try:
+            text = decoder.decode(piece, final=not piece)
             copy.write(text.replace("\ufeff", "").encode())
-        copy.write(decoder.decode(b"", final=True).encode() + b"\n")
-    except (UnicodeError, MalformedAnswer) as error:
-        raise InvalidInput(f"The file cannot be decoded. {error}") from None
+        except UnicodeError as error:
+            line += piece.count(b"\n", 0, getattr(error, "start", 0))
+            raise _undecodable(f"Line {line} is not in {encoding}.") from None
+        if "ï»¿" in text:  # the byte-order mark of UTF-8, read as Windows-1252
+            raise _undecodable(f"It mixes UTF-8 and {encoding}.")
+        line += text.count("\n")
+    copy.write(b"\n")
     copy.seek(0)
+    return encoding
+
+
+def _undecodable(cause: str) -> InvalidInput:
+    advice = "Save it as UTF-8, or name its encoding with `--encoding`."
+    return InvalidInput(f"The file cannot be decoded. {cause} {advice}", field="encoding")
 
 
 def _sample(upload: IO[bytes]) -> bytes:

@@ -10,7 +10,8 @@ from typing import IO, Annotated
 
 import typer
 
-from gridproof.errors import InvalidInput
+from gridproof.errors import InvalidInput, LimitExceeded
+from gridproof.reading.rows import one_line
 from services.cli import following, options
 from services.cli.connection import connect
 from services.cli.output import whole_or_absent
@@ -23,7 +24,7 @@ app = typer.Typer(rich_markup_mode=None)
 def grade(
     name: options.PuzzleName,
     file: Annotated[
-        Path, typer.Argument(metavar="FILE", help="CSV, TSV, JSON or JSON Lines; - for stdin.")
+        Path, typer.Argument(metavar="FILE", help="CSV, JSON or a workbook; - for stdin.")
     ],
     rows: options.Rows = None,
     cols: options.Cols = None,
@@ -33,11 +34,29 @@ def grade(
         typer.Option("--output", "-o", metavar="FILE", help="Write each row's verdict, as CSV."),
     ] = None,
     as_json: options.Json = False,
+    name_columns: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--name-column",
+            metavar="TITLE",
+            help="A column that names the students, or none. May be repeated.",
+        ),
+    ] = None,
+    encoding: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The file's encoding, such as shift_jis.")
+    ] = None,
+    sheet: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The workbook's sheet to grade.")
+    ] = None,
+    excel: Annotated[
+        bool, typer.Option("--excel", help="Mark the --output as UTF-8, as Excel needs.")
+    ] = False,
+    labels: options.Labels = None,
 ) -> None:
     """Grade a file of answers.
 
-    Its columns are R, C, (r0, c0,) answer and optionally name. With --rows or --cols, every
-    instance in that range is required.
+    Its columns are the puzzle's parameters, answer, and optionally the students' names. With --rows
+    or --cols, every student must answer every instance in that range.
     """
     required = options.bounds(rows, cols)
     if output and output.exists() and file.exists() and output.samefile(file):
@@ -46,16 +65,26 @@ def grade(
         upload = stack.enter_context(_seekable(file))
         results = stack.enter_context(whole_or_absent(output)) if output else None
         connection = stack.enter_context(connect(workers=1))
-        job = connection.client.grade(name, upload, **required, counted=counted)
+        job = connection.client.grade(
+            name,
+            upload,
+            **required,
+            counted=counted,
+            name_columns=name_columns or (),
+            encoding=encoding,
+            sheet=sheet,
+            filename=None if str(file) == "-" else one_line(file.name, 200) or None,
+            labels=options.labels(labels),
+        )
         with following.interruptible(connection, [job]):
             (job,) = following.follow(connection, [job])
-        if job.error_code == InvalidInput.code:
+        if job.error_code in (InvalidInput.code, LimitExceeded.code):
             raise InvalidInput(f"Cannot grade {file}: {job.error}")
         if job.state != "succeeded":
             raise typer.Exit(following.exit_code([job]))
         report = connection.client.report(job.id)
         if results:
-            results.writelines(connection.client.results(job.id))
+            results.writelines(connection.client.results(job.id, excel=excel))
     print(report.model_dump_json(indent=2) if as_json else render(report))
     raise typer.Exit(following.exit_code([job]))
 

@@ -13,18 +13,22 @@ from gridproof import Verdict, registry
 from gridproof.errors import LimitExceeded, PluginError
 from gridproof.findings.findings import LISTED
 from gridproof.findings.grade_report import Grades, grades_in
-from gridproof.grading import grade_file
-from gridproof.grading.gradebook import MAX_MISSING_LINES, MAX_NAMES
+from gridproof.grading import Options, Progress, grade_file
+from gridproof.grading.gradebook import MAX_MISSING_LINES
+from gridproof.grading.grader import MAX_EMPTY_GRIDS
+from gridproof.grading.roster import MAX_NAMES
 from gridproof.space import Domain, instance_at, instance_count
 
 COINS, LILYPADS = registry.get("collect-all-coins"), registry.get("lilypads")
 
 
-def grade(content, puzzle=COINS, **options):
+def grade(content, puzzle=COINS, progress=None, **options):
     """The totals, and the lines of the results file."""
     data, results = content.encode() if isinstance(content, str) else content, io.StringIO()
-    grades = Grades(**grades_in(grade_file(puzzle, io.BytesIO(data), results, **options)))
-    return grades, list(csv.DictReader(io.StringIO(results.getvalue())))
+    findings = grade_file(
+        puzzle, io.BytesIO(data), results, Options(**options), progress or Progress()
+    )
+    return Grades(**grades_in(findings)), list(csv.DictReader(io.StringIO(results.getvalue())))
 
 
 def test_a_class():
@@ -37,8 +41,8 @@ def test_a_class():
     assert (grades.duplicates, grades.missing) == (1, 1)
     assert grades.reasons == {"not_heads": 1, "solution_exists": 1}
     assert [tuple(student.model_dump().values()) for student in grades.students] == [
-        ("ann", 3, 0, 0, 0, 0),
-        ("Bob", 2, 2, 0, 1, 1),
+        ("ann", 3, 0, 0, 0, 0, 3),
+        ("Bob", 2, 2, 0, 1, 1, 2),
     ]
     assert [(f.line, f.name, f.params, f.step, f.answer) for f in grades.failures] == [
         (6, "Bob", {"R": 1, "C": 1}, None, []),
@@ -152,23 +156,58 @@ def test_a_plugins_failure_is_not_a_rows():
         grade("R,C,answer\n1,1,0\n", replace(COINS, validate=crash))
 
 
-def test_progress_can_cancel():
-    seen = []
+@pytest.mark.parametrize(
+    "filler",
+    ["\n" * 10**5, ",,\n" * 100, "R,C,answer\n" * 100, "1,1,0\n" * 100],
+    ids=["blank", "empty", "headers", "rows"],
+)
+def test_a_grading_can_be_cancelled_anywhere(filler):
+    class Cancelled(Progress):
+        calls = 0
 
-    def cancel_at_three(rows):
-        seen.append(rows)
-        if rows == 3:
-            raise InterruptedError
+        def checkpoint(self):
+            self.calls += 1
+            if self.calls == 50:
+                raise InterruptedError
 
     with pytest.raises(InterruptedError):
-        grade("R,C,answer\n" + "1,1,0\n" * 10, on_progress=cancel_at_three)
-    assert list(dict.fromkeys(seen)) == [1, 2, 3]
+        grade(f"R,C,answer\n{filler}1,1,0", progress=Cancelled())
 
 
-def test_progress_is_reported_where_there_are_no_rows():
-    seen = []
-    grade("R,C,answer\n\n" * 50 + "1,1,0", on_progress=seen.append)
-    assert seen.count(0) >= 50
+def test_repeats_do_not_add_to_what_is_solved():
+    rows = "a,1,2,0 0\na,1,2,0 1\na,1,2,0 1\na,1,1,0\na,1,1,0\na,1,3,0\nb,1,1,0\n"
+    grades, _ = grade("name,R,C,answer\n" + rows)
+    assert [(s.accepted, s.solved) for s in grades.students] == [(4, 2), (1, 1)]
+    assert grades.solved == 3
+
+
+def test_a_valid_answer_to_an_impossible_instance_is_accepted_but_does_not_pass():
+    wrong = gridproof.Puzzle(
+        id="wrong",
+        rules="",
+        rows=COINS.rows,
+        cols=COINS.cols,
+        solve=lambda R, C: gridproof.Impossible("No."),
+        validate=COINS.validate,
+    )
+    grades, _ = grade("R,C,answer\n1,2,0 1\n1,2,0 1\n", wrong)
+    assert (grades.verdict, grades.accepted, grades.refuted) == ("failed", 2, [{"R": 1, "C": 2}])
+
+
+def test_the_work_on_empty_answers_is_bounded(monkeypatch):
+    judged = []
+
+    def check(puzzle, params, answer, counted):
+        judged.append(params)
+        return Verdict.reject("solution_exists", "It can be solved.")
+
+    monkeypatch.setattr("gridproof.grading.grader.check_answer", check)
+    header = "R,C,r0,c0,answer\n"
+    assert grade(header + "1000,1000,0,0,{}\n" * 500, LILYPADS)[0].rejected == 500
+    judged.clear()
+    with pytest.raises(LimitExceeded, match="empty answers"):
+        grade(header + "".join(f"1000,1000,0,{c0},{{}}\n" for c0 in range(500)), LILYPADS)
+    assert len(judged) == MAX_EMPTY_GRIDS + 1
 
 
 @pytest.mark.parametrize(
@@ -186,7 +225,7 @@ def test_a_large_file_is_never_held_whole(tmp_path, start, row, end):
     tracemalloc.start()
     try:
         with path.open("rb") as file:
-            grades = grade_file(COINS, file, io.StringIO())
+            grades = grade_file(COINS, file, io.StringIO(), Options(), Progress())
         _, peak = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()

@@ -153,7 +153,7 @@ def test_a_list_that_is_cut_between_rows_does_not_pass():
         ("R,C,r,answer\n1,1,1,0\n", "more than one column R"),
         ('{"R":1,"C":1,"solution":[0]}', "line 1 lacks answer"),
         (f'{{"rows":[{GOOD}]}}', "line 1 lacks R, C, answer"),
-        (b"PK\x03\x04\x14\0", "xlsx"),
+        (b"PK\x03\x04\x14\0", "not an xlsx"),
         (b"PAR1\x15\0", "Parquet"),
         (bytes(range(256)), "cannot be decoded"),
         (b"name,R,C,answer\nZo\xeb,1,1,0\n\xef\xbb\xbfname,R,C,answer\n", "mixes UTF-8 and"),
@@ -171,7 +171,7 @@ def test_other_cells_never_disturb_a_row(notes, delimiter):
     table = io.StringIO()
     csv.writer(table, delimiter=delimiter).writerows([rows[0], *(row.values() for row in rows)])
     for content in (table.getvalue(), json.dumps(rows), "\n".join(map(json.dumps, rows))):
-        grades, _ = grade(content)
+        grades, _ = grade(content, name_columns=["none"])
         assert (grades.accepted, grades.rejected) == (len(notes), 0)
 
 
@@ -180,7 +180,10 @@ def test_other_cells_never_disturb_a_row(notes, delimiter):
 def test_damage_after_the_first_row_never_loses_it(content, data):
     clean = content.encode()
     start = data.draw(st.integers(clean.index(b"Li"), len(clean)))
-    junk = data.draw(st.text(max_size=8) | st.text('"{}[],:\n\\')).encode()
-    grades, results = grade(clean[:start] + junk + clean[start + data.draw(st.integers(0, 40)) :])
+    junk = data.draw(
+        st.text(st.characters(codec="latin-1"), max_size=8) | st.text('"{}[],:\n\\')
+    ).encode()
+    damaged = clean[:start] + junk + clean[start + data.draw(st.integers(0, 40)) :]
+    grades, results = grade(damaged, encoding="utf-8", name_columns=["name"])
     assert (results[0]["name"], results[0]["code"]) == ("Zoë", "ok")
     assert grades.accepted + grades.rejected == len(results)

@@ -1,35 +1,67 @@
-"""Upload a file of answers to be graded, and download the results."""
+"""Upload a file of answers to be graded, and read the verdicts on its rows."""
 
-import tempfile
-from functools import partial
+import codecs
+from collections.abc import Iterator
+from itertools import chain
 from typing import Annotated
 
-from anyio import to_thread
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
+from pydantic import Field
 
 from db import files, jobs
 from db.errors import Conflict
-from gridproof.client.resources import Job
-from gridproof.errors import InvalidInput
-from services.api.context import PathPuzzle, Shared
-from services.api.inputs import IdempotencyKey, Sizes
-from services.api.routes.jobs import JobId, accepted
+from db.jobs import JobRow
+from gridproof.client.resources import Job, Page
+from gridproof.engine.checking import REPLAYABLE_NUMBERS
+from gridproof.findings.grade_report import RejectedRow
+from gridproof.grading import rejections
+from gridproof.reading.text import check_encoding
+from services.api.access import Asker, Caller
+from services.api.context import Context, PathPuzzle, Shared
+from services.api.inputs import Input
+from services.api.submitting import JobId, Submitting, UploadOptions
+from workers.queue.reporting import findings_of
 
 router = APIRouter(prefix="/v1", tags=["judging"])
 
+#: A page ends early once its answers take this many bytes as they were written.
+_PAGE_BYTES = 2**21
 _FILE_BODY = {
     "requestBody": {
         "required": True,
-        "description": "The file itself: CSV, TSV, JSON or JSON Lines, told apart by content.",
+        "description": "The file itself: CSV, JSON, JSON Lines or a workbook, told by content.",
         "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
     }
 }
 
+_Title = Annotated[str, Field(pattern=r"^[^\x00]{0,100}$")]
 
-class GradingOptions(Sizes):
+
+class GradingOptions(UploadOptions):
     counted: bool = False
     """Each answer begins with how many numbers follow."""
+    name_column: list[_Title] = Field([], max_length=10)
+    """The title of a column that names the students, once for each. `none` if there is none."""
+    encoding: _Title = ""
+    """Such as `shift_jis`. Left out: UTF-8, UTF-16, UTF-32 or Windows-1252."""
+    sheet: _Title = ""
+    """The sheet to grade, if several in a workbook hold answers."""
+
+
+class ResultsQuery(Input):
+    excel: bool = False
+    """Begin with the byte-order mark without which Excel garbles accents."""
+
+
+class RejectionsQuery(Input):
+    limit: int = Field(20, ge=1, le=100)
+    cursor: str = Field("0", pattern="^[0-9]{1,9}$")
+    """The `number` of the first row wanted."""
+
+
+class Rejections(Page[RejectedRow]):
+    total: int
 
 
 @router.post("/puzzles/{puzzle}/gradings", status_code=202, openapi_extra=_FILE_BODY)
@@ -37,23 +69,18 @@ async def create_grading(
     context: Shared,
     puzzle: PathPuzzle,
     options: Annotated[GradingOptions, Query()],
-    request: Request,
-    response: Response,
-    key: IdempotencyKey = None,
+    submission: Submitting,
 ) -> Job:
     """Queue a file of answers for grading. With R or C, every instance in range is required."""
     required = options.domain(puzzle, context.settings.max_cells).bounds if options.given else {}
-    fields = {"counted": options.counted, **required}
-    if request.headers.get("content-type", "").startswith("multipart/"):
-        raise InvalidInput("Send the file as the body (curl --data-binary @FILE), not as a form.")
-    with tempfile.TemporaryFile() as upload:
-        async for piece in request.stream():
-            await to_thread.run_sync(upload.write, piece)
-        if not upload.tell():
-            raise InvalidInput("The file is empty.")
-        submit = partial(context.submitter.submit, "grade", puzzle, fields, key=key, upload=upload)
-        job_id = await to_thread.run_sync(submit)
-    return await to_thread.run_sync(accepted, context, job_id, response)
+    fields = {
+        **required,
+        "counted": options.counted,
+        "name_columns": [title for title in options.name_column if title.strip()],
+        "encoding": check_encoding(options.encoding) if options.encoding else None,
+        "sheet": options.sheet or None,
+    }
+    return await submission.submit_body("grade", puzzle, fields, options)
 
 
 @router.get(
@@ -61,14 +88,49 @@ async def create_grading(
     response_class=StreamingResponse,
     responses={200: {"content": {"text/csv": {}}, "description": "A verdict for each row."}},
 )
-def get_results(context: Shared, job_id: JobId) -> Response:
+def get_results(
+    context: Shared, caller: Asker, job_id: JobId, query: Annotated[ResultsQuery, Query()]
+) -> Response:
     """A grade job's results, as CSV in which no cell can become a formula."""
-    with context.database.read() as connection:
-        job = jobs.get(connection, job_id)
-    if (job.kind, job.state) != ("grade", "succeeded"):
-        raise Conflict(f"Only a finished grading has results. This {job.kind} job is {job.state}.")
+    job = _finished_grading(context, caller, job_id)
+    pieces = files.stream(context.database, job.id, "results")
     return StreamingResponse(
-        files.stream(context.database, job.id, "results"),
+        chain([codecs.BOM_UTF8], pieces) if query.excel else pieces,
         media_type="text/csv",
         headers={"Content-Disposition": f'attachment; filename="grades-{job.id}.csv"'},
     )
+
+
+@router.get("/jobs/{id}/rejections")
+def list_rejections(
+    context: Shared, caller: Asker, job_id: JobId, query: Annotated[RejectionsQuery, Query()]
+) -> Rejections:
+    """A grade job's rejected rows with their answers, in the order of the file."""
+    job, start = _finished_grading(context, caller, job_id), int(query.cursor)
+    findings = findings_of(job)
+    if rejections.were_kept(findings):
+        total, items = findings.rejected, list(_stored_rows(context, job, start, query.limit))
+    else:
+        listed = rejections.among_failures(findings)
+        total, items = len(listed), listed[start : start + query.limit]
+    end = start + len(items)
+    return Rejections(total=total, items=items, next_cursor=str(end) if end < total else None)
+
+
+def _finished_grading(context: Context, caller: Caller, job_id: str) -> JobRow:
+    with context.database.read() as connection:
+        job = jobs.get(connection, job_id, findings=True)
+    caller.require_insight(job)
+    if (job.kind, job.state) != ("grade", "succeeded"):
+        raise Conflict(f"Only a finished grading has results. This {job.kind} job is {job.state}.")
+    return job
+
+
+def _stored_rows(context: Context, job: JobRow, start: int, limit: int) -> Iterator[RejectedRow]:
+    """A row that is asked for alone comes with its numbers even if they fill the largest grid."""
+    most = 2 * context.settings.max_cells if limit == 1 else REPLAYABLE_NUMBERS
+    lines, room = files.lines(context.database, job.id, files.REJECTIONS, start), _PAGE_BYTES
+    for number, line in zip(range(start, start + limit), lines, strict=False):
+        yield rejections.unpack(line, number, job.request.get("counted", False), most)
+        if (room := room - len(line)) < 0:
+            return

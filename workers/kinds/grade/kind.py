@@ -2,76 +2,67 @@
 
 import io
 import tempfile
-import time
 from typing import Any
+
+from sqlalchemy import Connection
 
 from db import files
 from db.errors import Conflict
 from db.jobs import JobRow
-from gridproof.errors import InvalidInput
 from gridproof.findings.findings import Findings
 from gridproof.findings.grade_report import GradeReport, grades_in
-from gridproof.grading import grade_file
+from gridproof.grading import Options, grade_file
 from gridproof.space import Portion
 from workers.kinds.base import Attempt, Kind, Order, Outcome, Request
-
-_PROGRESS_SECONDS = 0.5
+from workers.kinds.grade.journal import Journal
 
 
 class GradeRequest(Request):
     """With R and C, every instance of that range is required."""
 
     counted: bool = False
+    name_columns: tuple[str, ...] = ()
+    encoding: str | None = None
+    sheet: str | None = None
 
 
 class Grade(Kind[GradeRequest]):
     request_model = GradeRequest
+    is_private = True
 
     def plan(self, order: Order[GradeRequest]) -> list[Portion]:
         assert order.request.upload
         return [Portion(runs=[], instances=0, cost=order.request.upload.size)]
 
     def run(self, attempt: Attempt[GradeRequest]) -> Outcome:
-        request, claim, settings = attempt.request, attempt.claim, attempt.settings
-        reported, lines = time.monotonic(), 0
-
-        def on_progress(rows: int) -> None:
-            nonlocal reported
-            attempt.checkpoint()
-            if rows > settings.max_upload_rows:
-                limit = f"{settings.max_upload_rows:,} rows (GRIDPROOF_MAX_UPLOAD_ROWS)"
-                raise InvalidInput(f"The file is past the limit of {limit}.")
-            if time.monotonic() - reported >= _PROGRESS_SECONDS:
-                share = claim.cost * rows // lines if rows < lines else 0  # JSON may be one line
-                attempt.save(done=rows, cost_done=share)
-                reported = time.monotonic()
-
+        request, job_id, journal = attempt.request, attempt.claim.job_id, Journal(attempt)
+        options = Options(
+            required=request.R and request.domain(attempt.puzzle, attempt.settings),
+            counted=request.counted,
+            name_columns=request.name_columns,
+            encoding=request.encoding,
+            sheet=request.sheet,
+            max_cells=attempt.settings.max_cells,
+        )
         with (
             tempfile.TemporaryFile() as upload,
             io.TextIOWrapper(tempfile.TemporaryFile(), "utf-8", newline="") as results,
         ):
-            for piece in files.stream(attempt.database, claim.job_id, "upload"):
-                upload.write(piece)
-                lines += piece.count(b"\n")
-            findings = grade_file(
-                attempt.puzzle,
-                upload,
-                results,
-                required=request.R and request.domain(attempt.puzzle, settings),
-                counted=request.counted,
-                max_cells=settings.max_cells,
-                on_progress=on_progress,
-            )
+            upload.writelines(files.stream(attempt.database, job_id, "upload"))
+            findings = grade_file(attempt.puzzle, upload, results, options, journal)
             results.flush()
             pieces = attempt.cleanup.enter_context(files.compressed(results.buffer))
-        return Outcome(
-            findings,
-            store=lambda connection: files.put(connection, claim.job_id, "results", pieces),
-            total=findings.accepted + findings.rejected + findings.unproven,
-        )
+
+        def store(connection: Connection) -> None:
+            journal.finish(connection)
+            files.put(connection, job_id, "results", pieces)
+
+        rows = findings.accepted + findings.rejected + findings.unproven
+        return Outcome(findings, store, total=rows)
 
     def report(self, job: JobRow, findings: Findings, common: dict[str, Any]) -> GradeReport:
         if job.state != "succeeded":
             message = f"Job {job.id} is {job.state} and has no grades. {job.error or ''}"
             raise Conflict(message.strip())
-        return GradeReport.model_validate(common | grades_in(findings))
+        asked = {"filename": job.request.get("filename"), "range_required": "R" in job.request}
+        return GradeReport.model_validate(common | grades_in(findings) | asked)
