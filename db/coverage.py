@@ -24,11 +24,18 @@ class Stored(NamedTuple):
     def verified(self) -> int:
         return self.solved + self.impossible
 
+    @property
+    def checked(self) -> int:
+        """Those on which today's validator has ruled, one way or the other."""
+        return self.verified + self.failed - self.damaged + self.unproven
 
-def by_size(connection: Connection, domain: Domain) -> dict[tuple[int, int], Stored]:
-    size = (blocks.c.r, blocks.c.c)
-    query = select(*size, *_sums(domain.puzzle)).where(is_inside(domain)).group_by(*size)
-    return {(R, C): Stored._make(sums) for R, C, *sums in connection.execute(query)}
+
+def by_size(
+    connection: Connection, puzzle: Puzzle, within: Domain | None = None
+) -> dict[tuple[int, int], Stored]:
+    size, wanted = (blocks.c.r, blocks.c.c), blocks.c.puzzle == puzzle.id
+    query = select(*size, *_sums(puzzle)).where(is_inside(within) if within else wanted)
+    return {(R, C): Stored._make(sums) for R, C, *sums in connection.execute(query.group_by(*size))}
 
 
 def in_domain(connection: Connection, domain: Domain) -> Stored:

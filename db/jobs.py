@@ -212,8 +212,8 @@ def fail(connection: Connection, job_id: str, code: str, error: str) -> None:
     _stop(connection, job_id, state="failed", error_code=code, error=error)
 
 
-def retry(connection: Connection, job_id: str, max_open: int) -> None:
-    """Reopen the shards that did not commit. A job that is already open is left as it is."""
+def retry(connection: Connection, job_id: str, max_open: int) -> bool:
+    """Reopen the shards that did not commit. Return False if the job was open already."""
     _lock_admission(connection)
     job = get(connection, job_id, lock=True)
     if job.state == "succeeded":
@@ -221,7 +221,7 @@ def retry(connection: Connection, job_id: str, max_open: int) -> None:
             f"Job {job_id} ran to its end, so nothing is left to retry. Start a new one."
         )
     if job.state in OPEN_JOB:
-        return
+        return False
     _require_vacancy(connection, job.urgent, max_open)
     cleared = dict.fromkeys(("error", "error_code", "finished_at"))
     _change(connection, job_id, (job.state,), state="queued", **cleared)
@@ -230,12 +230,12 @@ def retry(connection: Connection, job_id: str, max_open: int) -> None:
         .where(shards.c.job_id == job_id, shards.c.state == ShardState.STOPPED)
         .values(state=ShardState.PENDING, failures=0, interruptions=0)
     )
+    return True
 
 
 def start_over(connection: Connection, job_id: str, puzzle: Puzzle) -> None:
-    """Run an open job again under a puzzle's versions, for which its findings cannot vouch."""
-    job = get(connection, job_id, lock=True)
-    if job.state not in OPEN_JOB or has_versions(job, puzzle):
+    """Forget what an open job has found, and run all of it under the puzzle's versions."""
+    if get(connection, job_id, lock=True).state not in OPEN_JOB:
         return
     nothing_done = {"done": 0, "cost_done": 0, "findings": None, "verdict": None}
     _change(connection, job_id, OPEN_JOB, state="queued", **versions_of(puzzle), **nothing_done)

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, and_, exists, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Row, exists, func, insert, select, update
 
 from db import jobs
 from db.clock import NOW
@@ -211,10 +211,9 @@ def open_counts(connection: Connection) -> Sequence[Row[*tuple[Any, ...]]]:
     return connection.execute(query.where(shards.c.state.in_(OPEN_SHARD)).group_by(*group)).all()
 
 
-def running_sizes(connection: Connection, job_ids: Sequence[str]) -> set[tuple[int, int]]:
-    running = and_(shards.c.job_id.in_(job_ids), shards.c.state == ShardState.RUNNING)
-    found = connection.scalars(select(shards.c.runs).where(running))
-    return {(R, C) for runs in found for R, C, _, _ in runs}
+def runs_of(connection: Connection, job_ids: Sequence[str], state: ShardState) -> list[Run]:
+    query = select(shards.c.runs).where(shards.c.job_id.in_(job_ids), shards.c.state == state)
+    return [Run(*run) for runs in connection.scalars(query) for run in runs]
 
 
 def attempts_of(

@@ -17,6 +17,7 @@ __all__ = [
     "GridproofError",
     "Impossible",
     "Job",
+    "JudgeJobReport",
     "Puzzle",
     "Report",
     "Result",
@@ -30,6 +31,7 @@ _DEFERRED = {
     "Client": "client.client",
     "GradeReport": "findings.grade_report",
     "Job": "client.resources",
+    "JudgeJobReport": "findings.judge_report",
     "Report": "findings.sweep_report",
     "Result": "client.resources",
 }
@@ -38,6 +40,7 @@ if TYPE_CHECKING:
     from gridproof.client.client import Client
     from gridproof.client.resources import Job, Result
     from gridproof.findings.grade_report import GradeReport
+    from gridproof.findings.judge_report import JudgeJobReport
     from gridproof.findings.sweep_report import Report
 else:
 

@@ -7,12 +7,13 @@ from pydantic import Field
 
 from gridproof.findings.findings import Outcome
 from gridproof.findings.grade_report import GradeReport
+from gridproof.findings.judge_report import JudgeJobReport
 from gridproof.findings.reports import Model
 from gridproof.findings.sweep_report import Report
 
-JobKind: TypeAlias = Literal["solve", "audit", "grade"]
+JobKind: TypeAlias = Literal["solve", "audit", "grade", "judge"]
 JobState: TypeAlias = Literal["queued", "running", "succeeded", "failed", "cancelled"]
-AnyReport: TypeAlias = Annotated[Report | GradeReport, Field(discriminator="kind")]
+AnyReport: TypeAlias = Annotated[Report | GradeReport | JudgeJobReport, Field(discriminator="kind")]
 
 Item = TypeVar("Item")
 

@@ -33,7 +33,7 @@ class JobRequest(Input):
     puzzle: str = Field(examples=list(registry.BUILTIN))
     R: Side = Field(None, examples=[[1, 5]])
     """A number or an inclusive range. Left out: the standard domain."""
-    C: Side = Field(None, examples=[7])
+    C: Side = Field(None, examples=[3])
     kind: Literal["solve", "audit"] = "solve"
     force: StrictBool = False
     """Solve everything again, instead of only what is missing or stale."""

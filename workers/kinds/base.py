@@ -113,6 +113,10 @@ class Kind(ABC, Generic[Asked]):
     def run(self, attempt: Attempt[Asked]) -> Outcome:
         """Work through one shard. This may be repeated, so it leaves the storing to its outcome."""
 
+    def can_resume(self, connection: Connection, job: JobRow, puzzle: Puzzle) -> bool:
+        """Whether what a stopped job's finished shards found still holds."""
+        return True
+
     def merge(self, order: Order[Asked], findings: Findings, more: Findings) -> None:
         """Add a shard's findings to the job's, which begin as nothing but the number expected."""
         findings.merge(more)

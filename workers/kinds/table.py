@@ -4,10 +4,12 @@ from typing import Any
 
 from workers.kinds.base import Kind
 from workers.kinds.grade.kind import Grade
+from workers.kinds.judge.kind import Judge
 from workers.kinds.sweep.kind import Audit, Solve
 
 KINDS: dict[str, Kind[Any]] = {
     "solve": Solve(),
     "audit": Audit(),
     "grade": Grade(),
+    "judge": Judge(),
 }

@@ -69,8 +69,9 @@ def carry_over(database: Database, puzzles: Iterable[Puzzle], started_at: float)
         upgraded = any(known.get(puzzle.id) == jobs.versions_of(puzzle) for known in announced)
         if upgraded and not any(fleet.suits(known, job) for known in announced):
             with database.write() as connection:
-                jobs.start_over(connection, job.id, puzzle)
-            log.info("Starting over with other versions.", extra={"job": job.id})
+                if not jobs.has_versions(jobs.get(connection, job.id, lock=True), puzzle):
+                    jobs.start_over(connection, job.id, puzzle)
+                    log.info("Starting over with other versions.", extra={"job": job.id})
 
 
 def _fail_attempts(

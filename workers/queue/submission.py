@@ -10,7 +10,8 @@ import xxhash
 
 from db import files, jobs
 from db.database import Database
-from db.jobs import JobOptions, NewJob
+from db.jobs import JobOptions, JobRow, NewJob
+from gridproof import registry
 from gridproof.puzzle import Puzzle
 from gridproof.settings import Settings
 from workers.kinds.base import Order, Upload
@@ -56,6 +57,19 @@ class Submitter:
             if pieces and is_new:
                 files.put(connection, job_id, "upload", pieces)
         return job_id
+
+    def retry(self, job: JobRow) -> None:
+        """Go on with a stopped job, or start it over if what it had found no longer holds."""
+        puzzle = registry.get(job.puzzle)
+        self.database.require_room()
+        with self.database.write() as connection:
+            if not jobs.retry(connection, job.id, self.settings.max_open_jobs):
+                return
+            if not (
+                jobs.has_versions(job, puzzle)
+                and KINDS[job.kind].can_resume(connection, job, puzzle)
+            ):
+                jobs.start_over(connection, job.id, puzzle)
 
 
 def _described(upload: IO[bytes]) -> Upload:

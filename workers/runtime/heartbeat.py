@@ -23,6 +23,7 @@ class Heartbeat:
         self, database: Database, worker: str, queues: list[str], lease_seconds: float
     ) -> None:
         self.worker = worker
+        self.is_failing = False
         #: When a worker that is shutting down gives up on its shard.
         self.stop_by = float("inf")
         self._database, self._queues, self._seconds = database, queues, lease_seconds
@@ -84,8 +85,10 @@ class Heartbeat:
                     with suppress(LeaseLost), self._database.write() as connection:
                         shards.hand_back(connection, lease, cause.code, str(cause))
                     del self._to_hand_back[lease]
+            self.is_failing = False
         except (StoreUnavailable, StoreFull) as error:
             log.warning("No heartbeat. %s", error)
+            self.is_failing = True
 
     def _renew(self) -> None:
         held = self._held

@@ -42,6 +42,11 @@ class _ReconnectingConsumer(Consumer):  # type: ignore[misc]
         """Try every second, for ever. Celery backs off to 30 s, which would outlast the outage."""
         return conn.ensure_connection(interval_start=1, interval_step=0, interval_max=1)
 
+    def on_connection_error_after_connected(self, exc: Exception) -> None:
+        """A Redis replica accepts each connection and refuses its first command, so pause."""
+        super().on_connection_error_after_connected(exc)
+        time.sleep(1)
+
 
 class Worker:
     def __init__(self, name: str, settings: Settings, judges: bool, stop: threading.Event) -> None:
@@ -120,7 +125,7 @@ class Worker:
                     group.state == ShardState.PUBLISHED and group.queue in queues
                     for group in shards.open_counts(connection)
                 )
-            if not waiting or self._busy.locked():
+            if not waiting or self._busy.locked() or self._heartbeat.is_failing:
                 needed_since = time.monotonic()
             elif time.monotonic() - max(needed_since, self._last_message) > patience:
                 log.warning("Shards are waiting but no message arrives. Restarting this worker.")

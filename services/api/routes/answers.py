@@ -13,7 +13,7 @@ import xxhash
 from anyio import to_thread
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse
-from pydantic import StrictInt
+from pydantic import Field, StrictInt
 
 from db import results
 from db.jobs import JobOptions
@@ -61,8 +61,7 @@ _PARAMETERS = {
 
 
 class LookupRequest(Input):
-    instances: list[dict[str, StrictInt]]
-    """Such as [{"R": 3, "C": 3}]."""
+    instances: list[dict[str, StrictInt]] = Field(fail_fast=True, examples=[[{"R": 1, "C": 3}]])
 
 
 @router.get(
@@ -169,7 +168,7 @@ def _checked(puzzle: Puzzle, instances: list[dict[str, int]], max_cells: int) ->
         try:
             yield check_params(puzzle, given, max_cells)
         except InvalidInput as error:
-            raise type(error)(f"instances.{n}: {error}", field=error.field) from None
+            raise type(error)(f"Item {n + 1} of instances: {error}", field=error.field) from None
 
 
 async def _lookup(context: Context, puzzle: Puzzle, params: Params) -> dict[str, Any]:

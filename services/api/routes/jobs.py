@@ -115,15 +115,11 @@ def cancel_job(context: Shared, caller: Asker, job_id: JobId) -> Job:
 
 @router.post("/{id}/retry", status_code=202)
 def retry_job(context: Shared, caller: Asker, job_id: JobId, response: Response) -> Job:
-    """Go on with what a failed or cancelled job left. Under other versions, it starts over."""
+    """Go on with what a failed or cancelled job left. It starts over if its findings are stale."""
     with context.database.read() as connection:
         job = jobs.get(connection, job_id)
     caller.require_control(job)
-    puzzle = registry.get(job.puzzle)
-    context.database.require_room()
-    with context.database.write() as connection:
-        jobs.retry(connection, job_id, context.settings.max_open_jobs)
-        jobs.start_over(connection, job_id, puzzle)
+    context.submitter.retry(job)
     return accepted(context, job_id, response)
 
 

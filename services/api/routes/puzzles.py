@@ -7,6 +7,7 @@ from fastapi import APIRouter, Query, Response
 
 from db import coverage, jobs, shards
 from db.coverage import Stored
+from db.schema import ShardState
 from gridproof.errors import LimitExceeded
 from gridproof.findings.reports import Model
 from gridproof.puzzle import Puzzle
@@ -113,9 +114,10 @@ def get_coverage(context: Shared, puzzle: PathPuzzle, sizes: Annotated[Sizes, Qu
             f"A map is limited to {_MAP_SIDE**2:,} sizes. Narrow R or C.", field="R"
         )
     with context.database.read() as connection:
-        stored = coverage.by_size(connection, domain if sizes.given else _widened(domain))
+        stored = coverage.by_size(connection, puzzle, domain if sizes.given else _widened(domain))
         solving = jobs.newest(connection, state=["running"], kind=["solve"], puzzle=[puzzle.id])
-        in_hand = shards.running_sizes(connection, [job.id for job in solving])
+        runs = shards.runs_of(connection, [job.id for job in solving], ShardState.RUNNING)
+    in_hand = {(run.R, run.C) for run in runs}
     wanted = {(*job.request["R"], *job.request["C"]) for job in solving if "R" in job.request}
 
     entries = []

@@ -1,16 +1,19 @@
 """The two kinds of sweep: solve what is not stored yet, and audit what is."""
 
 import time
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
 from sqlalchemy import Connection
 
-from db import blocks
+from db import blocks, coverage, shards
 from db.block_format import block_around
 from db.jobs import JobRow
+from db.schema import ShardState
 from gridproof.findings.findings import Findings
 from gridproof.findings.sweep_report import Report
+from gridproof.puzzle import Puzzle
 from gridproof.space import Params, Portion, Position, Run, position_of
 from workers.kinds.base import Attempt, Kind, Order, Outcome, Request
 from workers.kinds.sweep import limits, planning, report
@@ -37,6 +40,14 @@ class _SweepKind(Kind[SweepRequest]):
 
     def plan(self, order: Order[SweepRequest]) -> list[Portion]:
         return planning.plan(order.puzzle, _runs(order))
+
+    def can_resume(self, connection: Connection, job: JobRow, puzzle: Puzzle) -> bool:
+        """While the job was stopped, its blocks may have been withdrawn, withheld or deleted."""
+        covered: Counter[tuple[int, int]] = Counter()
+        for run in shards.runs_of(connection, [job.id], ShardState.DONE):
+            covered[run.R, run.C] += run.instances
+        stored = coverage.by_size(connection, puzzle)
+        return all(size in stored and stored[size].checked >= n for size, n in covered.items())
 
     def report(self, job: JobRow, findings: Findings, common: dict[str, Any]) -> Report:
         return report.of(findings, common)

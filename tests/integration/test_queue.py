@@ -1,78 +1,26 @@
 """Every transition, called directly on both databases, with backdated rows instead of sleeps."""
 
 import contextlib
+import dataclasses
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from sqlalchemy import func, select, update
+from sqlalchemy import update
 
 from db import fleet, jobs, pruning, schema, shards
 from db.errors import Conflict, JobNotFound, LeaseLost, TooManyJobs
 from db.jobs import JobOptions
-from gridproof import registry
+from gridproof.errors import LimitExceeded
+from gridproof.findings.findings import Findings
+from tests.support.store import PADS, Store
+from workers.kinds.base import Outcome
 from workers.kinds.sweep import planning
-from workers.queue import recovery, running
+from workers.kinds.table import KINDS
+from workers.queue import recovery, status
 from workers.queue.dispatch import dispatch
-from workers.queue.names import BUILTIN_QUEUE
-from workers.queue.reporting import report_of
+from workers.queue.scheduler import Scheduler
 from workers.queue.submission import Submitter
 from workers.runtime.broker import Broker
-
-PADS = registry.get("lilypads")
-
-
-class Store:
-    def __init__(self, database, settings):
-        self.database, self.settings = database, settings
-        self.submitter = Submitter(database, settings)
-
-    def do(self, function, *arguments, **options):
-        with self.database.write() as connection:
-            return function(connection, *arguments, **options)
-
-    def execute(self, statement):
-        with self.database.write() as connection:
-            result = connection.execute(statement)
-            return result.scalars().all() if result.returns_rows else None
-
-    def submit(self, R=(5, 10), force=False):
-        return self.submitter.submit("solve", PADS, {"R": R, "C": (5, 5), "force": force})
-
-    def single(self):
-        return self.submitter.submit("solve", PADS, {"R": (9, 9), "C": (9, 9), "block": 0})
-
-    def shards(self, job_id, column="state"):
-        query = select(schema.shards.c[column]).where(schema.shards.c.job_id == job_id)
-        return self.execute(query.order_by(schema.shards.c.number))
-
-    def claim(self, job_id, number=0):
-        shard_id = self.shards(job_id, "id")[number]
-        with self.database.write() as connection:
-            job = shards.job_of_claimable(connection, shard_id)
-            return job and shards.claim(connection, job, shard_id, "worker", 60)
-
-    def run(self, claim):
-        running.run(self.database, self.settings, claim, checkpoint=lambda: None)
-
-    def run_all(self, job_id):
-        for number in range(len(self.shards(job_id))):
-            if claim := self.claim(job_id, number):
-                self.run(claim)
-        return report_of(self.do(jobs.get, job_id, findings=True))
-
-    def job(self, job_id):
-        return self.do(jobs.get, job_id)
-
-    def check_in(self, worker, queues=(BUILTIN_QUEUE,), **newer):
-        versions = {PADS.id: jobs.versions_of(PADS) | newer}
-        self.do(fleet.check_in, worker, 60, state="ready", queues=queues, versions=versions)
-
-    def expire_and_recover(self):
-        self.execute(update(schema.shards).values(deadline=0))
-        recovery.recover_overdue(self.database, self.settings)
-
-    def blocks(self):
-        return self.execute(select(func.count()).select_from(schema.blocks))[0]
 
 
 @pytest.fixture
@@ -84,7 +32,7 @@ def store(database, settings, monkeypatch):
 def test_a_job_succeeds_with_its_last_shard(store):
     job_id = store.submit()
     store.run(store.claim(job_id))
-    partial = report_of(store.do(jobs.get, job_id, findings=True))
+    partial = store.report(job_id)
     assert (store.job(job_id).state, store.job(job_id).done) == ("running", 25)
     assert (partial.verdict, partial.solved, partial.missing) == ("incomplete", 25, 200)
     assert store.run_all(job_id).verdict == "passed"
@@ -119,6 +67,84 @@ def test_a_live_lease_is_left_alone(store):
     store.do(shards.renew, claim, 60)
     recovery.recover_overdue(store.database, store.settings)
     assert store.shards(job_id)[0] == "running"
+
+
+def test_a_lease_that_is_renewed_after_recovery_looked_is_left_alone(store, monkeypatch):
+    job_id = store.submit()
+    claim, look = store.claim(job_id), shards.overdue
+
+    def look_and_renew(connection):
+        found = look(connection)
+        store.do(shards.renew, claim, 60)
+        return found
+
+    monkeypatch.setattr(shards, "overdue", look_and_renew)
+    store.expire_and_recover()
+    assert (store.shards(job_id)[0], store.shards(job_id, "failures")[0]) == ("running", 0)
+
+
+def test_a_clock_that_is_set_back_strands_no_shard_and_revives_no_worker(store):
+    job_id = store.submit()
+    store.claim(job_id)
+    store.do(shards.publish, job_id, 1, patience=5)
+    store.check_in("dead")
+    for table, end in ((schema.shards, "deadline"), (schema.workers, "alive_until")):
+        store.execute(
+            update(table).values({name: table.c[name] + 3600 for name in ("renewed_at", end)})
+        )
+    recovery.recover_overdue(store.database, store.settings)
+    assert store.shards(job_id)[:2] == ["pending"] * 2
+    assert store.do(fleet.alive) == []
+
+
+def test_after_a_suspend_the_scheduler_lets_workers_renew_first(store):
+    job_id, scheduler = store.submit(), Scheduler(store.database, store.settings)
+    store.claim(job_id)
+    scheduler._recover()
+    store.execute(update(schema.shards).values(deadline=0))
+    scheduler._last_recovery -= 3600
+    scheduler._recover()
+    assert store.shards(job_id)[0] == "running"
+    scheduler._grace_until = 0
+    scheduler._recover()
+    assert store.shards(job_id)[0] == "pending"
+
+
+def test_pauses_are_no_failures_but_do_not_go_on_for_ever(store):
+    job_id, pauses = store.submit(), 0
+    while claim := store.claim(job_id):
+        store.expire_and_recover()
+        store.do(shards.excuse, claim)
+        pauses += 1
+    assert pauses == shards.MAX_INTERRUPTIONS + store.settings.max_attempts
+    assert store.job(job_id).state == "failed"
+
+
+def test_handing_back_is_bounded_unless_the_work_gets_on(store):
+    job_id = store.submit()
+    for progressed in (True, False):
+        for _ in range(shards.MAX_INTERRUPTIONS):
+            assert store.job(job_id).state != "failed"
+            claim = store.claim(job_id)
+            store.do(shards.confirm, claim, progressed)
+            store.do(shards.hand_back, claim, "interrupted", "The cause.")
+            if store.job(job_id).state == "failed":
+                break
+        assert (store.job(job_id).state == "failed") == (not progressed)
+    assert store.job(job_id).error.endswith("20 times without progress. The cause.")
+
+
+def test_a_shard_may_give_way_or_settle_the_job(store, monkeypatch):
+    outcomes = [Outcome(Findings(), covered=10), Outcome(Findings(), covered=5, skip_later=True)]
+    monkeypatch.setattr(KINDS["solve"], "run", lambda _: outcomes.pop(0))
+    job_id = store.submit(R=(5, 6))
+    store.run(store.claim(job_id))
+    rest = store.claim(job_id, 1)
+    assert (rest.number, rest.runs, store.job(job_id).done) == (0, [(5, 5, 10, 25)], 10)
+    store.run(rest)
+    assert store.shards(job_id) == ["done", "done", "skipped", "skipped"]
+    job = store.job(job_id)
+    assert (job.state, job.done, job.verdict) == ("succeeded", 15, "incomplete")
 
 
 def test_attempts_are_bounded_and_retry_goes_on_with_what_is_left(store):
@@ -213,6 +239,61 @@ def test_dispatch_keeps_few_in_flight_lets_single_answers_pass_and_republishes(s
 
     store.expire_and_recover()
     assert store.shards(job_id) == ["pending"] * 6
+
+
+def test_dispatch_waits_for_a_worker_with_the_jobs_versions(store, broker):
+    job_id = store.submit()
+    store.check_in("newer", solver_version=2)
+    dispatch(store.database, broker, 10)
+    assert "published" not in store.shards(job_id)
+    reason = status.obstacle(store.job(job_id), store.do(fleet.alive), None)
+    assert reason.code == "version_mismatch"
+    assert (
+        "needs lilypads with solver 1 and validator 1, but the workers have solver 2"
+        in reason.message
+    )
+
+
+def test_a_plug_ins_single_answers_keep_to_its_share_of_the_workers(store, broker, monkeypatch):
+    monkeypatch.setattr(KINDS["solve"], "queue", lambda _: "gridproof.plug-in")
+    singles = [store.single(R) for R in (7, 8, 9)]
+    for worker in "ab":
+        store.check_in(worker, queues=["gridproof.plug-in"])
+    dispatch(store.database, broker, 10)
+    assert [store.shards(job_id) for job_id in singles] == [["published"], ["pending"], ["pending"]]
+
+
+def test_an_api_carries_older_jobs_over_once_only_its_versions_are_left(store):
+    job_id, newer = store.submit(), dataclasses.replace(PADS, validator_version=2)
+    store.run(store.claim(job_id))
+
+    def carried_over(started_at):
+        recovery.carry_over(store.database, [newer], started_at)
+        return store.job(job_id).validator_version == 2
+
+    store.check_in("a")
+    store.check_in("b", validator_version=2)
+    assert not carried_over(started_at=1e12)
+    store.do(fleet.remove, "a")
+    assert not carried_over(started_at=0)  # the job comes from another API, which is still running
+    assert carried_over(started_at=1e12)
+    assert (store.job(job_id).done, set(store.shards(job_id))) == (0, {"pending"})
+
+
+def test_a_full_queue_is_noticed_before_planning(store, monkeypatch):
+    store.submit()
+    monkeypatch.setattr(planning, "plan", None)
+    submitter = Submitter(store.database, store.settings.model_copy(update={"max_open_jobs": 1}))
+    with pytest.raises(TooManyJobs):
+        submitter.submit("solve", PADS, {})
+
+
+def test_a_job_that_stores_more_than_was_estimated_is_stopped(store):
+    job_id = store.submit()
+    store.settings = store.settings.model_copy(update={"max_store_bytes": 10})
+    with pytest.raises(LimitExceeded, match="GRIDPROOF_MAX_STORE_BYTES"):
+        store.run(store.claim(job_id))
+    assert store.blocks() == 0
 
 
 def test_pruning_keeps_answers_the_reports_behind_them_and_open_jobs(store):

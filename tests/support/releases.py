@@ -1,0 +1,45 @@
+"""Other versions of the Lilypads solver and validator, with and without bugs."""
+
+import dataclasses
+
+from gridproof import Impossible, Verdict, registry
+from gridproof.engine.batch import Batch
+from gridproof.engine.sweeping import CompiledEngine
+
+ORIGINAL, MIRRORED, WRONG, GIVES_UP, FORGES_A_PROOF = range(1, 6)
+SOUND, ALSO_SOUND, TOO_STRICT = range(1, 4)
+
+#: Bugs strike this start on grids of three rows.
+UNLUCKY = 1
+
+_PADS, _solve, _replay = registry.get("lilypads"), CompiledEngine.solve, CompiledEngine.replay
+
+
+def release(solver=ORIGINAL, validator=SOUND):
+    versions = {"solver_version": solver, "validator_version": validator}
+    return dataclasses.replace(_PADS, **versions, check_certificate=lambda *_, **__: True)
+
+
+def install(monkeypatch):
+    """Make the engine behave as the versions of its puzzle say."""
+    monkeypatch.setattr(CompiledEngine, "solve", _solve_as_released)
+    monkeypatch.setattr(CompiledEngine, "replay", _replay_as_released)
+
+
+def _solve_as_released(engine, run):
+    version, batch = engine.puzzle.solver_version, _solve(engine, run)
+    results = [batch.result(i) for i in range(len(batch))]
+    if version == MIRRORED:
+        flipped = [[run.C - 1 - x if n % 2 else x for n, x in enumerate(tour)] for tour in results]
+        results = sorted(flipped, key=lambda tour: tour[:2])
+    bugs = {WRONG: results[0], GIVES_UP: Impossible(), FORGES_A_PROOF: Impossible({"trust": 1})}
+    if version in bugs and run.R == 3:
+        results[UNLUCKY] = bugs[version]
+    return Batch.of(results, width=2)
+
+
+def _replay_as_released(engine, run, batch):
+    rejections = _replay(engine, run, batch)
+    if engine.puzzle.validator_version == TOO_STRICT and run.R == 3:
+        rejections[UNLUCKY] = Verdict.reject("too_strict", "Not that one.")
+    return rejections

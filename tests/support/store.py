@@ -1,0 +1,69 @@
+"""Play the API and the workers by hand, on a real database."""
+
+from sqlalchemy import func, select, update
+
+from db import fleet, jobs, schema, shards
+from gridproof import registry
+from workers.queue import recovery, running
+from workers.queue.names import BUILTIN_QUEUE
+from workers.queue.reporting import report_of
+from workers.queue.submission import Submitter
+
+PADS = registry.get("lilypads")
+
+
+class Store:
+    def __init__(self, database, settings):
+        self.database, self.settings = database, settings
+        self.submitter = Submitter(database, settings)
+
+    def do(self, function, *arguments, **options):
+        with self.database.write() as connection:
+            return function(connection, *arguments, **options)
+
+    def execute(self, statement):
+        with self.database.write() as connection:
+            result = connection.execute(statement)
+            return result.scalars().all() if result.returns_rows else None
+
+    def submit(self, R=(5, 10), force=False):
+        return self.submitter.submit("solve", PADS, {"R": R, "C": (5, 5), "force": force})
+
+    def single(self, R=9):
+        return self.submitter.submit("solve", PADS, {"R": (R, R), "C": (9, 9), "block": 0})
+
+    def shards(self, job_id, column="state"):
+        query = select(schema.shards.c[column]).where(schema.shards.c.job_id == job_id)
+        return self.execute(query.order_by(schema.shards.c.number, schema.shards.c.id))
+
+    def claim(self, job_id, number=0):
+        shard_id = self.shards(job_id, "id")[number]
+        with self.database.write() as connection:
+            job = shards.job_of_claimable(connection, shard_id)
+            return job and shards.claim(connection, job, shard_id, "worker", 60)
+
+    def run(self, claim):
+        running.run(self.database, self.settings, claim, checkpoint=lambda: None)
+
+    def run_all(self, job_id):
+        for number in range(len(self.shards(job_id))):
+            if claim := self.claim(job_id, number):
+                self.run(claim)
+        return self.report(job_id)
+
+    def report(self, job_id):
+        return report_of(self.do(jobs.get, job_id, findings=True))
+
+    def job(self, job_id):
+        return self.do(jobs.get, job_id)
+
+    def check_in(self, worker, queues=(BUILTIN_QUEUE,), **newer):
+        versions = {PADS.id: jobs.versions_of(PADS) | newer}
+        self.do(fleet.check_in, worker, 60, state="ready", queues=queues, versions=versions)
+
+    def expire_and_recover(self):
+        self.execute(update(schema.shards).values(deadline=0))
+        recovery.recover_overdue(self.database, self.settings)
+
+    def blocks(self):
+        return self.execute(select(func.count()).select_from(schema.blocks))[0]
