@@ -10,7 +10,6 @@ from gridproof.puzzles.route import Leg
 #: How many moves are evaluated at once. With more, the intermediate arrays outgrow the CPU's cache.
 _PIECE = 2**14
 _COUNTING = np.arange(_PIECE, dtype=np.int32)  # signed, because the closed forms subtract
-_PICKS = np.arange(2, dtype=np.uint32)[:, None]
 
 
 def count_to(n: int, step: int = _PIECE) -> list[Numbers]:
@@ -24,12 +23,15 @@ def pieces(route: list[Leg], out: Numbers) -> Iterator[tuple[Leg, Numbers, Numbe
     """Go through a route in order: a leg, some lines, some positions, and their part of `out`."""
     done = 0
     for leg in route:
-        for line in count_to(leg.lines, _PIECE // (leg.length or 1) or 1):
+        lines_at_once = max(1, _PIECE // max(1, leg.length))
+        for line in count_to(leg.lines, lines_at_once):
             for p in count_to(leg.length):
                 start, done = done, done + len(line) * len(p)
                 yield leg, line[:, None], p, out[:, start:done].reshape(-1, len(line), len(p))
 
 
 def one_answer(strands: Numbers) -> Batch:
+    """The same as `Batch.uniform` gives for a single answer, in fewer calls."""
     width, length = strands.shape
-    return Batch(strands.ravel(), np.arange(0, strands.size + 1, length), _PICKS[:width])
+    picks = np.arange(width, dtype=np.uint32)[:, None]
+    return Batch(strands.ravel(), np.arange(0, strands.size + 1, length), picks)

@@ -1,4 +1,4 @@
-"""The compiled replay: one pass per rule, without branches, so that LLVM vectorises it.
+"""The compiled replay: one pass per rule, with no branch per move, so that LLVM vectorises it.
 
 Passes that compare a move with the next take shifted views of one array. Indexing with `i + 1`
 instead makes LLVM shuffle registers, at twice the cost.
