@@ -3,13 +3,15 @@
 The same definitions run on integers, on NumPy arrays in the solvers, and on Z3 terms in the proofs.
 So they keep to what all three offer: `+`, `-`, `*`, comparisons, `//` and `%` by a positive
 constant, and `where`. Python's own `if` may look at the grid's size, but not at a line or position.
+
+Contest packages carry a copy of this file, so it keeps to what Python 3.8 can run.
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 #: An integer, an array of signed integers, or a term that stands for any integer.
-Number: TypeAlias = Any
+Number = Any
 
 
 class Leg(NamedTuple):
