@@ -17,6 +17,7 @@ from services.api.routes import (
     export,
     gradings,
     jobs,
+    judgings,
     monitoring,
     puzzles,
     store,
@@ -40,7 +41,18 @@ def create_app(context: Context) -> FastAPI:
     )
     app.state.context = context
     # Routes are tried in order, so the busiest come first.
-    for group in (answers, jobs, events, puzzles, store, checks, gradings, export, monitoring):
+    for group in (
+        answers,
+        jobs,
+        events,
+        puzzles,
+        store,
+        checks,
+        gradings,
+        judgings,
+        export,
+        monitoring,
+    ):
         app.include_router(group.router)
     dashboard.install(app)
     problems.install(app)
