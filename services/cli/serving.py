@@ -8,11 +8,14 @@ from contextlib import ExitStack
 from functools import partial
 from typing import Annotated, TypeAlias
 
+import tenacity
 import typer
 
 from db.errors import StoreRefused, StoreUnavailable
 from db.migrate import open_database
-from gridproof.settings import Settings
+from gridproof.errors import GridproofError
+from gridproof.judge import sandbox
+from gridproof.settings import Settings, warn_of_unknown_variables
 from services.api.server import Server, address_of, listen
 from services.cli.announcement import announced
 from workers.queue.scheduler import Scheduler
@@ -27,65 +30,91 @@ Workers: TypeAlias = Annotated[
     int | None,
     typer.Option(min=1, max=256, metavar="N", help="Processes. Default: one per core, up to 8."),
 ]
+Judge: TypeAlias = Annotated[
+    bool, typer.Option("--judge", help="Also run uploaded solutions, in the sandbox.")
+]
 
 app = typer.Typer(rich_markup_mode=None)
 
 
 @app.command()
-def up(host: Host = "127.0.0.1", port: Port = 8000, workers: Workers = None) -> None:
+def up(
+    host: Host = "127.0.0.1", port: Port = 8000, workers: Workers = None, judge: Judge = False
+) -> None:
     """Run the API, the dashboard and workers on this machine."""
-    _run_until_stopped(partial(_serve, host, port, workers or default_workers()))
+    if judge:
+        sandbox.require()
+    _run_until_stopped(partial(_serve, host, port, workers or default_workers(), judge))
 
 
 @app.command()
 def api(host: Host = "127.0.0.1", port: Port = 8000) -> None:
     """Run the API and the dashboard, without workers."""
-    _run_until_stopped(partial(_serve, host, port, 0))
+    _run_until_stopped(partial(_serve, host, port, 0, False))
 
 
 @app.command()
-def worker(workers: Workers = None) -> None:
+def worker(workers: Workers = None, judge: Judge = False) -> None:
     """Run workers, without an API."""
-    _run_until_stopped(partial(_work, workers or default_workers()))
+    if judge:
+        sandbox.require()
+    _run_until_stopped(partial(_work, workers or default_workers(), judge))
 
 
 def _run_until_stopped(run: Callable[[Settings, threading.Event], None]) -> None:
     """A start during an outage waits for its end, because there may be nobody to start again."""
-    settings, stop, cause = Settings.load(), threading.Event(), None
+    settings, stop, causes = Settings.load(quiet=True), threading.Event(), set()
     logs.configure(settings)
+    warn_of_unknown_variables()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
-    while not stop.is_set():
-        try:
-            run(settings, stop)
-        except StoreRefused:
-            raise
-        except StoreUnavailable as error:
-            if cause != str(error):
-                cause = str(error)
-                log.warning("Waiting to start. %s", cause)
-            stop.wait(1)
+
+    def is_worth_waiting_for(error: BaseException) -> bool:
+        if not isinstance(error, StoreUnavailable) or isinstance(error, StoreRefused):
+            return False
+        if str(error) not in causes:
+            causes.add(str(error))
+            log.warning("Waiting to start. %s", error)
+        return True
+
+    tenacity.Retrying(
+        retry=tenacity.retry_if_exception(is_worth_waiting_for),
+        wait=tenacity.wait_fixed(1),
+        stop=tenacity.stop_when_event_set(stop),
+        retry_error_callback=lambda _: None,  # being stopped while waiting is no error
+    )(run, settings, stop)
 
 
-def _work(workers: int, settings: Settings, stop: threading.Event) -> None:
+def _work(workers: int, judge: bool, settings: Settings, stop: threading.Event) -> None:
     with (
         open_database(settings) as database,
-        Supervisor(settings).running(workers),
+        Supervisor(settings, judge=judge).running(workers),
         Scheduler(database, settings).running(),
     ):
         stop.wait()
         log.info("Draining.")
 
 
-def _serve(host: str, port: int, workers: int, settings: Settings, stop: threading.Event) -> None:
+def _serve(
+    host: str, port: int, workers: int, judge: bool, settings: Settings, stop: threading.Event
+) -> None:
+    crashed = threading.Event()
+
+    def on_exit() -> None:
+        if not stop.is_set():
+            crashed.set()
+            stop.set()
+
     with ExitStack() as stack:
         listener = stack.enter_context(listen(settings, host, port))
         database = stack.enter_context(open_database(settings))
-        stack.enter_context(Supervisor(settings).running(workers))
-        stack.enter_context(Server(settings, database).in_background(listener, on_exit=stop.set))
+        stack.enter_context(Supervisor(settings, judge=judge).running(workers))
+        stack.enter_context(Server(settings, database).in_background(listener, on_exit))
         url = address_of(listener)
         if workers:
             stack.enter_context(announced(settings.make_home(), url))
         print(f"gridproof is at {url} (Ctrl-C stops it)", flush=True)
         stop.wait()
         log.info("Draining.")
+    if crashed.is_set():
+        raise GridproofError("The API stopped by itself. The log above says why.")
