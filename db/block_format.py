@@ -112,7 +112,7 @@ class _Zstd(threading.local):
         self.decompress = zstandard.ZstdDecompressor().decompress
 
 
-_zstd = _Zstd()
+zstd = _Zstd()
 
 
 def encode(contents: Contents) -> bytes:
@@ -136,7 +136,7 @@ def encode(contents: Contents) -> bytes:
     if contents.solvers:
         header["solvers"] = {str(i): version for i, version in sorted(contents.solvers.items())}
     arrays = b"".join((batch.numbers.data, batch.picks.astype(_PICK, copy=False).data))
-    return orjson.dumps(header) + b"\n" + _zstd.compress(arrays)
+    return orjson.dumps(header) + b"\n" + zstd.compress(arrays)
 
 
 def decode(payload: bytes) -> Contents:
@@ -165,7 +165,7 @@ def _batch(header: dict[str, Any], frame: bytes) -> Batch:
     if shortest < 0 or size != zstandard.frame_content_size(frame):
         raise ValueError("the lengths do not match the data")
 
-    arrays = _zstd.decompress(frame)
+    arrays = zstd.decompress(frame)
     picks = np.frombuffer(arrays, _PICK, offset=total * dtype.itemsize).reshape(width, count)
     if picks.max() >= len(offsets) - 1:
         raise ValueError("an answer picks a strand that is not there")

@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 from db import block_format, blocks
 from db.block_format import Block, Contents
 from db.database import Database
+from gridproof.engine.batch import Numbers
 from gridproof.errors import NotComputed
 from gridproof.puzzle import Puzzle
 from gridproof.space import Params, describe, position_of
@@ -37,6 +38,10 @@ def servable(block: Block | None, puzzle: Puzzle, params: Params) -> Block:
 
 def result_from(block: Block, contents: Contents, puzzle: Puzzle, params: Params) -> Result:
     i = position_of(puzzle, params).number - block.start
+    return result_at(block, contents, i, params, contents.batch.answer(i))
+
+
+def result_at(block: Block, contents: Contents, i: int, params: Params, answer: Numbers) -> Result:
     if i in contents.withheld:
         why = contents.withheld[i]
         raise NotComputed(
@@ -47,7 +52,7 @@ def result_from(block: Block, contents: Contents, puzzle: Puzzle, params: Params
         "puzzle": block.puzzle,
         "params": params,
         "solvable": claim is None,
-        "answer": contents.batch.answer(i),
+        "answer": answer,
         "certificate": claim and claim.certificate,
         "explanation": claim and (claim.explanation or _BY_SEARCH * (claim.certificate is None)),
         "solutions": contents.solutions[i] if contents.solutions else None,

@@ -85,11 +85,7 @@ class Batch:
     def answer(self, i: int) -> Numbers:
         """Answer `i` as the flat list that users see."""
         ends = self.offsets
-        strands = [self.numbers[ends[s] : ends[s + 1]] for s in self.picks[:, i].tolist()]
-        flat = np.empty(sum(map(len, strands)), self.numbers.dtype)
-        for n, strand in enumerate(strands):
-            flat[n :: len(strands)] = strand
-        return flat
+        return interleaved([self.numbers[ends[s] : ends[s + 1]] for s in self.picks[:, i].tolist()])
 
     def result(self, i: int) -> list[int] | Impossible:
         return self.claims[i] if i in self.claims else self.answer(i).tolist()
@@ -126,6 +122,14 @@ class Batch:
             claims={i: claim for i, claim in self.claims.items() if i not in positions}
             | {i: claim for i, claim in other.claims.items() if i in positions},
         )
+
+
+def interleaved(strands: Sequence[Numbers]) -> Numbers:
+    """An answer's strands as the flat list that users see."""
+    flat = np.empty(sum(map(len, strands)), strands[0].dtype)
+    for n, strand in enumerate(strands):
+        flat[n :: len(strands)] = strand
+    return flat
 
 
 def _unshared(count: int, width: int) -> Picks:

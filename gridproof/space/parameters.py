@@ -16,17 +16,15 @@ _WHOLE_NUMBER = re.compile(r"[+-]?[0-9]{1,100}")
 
 def check_params(puzzle: Puzzle, given: Mapping[str, object], max_cells: int = MAX_CELLS) -> Params:
     """Return the instance that `given` names, or raise an error that names the field at fault."""
-    for name in given:
-        if name not in puzzle.parameters:
-            raise InvalidInput(f"Unknown parameter {excerpt(name)}. {_takes(puzzle)}", field=name)
-    params = {}
-    for name in puzzle.parameters:
-        if name not in given:
-            raise InvalidInput(f"Parameter {name} is missing. {_takes(puzzle)}", field=name)
-        params[name] = _integer(name, given[name])
-    check_size({name: params[name] for name in (SQUARE if is_square(puzzle) else SIZE)}, max_cells)
-
+    names = puzzle.parameters
+    if tuple(given) != names:
+        _check_names(puzzle, given)
+    params = {name: _integer(name, given[name]) for name in names}
     R, C = size_of(params)
+    if R < 1 or C < 1 or max_cells < R * C:
+        check_size(
+            {name: params[name] for name in (SQUARE if is_square(puzzle) else SIZE)}, max_cells
+        )
     for name, values in further_ranges(puzzle, R, C).items():
         if params[name] not in values:
             raise InvalidInput(_outside(name, params[name], values, f"{R}×{C}"), field=name)
@@ -55,11 +53,22 @@ def check_size(size: Params, max_cells: int) -> None:
         )
 
 
+def _check_names(puzzle: Puzzle, given: Mapping[str, object]) -> None:
+    for name in given:
+        if name not in puzzle.parameters:
+            raise InvalidInput(f"Unknown parameter {excerpt(name)}. {_takes(puzzle)}", field=name)
+    for name in puzzle.parameters:
+        if name not in given:
+            raise InvalidInput(f"Parameter {name} is missing. {_takes(puzzle)}", field=name)
+
+
 def _takes(puzzle: Puzzle) -> str:
     return f"{puzzle.id} takes {', '.join(puzzle.parameters)}."
 
 
 def _integer(field: str, value: Any) -> int:
+    if type(value) is int:
+        return value
     if isinstance(value, bool) or not hasattr(value, "__index__"):
         raise InvalidInput(f"{field} must be a whole number, not {excerpt(value)}.", field=field)
     return operator.index(value)

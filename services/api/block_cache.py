@@ -1,13 +1,15 @@
 """Lookups from a bounded cache of compressed blocks.
 
-The cache holds only blocks that are intact, current and fully verified. It is trusted for
-`CACHE_TRUST_SECONDS` after the store's generation was last seen unchanged, and emptied when that
-changes. Misses are never cached. The database is only ever reached from a thread.
+The cache holds only intact blocks that today's validator has passed in full, and packs each for
+quick reading when it is first asked for again. It is trusted for `CACHE_TRUST_SECONDS` after the
+store's generation was last seen unchanged, and emptied when that changes. Misses are never cached.
+The database is only ever reached from a thread.
 """
 
 import asyncio
 import time
 from operator import attrgetter
+from typing import TypeVar
 
 from anyio import to_thread
 from cachetools import LRUCache
@@ -16,17 +18,20 @@ from db import block_format, blocks, results
 from db.block_format import Block
 from db.blocks import CACHE_TRUST_SECONDS, Key
 from db.database import Database
+from db.packed import PackedBlock
 from db.results import Result
 from gridproof.puzzle import Puzzle
 from gridproof.space import Params, position_of
 
 _ENTRY_OVERHEAD = 700
 
+Entry = TypeVar("Entry", Block, PackedBlock)
+
 
 class BlockCache:
     def __init__(self, database: Database, max_bytes: int) -> None:
         self._database = database
-        self._blocks: LRUCache[Key, Block] = LRUCache(max_bytes, _size)
+        self._blocks: LRUCache[Key, Block | PackedBlock] = LRUCache(max_bytes, _size)
         self._generation: int | None = None
         self._newest: Block | None = None
         self._clearings = 0
@@ -34,22 +39,25 @@ class BlockCache:
         self._check: asyncio.Task[None] | None = None
 
     async def look_up(self, puzzle: Puzzle, params: Params) -> Result:
-        await self._ensure_trusted()
-        key = (puzzle.id, *block_format.block_around(puzzle, position_of(puzzle, params))[:3])
-        block = self._blocks.get(key) or results.servable(
-            await self._load(puzzle, key), puzzle, params
-        )
+        if time.monotonic() >= self._trusted_until - CACHE_TRUST_SECONDS / 2:
+            await self._renew_trust()
+        R, C, number = position_of(puzzle, params)
+        i = number % block_format.instances_per_block(puzzle, R, C)
+        key = (puzzle.id, R, C, number - i)
+        cached = self._blocks.get(key)
+        if isinstance(cached, Block):
+            cached = self._keep(key, PackedBlock(cached))
+        if cached and cached.block.has_validator_of(puzzle):  # a plug-in may have been edited
+            return results.result_at(cached.block, cached.contents, i, params, cached.answer(i))
+        block = results.servable(await self._load(puzzle, key), puzzle, params)
         return results.result_from(block, block_format.decode(block.payload), puzzle, params)
 
     def recheck(self) -> None:
         """Look at the store before the next lookup, because a job is known to have changed it."""
         self._trusted_until = 0
 
-    async def _ensure_trusted(self) -> None:
-        now = time.monotonic()
-        if now < self._trusted_until - CACHE_TRUST_SECONDS / 2:
-            return
-        expired = now >= self._trusted_until
+    async def _renew_trust(self) -> None:
+        expired = time.monotonic() >= self._trusted_until
         if self._check is None or self._check.done():
             # Under load this starts before the trust runs out, so that no request waits for it.
             self._check = asyncio.create_task(self._check_generation())
@@ -77,10 +85,15 @@ class BlockCache:
         found = {block[:4]: block for block in await to_thread.run_sync(self._read, key)}
         if clearings == self._clearings:  # else they may have been withdrawn meanwhile
             for position, block in found.items():
-                if _is_whole(block, puzzle) and _size(block) <= self._blocks.maxsize:
-                    self._blocks[position] = block
+                if (position == key or position not in self._blocks) and _is_whole(block, puzzle):
+                    self._keep(position, block)
                     self._newest = max(self._newest or block, block, key=attrgetter("verified_at"))
         return found.get(key)
+
+    def _keep(self, key: Key, entry: Entry) -> Entry:
+        if _size(entry) <= self._blocks.maxsize:
+            self._blocks[key] = entry
+        return entry
 
     def _read(self, key: Key) -> list[Block]:
         with self._database.read() as connection:
@@ -95,5 +108,5 @@ def _is_whole(block: Block, puzzle: Puzzle) -> bool:
     )
 
 
-def _size(block: Block) -> int:
-    return len(block.payload) + _ENTRY_OVERHEAD
+def _size(entry: Block | PackedBlock) -> int:
+    return len(entry.payload) + _ENTRY_OVERHEAD if isinstance(entry, Block) else entry.size

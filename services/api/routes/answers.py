@@ -4,7 +4,7 @@ import math
 import re
 import time
 from collections.abc import Iterator
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from typing import Any
 from urllib.parse import parse_qsl
 
@@ -14,16 +14,16 @@ from anyio import to_thread
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import JSONResponse
 from pydantic import Field, StrictInt
+from starlette.types import Scope
 
 from db import results
 from db.jobs import JobOptions
-from gridproof import registry
 from gridproof.client import resources
 from gridproof.errors import InvalidInput, LimitExceeded, NotComputed, excerpt
 from gridproof.puzzle import SIZE, SIZE_AND_START, Puzzle
 from gridproof.space import Params, check_params, parse_params, size_of
 from services.api.access import Asker
-from services.api.context import Context, PathPuzzle, Shared, context_of, find_puzzle
+from services.api.context import Context, PathPuzzle, Shared
 from services.api.inputs import Input
 from services.api.job_request import single_answer
 
@@ -36,26 +36,18 @@ _USUAL_QUERY = re.compile(
     "R=(?P<R>[0-9]{1,9})&C=(?P<C>[0-9]{1,9})(?:&r0=(?P<r0>[0-9]{1,9})&c0=(?P<c0>[0-9]{1,9}))?"
 )
 
-# The two routes read their parameters themselves, at a fraction of the cost of FastAPI's
-# dependency injection, and so have to describe them here.
+# Each puzzle has parameters of its own, so the two routes read the query themselves.
 _PARAMETERS = {
     "parameters": [
         {
-            "name": "puzzle",
-            "in": "path",
-            "required": True,
-            "schema": {"type": "string", "examples": list(registry.BUILTIN)},
-        },
-        *(
-            {
-                "name": name,
-                "in": "query",
-                "required": name in SIZE,
-                "description": "Grid size." if name in SIZE else "Start, if the puzzle has one.",
-                "schema": {"type": "integer", "minimum": int(name in SIZE)},
-            }
-            for name in SIZE_AND_START
-        ),
+            "name": name,
+            "in": "query",
+            "required": name in SIZE,
+            "description": "A plug-in may take others instead: see its `parameters`.",
+            "schema": {"type": "integer", "minimum": int(name in SIZE)},
+            **({"example": example} if name in SIZE else {}),
+        }
+        for name, example in zip(SIZE_AND_START, (1, 3, 0, 0), strict=True)
     ]
 }
 
@@ -70,20 +62,19 @@ class LookupRequest(Input):
     responses={304: {"description": "The ETag in If-None-Match still holds."}},
     openapi_extra=_PARAMETERS,
 )
-async def get_answer(request: Request) -> Response:
+async def get_answer(context: Shared, puzzle: PathPuzzle, request: Request) -> Response:
     """The stored result. This never computes: a miss is 404 `not_computed`."""
-    context, puzzle, params = await _read(request)
+    return await stored_answer(context, puzzle, request.scope)
+
+
+async def stored_answer(context: Context, puzzle: Puzzle, scope: Scope) -> Response:
     try:
-        response = _respond(await context.cache.look_up(puzzle, params))
+        result = await context.cache.look_up(puzzle, _params(context, puzzle, scope))
     except NotComputed:
         context.lookups["miss"] += 1
         raise
     context.lookups["hit"] += 1
-    if known := request.headers.get("if-none-match"):
-        etag = response.headers["etag"]
-        if known == "*" or etag.removeprefix("W/") in known:
-            return Response(status_code=304, headers={"etag": etag, "cache-control": "no-cache"})
-    return response
+    return _respond(result, known=dict(scope["headers"]).get(b"if-none-match", b""))
 
 
 @router.post(
@@ -92,18 +83,15 @@ async def get_answer(request: Request) -> Response:
     responses={202: {"model": resources.Job, "description": "Not ready yet. Follow this job."}},
     openapi_extra=_PARAMETERS,
 )
-async def compute_answer(request: Request, caller: Asker) -> Response:
+async def compute_answer(
+    context: Shared, puzzle: PathPuzzle, caller: Asker, request: Request
+) -> Response:
     """The stored result. A miss is queued ahead of all sweeps, and awaited."""
-    context, puzzle, params = await _read(request)
-    try:
+    params = _params(context, puzzle, request.scope)
+    with suppress(NotComputed):
         return _respond(await context.cache.look_up(puzzle, params))
-    except NotComputed:
-        request_for_block, options = (
-            single_answer(puzzle, params),
-            JobOptions(submitted_by=caller.name),
-        )
-        submit = context.submitter.submit
-        job_id = await to_thread.run_sync(submit, "solve", puzzle, request_for_block, options)
+    fields, options = single_answer(puzzle, params), JobOptions(submitted_by=caller.name)
+    job_id = await to_thread.run_sync(context.submitter.submit, "solve", puzzle, fields, options)
     context.scheduler.wake()
 
     deadline = time.monotonic() + context.settings.answer_wait_seconds
@@ -140,27 +128,29 @@ async def get_answers(context: Shared, puzzle: PathPuzzle, body: LookupRequest) 
     return Response(orjson.dumps({"items": items}, option=_JSON), media_type="application/json")
 
 
-async def _read(request: Request) -> tuple[Context, Puzzle, Params]:
-    context = await context_of(request)
-    puzzle = await find_puzzle(request.path_params["puzzle"])
-    query, max_cells = request.scope["query_string"].decode("latin-1"), context.settings.max_cells
+def _params(context: Context, puzzle: Puzzle, scope: Scope) -> Params:
+    query, max_cells = scope["query_string"].decode("latin-1"), context.settings.max_cells
     if usual := _USUAL_QUERY.fullmatch(query):
         numbers = {name: int(text) for name, text in usual.groupdict().items() if text}
-        return context, puzzle, check_params(puzzle, numbers, max_cells)
+        return check_params(puzzle, numbers, max_cells)
     given: dict[str, str] = {}
     for name, text in parse_qsl(query, keep_blank_values=True):
         if given.setdefault(name, text) != text:
             raise InvalidInput(f"Parameter {excerpt(name)} is given twice.", field=name)
-    return context, puzzle, parse_params(puzzle, given, max_cells)
+    return parse_params(puzzle, given, max_cells)
 
 
-def _respond(result: results.Result) -> Response:
-    # The tag is weak, because verifying the same answer again does not change it.
+def _respond(result: results.Result, known: bytes = b"") -> Response:
+    """The ETag is weak, because verifying the same answer again does not change it."""
     proof = result["verification"]
     content = xxhash.xxh3_64_hexdigest(result["answer"])
-    etag = f'W/"{proof["solver_version"]}-{proof["validator_version"]}-{content}"'
-    headers = {"etag": etag, "cache-control": "no-cache"}
-    return Response(orjson.dumps(result, option=_JSON), 200, headers, "application/json")
+    tag = f'"{proof["solver_version"]}-{proof["validator_version"]}-{content}"'.encode()
+    if known == b"*" or tag in known:
+        response = Response(status_code=304)
+    else:
+        response = Response(orjson.dumps(result, option=_JSON), media_type="application/json")
+    response.raw_headers += [(b"etag", b"W/" + tag), (b"cache-control", b"no-cache")]
+    return response
 
 
 def _checked(puzzle: Puzzle, instances: list[dict[str, int]], max_cells: int) -> Iterator[Params]:

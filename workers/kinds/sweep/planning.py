@@ -11,7 +11,7 @@ from gridproof.engine.sweeping import engine_for
 from gridproof.puzzle import Puzzle
 from gridproof.space import Portion, Run, cut
 
-_SHARD_COST = 160_000_000  # about a fifth of a second, against 25 ms to publish, claim and commit
+_SHARD_COST = 320_000_000  # about a fifth of a second, against 25 ms to publish, claim and commit
 _MAX_SHARDS = 20_000
 
 
