@@ -1,15 +1,23 @@
 """Who is asking, and what they may do with a job."""
 
 from dataclasses import dataclass
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, TypeAlias, get_args
 
 from fastapi import Depends, Request
 
 from db.jobs import JobRow
+from gridproof.client.roles import Role
 from gridproof.errors import GridproofError
 from workers.kinds.table import KINDS
 
-Role: TypeAlias = Literal["read", "submit", "judge", "admin"]
+_RANKS = {role: rank for rank, role in enumerate(get_args(Role))}
+
+
+class Unauthorized(GridproofError):
+    code = "unauthorized"
+
+    def __init__(self) -> None:
+        super().__init__("This server needs a valid bearer token.")
 
 
 class Forbidden(GridproofError):
@@ -22,13 +30,21 @@ class Caller:
     name: str | None = None
     """Of a named token. The tokens in the settings have none."""
 
+    def require(self, role: Role) -> None:
+        if _RANKS[self.role] >= _RANKS[role]:
+            return
+        if self.name is None:
+            raise Forbidden("This token may only read. Use the one in GRIDPROOF_TOKEN.")
+        raise Forbidden(f"This needs the role {role}, and the token {self.name} has {self.role}.")
+
     def require_control(self, job: JobRow) -> None:
         if not self._owns(job):
             raise Forbidden(f"Only its submitter or an admin may cancel or retry job {job.id}.")
 
     def require_insight(self, job: JobRow) -> None:
-        """GRIDPROOF_READ_TOKEN, which has no name, may read everything."""
-        if KINDS[job.kind].is_private and self.name and not self._owns(job):
+        """GRIDPROOF_READ_TOKEN, which has no name, keeps its right to read every grading."""
+        is_exempt = self.name is None and job.kind == "grade"
+        if KINDS[job.kind].is_private and not (is_exempt or self._owns(job)):
             raise Forbidden(f"Only its submitter or an admin may see what job {job.id} holds.")
 
     def _owns(self, job: JobRow) -> bool:
@@ -36,7 +52,7 @@ class Caller:
 
 
 async def _caller_of(request: Request) -> Caller:
-    caller: Caller = request.scope.get("caller", Caller("admin"))
+    caller: Caller = request.scope["caller"]
     return caller
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from urllib.parse import urlsplit
 
 from fastapi import FastAPI
 
@@ -21,6 +22,7 @@ from services.api.routes import (
     monitoring,
     puzzles,
     store,
+    tokens,
 )
 
 
@@ -30,6 +32,7 @@ def create_app(context: Context) -> FastAPI:
         with context.scheduler.running():
             yield
 
+    public_path = urlsplit(context.settings.public_url or "").path
     app = DocumentedAPI(
         title="gridproof",
         version=__version__,
@@ -37,6 +40,8 @@ def create_app(context: Context) -> FastAPI:
         lifespan=lifespan,
         docs_url=None,  # FastAPI's page loads from a CDN; the dashboard serves one that does not
         redoc_url=None,
+        redirect_slashes=False,  # the guard does it, without guessing the scheme and the host
+        servers=[{"url": public_path}] if public_path else None,
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.context = context
@@ -51,6 +56,7 @@ def create_app(context: Context) -> FastAPI:
         gradings,
         judgings,
         export,
+        tokens,
         monitoring,
     ):
         app.include_router(group.router)

@@ -8,13 +8,17 @@ from typing import Annotated, TypeAlias
 from anyio import CapacityLimiter, to_thread
 from fastapi import Depends, Path, Request
 
+from db import health
 from db.database import Database
+from db.errors import StoreFull, StoreUnavailable
 from gridproof import registry
 from gridproof.catalogue import Catalogue
 from gridproof.puzzle import Puzzle
 from gridproof.settings import Settings
 from services.api.block_cache import BlockCache
 from services.api.job_views import JobViews
+from services.api.token_cache import TokenCache
+from services.api.traffic import Traffic
 from workers.queue import recovery
 from workers.queue.scheduler import Scheduler
 from workers.queue.submission import Submitter
@@ -27,6 +31,8 @@ class Context:
         self.scheduler = Scheduler(database, settings)
         self.cache = BlockCache(database, settings.cache_bytes)
         self.jobs = JobViews(database, self.scheduler, self.cache)
+        self.tokens = TokenCache(database, settings)
+        self.traffic = Traffic()
         self.catalogue = Catalogue()
         self.scheduler.every(2, self._carry_over_jobs)
         self._started_at = time.time()
@@ -35,6 +41,14 @@ class Context:
         self.closing = asyncio.Event()
         #: One thread per puzzle for validators, so that a slow one holds up no other request.
         self.checkers: defaultdict[str, CapacityLimiter] = defaultdict(lambda: CapacityLimiter(1))
+
+    def can_write(self) -> bool:
+        try:
+            with self.database.write() as connection:
+                health.try_writing(connection)
+        except (StoreUnavailable, StoreFull):
+            return False
+        return True
 
     def _carry_over_jobs(self) -> None:
         recovery.carry_over(self.database, self.catalogue.loaded(), self._started_at)

@@ -1,35 +1,23 @@
-"""In front of everything: who may ask, how much they may send, and what browsers may do.
+"""Let a request through only if its caller has the route's role."""
 
-It is plain ASGI, because it stands in the way of every lookup.
-"""
-
-import hashlib
-import hmac
 import ipaddress
 import re
+from contextlib import suppress
 from functools import lru_cache
+from urllib.parse import quote, urlsplit
 
-from pydantic import SecretStr
-from starlette.responses import Response
+from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from gridproof.errors import GridproofError
 from gridproof.settings import Settings
-from services.api.problems import BodyTooLarge, from_error, problem
+from services.api.access import Caller, Forbidden, Unauthorized
+from services.api.endpoints import UNMATCHED, Endpoints
+from services.api.problems import from_error, problem
+from services.api.token_cache import TokenCache
 
-_PROTECTED = ("/v1/", "/metrics")
-_POSTS_THAT_ONLY_READ = re.compile("/v1/puzzles/[^/]+/(check|answers)")
-_UPLOADS = re.compile("/v1/puzzles/[^/]+/gradings")
 _HOST = re.compile(r"(?:\[(.+)\]|([^:]+))(?::[0-9]+)?")
-
-_POLICY = (
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
-    "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
-)
-_SECURITY_HEADERS = [
-    (b"content-security-policy", _POLICY.encode()),
-    (b"x-content-type-options", b"nosniff"),
-    (b"cross-origin-resource-policy", b"same-origin"),
-]
+_LOCAL_USER = Caller("admin")
 
 
 def is_loopback(host: str) -> bool:
@@ -40,82 +28,93 @@ def is_loopback(host: str) -> bool:
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, settings: Settings) -> None:
-        self._app, self._settings = app, settings
-        self._full, self._read_only = _hashed(settings.token), _hashed(settings.read_token)
+    """The routes behind it find who is asking in `scope["caller"]`."""
+
+    def __init__(
+        self, app: ASGIApp, endpoints: Endpoints, tokens: TokenCache, settings: Settings
+    ) -> None:
+        self._app, self._endpoints, self._tokens = app, endpoints, tokens
+        self._needs_token = bool(settings.token or settings.read_token)
+        public = urlsplit(settings.public_url or "")
+        origins = [*settings.cors_origins, f"{public.scheme}://{public.netloc.lower()}"]
+        self._trusted_origins = {origin.encode() for origin in origins}
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
+        endpoint, headers = scope["match"].endpoint, scope["header_values"]
+        role = endpoint.rule.role
+        try:
+            if not self._needs_token:
+                self._require_local(headers, is_public=role is None)
+                scope["caller"] = _LOCAL_USER
+            elif role:
+                scheme, _, token = headers.get(b"authorization", b"").partition(b" ")
+                token = token.strip() if scheme.lower() == b"bearer" else b""
+                if not (caller := await self._tokens.caller(token)):
+                    raise Unauthorized
+                scope["caller"] = caller
+                caller.require(role)
+                if caller.name and endpoint.rule.lasts:
+                    return await self._serve_until_revoked(token, scope, receive, send)
+        except GridproofError as error:
+            return await from_error(error)(scope, receive, send)
+        app = endpoint.route is UNMATCHED and self._for_no_route(scope)
+        return await (app or self._app)(scope, receive, send)
 
-        async def send_secured(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                message["headers"] = [*message["headers"], *_SECURITY_HEADERS]
-            await send(message)
+    async def _serve_until_revoked(
+        self, token: bytes, scope: Scope, receive: Receive, send: Send
+    ) -> None:
+        """An upload or a stream can last for hours, and must not outlast its token."""
 
-        headers = dict(scope["headers"])
-        check = self._check_token if self._full or self._read_only else _check_local
-        refusal = check(scope, headers)
-        if refusal is None and scope["method"] != "GET":
-            try:
-                receive = self._limited(scope["path"], headers, receive)
-            except BodyTooLarge as error:
-                refusal = from_error(error)
-        return await (refusal or self._app)(scope, receive, send_secured)
-
-    def _check_token(self, scope: Scope, headers: dict[bytes, bytes]) -> Response | None:
-        if not scope["path"].startswith(_PROTECTED):
-            return None
-        scheme, _, token = headers.get(b"authorization", b"").partition(b" ")
-        # Comparing hashes takes the same time whatever the token's length, too.
-        given = hashlib.sha256(token.strip()).digest()
-        full = hmac.compare_digest(given, self._full)
-        read_only = hmac.compare_digest(given, self._read_only)
-        if scheme.lower() != b"bearer" or not (full or read_only):
-            return problem("unauthorized", "This server needs a valid bearer token.")
-        if full or scope["method"] == "GET" or _POSTS_THAT_ONLY_READ.fullmatch(scope["path"]):
-            return None
-        return problem("forbidden", "This token may only read. Use the one in GRIDPROOF_TOKEN.")
-
-    def _limited(self, path: str, headers: dict[bytes, bytes], receive: Receive) -> Receive:
-        name = "max_upload_bytes" if _UPLOADS.fullmatch(path) else "max_body_bytes"
-        limit, received = getattr(self._settings, name), 0
-
-        def require_at_most(size: int) -> None:
-            if size > limit:
-                message = (
-                    f"The body is past the limit of {limit:,} bytes (GRIDPROOF_{name.upper()})."
-                )
-                raise BodyTooLarge(message)
-
-        async def receive_counting() -> Message:
-            nonlocal received
+        async def receive_checked() -> Message:
             message = await receive()
-            received += len(message.get("body", b""))
-            require_at_most(received)
+            if message.get("body") and not await self._tokens.caller(token):
+                raise Unauthorized
             return message
 
-        require_at_most(int(headers.get(b"content-length", 0)))
-        return receive_counting
+        async def send_checked(message: Message) -> None:
+            if message.get("more_body"):
+                caller = None
+                with suppress(GridproofError):
+                    caller = await self._tokens.caller(token)
+                if not caller:
+                    raise _Revoked
+            await send(message)
+
+        with suppress(_Revoked):  # uvicorn breaks off a reply that is left unfinished
+            await self._app(scope, receive_checked, send_checked)
+
+    def _require_local(self, headers: dict[bytes, bytes], is_public: bool) -> None:
+        """Without a token, keep other sites out: by Origin, and by Host against DNS rebinding."""
+        host, origin = headers.get(b"host", b""), headers.get(b"origin")
+        if not _names_this_machine(host):
+            raise Forbidden(
+                "Without a token, the Host must be localhost or loopback. "
+                "To serve under another name, set GRIDPROOF_TOKEN."
+            )
+        if is_public or (origin in self._trusted_origins and origin != b"*"):
+            return
+        is_foreign = headers.get(b"sec-fetch-site") in (b"cross-site", b"same-site")
+        if is_foreign or (origin is not None and origin != b"http://" + host):
+            raise Forbidden("Without a token, requests from other sites are refused.")
+
+    def _for_no_route(self, scope: Scope) -> Response | None:
+        """FastAPI's own 405 lists one route's methods only, and its redirects guess the scheme."""
+        if allowed := ", ".join(scope["match"].allowed):
+            detail = f"This path takes only {allowed}."
+            return problem("method_not_allowed", detail, headers={"Allow": allowed})
+        path, query = scope["path"].rstrip("/"), scope["query_string"].decode("latin-1")
+        if self._endpoints.exists(path):
+            return RedirectResponse(quote(path) + (f"?{query}" if query else ""))
+        return None
 
 
-def _check_local(scope: Scope, headers: dict[bytes, bytes]) -> Response | None:
-    """Without a token, keep other sites out: by Origin, and by Host against DNS rebinding."""
-    host = headers.get(b"host", b"")
-    if not _names_this_machine(host):
-        return problem("forbidden", "Without a token, the Host must be localhost or loopback.")
-    foreign = headers.get(b"origin", b"http://" + host) != b"http://" + host
-    foreign |= headers.get(b"sec-fetch-site") in (b"cross-site", b"same-site")
-    if foreign and scope["path"].startswith(_PROTECTED):
-        return problem("forbidden", "Without a token, requests from other sites are refused.")
-    return None
+class _Revoked(Exception):
+    """The token of a stream is no longer known to be valid."""
 
 
 @lru_cache(maxsize=16)
 def _names_this_machine(host: bytes) -> bool:
     match = _HOST.fullmatch(host.decode("latin-1"))
     return match is not None and is_loopback(match[1] or match[2])
-
-
-def _hashed(token: SecretStr | None) -> bytes:
-    return hashlib.sha256(token.get_secret_value().encode()).digest() if token else b""

@@ -1,33 +1,44 @@
 """One shape for every error: RFC 9457's `application/problem+json`, with a stable `code`."""
 
 import json
+import logging
 from collections.abc import Mapping
 from http import HTTPStatus
-from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 
-from gridproof.errors import GridproofError, InvalidInput, UnknownPuzzle, excerpt
+from gridproof.errors import GridproofError, InvalidInput, UnknownPuzzle
 from gridproof.findings.reports import Model
+from services.api.wording import explain
+from workers.runtime import logs
+
+log = logging.getLogger(__name__)
 
 MEDIA_TYPE = "application/problem+json"
 
 _STATUS_BY_CODE = {
+    "bad_request": 400,
     "unauthorized": 401,
     "forbidden": 403,
     "unknown_puzzle": 404,
     "job_not_found": 404,
     "not_computed": 404,
+    "token_not_found": 404,
+    "method_not_allowed": 405,
     "conflict": 409,
     "idempotency_conflict": 409,
     "incomplete": 409,
     "body_too_large": 413,
+    "uri_too_long": 414,
     "too_many_jobs": 429,
+    "headers_too_large": 431,
     "plugin_error": 424,
     "verification_failed": 424,
     "database_unavailable": 503,
+    "busy": 503,
     "not_ready": 503,
     "disk_full": 507,
 }
@@ -47,10 +58,8 @@ class Problem(Model):
     """Stable, unlike `detail`."""
     field: str | None = None
     """The parameter at fault, if one is."""
-
-
-class BodyTooLarge(InvalidInput):
-    code = "body_too_large"
+    request_id: str | None = None
+    """As in the X-Request-Id header, and in the server's log."""
 
 
 def problem(
@@ -63,7 +72,12 @@ def problem(
 ) -> Response:
     status = status or _STATUS_BY_CODE[code]
     body = Problem(
-        title=HTTPStatus(status).phrase, status=status, detail=detail, code=code, field=field
+        title=HTTPStatus(status).phrase,
+        status=status,
+        detail=detail,
+        code=code,
+        field=field,
+        request_id=logs.request_id.get(),
     )
     return Response(
         json.dumps(body.model_dump()),  # escapes lone surrogates, which users' text may hold
@@ -75,7 +89,13 @@ def problem(
 
 def from_error(error: GridproofError) -> Response:
     status = _STATUS_BY_CODE.get(error.code, 422 if isinstance(error, InvalidInput) else 500)
+    if status == 500:
+        log.error("%s", error)
     return problem(error.code, str(error), status=status, field=getattr(error, "field", None))
+
+
+def internal_error() -> Response:
+    return problem("internal_error", "The server's log has the details.", status=500)
 
 
 def install(app: FastAPI) -> None:
@@ -87,9 +107,11 @@ def install(app: FastAPI) -> None:
 
     @app.exception_handler(RequestValidationError)
     async def on_invalid_request(_: Request, error: RequestValidationError) -> Response:
-        # A misspelt name also leaves the right one missing. The misspelling is the cause.
-        first = min(error.errors(), key=lambda entry: entry["type"] != "unknown_field")
-        return from_error(_explain(first))
+        return from_error(explain(error.errors()))
+
+    @app.exception_handler(ClientDisconnect)
+    async def on_disconnect(_: Request, error: ClientDisconnect) -> Response:
+        return problem("bad_request", "The connection was closed before the body had arrived.")
 
     @app.exception_handler(HTTPException)
     async def on_http_error(_: Request, error: HTTPException) -> Response:
@@ -100,17 +122,4 @@ def install(app: FastAPI) -> None:
 
     @app.exception_handler(Exception)
     async def on_bug(_: Request, error: Exception) -> Response:
-        return problem("internal_error", "The server's log has the details.", status=500)
-
-
-def _explain(entry: Mapping[str, Any]) -> InvalidInput:
-    if entry["type"] == "json_invalid":
-        cause = f"{entry['ctx']['error']} at character {entry['loc'][-1]}"
-        return InvalidInput(f"The body is not valid JSON: {cause}.")
-    if entry["type"] == "unknown_field":
-        name, allowed = entry["ctx"]["name"], entry["ctx"]["allowed"]
-        return InvalidInput(f"Unknown field {excerpt(name)}. Allowed: {allowed}.", field=name)
-    path = [str(part)[:40] for part in entry["loc"][1:]]
-    if not path:
-        return InvalidInput("The body must be a JSON object, sent as application/json.")
-    return InvalidInput(f"{'.'.join(path)}: {entry['msg']}.", field=path[0])
+        return internal_error()

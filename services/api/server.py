@@ -6,14 +6,30 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import uvicorn
+from starlette.middleware.cors import CORSMiddleware
+from starlette.types import ASGIApp
 
 from db.database import Database
 from gridproof.errors import InvalidInput
 from gridproof.settings import Settings
 from services.api.app import create_app
 from services.api.context import Context
+from services.api.endpoints import Endpoints
+from services.api.front import Front
 from services.api.guard import Guard, is_loopback
+from services.api.limiter import Limiter
+from services.api.protocol import BoundedProtocol
 from services.api.shortcut import LookupShortcut
+
+# The headers that a page on another site may read, besides the few that browsers always show.
+_EXPOSED = (
+    "Content-Disposition",
+    "ETag",
+    "Location",
+    "Retry-After",
+    "X-Request-Id",
+    "X-Total-Count",
+)
 
 
 def listen(settings: Settings, host: str, port: int) -> socket.socket:
@@ -38,11 +54,29 @@ def address_of(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
+def _layered(context: Context) -> ASGIApp:
+    """The app within its layers, which a request passes from the last named to the first."""
+    settings, routes = context.settings, create_app(context)
+    endpoints = Endpoints(routes)
+    app: ASGIApp = Limiter(LookupShortcut(routes), settings)
+    app = Guard(app, endpoints, context.tokens, settings)
+    if settings.cors_origins:  # in front of the guard, because a preflight carries no token
+        app = CORSMiddleware(
+            app,
+            allow_origins=settings.cors_origins,
+            allow_methods=("GET", "HEAD", "POST", "DELETE"),
+            allow_headers=("*",),
+            expose_headers=_EXPOSED,
+        )
+    return Front(app, endpoints, context.traffic, settings)
+
+
 class Server(uvicorn.Server):
     def __init__(self, settings: Settings, database: Database) -> None:
         self._context = Context(settings, database)
         config = uvicorn.Config(
-            Guard(LookupShortcut(create_app(self._context)), settings),
+            _layered(self._context),
+            http=BoundedProtocol,
             log_config=None,
             access_log=False,
             server_header=False,

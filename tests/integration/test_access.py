@@ -50,7 +50,7 @@ def test_a_port_in_use_is_named(small):
 @pytest.mark.parametrize("header", ["", "Bearer", "Bearer full-secre", "Basic full-secret"])
 def test_every_route_with_data_needs_a_token(locked, header):
     paths = locked.http.get("/openapi.json").json()["paths"]
-    for path in paths.keys() - {"/healthz", "/readyz"}:
+    for path in paths.keys() - {"/healthz", "/readyz", "/readyz/lookups"}:
         for method in paths[path]:
             response = locked.http.request(method, path, headers={"Authorization": header})
             assert_problem(response, 401, "unauthorized")
@@ -109,6 +109,12 @@ def test_another_site_can_neither_start_jobs_nor_read(small, headers):
 @pytest.mark.parametrize("host", ["localhost:8000", "127.0.0.1", "[::1]:8000"])
 def test_our_own_pages_are_let_in(small, host):
     assert small.http.get("/v1/jobs", headers={"Host": host, "Origin": f"http://{host}"}).is_success
+
+
+def test_without_a_token_everyone_is_an_admin_and_no_token_can_be_made(small):
+    assert small.http.get("/v1/me").json() == {"name": None, "role": "admin"}
+    refused = small.http.post("/v1/tokens", json={"name": "ci", "role": "read"})
+    assert_problem(refused, 409, "conflict", hint="GRIDPROOF_TOKEN")
 
 
 def test_each_limit_is_named(small):

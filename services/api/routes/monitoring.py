@@ -5,19 +5,25 @@ from typing import Literal
 
 from fastapi import APIRouter, Response
 
-from db import fleet, shards
+from db import blocks, fleet, shards
 from db.errors import StoreUnavailable
 from db.schema import ShardState
 from gridproof.findings.reports import Model
 from services.api import metrics
 from services.api.context import Shared
 from services.api.problems import problem
+from workers.queue.names import SANDBOX_QUEUE
 
 router = APIRouter(tags=["monitoring"])
 
 
 class Health(Model):
     status: Literal["ok"] = "ok"
+
+
+class Versions(Model):
+    solver_version: int
+    validator_version: int
 
 
 class Worker(Model):
@@ -28,6 +34,10 @@ class Worker(Model):
     job: str | None
     shard: int | None
     started_at: datetime
+    versions: dict[str, Versions | None]
+    """By puzzle. It takes only jobs with these versions. Null for a plug-in that has not loaded."""
+    judges: bool
+    """Whether it runs uploaded solutions."""
 
 
 class Workers(Model):
@@ -50,10 +60,22 @@ def get_readiness(context: Shared) -> Health | Response:
         with context.database.read() as connection:
             if not any(worker.state == "ready" for worker in fleet.alive(connection)):
                 down.append("workers")
+        if not context.can_write():
+            down.insert(0, "database (for writes)")
     except StoreUnavailable:
         down.insert(0, "database")
-    # This route needs no token, so it gives names and no addresses.
-    return problem("not_ready", f"Down: {', '.join(down)}.") if down else Health()
+    return _readiness(down)
+
+
+@router.get("/readyz/lookups", response_model=Health)
+def get_lookup_readiness(context: Shared) -> Health | Response:
+    """Stored answers can be served. That takes only a database, even one that is read-only."""
+    try:
+        with context.database.read() as connection:
+            blocks.generation(connection)
+    except StoreUnavailable:
+        return _readiness(["database"])
+    return Health()
 
 
 @router.get("/v1/workers")
@@ -63,10 +85,7 @@ def list_workers(context: Shared) -> Workers:
         alive, groups = fleet.alive(connection), shards.open_counts(connection)
     running = sum(group.number for group in groups if group.state == ShardState.RUNNING)
     return Workers(
-        items=[
-            Worker.model_validate(row._asdict() | {"job": row.job_id, "state": _activity(row)})
-            for row in alive
-        ],
+        items=list(map(_view, alive)),
         waiting_shards=sum(group.number for group in groups) - running,
         running_shards=running,
     )
@@ -78,7 +97,16 @@ def get_metrics(context: Shared) -> Response:
     return Response(metrics.scrape(context), media_type=metrics.MEDIA_TYPE)
 
 
-def _activity(worker: fleet.WorkerRow) -> str:
-    if worker.state != "ready":
-        return str(worker.state)
-    return "busy" if worker.job_id else "idle"
+def _readiness(down: list[str]) -> Health | Response:
+    """The probes need no token, so they give names and no addresses."""
+    return problem("not_ready", f"Down: {', '.join(down)}.") if down else Health()
+
+
+def _view(worker: fleet.WorkerRow) -> Worker:
+    activity = "busy" if worker.job_id else "idle"
+    derived = {
+        "job": worker.job_id,
+        "state": activity if worker.state == "ready" else worker.state,
+        "judges": SANDBOX_QUEUE in worker.queues,
+    }
+    return Worker.model_validate(worker._asdict() | derived)
