@@ -34,7 +34,7 @@ RULES = {
     "POST /v1/puzzles/{puzzle}/answer": Rule("submit"),
     "POST /v1/puzzles/{puzzle}/answers": Rule("read", in_hand=200, running=1),
     "GET /v1/puzzles/{puzzle}/results": Rule("read", running=2),
-    "GET /v1/puzzles/{puzzle}/export": Rule("read", in_hand=16),
+    "GET /v1/puzzles/{puzzle}/export": Rule("read", in_hand=100),
     "POST /v1/puzzles/{puzzle}/check": Rule("read", "answer", in_hand=200),
     "POST /v1/puzzles/{puzzle}/gradings": Rule("submit", "upload", in_hand=32),
     "POST /v1/puzzles/{puzzle}/judgings": Rule("judge", "source", in_hand=200),

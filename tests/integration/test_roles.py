@@ -155,7 +155,9 @@ def test_a_token_works_at_once_and_stops_within_a_second_everywhere(team):
     job = team.client.submit(**JOB)
     assert team.http.get(f"{team.other}/v1/me", headers=team.by["read"]).is_success
     headers = bearer(create(team, "short-lived", "read"))
-    with team.http.stream("GET", f"{team.other}/v1/jobs/{job.id}/events", headers=headers) as events:
+    with team.http.stream(
+        "GET", f"{team.other}/v1/jobs/{job.id}/events", headers=headers
+    ) as events:
         lines = events.iter_lines()
         assert any("queued" in line for line in lines)
         assert team.http.get("/v1/me", headers=headers).is_success
