@@ -8,13 +8,11 @@ from db.block_format import Block, Contents
 from db.database import Database
 from gridproof.engine.batch import Numbers
 from gridproof.errors import NotComputed
-from gridproof.puzzle import Puzzle
+from gridproof.puzzle import Impossible, Puzzle
 from gridproof.space import Params, describe, position_of
 
 #: The fields of `gridproof.Result`, with the answer as an array.
 Result: TypeAlias = dict[str, Any]
-
-_BY_SEARCH = "A complete search finds no answer."
 
 
 def look_up(database: Database, puzzle: Puzzle, params: Params) -> Result:
@@ -54,7 +52,7 @@ def result_at(block: Block, contents: Contents, i: int, params: Params, answer: 
         "solvable": claim is None,
         "answer": answer,
         "certificate": claim and claim.certificate,
-        "explanation": claim and (claim.explanation or _BY_SEARCH * (claim.certificate is None)),
+        "explanation": claim and explanation_of(claim),
         "solutions": contents.solutions[i] if contents.solutions else None,
         "verification": {
             "method": "certificate" if claim else "replay",
@@ -64,3 +62,9 @@ def result_at(block: Block, contents: Contents, i: int, params: Params, answer: 
             "verified_at": datetime.fromtimestamp(block.verified_at, UTC),
         },
     }
+
+
+def explanation_of(claim: Impossible) -> str:
+    """A claim that is served without a certificate was proved by a search."""
+    by_search = "A complete search finds no answer." if claim.certificate is None else ""
+    return claim.explanation or by_search

@@ -17,6 +17,7 @@ from workers.queue import status
 from workers.queue.scheduler import Scheduler
 
 _POLL_SECONDS = 0.1
+_QUICK_POLL_SECONDS = 0.02
 
 
 class JobViews:
@@ -45,19 +46,22 @@ class JobViews:
 
         All followers of a job share one query, and all queries share one connection.
         """
+        pause = _QUICK_POLL_SECONDS
         while True:
-            await asyncio.sleep(_POLL_SECONDS)
+            await asyncio.sleep(pause)
             revision, job = await asyncio.shield(self._shared_poll(job_id))
             yield revision, job
             if job.finished:
                 return
+            ends_soon = job.eta_seconds is not None and job.eta_seconds < 0.2
+            pause = _QUICK_POLL_SECONDS if ends_soon else _POLL_SECONDS
 
     def _shared_poll(self, job_id: str) -> "asyncio.Task[tuple[int, Job]]":
         now = time.monotonic()
         self._polls = {
             key: (began, task)
             for key, (began, task) in self._polls.items()
-            if now - began < _POLL_SECONDS or not task.done()
+            if now - began < _QUICK_POLL_SECONDS or not task.done()
         }
         if job_id not in self._polls:
             self._polls[job_id] = (now, asyncio.create_task(self._poll(job_id)))

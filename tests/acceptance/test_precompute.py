@@ -38,6 +38,7 @@ def test_every_standard_instance(embedded):
         ("passed", 900, 8, 216_190, 50),
         ("passed", 1_625_625, 0, 1_842_555_625, 486),
     ]
+    assert [report["digest"][:8] for report in reports] == ["30b95f1e", "a7a61981", "2ab9cfe8"]
     assert (embedded.home / "gridproof.db").stat().st_size < 40_000_000
     assert processes_on(embedded.home) == []
 
@@ -71,3 +72,44 @@ def test_two_commands_started_at_once_on_an_empty_home_both_work(embedded):
         (ours,), (theirs,) = (json.loads(run.communicate()[0]) for run in (first, second))
     assert (first.returncode, second.returncode) == (0, 0)
     assert (ours["solved"], ours["digest"]) == (40_000, theirs["digest"])
+
+
+def test_an_audit_passes_only_on_evidence_and_precompute_mends_what_it_names(embedded):
+    embedded.start_up()
+    empty = embedded.run("audit", expect=1).stdout
+    assert (empty.count(": incomplete"), empty.count("nothing is stored")) == (3, 3)
+
+    embedded.finish(embedded.client.submit("click-on-all", R=(29, 31), C=(1, 30)))
+    some = embedded.run("audit")
+    assert "60 of the 900 instances of the standard domain" in some.stdout
+    assert "lilypads: none of its 1,625,625 instances is stored" in some.stderr
+
+    embedded.sql("UPDATE blocks SET payload = 'text' WHERE r = 31")
+    (audit,) = embedded.run_json("audit", expect=1)
+    assert audit["damaged"] == [{"R": 31, "C": C} for C in range(1, 31)]
+    (mended,) = embedded.run_json("precompute", "--damaged")
+    assert (mended["verdict"], mended["expected"]) == ("passed", 30)
+    assert embedded.finish(embedded.client.audit("click-on-all")).verdict == "passed"
+
+
+def test_a_forced_job_goes_on_after_ctrl_c_but_not_after_an_operators_cancel(embedded):
+    gate = Gate(embedded)
+    with start(embedded, *PART, "--force") as command:
+        gate.await_held(1)
+        command.send_signal(signal.SIGINT)
+        eventually(lambda: embedded.sql("SELECT state FROM jobs") == [("cancelled",)])
+        gate.open()
+        command.communicate()
+
+    gate.close()
+    embedded.start_up()
+    with start(embedded, *PART, "--force") as command:
+        gate.await_held(1)
+        ((job_id,),) = embedded.sql("SELECT id FROM jobs")
+        embedded.client.cancel(job_id)
+        assert f"going on with job {job_id}" in command.communicate()[1]
+    assert command.returncode == 1
+
+    gate.open()
+    (report,) = embedded.run_json("precompute", *PART, "--force")
+    assert (report["job"] != job_id, embedded.client.job(job_id).state) == (True, "cancelled")

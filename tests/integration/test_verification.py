@@ -38,9 +38,10 @@ def test_a_broken_solver_is_caught_then_mended_and_a_new_version_makes_results_s
         stack.http.get(f"{PADS}/answer?R=5&C=7&r0=0&c0=0"), 404, "not_computed", hint="stale"
     )
     assert states(stack, "R=5-7&C=7") == ["stale"] * 3
+    assert stack.http.post(f"{PADS}/answer?R=5&C=7&r0=0&c0=0").is_success
     assert stack.finish(stack.client.submit("click-on-all", R=5, C=5)).reused == 1
     report = stack.finish(stack.client.submit("lilypads", R=(5, 7), C=7))
-    assert (report.verdict, report.reused, report.validator_version) == ("passed", 0, 2)
+    assert (report.verdict, report.reused, report.validator_version) == ("passed", 35, 2)
     assert stack.client.answer("lilypads", **failure.params).verification.validator_version == 2
 
 
@@ -62,6 +63,11 @@ def test_damaged_bytes_are_never_served_named_by_an_audit_and_mended_by_a_solve(
     assert (report.verdict, report.failed, report.solved) == ("failed", 35 + 42, 49 + 56)
     assert (report.failures[0].code, report.failures[0].params["R"]) == ("damaged", 5)
     assert states(stack, "R=5-7&C=7") == ["failed", "failed", "verified"]
+
+    assert report.damaged == [{"R": 5, "C": 7}, {"R": 6, "C": 7}]
+    one = {"puzzle": "lilypads", "kind": "audit", "instance": {"R": 7, "C": 7, "r0": 1, "c0": 2}}
+    report = stack.finish(stack.http.post("/v1/jobs", json=one).json()["id"])
+    assert (report.verdict, report.expected, report.solved) == ("passed", 1, 1)
 
     stack.sql("UPDATE blocks SET solved = 0 WHERE r = 8")  # no audit has seen this one
     mended = stack.finish(stack.client.submit("lilypads", R=(5, 8), C=7))

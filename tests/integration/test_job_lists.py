@@ -1,0 +1,77 @@
+"""Labels, and the filters by which jobs are found again."""
+
+from datetime import timedelta, timezone
+
+import pytest
+
+from tests.support.problems import assert_problem
+
+JOB = {"puzzle": "click-on-all", "R": 5, "C": 5}
+ODD = 'it\'s "100%" = $.x \\ ü'
+
+
+@pytest.fixture(scope="module")
+def listed(shared_stack):
+    shared_stack.start_up()
+    client = shared_stack.client
+    jobs = {
+        "passed": client.submit(**JOB, labels={"build": "41", "team/a.b": ODD}),
+        "incomplete": client.audit("click-on-all", R=9, C=9, labels={"build": "41"}),
+        "unlabelled": client.submit(**JOB),
+    }
+    shared_stack.jobs = {name: client.wait(job.id) for name, job in jobs.items()}
+    return shared_stack
+
+
+def found(stack, **query):
+    names = {job.id: name for name, job in stack.jobs.items()}
+    items = stack.http.get("/v1/jobs", params=query).json()["items"]
+    return [names[item["id"]] for item in items if item["id"] in names]
+
+
+def test_each_filter(listed):
+    assert listed.jobs["passed"].labels == {"build": "41", "team/a.b": ODD}
+    assert found(listed, label="build=41") == ["incomplete", "passed"]
+    assert found(listed, label=["build=41", f"team/a.b={ODD}"]) == ["passed"]
+    assert found(listed, label="build=4") == found(listed, submitted_by="nobody") == []
+    assert found(listed, verdict="passed", kind="any") == ["unlabelled", "passed"]
+    assert found(listed, attention=True) == ["incomplete"]
+
+    middle = listed.jobs["incomplete"].created_at - timedelta(microseconds=100)
+    assert found(listed, since=middle.replace(tzinfo=None).isoformat()) == [
+        "unlabelled",
+        "incomplete",
+    ]
+    assert found(listed, until=middle.astimezone(timezone(timedelta(hours=5))).isoformat()) == [
+        "passed"
+    ]
+
+
+def test_the_command_line_labels_and_filters(listed):
+    listed.run("precompute", "click-on-all", "--rows", 5, "--cols", 5, "--label", "nightly=a=b")
+    (job,) = listed.run_json("jobs", "list", "--label", "nightly=a=b", "--verdict", "passed")
+    assert job["labels"] == {"nightly": "a=b"}
+
+
+@pytest.mark.parametrize(
+    ("labels", "hint"),
+    [
+        ({"a b": ""}, "key"),
+        ({'a"': ""}, "key"),
+        ({"a": "x" * 201}, "200 printable"),
+        ({"a": "\0"}, "200 printable"),
+        (dict.fromkeys(map(str, range(21)), ""), "20"),
+    ],
+)
+def test_labels_are_bounded(listed, labels, hint):
+    refused = listed.http.post("/v1/jobs", json=JOB | {"labels": labels})
+    assert_problem(refused, 422, "invalid_input", "labels", hint)
+
+
+def test_a_key_with_other_labels_is_a_conflict(listed):
+    def post(build):
+        body = JOB | {"labels": {"build": build}}
+        return listed.http.post("/v1/jobs", json=body, headers={"Idempotency-Key": "labelled"})
+
+    assert post("1").json()["id"] == post("1").json()["id"]
+    assert post("2").status_code == 409
