@@ -24,7 +24,7 @@ class JudgeFailure(Failure):
     """A shell command."""
 
 
-class Coverage(Model):
+class JudgeCoverage(Model):
     judged: int
     requested: int
     """Instances within the requested rows and columns."""
@@ -53,7 +53,7 @@ class JudgeReport(Model):
     """Empty answers that the puzzle can neither prove nor refute."""
     reasons: dict[str, int]
     """Rejections by verdict code."""
-    coverage: Coverage
+    coverage: JudgeCoverage
     sampled: bool
     """Only some instances of each size were to be judged, because of `quick` or `case`."""
     keeps_state: bool = False

@@ -82,9 +82,9 @@ def start(
         seccomp.write(seccomp_filter(platform.machine()))
         seccomp.seek(0)
         words = [*(as_nobody if _is_root() else ()), shutil.which("bwrap") or "bwrap", *_ISOLATION]
-        words += ["--seccomp", str(seccomp.fileno()), "--proc", "/proc", "--dev", "/dev"]
+        words += ["--seccomp", str(seccomp.fileno()), "--proc", "/proc"]
         words += ["--size", str(scratch), "--tmpfs", "/tmp", "--chdir", "/tmp", *_mounts()]
-        words += [*own, str(folder), str(folder), "--remount-ro", "/dev", "--remount-ro", "/"]
+        words += [*own, str(folder), str(folder), "--remount-ro", "/"]
         words += ["/usr/bin/prlimit", *(f"--{name}={bound}" for name, bound in bounds.items())]
         return subprocess.Popen(
             [*words, "--", *command], env={}, pass_fds=[seccomp.fileno()], **pipes
@@ -139,7 +139,12 @@ def _toolchain() -> list[Path]:
 
 @cache
 def _mounts() -> list[str]:
-    words = []
+    # bubblewrap's own /dev has shared memory and terminals, of which a solution could take many.
+    words = ["--symlink", "/proc/self/fd", "/dev/fd"]
+    for device in ("null", "zero", "random", "urandom"):
+        words += ["--dev-bind", f"/dev/{device}", f"/dev/{device}"]
+    for number, stream in enumerate(("stdin", "stdout", "stderr")):
+        words += ["--symlink", f"/proc/self/fd/{number}", f"/dev/{stream}"]
     for path in _toolchain():
         if path.is_symlink() and shows(path.resolve()):
             words += ["--symlink", str(path.resolve()), str(path)]
