@@ -15,7 +15,7 @@ import httpx
 from benchmarks.soak_target import Target
 from tests.support.waiting import eventually
 
-SIDES = (5, 20)
+SIDES = (5, 12)
 SWEEP = {"puzzle": "lilypads", "R": SIDES, "C": SIDES}
 
 # It is right on only the smallest grids, so that a judging has both outcomes to count.

@@ -10,6 +10,7 @@ import pytest
 from tests.support.faults import SWEEP
 from tests.support.problems import assert_problem
 from tests.support.programs import unavailable
+from tests.support.relay import Relay
 from tests.support.scene import Scene
 from tests.support.servers import PgBouncer, Postgres, Redis, via
 from tests.support.stack import Stack
@@ -19,11 +20,20 @@ from tests.support.waiting import eventually
 @pytest.fixture(scope="module")
 def outages(tmp_path_factory):
     """Servers of its own, since they are going to be stopped, with PgBouncer in between."""
-    with Postgres() as postgres, PgBouncer(postgres) as pooler, Redis() as redis:
-        urls = {"database_url": via(pooler, postgres.new_database()), "broker_url": redis.url}
+    with (
+        Postgres() as postgres,
+        PgBouncer(postgres) as pooler,
+        Redis() as redis,
+        Relay(redis) as relay,
+    ):
+        urls = {
+            "database_url": via(pooler, postgres.new_database()),
+            "broker_url": via(relay, redis.url),
+        }
         with Stack(tmp_path_factory.mktemp("outages"), **urls) as stack:
             scene = Scene(stack)
             scene.postgres, scene.pooler, scene.redis = postgres, pooler, redis
+            scene.relay = relay
             stack.start_up()
             yield scene
 
@@ -48,6 +58,18 @@ def test_redis_restarted_empty_frozen_or_read_only(outages, begin, end):
     outages.assert_promise_kept()
     outages.assert_promise_kept(accepted_meanwhile)
     assert "no message arrives" not in stack.logs()  # the worker reconnected by itself
+
+
+def test_an_idle_worker_replaces_a_connection_that_went_silent(outages):
+    stack = outages.stack
+    stack.await_workers(1, of=stack.processes[0])
+    outages.relay.go_silent()
+    eventually(lambda: "broker" in stack.http.get("/readyz").text)
+    outages.relay.resume()
+    outages.sweep_until_held(1)
+    outages.gate.open()
+    outages.assert_promise_kept()
+    assert "no message arrives" not in stack.logs()  # it did not have to be restarted
 
 
 def test_redis_flushed(outages):

@@ -17,8 +17,14 @@ from workers.queue.names import BUILTIN_QUEUE, installed_queues
 
 TASK = "gridproof.run_shard"
 
-# kombu sets no timeouts of its own, so a frozen Redis would hang a publisher for ever.
-_REDIS_OPTIONS = {"socket_timeout": 2, "socket_connect_timeout": 2, "socket_keepalive": True}
+_REDIS_OPTIONS = {
+    # kombu sets no timeouts of its own, so a frozen Redis would hang a publisher for ever.
+    "socket_timeout": 2,
+    "socket_connect_timeout": 2,
+    "socket_keepalive": True,
+    # A consumer replaces a connection that has been silent for this long. The default is 25 s.
+    "health_check_interval": 2,
+}
 _TRUST_ADVICE = (
     "To trust a private CA, end GRIDPROOF_BROKER_URL with ?ssl_ca_certs=/path/to/ca.pem. "
     "To check no certificate, end it with ?ssl_cert_reqs=none."
