@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL ?= $(BIN)/pip install --disable-pip-version-check
-SOURCE := gridproof db workers services
+INSTALL ?= $(BIN)/uv pip install --python .venv
+PIP_INSTALL := $(BIN)/pip install --disable-pip-version-check
 
 .PHONY: run quick test lint prove bench soak pin deploy
 
@@ -46,15 +46,17 @@ SECRETS := POSTGRES_PASSWORD REDIS_PASSWORD GRIDPROOF_TOKEN GRIDPROOF_READ_TOKEN
 	@umask 077; $(PYTHON) -c 'import secrets, sys; \
 	[print(f"{name}={secrets.token_hex(24)}") for name in sys.argv[1:]]' $(SECRETS) > $@
 
-$(BIN)/pip:
+$(BIN)/uv:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit( \
 	"gridproof needs Python 3.11 or later. Name one with: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
+	@$(PIP_INSTALL) --quiet --constraint requirements-dev.txt uv
 
+# uv is several times as quick, but only pip reads pip's settings, such as a company's mirror.
 .venv/runtime: requirements.txt
 .venv/dev: requirements-dev.txt
-.venv/runtime .venv/dev: pyproject.toml | $(BIN)/pip
+.venv/runtime .venv/dev: PACKAGES = --quiet -r $(filter %.txt,$^) --editable .
+.venv/runtime .venv/dev: pyproject.toml | $(BIN)/uv
 	@echo "Installing the pinned packages into .venv. This happens once."
-	@$(INSTALL) --quiet -r $(filter %.txt,$^) --editable .
-	@$(BIN)/python -m compileall -q $(SOURCE)
+	@$(INSTALL) $(PACKAGES) || $(PIP_INSTALL) $(PACKAGES)
 	@touch $@

@@ -4,13 +4,14 @@ import argparse
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import commands, lookups, plain_design, sweeps
+from benchmarks import against_release, commands, lookups, plain_design, scaling, sweeps
 from benchmarks.baseline import Reference
 from benchmarks.measuring import Row
 
 BENCHMARKS = {
     "sweep": sweeps.against_reference,
-    "scaling": sweeps.two_workers_against_one,
+    "second-worker": sweeps.two_workers_against_one,
+    "scaling": scaling.many_workers,
     "larger": sweeps.larger_domain,
     "single": sweeps.single_answers,
     "precompute": commands.precompute,
@@ -18,6 +19,7 @@ BENCHMARKS = {
     "startup": commands.short_commands,
     "judge": commands.judging,
     "export": commands.export,
+    "release": against_release.first_minutes,
     "plain": plain_design.sampled,
 }
 

@@ -32,7 +32,7 @@ def precompute(reference: Reference) -> Iterator[Row]:
 
     from_nothing()  # fills the usual kernel cache
     ours, base = in_turns(from_nothing, reference.seconds)
-    yield time_row("`precompute`, nothing stored", ours, "reference.c", base, "at most 3×")
+    yield time_row("`precompute`, nothing stored", ours, "reference.c", base, "at most 2×")
 
 
 def short_commands(_: Reference) -> Iterator[Row]:

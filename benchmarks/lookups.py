@@ -1,22 +1,30 @@
 """GET …/answer for uniformly random Lilypads instances: one API process, 16 connections of wrk."""
 
 import random
+import secrets
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
+from urllib.parse import urlencode
 
 import httpx
+import orjson
 
 from benchmarks.baseline import Reference
-from benchmarks.measuring import ROUNDS, STACKS, Row, empty_stack
+from benchmarks.measuring import ROUNDS, STACKS, Row, empty_stack, timed
 from tests.support.programs import need
 from tests.support.servers import free_port
 from tests.support.stack import Stack
 from tests.support.waiting import eventually
+
+_BULK = 1000
 
 
 class Load(NamedTuple):
@@ -28,45 +36,87 @@ class Load(NamedTuple):
 def throughput(_: Reference) -> Iterator[Row]:
     for kind in STACKS:
         with empty_stack(kind) as stack, _bare_app() as bare_url:
+            stack.settings["token"] = secrets.token_hex()
             stack.start_api()
             stack.start_workers(2)
             stack.finish(stack.client.submit("lilypads"))
             paths, nothing = _write_paths(stack.folder), stack.folder / "root"
             nothing.write_text("/\n")
 
-            cold = _load(stack.url, paths)
-            turns = [(_load(stack.url, paths), _load(bare_url, nothing)) for _ in range(ROUNDS)]
-            ours, bare = (Load(*map(median, zip(*loads))) for loads in zip(*turns))  # noqa: B905
-            busy = _during_a_sweep(stack, paths)
+            token = stack.run(
+                "tokens",
+                "create",
+                "reader",
+                "--role",
+                "read",
+                env=stack.env | {"GRIDPROOF_URL": stack.url},
+            ).stdout.strip()
+            load = partial(_load, stack.url, paths, stack.settings["token"])
+            measures = (
+                load,
+                partial(_load, stack.url, paths, token),
+                partial(_load, bare_url, nothing, ""),
+            )
+
+            cold = load()
+            load()  # every block is packed by now
+            turns = [[measure() for measure in measures] for _ in range(ROUNDS)]
+            ours, named, bare = (Load(*map(median, zip(*loads))) for loads in zip(*turns))  # noqa: B905
+            bulk = _in_bulk(stack)
+            busy = _during_a_sweep(stack, load)
         assert not cold.errors + sum(load.errors for turn in turns for load in turn)
 
-        yield _rate_row(f"Lookups, {kind}", ours, bare, "at least 0.4×")
+        yield _rate_row(f"Lookups, {kind}", ours, bare, "at least 0.8×")
+        yield _rate_row("The same, with a named token", named, bare, "at least 0.8×")
         yield _p99_row("The same, p99", ours, "empty route", bare, "at most 4×")
         yield _rate_row("The same, first 3 s with an empty cache", cold, bare)
         work = f"The same, p99 during a forced sweep ({busy.errors:.0f} errors)"
         yield _p99_row(work, busy, "idle", ours, "no errors")
+        rates = f"{bulk:,.0f}/s", f"single: {ours.per_second:,.0f}/s"
+        ratio = f"{bulk / ours.per_second:.2f}×"
+        yield Row(f"The same, {_BULK:,} to a call", *rates, ratio, "at least 5×")
 
 
-def _during_a_sweep(stack: Stack, paths: Path) -> Load:
-    sweeps = [stack.client.submit("lilypads", force=True) for _ in range(2)]
-    load = _load(stack.url, paths)
+def _in_bulk(stack: Stack) -> float:
+    """Answers a second. As with wrk, the replies are received but not parsed."""
+    instances = _random_instances()
+    bodies = [orjson.dumps({"instances": list(islice(instances, _BULK))}) for _ in range(50)]
+
+    def post(body: bytes) -> None:
+        headers = {"Content-Type": "application/json", "Accept-Encoding": "identity"}
+        reply = stack.http.post("/v1/puzzles/lilypads/answers", content=body, headers=headers)
+        assert reply.is_success
+        assert b'"error":null' in reply.content[-100:]
+
+    with ThreadPoolExecutor(2) as pool:
+        return _BULK * len(bodies) / timed(lambda: list(pool.map(post, bodies)))
+
+
+def _during_a_sweep(stack: Stack, measure: Callable[[], Load]) -> Load:
+    sweeps = [stack.client.submit("lilypads", force=True) for _ in range(6)]
+    load = measure()
     assert any(stack.client.job(job.id).state == "running" for job in sweeps)
     return load
 
 
-def _write_paths(folder: Path) -> Path:
+def _random_instances() -> Iterator[dict[str, int]]:
     chance, sides = random.Random(1), range(1, 51)
+    while True:
+        R, C = chance.choices(sides, weights=sides, k=2)  # a size has R * C instances
+        yield {"R": R, "C": C, "r0": chance.randrange(R), "c0": chance.randrange(C)}
+
+
+def _write_paths(folder: Path) -> Path:
     with (folder / "paths").open("w") as file:
-        for _ in range(200_000):
-            R, C = chance.choices(sides, weights=sides, k=2)  # a size has R * C instances
-            query = f"R={R}&C={C}&r0={chance.randrange(R)}&c0={chance.randrange(C)}"
-            print(f"/v1/puzzles/lilypads/answer?{query}", file=file)
+        for params in islice(_random_instances(), 200_000):
+            print(f"/v1/puzzles/lilypads/answer?{urlencode(params)}", file=file)
     return folder / "paths"
 
 
-def _load(url: str, paths: Path) -> Load:
+def _load(url: str, paths: Path, token: str) -> Load:
     script = Path(__file__).with_name("paths.lua")
-    command = [need("wrk"), "-t1", "-c16", "-d3s", "-s", script, url, "--", paths]
+    header = f"Authorization: Bearer {token}"
+    command = [need("wrk"), "-t1", "-c16", "-d3s", "-H", header, "-s", script, url, "--", paths]
     output = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     return Load(*map(float, output.splitlines()[-1].split()))
 

@@ -39,7 +39,7 @@ def against_reference(reference: Reference) -> Iterator[Row]:
         with empty_stack(kind) as stack:
             warm(stack, 2)
             job, base = in_turns(partial(sweep, stack), reference.seconds)
-        yield time_row(f"Lilypads job, {kind}", job, "reference.c", base, "at most 1.5×")
+        yield time_row(f"Lilypads job, {kind}", job, "reference.c", base, "at most 0.5×")
 
 
 def two_workers_against_one(reference: Reference) -> Iterator[Row]:

@@ -23,6 +23,7 @@ COMMANDS = {
     "export": ("export", "Export stored results, one row per instance."),
     "grade": ("grade", "Grade a file of answers."),
     "judge": ("judge", "Run a solution on every instance, smallest first."),
+    "tokens": ("tokens", "Create, list and revoke named tokens."),
     "checker": ("check", "Act as a testlib or Kattis checker."),
 }
 

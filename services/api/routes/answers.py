@@ -74,7 +74,7 @@ async def stored_answer(context: Context, puzzle: Puzzle, scope: Scope) -> Respo
         context.lookups["miss"] += 1
         raise
     context.lookups["hit"] += 1
-    return _respond(result, known=dict(scope["headers"]).get(b"if-none-match", b""))
+    return _respond(result, known=scope["header_values"].get(b"if-none-match", b""))
 
 
 @router.post(
