@@ -1,1 +1,1 @@
-"""Proofs, by Z3, that the constructions are legal on grids of every size. See docs/proofs.md."""
+"""Z3 proves that the constructions are legal on grids of every size: see docs/verification.md."""
