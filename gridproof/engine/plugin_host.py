@@ -5,6 +5,7 @@ call. The reply has a value for each call up to the first that raised, and then 
 The first request calls `import`.
 """
 
+import gc
 import inspect
 import math
 import operator
@@ -30,6 +31,7 @@ def main() -> None:
     host = _Host()
     requests, replies = frames.take_pipes()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    gc.set_threshold(100_000)  # solvers and validators make many tuples, but hardly any cycles
     request: list[Any] = []
     while frames.read_values(requests, request):
         (seconds, function, cases), *arguments = request
@@ -97,7 +99,7 @@ def _has_text(module: ModuleType) -> bool:
 def _result(result: Iterable[int] | Impossible) -> object:
     if isinstance(result, Impossible):
         return vars(result)
-    numbers = list(result)
+    numbers = result if isinstance(result, list) else list(result)
     return frames.packed(numbers) or list(map(operator.index, numbers)) or vars(Impossible())
 
 

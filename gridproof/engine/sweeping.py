@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from functools import lru_cache
 from importlib import import_module
 from itertools import compress
 from typing import ClassVar
@@ -14,7 +15,7 @@ from gridproof.engine.plugin import call_each
 from gridproof.errors import PluginError, VerificationFailed
 from gridproof.puzzle import Impossible, Puzzle
 from gridproof.puzzles.builtin import BuiltinPuzzle
-from gridproof.space import Run, instance_at, instance_count
+from gridproof.space import Params, Run, instance_at, instance_count
 from gridproof.verdict import Verdict
 
 SEARCH_CELLS = 16
@@ -126,7 +127,7 @@ class PluginEngine(Engine):
     """A plug-in's functions are plain Python, and run in its own process."""
 
     def solve(self, run: Run) -> Batch:
-        results = call_each(self.puzzle.solve, list(run.cases(self.puzzle)))
+        results = call_each(self.puzzle.solve, _cases(self.puzzle, run))
         try:
             return Batch.of(results, self.puzzle.numbers_per_move)
         except OverflowError:
@@ -136,11 +137,11 @@ class PluginEngine(Engine):
     def count(self, run: Run) -> list[int | None] | None:
         if self.puzzle.search is None:
             return None
-        counts = call_each(self.puzzle.search, list(run.cases(self.puzzle)))
+        counts = call_each(self.puzzle.search, _cases(self.puzzle, run))
         return None if counts.count(None) == len(counts) else counts
 
     def claims(self, run: Run) -> set[int]:
-        cases = list(run.cases(self.puzzle))
+        cases = _cases(self.puzzle, run)
         try:
             results = call_each(self.puzzle.solve, cases)
         except Exception:  # one instance's failure must not hide the claims on the others
@@ -151,7 +152,7 @@ class PluginEngine(Engine):
         return 500 * run.cells + 50_000
 
     def _rejections(self, run: Run, batch: Batch) -> dict[int, Verdict]:
-        cases, lengths = list(run.cases(self.puzzle)), batch.lengths[batch.picks].sum(axis=0)
+        cases, lengths = _cases(self.puzzle, run), batch.lengths[batch.picks].sum(axis=0)
         answered = [i for i in np.flatnonzero(lengths).tolist() if i not in batch.claims]
         answers = map(batch.answer, answered)
         found = call_each(self.puzzle.validate, [cases[i] for i in answered], answers)
@@ -163,6 +164,11 @@ class PluginEngine(Engine):
             verdicts |= dict.fromkeys(compress(proofs, sound), Verdict.accept())
         verdicts |= {i: self._check(run, batch, i) for i in range(len(batch)) if i not in verdicts}
         return {i: verdict for i, verdict in sorted(verdicts.items()) if not verdict.valid}
+
+
+@lru_cache(maxsize=1)  # a run is solved, searched and replayed in turn
+def _cases(puzzle: Puzzle, run: Run) -> list[Params]:
+    return list(run.cases(puzzle))
 
 
 def engine_for(puzzle: Puzzle) -> Engine:
