@@ -3,7 +3,7 @@
 `json.loads` would make up to 400 MB of objects from 16 MB of `[[], [], …]`.
 """
 
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import Any, TypeAlias
 
@@ -25,8 +25,8 @@ class CheckRoute(APIRoute):
     def get_route_handler(self) -> Callable[[Request], Any]:
         handle = super().get_route_handler()
 
-        def handle_streamed(request: Request) -> Awaitable[Response]:
-            return handle(_CheckRequest(request.scope, request.receive))
+        async def handle_streamed(request: Request) -> Response:
+            return await handle(_CheckRequest(request.scope, request.receive))
 
         return handle_streamed
 
