@@ -20,8 +20,8 @@ from gridproof.verdict import Verdict
 
 SEARCH_CELLS = 16
 
-_BLOCK_COST = 250_000
-_SEARCH_STATE_COST = 250
+_BLOCK_COST = 500_000
+_SEARCH_STATE_COST = 300
 
 
 class Engine(ABC):
@@ -96,8 +96,8 @@ class CompiledEngine(Engine):
         cells = run.cells
         overhead = _BLOCK_COST + (_SEARCH_STATE_COST << cells if cells <= SEARCH_CELLS else 0)
         if instance_count(self.puzzle, run.R, run.C) == 1:
-            return 8 * cells + overhead  # a lone answer has no neighbours to be copied from
-        return (1 if per_block >= cells else 3) * cells + overhead // min(cells, per_block)
+            return 16 * cells + overhead  # a lone answer has no neighbours to be copied from
+        return (1 if per_block >= cells else 5) * cells + overhead // min(cells, per_block)
 
     def warm_up(self, on_compile: Callable[[str], None]) -> None:
         import_module("gridproof.engine.kernels").load(self.puzzle, on_compile)  # Numba is slow
@@ -149,7 +149,7 @@ class PluginEngine(Engine):
         return {i for i, result in enumerate(results) if isinstance(result, Impossible)}
 
     def cost(self, run: Run, per_block: int) -> int:
-        return 500 * run.cells + 50_000
+        return 500 * run.cells + 100_000
 
     def _rejections(self, run: Run, batch: Batch) -> dict[int, Verdict]:
         cases, lengths = _cases(self.puzzle, run), batch.lengths[batch.picks].sum(axis=0)
