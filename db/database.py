@@ -15,6 +15,7 @@ from db.sqlite import Sqlite
 from gridproof.errors import GridproofError
 from gridproof.settings import Settings
 
+_SLOW_SECONDS = 1
 _BREAKER_SECONDS = 2
 
 
@@ -83,6 +84,7 @@ class Database:
     @contextmanager
     def _connected(self, timeout: float | None, breaker: "_Breaker") -> Iterator[Connection]:
         self._reads.check()
+        began = time.monotonic()
         try:
             with self._backend.connect(timeout) as connection:
                 yield connection
@@ -93,13 +95,14 @@ class Database:
             if (failure := self._backend.explain(error)) is None:
                 raise
             failure.args = (self._settings.redact(str(failure)),)
-            if isinstance(failure, StoreTimeout):
+            was_slow = isinstance(failure, StoreTimeout) or time.monotonic() - began > _SLOW_SECONDS
+            if was_slow and isinstance(failure, StoreUnavailable):
                 breaker.trip(failure)
             raise failure from None
 
 
 class _Breaker:
-    """A circuit breaker: for a moment after one caller has timed out, the others fail at once.
+    """A circuit breaker: for a moment after one caller has waited in vain, the others fail at once.
 
     Requests queue for a few dozen threads. If each waited for a timeout of its own, the last in
     the queue would wait for the sum of them.
@@ -112,7 +115,7 @@ class _Breaker:
         if time.monotonic() < self._open_until:
             raise StoreUnavailable(self._cause)
 
-    def trip(self, error: StoreTimeout) -> StoreTimeout:
+    def trip(self, error: StoreUnavailable) -> StoreUnavailable:
         self._cause, self._open_until = str(error), time.monotonic() + _BREAKER_SECONDS
         return error
 

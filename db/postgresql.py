@@ -7,13 +7,14 @@ transaction mode gives the next transaction another session.
 import math
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, TypeVar, cast
 
 import psycopg
 from psycopg import errors
 from psycopg.abc import PQGen
+from psycopg.conninfo import conninfo_attempts
 from sqlalchemy import Connection, create_engine, exc, text
 
 from db import postgresql_url
@@ -115,16 +116,37 @@ class Postgresql:
         return None
 
     def _open(self) -> "_TimedConnection":
-        """Of several hosts, take the one that accepts writes. While none does, any can be read."""
-        parameters: dict[str, Any] = {"autocommit": True, "prepare_threshold": None}
-        parameters |= self._parameters
-        if "," in parameters.get("host", "") and "target_session_attrs" not in parameters:
-            try:
-                return _TimedConnection.connect(**parameters, target_session_attrs="read-write")
-            except psycopg.OperationalError as error:
-                if "read-only" not in str(error):
-                    raise
-        return _TimedConnection.connect(**parameters)
+        if (
+            "," in self._parameters.get("host", "")
+            and "target_session_attrs" not in self._parameters
+        ):
+            return _writable_or_any(conninfo_attempts(self._parameters))
+        return _connect(self._parameters)
+
+
+def _connect(parameters: Mapping[str, Any]) -> "_TimedConnection":
+    return _TimedConnection.connect(**parameters, autocommit=True, prepare_threshold=None)
+
+
+def _writable_or_any(hosts: Sequence[Mapping[str, Any]]) -> "_TimedConnection":
+    """libpq can insist on a primary but not prefer one, and lookups must work without one."""
+    reached: list[_TimedConnection] = []
+    for host in hosts:
+        try:
+            connection = _connect(host)
+            connection.timeout = _PING_SECONDS
+            read_only = connection.execute("SHOW transaction_read_only").fetchone() == ("on",)
+        except psycopg.OperationalError as error:
+            failure = error
+            continue
+        reached.append(connection)
+        if not read_only:
+            break
+    if not reached:
+        raise failure
+    for unused in reached[:-1]:
+        unused.close()
+    return reached[-1]
 
 
 class _TimedConnection(psycopg.Connection[Any]):
