@@ -6,27 +6,20 @@ transaction mode gives the next transaction another session.
 
 import math
 import re
-import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar, cast
+from typing import cast
 
-import psycopg
 from psycopg import errors
-from psycopg.abc import PQGen
-from psycopg.conninfo import conninfo_attempts
 from sqlalchemy import Connection, create_engine, exc, text
 
 from db import postgresql_url
 from db.errors import StoreFull, StoreRefused, StoreTimeout, StoreUnavailable
+from db.postgresql_connections import PING_SECONDS, STATEMENT_SECONDS, Connector, TimedConnection
 from gridproof.errors import GridproofError, InvalidInput
-
-Result = TypeVar("Result")
 
 # At worst a caller waits for the pool, a ping and a statement in turn, which must stay under 10 s.
 _POOL_SECONDS = 3
-_PING_SECONDS = 1.5
-_STATEMENT_SECONDS = 5
 
 _DEFAULTS = {"connect_timeout": "2", "keepalives_idle": "5", "tcp_user_timeout": "10000"}
 
@@ -41,10 +34,10 @@ class Postgresql:
     def __init__(self, url: str, lease_seconds: float) -> None:
         self._lease_seconds = lease_seconds
         # With a client encoding, even a SQL_ASCII database returns text and not bytes.
-        self._parameters = _DEFAULTS | postgresql_url.parameters(url) | {"client_encoding": "utf8"}
+        parameters = _DEFAULTS | postgresql_url.parameters(url) | {"client_encoding": "utf8"}
         self.engine = create_engine(
             "postgresql+psycopg://",
-            creator=self._open,
+            creator=Connector(parameters).connect,
             pool_pre_ping=True,
             max_overflow=5,
             pool_timeout=_POOL_SECONDS,
@@ -54,8 +47,8 @@ class Postgresql:
     @contextmanager
     def connect(self, timeout: float | None) -> Iterator[Connection]:
         with self.engine.connect() as connection:
-            driver = cast(_TimedConnection, connection.connection.driver_connection)
-            driver.timeout = timeout or _STATEMENT_SECONDS
+            driver = cast(TimedConnection, connection.connection.driver_connection)
+            driver.timeout = timeout or STATEMENT_SECONDS
             try:
                 yield connection
             except exc.DBAPIError as error:
@@ -63,13 +56,13 @@ class Postgresql:
                     connection.invalidate()  # a new connection may reach the new primary
                 raise
             finally:
-                driver.timeout = _PING_SECONDS  # the pool pings it before its next use
+                driver.timeout = PING_SECONDS  # the pool pings it before its next use
 
     def begin(self, connection: Connection, timeout: float | None) -> None:
         idle_seconds = math.inf if timeout == math.inf else self._lease_seconds
         limits = {
             # The server gives up first, so that no abandoned statement stays in a lock's queue.
-            "lock_timeout": _milliseconds(0.8 * (timeout or _STATEMENT_SECONDS)),
+            "lock_timeout": _milliseconds(0.8 * (timeout or STATEMENT_SECONDS)),
             # A process frozen inside a transaction must not keep its locks past its lease.
             "idle_in_transaction_session_timeout": _milliseconds(idle_seconds),
             # Nor must one that is cut off halfway through sending a statement.
@@ -114,65 +107,6 @@ class Postgresql:
         if isinstance(error, exc.OperationalError | exc.InterfaceError):
             return StoreUnavailable(unavailable)
         return None
-
-    def _open(self) -> "_TimedConnection":
-        if (
-            "," in self._parameters.get("host", "")
-            and "target_session_attrs" not in self._parameters
-        ):
-            return _writable_or_any(conninfo_attempts(self._parameters))
-        return _connect(self._parameters)
-
-
-def _connect(parameters: Mapping[str, Any]) -> "_TimedConnection":
-    return _TimedConnection.connect(**parameters, autocommit=True, prepare_threshold=None)
-
-
-def _writable_or_any(hosts: Sequence[Mapping[str, Any]]) -> "_TimedConnection":
-    """libpq can insist on a primary but not prefer one, and lookups must work without one."""
-    reached: list[_TimedConnection] = []
-    for host in hosts:
-        try:
-            connection = _connect(host)
-            connection.timeout = _PING_SECONDS
-            read_only = connection.execute("SHOW transaction_read_only").fetchone() == ("on",)
-        except psycopg.OperationalError as error:
-            failure = error
-            continue
-        reached.append(connection)
-        if not read_only:
-            break
-    if not reached:
-        raise failure
-    for unused in reached[:-1]:
-        unused.close()
-    return reached[-1]
-
-
-class _TimedConnection(psycopg.Connection[Any]):
-    """Gives up on a server that has gone silent.
-
-    A frozen server cannot enforce `statement_timeout`, and its kernel still answers keepalives.
-    """
-
-    timeout: float = _STATEMENT_SECONDS
-
-    def wait(self, gen: PQGen[Result], *arguments: Any, **options: Any) -> Result:
-        return super().wait(self._timed(gen), *arguments, **options)
-
-    def _timed(self, exchange: PQGen[Result]) -> PQGen[Result]:
-        """psycopg resumes an exchange whenever its socket is ready, and ten times a second."""
-        try:
-            wanted, last_heard = next(exchange), time.monotonic()
-            while True:
-                if ready := (yield wanted):
-                    last_heard = time.monotonic()
-                elif time.monotonic() - last_heard > self.timeout:
-                    self.pgconn.finish()
-                    raise errors.ConnectionTimeout(f"no answer within {self.timeout:g} s")
-                wanted = exchange.send(ready)
-        except StopIteration as done:
-            return cast(Result, done.value)
 
 
 def _milliseconds(seconds: float) -> int:

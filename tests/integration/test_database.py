@@ -12,6 +12,7 @@ from db import postgresql, postgresql_url
 from db.database import Database
 from db.errors import StoreRefused, StoreTimeout, StoreUnavailable
 from db.migrate import open_database
+from db.postgresql_connections import Connector
 from gridproof.errors import InvalidInput
 from gridproof.settings import Settings
 from tests.support.relay import Relay
@@ -62,7 +63,7 @@ def test_a_silent_server_is_given_up_and_then_found_again(postgres):
 
 def test_a_long_statement_needs_a_longer_timeout(postgres, monkeypatch):
     with opened(postgres.new_database()) as database:
-        monkeypatch.setattr(postgresql, "_STATEMENT_SECONDS", 0.1)
+        monkeypatch.setattr(postgresql, "STATEMENT_SECONDS", 0.1)
         slow = "SELECT 1 FROM pg_sleep(0.5)"
         assert write(database, slow, timeout=math.inf) == read(database, slow, timeout=60) == 1
         with pytest.raises(StoreTimeout):
@@ -128,6 +129,23 @@ def test_of_several_hosts_the_writable_one_is_used(postgres):
             url = f"postgresql://gridproof:{PASSWORD}@{listed}/postgres"
             with Database(Settings(database_url=url)) as database:
                 assert read(database, query) == port
+
+
+def test_a_silent_host_is_avoided_until_it_answers_again(postgres):
+    with Relay(postgres) as relay:
+        hosts = f"127.0.0.1:{relay.port},127.0.0.1:{postgres.port}"
+        url = f"postgresql://gridproof:{PASSWORD}@{hosts}/postgres?connect_timeout=2"
+        connector = Connector(postgresql_url.parameters(url))
+
+        def port():
+            with connector.connect() as connection:
+                return connection.info.port
+
+        relay.go_silent()
+        assert port() == postgres.port
+        relay.resume()
+        assert port() == postgres.port
+        eventually(lambda: port() == relay.port, every=1)
 
 
 def test_missing_privileges_get_one_sentence(postgres):
