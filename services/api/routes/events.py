@@ -15,7 +15,7 @@ from services.api.submitting import JobId
 
 router = APIRouter(tags=["jobs"])
 
-_KEEP_ALIVE_SECONDS = 15
+_KEEP_ALIVE_SECONDS = 2  # a client takes each as its chance to give up
 
 
 @router.get(

@@ -1,0 +1,94 @@
+"""Fetch many results: lookups of any length, and exports."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import httpx
+
+from gridproof.client.queries import Side, given, sizes
+from gridproof.client.resources import Lookups, Result
+from gridproof.client.transport import Transport, bad_response, refusal
+from gridproof.errors import ApiError, LimitExceeded
+
+_USUAL_MAX_BATCH = 1000
+
+
+def look_up(http: Transport, path: str, instances: Sequence[dict[str, int]]) -> list[Result | None]:
+    """A part that the server finds too large, in instances, cells or bytes, is halved."""
+
+    def part(start: int, stop: int) -> list[Result | None]:
+        try:
+            found = http.fetch(Lookups, "POST", path, json={"instances": instances[start:stop]})
+        except ApiError as error:
+            too_many = (error.code, error.field) == (LimitExceeded.code, "instances")
+            if stop - start < 2 or not (too_many or error.status == 413):
+                raise _renumbered(error, start) from None
+        else:
+            return [item.result for item in found.items]
+        middle = (start + stop) // 2
+        return part(start, middle) + part(middle, stop)
+
+    starts = range(0, len(instances) or 1, _USUAL_MAX_BATCH)
+    parts = (part(start, min(start + _USUAL_MAX_BATCH, len(instances))) for start in starts)
+    return [result for results in parts for result in results]
+
+
+def _renumbered(error: ApiError, start: int) -> ApiError:
+    """Name the instance at fault by its place in the caller's list."""
+    place = r"(?<=^Item )\d+(?= of instances)|(?<=^instances\.)\d+"  # today's words, and 1.0.0's
+    error.args = (re.sub(place, lambda n: str(start + int(n[0])), str(error)),)
+    return error
+
+
+def export_query(
+    R: Side = None,
+    C: Side = None,
+    *,
+    partial: bool,
+    columns: Sequence[str] | None,
+    answer: bool,
+    sample: int | None,
+    seed: int | None,
+) -> dict[str, Any]:
+    names = None if columns is None else ",".join(columns)
+    query = sizes(R, C) | given(partial=partial, columns=names, sample=sample, seed=seed)
+    return query if answer else query | {"answer": False}
+
+
+def total_count(response: httpx.Response) -> int:
+    if not (text := response.headers.get("X-Total-Count", "")).isdecimal():
+        raise bad_response("it has no X-Total-Count")
+    return int(text)
+
+
+def export_lines(
+    response: httpx.Response, on_progress: Callable[[int, int], object] | None = None
+) -> Iterator[bytes]:
+    done, total = 0, total_count(response)
+    for lines in whole_lines(response):
+        done += lines.count(b"\n")
+        yield lines
+        if on_progress:
+            on_progress(done, total)
+    require_all(done, total)
+
+
+def require_all(done: int, total: int) -> None:
+    if done < total:
+        message = f"The export ended after {done:,} of {total:,} rows, as the store changed."
+        raise ApiError(message, code="incomplete")
+
+
+def whole_lines(response: httpx.Response) -> Iterator[bytes]:
+    """An export that fails on the way ends with a line that says why, which is raised."""
+    begun: list[bytes] = []
+    for piece in response.iter_bytes():
+        if end := piece.rfind(b"\n") + 1:
+            lines = b"".join([*begun, piece[:end]])
+            last = lines[lines.rfind(b"\n", 0, -1) + 1 :]
+            if re.match(rb'\{"type": ?"', last):
+                raise refusal(httpx.Response(500, content=last))
+            yield lines
+            begun.clear()
+        begun.append(piece[end:])
