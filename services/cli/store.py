@@ -1,0 +1,100 @@
+"""The commands that work on the database itself: copy it, and delete results from it."""
+
+from typing import Annotated, cast
+from urllib.parse import urlsplit
+
+import typer
+from pydantic import SecretStr
+
+from db import copying, deleting, jobs
+from db.errors import StoreFull
+from db.migrate import open_database
+from db.schema import OPEN_JOB
+from gridproof import registry
+from gridproof.errors import InvalidInput
+from gridproof.settings import Settings
+from services.cli import options
+from services.cli.terminal import print_json, printable, progress_bars, remark
+
+app = typer.Typer(rich_markup_mode=None)
+store = typer.Typer(
+    rich_markup_mode=None,
+    no_args_is_help=True,
+    help="Copy the whole store, or delete results from it.",
+)
+app.add_typer(store, name="store")
+
+
+@store.command()
+def copy(
+    target_url: Annotated[
+        str, typer.Argument(metavar="TARGET_URL", help="postgresql://… or sqlite:///…")
+    ],
+    as_json: options.Json = False,
+) -> None:
+    """Copy this store into an empty database, and check the copy."""
+    settings = _settings()
+    if not target_url.startswith(("postgres://", "postgresql://", "postgresql+", "sqlite:///")):
+        raise InvalidInput("TARGET_URL must start with postgresql:// or sqlite:///.")
+    target = settings.model_copy(update={"database_url": SecretStr(target_url)})
+    with open_database(settings) as source, progress_bars() as bars:
+        copied = copying.copy_store(source, target, bars.counter("rows"))
+    if as_json:
+        print_json({"rows": copied.rows, "source_changed": copied.source_changed})
+    else:
+        counts = ", ".join(f"{count:,} {table}" for table, count in copied.rows.items())
+        print(f"Copied and checked: {counts}.")
+    if copied.source_changed:
+        remark(
+            "The source is in use, and what it has gained since the copy began is not in the copy. "
+            "To lose nothing, stop its servers, and copy it again into an empty database."
+        )
+    else:
+        remark("To use the copy, name it in GRIDPROOF_DATABASE_URL and restart every server.")
+
+
+@store.command()
+def delete(
+    name: options.PuzzleName,
+    rows: options.Rows = None,
+    cols: options.Cols = None,
+    compact: Annotated[
+        bool, typer.Option(help="Give the space back to the disk. Servers wait meanwhile.")
+    ] = True,
+    as_json: options.Json = False,
+) -> None:
+    """Delete a puzzle's stored results: all of them, of any size, or those in a range."""
+    bounds = cast(dict[str, tuple[int, int]], options.bounds(rows, cols))
+    for side, (low, high) in bounds.items():
+        if not 1 <= low <= high:
+            raise InvalidInput(f"The range for {side} must rise from 1 or more, such as 1-50.")
+    with open_database(_settings()) as database:
+        # Results may have outlived their plug-in.
+        is_stored = name.isprintable() and deleting.has_results(database, name)
+        puzzle = name if is_stored else registry.resolve(name)
+        deleted = deleting.delete_results(database, puzzle, bounds)
+        with database.read() as connection:
+            for job in jobs.newest(connection, kind=["solve"], state=OPEN_JOB, puzzle=[puzzle]):
+                remark(f"Job {job.id} goes on storing results: gridproof jobs cancel {job.id}")
+        try:
+            freed = deleting.compact(database) if compact else 0
+        except StoreFull:
+            remark("The disk has no room to compact the store. New results will reuse the space.")
+            freed = 0
+    if as_json:
+        print_json({"puzzle": puzzle, "deleted": deleted, "freed_bytes": freed})
+    else:
+        print(
+            f"Deleted {deleted:,} results of {printable(puzzle)}, and freed {freed / 1e6:,.1f} MB."
+        )
+
+
+def _settings() -> Settings:
+    settings = Settings.load()
+    is_remote = urlsplit(settings.url or "").hostname not in (None, "127.0.0.1", "localhost", "::1")
+    if is_remote and settings.database_url is None:
+        raise InvalidInput(
+            "This command works on a database, and not through the server in GRIDPROOF_URL. "
+            "Set GRIDPROOF_DATABASE_URL, or unset GRIDPROOF_URL to use the store in this home."
+        )
+    return settings
