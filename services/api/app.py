@@ -8,7 +8,7 @@ from fastapi import FastAPI
 
 from gridproof import __version__
 from services import dashboard
-from services.api import problems
+from services.api import background, problems
 from services.api.context import Context
 from services.api.openapi import DocumentedAPI
 from services.api.routes import (
@@ -21,15 +21,17 @@ from services.api.routes import (
     judgings,
     monitoring,
     puzzles,
+    results,
     store,
     tokens,
+    webhooks,
 )
 
 
 def create_app(context: Context) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        with context.scheduler.running():
+        with context.scheduler.running(), background.running(context):
             yield
 
     public_path = urlsplit(context.settings.public_url or "").path
@@ -57,6 +59,8 @@ def create_app(context: Context) -> FastAPI:
         judgings,
         export,
         tokens,
+        results,
+        webhooks,
         monitoring,
     ):
         app.include_router(group.router)

@@ -1,38 +1,41 @@
 """Stream a range of stored results as JSON Lines."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Annotated
 
-import orjson
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import StreamingResponse
+from pydantic import Field
 
-from db import block_format, blocks, coverage, results
-from db.block_format import Block
-from db.database import Database
-from db.errors import Conflict
-from gridproof.errors import GridproofError
-from gridproof.puzzle import Puzzle
-from gridproof.space import Domain, instance_at
+from db.row_reader import RowReader
+from db.rows import Rows
 from services.api.context import PathPuzzle, Shared
 from services.api.inputs import Sizes
-from services.api.problems import from_error
+from services.api.streaming import SpooledResponse, encoding_for
+from services.export import packed
+from services.export.selection import MAX_SAMPLE, MAX_SEED, select
+from services.export.text import json_lines
 
 router = APIRouter(tags=["answers"])
 
 MEDIA_TYPE = "application/x-ndjson"
-_PIECE_BYTES = 2**20
-_LINE = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE
-
-
-class Incomplete(Conflict):
-    code = "incomplete"
+_PIECE_ROWS, _PIECE_NUMBERS = 2**13, 2**20
+_TURN_BYTES, _TURN_NUMBERS = 2**22, 2**24
 
 
 class ExportOptions(Sizes):
     partial: bool = False
     """Export what is verified, even if that is not the whole range."""
+    columns: str | None = Field(None, max_length=1000, examples=["R,C,solutions"])
+    """The fields of a line, between commas: parameters, solvable, answer, solutions, certificate,
+    explanation, method, solver_version, validator_version, job and verified_at."""
+    answer: bool = True
+    """False leaves the answers out."""
+    sample: int | None = Field(None, ge=1, le=MAX_SAMPLE)
+    """Only so many lines, drawn at random and given in the usual order."""
+    seed: int | None = Field(None, ge=0, le=MAX_SEED)
+    """Of the sample. Left out: 0."""
 
 
 @router.get(
@@ -47,60 +50,36 @@ class ExportOptions(Sizes):
     },
 )
 def export(
-    context: Shared, puzzle: PathPuzzle, options: Annotated[ExportOptions, Query()]
+    context: Shared,
+    puzzle: PathPuzzle,
+    options: Annotated[ExportOptions, Query()],
+    request: Request,
 ) -> Response:
     """A range that is not wholly verified is refused with 409 `incomplete`.
 
     If something fails on the way, the last line is a problem and the connection is broken off.
     """
-    domain = options.domain(puzzle, context.settings.max_cells)
-    with context.database.read() as connection:
-        verified = coverage.in_domain(connection, domain).verified
-    if not verified:
-        raise Incomplete("Nothing in this range is verified yet. Precompute it first.")
-    if verified < domain.instances and not options.partial:
-        raise Incomplete(
-            f"Only {verified:,} of the {domain.instances:,} instances in this range are verified. "
-            "Precompute the rest, or ask for a partial export (--partial)."
-        )
-    return StreamingResponse(
-        _stream(context.database, domain),
-        media_type=MEDIA_TYPE,
-        headers={"X-Total-Count": str(verified)},
+    reader, total = select(
+        context.database,
+        options.domain(puzzle, context.settings.max_cells),
+        columns=None if options.columns is None else options.columns.split(","),
+        **options.model_dump(include={"partial", "answer", "sample", "seed"}),
+    )
+    is_packed = packed.MEDIA_TYPE in request.headers.get("accept", "")
+    return SpooledResponse(
+        partial(_turn, reader, packed.packed_lines if is_packed else json_lines),
+        packed.MEDIA_TYPE if is_packed else MEDIA_TYPE,
+        {"X-Total-Count": str(total), "Vary": "Accept, Accept-Encoding"},
+        encoding_for(request.headers.get("accept-encoding", "")),
     )
 
 
-def _stream(database: Database, domain: Domain) -> Iterator[bytes]:
-    try:
-        for block in _blocks(database, domain):
-            yield from _pieces(domain.puzzle, block)
-    except GridproofError as error:
-        yield bytes(from_error(error).body) + b"\n"
-        raise
-
-
-def _blocks(database: Database, domain: Domain) -> Iterator[Block]:
-    """A few at a time, with no connection held in between."""
-    after = (domain.rows[0], 0, 0)
-    while True:
-        with database.read() as connection:
-            page = blocks.servable_after(connection, domain, after, limit=8)
-        if not page:
+def _turn(reader: RowReader, lines: Callable[[Rows], Iterator[bytes]]) -> Iterator[bytes]:
+    """A turn is short in work as well as in bytes, because other exports wait for theirs."""
+    size, enough_work = 0, reader.decoded + _TURN_NUMBERS
+    for rows in reader.read(_PIECE_ROWS, _PIECE_NUMBERS):
+        for piece in lines(rows):
+            size += len(piece)
+            yield piece
+        if size >= _TURN_BYTES or reader.decoded >= enough_work:
             return
-        yield from page
-        after = page[-1][1:4]
-
-
-def _pieces(puzzle: Puzzle, block: Block) -> Iterator[bytes]:
-    """Written out, a block's answers can be hundreds of megabytes."""
-    instance = partial(instance_at, puzzle, block.r, block.c)
-    results.servable(block, puzzle, instance(block.start))
-    contents = block_format.decode(block.payload)
-    batch, piece = contents.batch, bytearray()
-    for i in range(len(batch)):
-        if i not in contents.withheld:
-            row = {"solvable": i not in batch.claims, "answer": batch.answer(i)}
-            piece += orjson.dumps(instance(block.start + i) | row, option=_LINE)
-        if len(piece) >= _PIECE_BYTES or i == len(batch) - 1:
-            yield bytes(piece)
-            piece.clear()

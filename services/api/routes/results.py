@@ -1,0 +1,68 @@
+"""List stored results without their answers."""
+
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Query
+from pydantic import Field
+
+from db import coverage
+from db.row_reader import RowReader
+from db.rows import ANSWER, COLUMNS, Rows
+from gridproof.client.listing import ResultPage, ResultSummary
+from gridproof.errors import InvalidInput
+from gridproof.puzzle import Puzzle
+from gridproof.space import Domain, Position, position_of
+from services.api.context import PathPuzzle, Shared
+from services.api.inputs import Sizes
+
+router = APIRouter(tags=["answers"])
+
+_PAGE_NUMBERS = 2**27  # a page of very large grids ends early, after a fraction of a second
+
+
+class ResultFilter(Sizes):
+    solvable: bool | None = None
+    """Only instances with an answer, or only those that were proved impossible."""
+    limit: int = Field(200, ge=1, le=1000)
+    cursor: str | None = Field(None, pattern=r"^[0-9]{1,9}\.[0-9]{1,9}\.[0-9]{1,9}$")
+
+
+@router.get("/v1/puzzles/{puzzle}/results")
+def list_results(
+    context: Shared, puzzle: PathPuzzle, query: Annotated[ResultFilter, Query()]
+) -> ResultPage:
+    """Verified results, ordered by their parameters. This never computes."""
+    domain = query.domain(puzzle, context.settings.max_cells)
+    names = [*puzzle.parameters, *(name for name in COLUMNS if name != ANSWER)]
+    start = _start(domain, query.cursor) if query.cursor else None
+    reader = RowReader(context.database, domain, names, query.solvable, position=start)
+    items: list[ResultSummary] = []
+    cursor = None
+    for rows in reader.read(max_rows=query.limit + 1):
+        items += _summaries(puzzle, rows)
+        if len(items) > query.limit or (items[1:] and reader.decoded > _PAGE_NUMBERS):
+            del items[query.limit + 1 :]
+            cursor = ".".join(map(str, position_of(puzzle, items.pop().params)))
+            break
+    unverified = None
+    if start is None:
+        with context.database.read() as connection:
+            unverified = domain.instances - coverage.in_domain(connection, domain).verified
+    return ResultPage(items=items, next_cursor=cursor, unverified=unverified)
+
+
+def _start(domain: Domain, cursor: str) -> Position:
+    start = Position(*map(int, cursor.split(".")))
+    if not domain.has_size(start.R, start.C):
+        raise InvalidInput("This cursor belongs to another range.", field="cursor")
+    return start
+
+
+def _summaries(puzzle: Puzzle, rows: Rows) -> list[ResultSummary]:
+    def summary(values: tuple[Any, ...]) -> ResultSummary:
+        row = dict(zip(rows.columns, values, strict=True))
+        params = {name: row[name] for name in puzzle.parameters}
+        nested = {"puzzle": puzzle.id, "params": params, "verification": row}
+        return ResultSummary.model_validate(row | nested)
+
+    return list(map(summary, zip(*rows.columns.values(), strict=True)))

@@ -1,0 +1,1 @@
+"""Exports: which rows they hold, and their formats. The API and the command line share these."""
