@@ -1,7 +1,29 @@
+# These expect the scrape job to be named gridproof, as it is in prometheus.yml.
 # Every API process reports the same store, hence max().
 groups:
   - name: gridproof
     rules:
+      - alert: GridproofDown
+        expr: up{job="gridproof"} == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} does not answer, or refuses the scraper's token."
+
+      - alert: GridproofNotScraped
+        expr: absent(up{job="gridproof"})
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: Prometheus has no target in the job gridproof, so no other alert can fire.
+
+      - alert: GridproofDependencyDown
+        expr: min by (dependency) (gridproof_dependency_up) == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: The API cannot use its {{ $labels.dependency }}.
+
       - alert: GridproofQueueStalled
         expr: max(gridproof_queue_stalled_seconds) > 60
         for: 1m
@@ -15,9 +37,44 @@ groups:
         annotations:
           summary: Results of {{ $labels.puzzle }} failed verification or are damaged.
 
-      - alert: GridproofDependencyDown
-        expr: min by (dependency) (gridproof_dependency_up) == 0
-        for: 1m
+      - alert: GridproofAuditFailed
+        expr: max by (puzzle) (gridproof_last_audit_verdict{verdict=~"failed|error"}) > 0
         labels: {severity: critical}
         annotations:
-          summary: The API cannot reach its {{ $labels.dependency }}.
+          summary: The last audit of {{ $labels.puzzle }} found damage, or could not run.
+
+      # A puzzle with stored results should have had an audit within the last two periods.
+      - alert: GridproofAuditOverdue
+        expr: >-
+          (
+            max by (puzzle) (gridproof_instances) > 0
+            unless on (puzzle)
+            gridproof_last_audit_age_seconds < 2 * scalar(max(gridproof_audit_period_seconds))
+          )
+          and on () max(gridproof_audit_period_seconds) > 0
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: Audits are switched on, but {{ $labels.puzzle }} has had none lately.
+
+      - alert: GridproofNothingToAudit
+        expr: max(gridproof_instances) == 0 and max(gridproof_audit_period_seconds) > 0
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: Audits are switched on, but the store is empty. Is it the right database?
+
+      - alert: GridproofWebhooksDelayed
+        expr: max(gridproof_webhook_delay_seconds) > 300
+        labels: {severity: warning}
+        annotations:
+          summary: The receiver is not accepting announcements. /v1/webhooks says why.
+
+      # Failed deliveries stay on record for weeks, so only a rise counts.
+      - alert: GridproofWebhooksFailed
+        expr: >-
+          max(gridproof_webhooks{state="failed"})
+          > min(min_over_time(gridproof_webhooks{state="failed"}[1d]))
+        labels: {severity: critical}
+        annotations:
+          summary: An announcement ran out of retries. /v1/webhooks lists it.

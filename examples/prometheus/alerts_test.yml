@@ -1,24 +1,77 @@
 # promtool test rules alerts_test.yml
 rule_files: [alerts.yml]
 tests:
-  - interval: 1m
+  - name: A healthy service raises nothing, not even for an old failed delivery.
+    interval: 1m
     input_series:
-      - series: gridproof_queue_stalled_seconds
-        values: 0 30 90 150 210
-      - series: gridproof_instances{puzzle="lilypads", state="failed"}
-        values: 0 0 0 1 1
+      - {series: 'up{job="gridproof"}', values: 1x70}
+      - {series: 'gridproof_dependency_up{dependency="broker"}', values: 1x70}
+      - {series: gridproof_queue_stalled_seconds, values: 5x70}
+      - {series: 'gridproof_instances{puzzle="lilypads", state="solved"}', values: 9x70}
+      - {series: 'gridproof_instances{puzzle="lilypads", state="failed"}', values: 0x70}
+      - {series: 'gridproof_instances{puzzle="click-on-all", state="solved"}', values: 0x70}
+      - {series: gridproof_audit_period_seconds, values: 3600x70}
+      - {series: 'gridproof_last_audit_age_seconds{puzzle="lilypads"}', values: 0+60x70}
+      - {series: 'gridproof_last_audit_verdict{puzzle="lilypads", verdict="passed"}', values: 1x70}
+      - {series: 'gridproof_last_audit_verdict{puzzle="lilypads", verdict="failed"}', values: 0x70}
+      - {series: gridproof_webhook_delay_seconds, values: 5x70}
+      - {series: 'gridproof_webhooks{state="failed"}', values: 2x70}
+    promql_expr_test:
+      - {expr: ALERTS, eval_time: 70m, exp_samples: []}
+
+  - name: Each fault raises its alert.
+    interval: 1m
+    input_series:
+      - {series: 'up{job="gridproof", instance="b"}', values: 1 1 0x70}
+      - {series: 'gridproof_dependency_up{dependency="broker"}', values: 1 1 0x70}
+      - {series: gridproof_queue_stalled_seconds, values: 0+60x70}
+      - {series: 'gridproof_instances{puzzle="lilypads", state="failed"}', values: 0 0 1x70}
+      - {series: 'gridproof_instances{puzzle="never-audited", state="solved"}', values: 9x70}
+      - {series: gridproof_audit_period_seconds, values: 60x70}
+      - {series: 'gridproof_last_audit_age_seconds{puzzle="lilypads"}', values: 0+60x70}
+      - {series: 'gridproof_last_audit_verdict{puzzle="lilypads", verdict="error"}', values: 0 0 1x70}
+      - {series: gridproof_webhook_delay_seconds, values: 0+60x70}
+      - {series: 'gridproof_webhooks{state="failed"}', values: 2 2 3x70}
+    promql_expr_test:
+      - {expr: 'ALERTS{alertstate="firing"}', eval_time: 1m, exp_samples: []}
+      - expr: count by (alertname, puzzle) (ALERTS{alertstate="firing"})
+        eval_time: 70m
+        exp_samples:
+          - {labels: '{alertname="GridproofDown"}', value: 1}
+          - {labels: '{alertname="GridproofDependencyDown"}', value: 1}
+          - {labels: '{alertname="GridproofQueueStalled"}', value: 1}
+          - {labels: '{alertname="GridproofVerificationFailed", puzzle="lilypads"}', value: 1}
+          - {labels: '{alertname="GridproofAuditFailed", puzzle="lilypads"}', value: 1}
+          - {labels: '{alertname="GridproofAuditOverdue", puzzle="lilypads"}', value: 1}
+          - {labels: '{alertname="GridproofAuditOverdue", puzzle="never-audited"}', value: 1}
+          - {labels: '{alertname="GridproofWebhooksDelayed"}', value: 1}
+          - {labels: '{alertname="GridproofWebhooksFailed"}', value: 1}
     alert_rule_test:
-      - {eval_time: 1m, alertname: GridproofQueueStalled, exp_alerts: []}
-      - {eval_time: 1m, alertname: GridproofVerificationFailed, exp_alerts: []}
-      - eval_time: 4m
-        alertname: GridproofQueueStalled
-        exp_alerts:
-          - exp_labels: {severity: warning}
-            exp_annotations:
-              summary: Jobs are open, but none has moved. /readyz names what is down.
       - eval_time: 4m
         alertname: GridproofVerificationFailed
         exp_alerts:
           - exp_labels: {severity: critical, puzzle: lilypads}
             exp_annotations:
               summary: Results of lilypads failed verification or are damaged.
+
+  - name: No audit is overdue while audits are off.
+    interval: 1m
+    input_series:
+      - {series: 'up{job="gridproof"}', values: 1x70}
+      - {series: 'gridproof_instances{puzzle="lilypads", state="solved"}', values: 9x70}
+      - {series: gridproof_audit_period_seconds, values: 0x70}
+    promql_expr_test:
+      - {expr: ALERTS, eval_time: 70m, exp_samples: []}
+
+  - name: A missing target and an empty store are noticed.
+    interval: 1m
+    input_series:
+      - {series: 'up{job="another"}', values: 1x70}
+      - {series: 'gridproof_instances{puzzle="lilypads", state="solved"}', values: 0x70}
+      - {series: gridproof_audit_period_seconds, values: 60x70}
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 70m
+        exp_samples:
+          - {labels: '{alertname="GridproofNotScraped"}', value: 1}
+          - {labels: '{alertname="GridproofNothingToAudit"}', value: 1}
