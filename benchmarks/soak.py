@@ -6,6 +6,7 @@ an answer or 503. All settings are the defaults.
 """
 
 import argparse
+import os
 import random
 import shutil
 import signal
@@ -72,7 +73,7 @@ class Soak:
         ended = time.monotonic()
         jobs.await_all()
         seconds = time.monotonic() - ended
-        print(f"→ {seconds:.1f} s", file=sys.stderr, flush=True)
+        print(f"→ {seconds:.1f} s at load {os.getloadavg()[0]:.1f}", file=sys.stderr, flush=True)
         jobs.check_all()
         assert not self._caller.errors, self._caller.errors
         for fault in faults:

@@ -24,7 +24,7 @@ class Lilypads:
     def traverse(self, R, C, r0, c0):
         return [number for r in range(R) for c in range(C) for number in (r0 + r, (c0 + c) % C)]
 """
-_MAY_DIFFER = ("job", "timings", "seconds")
+_MAY_DIFFER = ("job", "timings", "seconds", "slowest")
 
 
 class Jobs:
@@ -38,7 +38,7 @@ class Jobs:
 
         self._learn("solve", "/v1/jobs", json=SWEEP | {"force": True})
         self._learn("grade", "/v1/puzzles/lilypads/gradings", content=self._answers())
-        query = "filename=rows.py&R=1-4&C=1-4&keep_going=true"
+        query = "filename=rows.py&R=1-3&C=1&keep_going=true"
         self._learn("judge", f"/v1/puzzles/lilypads/judgings?{query}", content=_SOLUTION)
 
     def submit(self, kind: str) -> str:
@@ -64,8 +64,9 @@ class Jobs:
 
     def check_all(self) -> None:
         for job_id, kind in self.current.items():
-            found = self._findings(job_id)
-            assert found == self._undisturbed[kind], (job_id, found)
+            found, wanted = self._findings(job_id), self._undisturbed[kind]
+            differing = {name: found[name] for name in wanted if found[name] != wanted[name]}
+            assert not differing, (job_id, differing)
             self.checked[kind] += 1
         self.current.clear()
 

@@ -104,6 +104,7 @@ def _celery_app(settings: Settings, prefix: str) -> Celery:
         options: dict[str, object] = {**_REDIS_OPTIONS}
     else:
         app.conf.broker_transport = "workers.runtime.embedded_broker:Transport"
+        app.conf.broker_url = "localhost"  # unused, but kombu warns if there is no host
         options = {"file": settings.make_home() / "broker.db"}
     app.conf.update(
         broker_transport_options=options | {"global_keyprefix": prefix},
