@@ -15,11 +15,12 @@ _HERE = Path(__file__).parent
 
 _BUILTIN = """\
 from gridproof import Puzzle
-from {package}.construction import is_impossible, route
 from {package}.validator import validate
 
 
 def solve(R, C, **start):
+    from {package}.construction import is_impossible, route
+
     if is_impossible(R, C):
         return []
     cells = [

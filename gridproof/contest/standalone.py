@@ -1,4 +1,4 @@
-"""Written by `gridproof package`. It needs Python 3.8 or later, and nothing else.
+"""Written by `gridproof package`. It needs nothing but Python 3.
 
 The puzzle's own code is in SOURCES, near the end. What comes before stands in for gridproof.
 """

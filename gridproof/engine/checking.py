@@ -20,10 +20,6 @@ REPLAYABLE_NUMBERS = 20_000
 
 _EXACT_IN_JSON = 2**53  # JavaScript rounds larger integers
 _SMALL_GRID_CELLS = 2500
-#: The plain validator replays about this many moves in the time that Numba takes to load.
-_MOVES_WORTH_KERNELS = 1_000_000
-
-_moves_replayed = 0
 
 
 def max_answer_bytes(max_cells: int) -> int:
@@ -132,14 +128,10 @@ def _check_empty(puzzle: Puzzle, /, **params: int) -> Verdict:
 def _kernel_finds_answer(puzzle: Puzzle, params: Params) -> bool:
     """Solve and replay a large instance with compiled code, a hundred times as fast as without.
 
-    A process that has no kernels loads them once it has spent as long on plain replays.
+    Only a process that already has Numba does, since loading it takes a second and 100 MB.
     """
-    global _moves_replayed
     R, C, number = position_of(puzzle, params)
-    if R * C <= _SMALL_GRID_CELLS:
-        return False
-    if "numba" not in sys.modules and _moves_replayed <= _MOVES_WORTH_KERNELS:
-        _moves_replayed += R * C
+    if R * C <= _SMALL_GRID_CELLS or "numba" not in sys.modules:
         return False
     engine = import_module("gridproof.engine.sweeping").engine_for(puzzle)
     if not engine.is_compiled or puzzle._calls_impossible(params):

@@ -8,5 +8,5 @@
 - `search`: the compiled complete search that counts the answers of small grids.
 - `view.js`: how the dashboard draws the puzzle.
 
-Contest packages carry a copy of `construction` and `validator`, so both keep to Python 3.8.
+Contest packages carry a copy of `validator`, so it keeps to Python 3.8.
 """

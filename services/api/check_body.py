@@ -3,7 +3,9 @@
 `json.loads` would make up to 400 MB of objects from 16 MB of `[[], [], …]`.
 """
 
+import asyncio
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from functools import lru_cache
 from typing import Any, TypeAlias
 
@@ -23,10 +25,13 @@ _NESTING = {"start_array": 1, "start_map": 1, "end_array": -1, "end_map": -1}
 
 class CheckRoute(APIRoute):
     def get_route_handler(self) -> Callable[[Request], Any]:
-        handle = super().get_route_handler()
+        handle, turn = super().get_route_handler(), asyncio.Lock()
 
         async def handle_streamed(request: Request) -> Response:
-            return await handle(_CheckRequest(request.scope, request.receive))
+            request = _CheckRequest(request.scope, request.receive)
+            is_large = len(await request.body()) > _SMALL_BYTES
+            async with turn if is_large else nullcontext():  # one large answer in memory at a time
+                return await handle(request)
 
         return handle_streamed
 

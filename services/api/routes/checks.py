@@ -5,7 +5,7 @@ from typing import Any
 
 from anyio import to_thread
 from fastapi import APIRouter
-from pydantic import ConfigDict, Field, StrictBool
+from pydantic import Field, StrictBool
 
 from gridproof.engine.checking import REPLAYABLE_NUMBERS, check_answer, read_answer, replayable
 from gridproof.errors import MalformedAnswer
@@ -20,10 +20,6 @@ router = APIRouter(prefix="/v1", tags=["judging"], route_class=CheckRoute)
 
 
 class CheckRequest(Input):
-    model_config = ConfigDict(
-        json_schema_extra={"examples": [{"params": {"R": 1, "C": 3}, "answer": [0, 1, 2]}]}
-    )
-
     params: dict[str, Any] = Field(examples=[{"R": 1, "C": 3}])
     answer: Any = Field(examples=[[0, 1, 2]])
     """A list of integers or of pairs, or text in any common notation."""
