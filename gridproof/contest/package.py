@@ -53,7 +53,6 @@ class Package:
             STATEMENT: statement.statement(domain),
             **with_launcher(_INPUT_VALIDATOR, self._scripts.input_validator()),
             **with_launcher(_OUTPUT_VALIDATOR, self._scripts.output_validator()),
-            **with_launcher(f"submissions/{ACCEPTED}/jury/jury.py", self._scripts.own_solver()),
         }
         #: The path of each test without its suffix, by the text of its input.
         self.tests: dict[str, str] = {}
@@ -65,6 +64,9 @@ class Package:
             on_judging(solution)
             self.trials.append(try_solution(solution, domain, self.jury, options or JudgeOptions()))
         self._add_trials(self.trials)
+        if all(trial.verdict != ACCEPTED for trial in self.trials):  # a package must have one
+            path = f"submissions/{ACCEPTED}/jury/jury.py"
+            self.files |= with_launcher(path, self._scripts.own_solver())
 
     def _add_standard_tests(self) -> None:
         smallest = next(self.jury.runs[0].cases(self._puzzle))

@@ -99,4 +99,4 @@ def test_the_manuals_walk(walked):
 
 
 def test_a_plug_ins_package(walked):
-    assert verifyproblem(walked[0] / "lamps") == ["AC", "AC", "WA", "WA"]
+    assert verifyproblem(walked[0] / "lamps") == ["AC", "WA", "WA"]
