@@ -115,6 +115,7 @@ def _places(title: str, plain_titles: list[str]) -> list[int]:
     return [place for place, plain in enumerate(plain_titles) if plain == wanted]
 
 
+@lru_cache(maxsize=MAX_COLUMNS)
 def _role(title: str) -> str:
     letters = unicodedata.normalize("NFKD", _REMARK.sub("", title).lower())
     words = _WORD.findall("".join(c for c in letters if not unicodedata.combining(c)))

@@ -15,8 +15,8 @@ from gridproof.reading.tables import Header, Record, best_header
 _DELIMITERS = ",;\t|"
 _SHORT = 2**12
 _NEWLINE = re.compile(b"\n")
-# Blank lines, the end-of-file mark of DOS, and the fence of a Markdown block.
-_NO_ROWS = re.compile(rb"[\s\x1a]*\n|```\w*\n")
+# Empty rows, the end-of-file mark of DOS, and the fence of a Markdown block.
+_NO_ROWS = re.compile(rb"[\s,;|\x1a]*\n|```\w*\n")
 _SPACE_AFTER_QUOTE = re.compile(rb'" ++(?=[,;\t|\n])')
 #: Each cell is an object, so their number bounds a row's memory. The longest answer still fits.
 _BYTES_PER_CELL = 7
@@ -45,11 +45,7 @@ def read_records(source: Source, delimiter: str, wanted: Columns | None = None) 
             delimiter = header.delimiter if header and not header.layout.lacking else delimiter
         line, start = source.line, source.file.tell()
         try:
-            reader = csv.reader(
-                _lines(source, delimiter), delimiter=delimiter, skipinitialspace=True, strict=True
-            )
-            yield Record(line, next(reader), delimiter)
-            source.line += reader.line_num
+            cells, lines = _next_record(source, delimiter)
         except (csv.Error, BrokenRow) as error:
             wasted += source.file.tell() - start
             if wasted > 4 * (start + source.row_bytes):
@@ -63,6 +59,16 @@ def read_records(source: Source, delimiter: str, wanted: Columns | None = None) 
                 ""
             ]
             yield Record(line, whole, delimiter, fault)
+        else:
+            source.line += lines
+            yield Record(line, cells, delimiter)
+
+
+def _next_record(source: Source, delimiter: str) -> tuple[list[str], int]:
+    """A row's cells and its number of lines. A reader is not kept, since its buffer only grows."""
+    lines = _lines(source, delimiter)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    return next(reader), reader.line_num
 
 
 def _lines(source: Source, delimiter: str) -> Iterator[str]:

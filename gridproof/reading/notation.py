@@ -34,7 +34,8 @@ _TOKEN = re.compile(rf"{_WORD}{{1,{2 * _MAX_DIGITS}}}|.")
 _PUNCTUATION_TO_SPACE = str.maketrans(dict.fromkeys(",;{}[]()", " "))
 # Three times as fast as `int`, and a long answer shares these objects instead of making millions.
 _SMALL_NUMBERS = {str(number): number for number in range(1000)}
-_shared_int = lru_cache(2**16)(int)
+#: Equal numbers in a long answer become one object.
+shared_int = lru_cache(2**16)(int)
 
 
 def format_answer(answer: Iterable[int]) -> str:
@@ -95,7 +96,7 @@ class _Reader:
         try:
             return list(map(_SMALL_NUMBERS.__getitem__, words))
         except KeyError:
-            return list(map(_shared_int, words))
+            return list(map(shared_int, words))
 
     def error(self, problem: str, position: int | None = None) -> MalformedAnswer:
         position = self.position if position is None else position

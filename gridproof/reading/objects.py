@@ -13,15 +13,16 @@ from pydantic_core import from_json
 
 from gridproof.errors import excerpt
 from gridproof.reading.columns import MAX_COLUMNS, Columns
+from gridproof.reading.notation import shared_int
 from gridproof.reading.rows import BrokenRow, Row
 from gridproof.reading.source import Source
 
 #: Objects are decoded to pairs, in which a repeated key shows.
 _Pairs: TypeAlias = tuple[tuple[str, object], ...]
 
-_DECODER = json.JSONDecoder(object_pairs_hook=tuple, strict=False)
+_DECODER = json.JSONDecoder(object_pairs_hook=tuple, parse_int=shared_int, strict=False)
 _ENCODER = json.JSONEncoder(ensure_ascii=False)
-#: Each list is an object, so their number bounds a row's memory. The longest answer still fits.
+#: Lists and strings are objects, so their number bounds a row's memory. The longest answer still fits.
 _BYTES_PER_LIST = 15
 
 # Separators, comments, and the fence of a Markdown block.
@@ -63,7 +64,7 @@ def _next_object(source: Source) -> _Pairs:
         if not data.startswith(b"{"):
             found = excerpt(data.partition(b"\n")[0].decode(errors="ignore"))
             raise BrokenRow(f"Broken JSON: expected an object in {{ }}, but found {found}.")
-        crowded = size > lists and re.match(rb"(?:[^\[{]*+[\[{]){%d}+" % lists, data)
+        crowded = size > lists and re.match(rb'(?:[^\[{"]*+[\[{"]){%d}+' % lists, data)
         text = data[: crowded.end() if crowded else size].decode(errors="ignore")
         try:
             pairs, end = _decode(text)
@@ -83,7 +84,9 @@ def _next_object(source: Source) -> _Pairs:
             return pairs
         if crowded or size == source.row_bytes:
             raise BrokenRow(
-                "The row has more lists than any answer." if crowded else source.too_long
+                "The row has more lists and strings than any answer needs."
+                if crowded
+                else source.too_long
             )
         size = min(4 * size, source.row_bytes)
 

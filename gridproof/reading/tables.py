@@ -79,8 +79,8 @@ def read_table(records: Iterable[Record], wanted: Columns) -> Iterator[Row | Ski
 
 def _mentions(record: Record, columns: Iterable[str]) -> bool:
     """A quick test, which spares most lines the work of being tried as a header."""
-    text = "".join(record.cells[:MAX_COLUMNS]).lower()
-    return any(column.lower() in text for column in columns)
+    text = "".join([cell[:100] for cell in record.cells[:MAX_COLUMNS]]).lower()
+    return any(map(text.__contains__, map(str.lower, columns)))
 
 
 def _as_header(record: Record, wanted: Columns) -> Header | None:

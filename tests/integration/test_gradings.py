@@ -14,9 +14,9 @@ from tests.support.stack import Stack
 from tests.unit.test_grading import COINS
 from tests.unit.test_grading_workbooks import CLASS, HEADER, saved, xlsx_book
 from workers.kinds.grade import journal
+from workers.queue import running
 from workers.queue.reporting import report_of
 from workers.queue.submission import Submitter
-from workers.runtime import execution
 
 GRADINGS = f"/v1/puzzles/{COINS.id}/gradings"
 
@@ -111,10 +111,10 @@ def test_a_grading_resumes_where_its_last_attempt_stopped(database, settings, mo
                 shard_id = connection.scalar(select(schema.shards.c.id).filter_by(job_id=job_id))
                 claim = shards.claim(connection, job, shard_id, "worker", 60)
             try:
-                execution.run(database, settings, claim, lambda: None)
+                running.run(database, settings, claim, lambda: None)
             except InterruptedError:
                 with database.write() as connection:
-                    shards.hand_back(connection, claim)
+                    shards.hand_back(connection, claim, "shutdown", "The worker stopped.")
         stored = [b"".join(files.stream(database, job_id, n)) for n in ("results", "rejections")]
         return report_of(job).model_dump(exclude={"job", "timings"}), stored
 
