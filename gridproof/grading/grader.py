@@ -77,6 +77,7 @@ def grade_file(
             allowance.charge(graded)
             book.add(graded)
             progress.graded(graded, file.fraction)
+            del graded, row.cells[:]  # or a huge row would still be held while the next is read
         findings = book.finish(roster, progress.checkpoint)
     findings.details |= {"encoding": file.encoding, "sheet": file.sheet}
     return findings

@@ -23,7 +23,7 @@ class Results:
     def graded(
         self, line: int, name: str, params: Params | None, verdict: Verdict, first_line: int | None
     ) -> None:
-        result, code, message = result_of(verdict), _inert(verdict.code), _inert(verdict.message)
+        result, code, message = result_of(verdict), inert(verdict.code), inert(verdict.message)
         self._write(
             [line, *self._whose(name, params), result, code, verdict.step, first_line, message]
         )
@@ -32,13 +32,13 @@ class Results:
         self._write([None, *self._whose(name, params), "missing", None, None, None, message])
 
     def _whose(self, name: str, params: Params | None) -> list[object]:
-        return [_inert(name), *map((params or {}).get, self._parameters)]
+        return [inert(name), *map((params or {}).get, self._parameters)]
 
 
 def result_of(verdict: Verdict) -> str:
     return "accepted" if verdict.valid else UNPROVEN if verdict.code == UNPROVEN else "rejected"
 
 
-def _inert(text: str) -> str:
+def inert(text: str) -> str:
     """An apostrophe makes a spreadsheet take what follows as text."""
     return _START_OF_FORMULA.sub("'", text)

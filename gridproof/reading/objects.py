@@ -22,7 +22,7 @@ _Pairs: TypeAlias = tuple[tuple[str, object], ...]
 
 _DECODER = json.JSONDecoder(object_pairs_hook=tuple, parse_int=shared_int, strict=False)
 _ENCODER = json.JSONEncoder(ensure_ascii=False)
-#: Lists and strings are objects, so their number bounds a row's memory. The longest answer still fits.
+#: Bounding the lists and strings in a row bounds its memory. The longest answer still fits.
 _BYTES_PER_LIST = 15
 
 # Separators, comments, and the fence of a Markdown block.

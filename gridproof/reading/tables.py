@@ -42,7 +42,8 @@ class Header:
                 f"The row has more cells than the header's {self._width}. "
                 f"Put quotes around any cell that contains {self.delimiter!r}."
             )
-        return Row(record.line, self.layout, cells[: self._width], fault)
+        del cells[self._width :]
+        return Row(record.line, self.layout, cells, fault)
 
 
 def best_header(records: Iterable[Record], wanted: Columns) -> Header | None:
@@ -96,7 +97,7 @@ def _as_header(record: Record, wanted: Columns) -> Header | None:
 
 def _title_or_row(record: Record, header: Header, wanted: Columns) -> Row | Skipped:
     """Sorting a sheet can move rows above its header, and they must still be graded."""
-    row = header.row(record)
+    row = header.row(record._replace(cells=list(record.cells)))
     if all(_NUMBER.fullmatch(row.get(name) or "") for name in wanted.parameters):
         return row
     return Skipped(record.line, "title", record.as_text())

@@ -72,6 +72,18 @@ def test_every_rejected_row_can_be_opened(service):
     assert page(cursor="61") == {"items": [], "next_cursor": None, "total": 61}
 
 
+def test_a_grading_of_the_first_release_offers_the_failures_of_its_report(service):
+    job = service.client.grade(COINS.id, io.BytesIO(b"R,C,answer\n1,3,0 2 1\n1,2,1 0\n"))
+    service.finish(job)
+    service.sql(f"DELETE FROM chunks WHERE job_id = '{job.id}' AND file = 'rejections'")
+    service.sql(
+        "UPDATE jobs SET findings = json_remove(findings, '$.details.solved') "
+        f"WHERE id = '{job.id}'"
+    )
+    items = service.http.get(f"/v1/jobs/{job.id}/rejections").json()["items"]
+    assert [(item["line"], item["answer"]) for item in items] == [(2, [0, 2, 1]), (3, [1, 0])]
+
+
 def test_the_command_names_the_option_that_settles_a_doubt(service, tmp_path):
     path = tmp_path / "class.xlsx"
     path.write_bytes(saved(xlsx_book(A=CLASS, B=[["Week 4"], HEADER, ["Li", 1, 1, 0]])))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Annotated
 
+from anyio import to_thread
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
 from pydantic import Field
@@ -102,12 +103,19 @@ def get_results(
 
 
 @router.get("/jobs/{id}/rejections")
-def list_rejections(
+async def list_rejections(
     context: Shared, caller: Asker, job_id: JobId, query: Annotated[RejectionsQuery, Query()]
 ) -> Rejections:
     """A grade job's rejected rows with their answers, in the order of the file."""
-    job, start = _finished_grading(context, caller, job_id), int(query.cursor)
-    findings = findings_of(job)
+    job = await to_thread.run_sync(_finished_grading, context, caller, job_id)
+    # Reading a long answer takes as much memory as checking one, so it waits in the same line.
+    return await to_thread.run_sync(
+        _page, context, job, query, limiter=context.checkers[job.puzzle]
+    )
+
+
+def _page(context: Context, job: JobRow, query: RejectionsQuery) -> Rejections:
+    findings, start = findings_of(job), int(query.cursor)
     if rejections.were_kept(findings):
         total, items = findings.rejected, list(_stored_rows(context, job, start, query.limit))
     else:
