@@ -158,7 +158,7 @@ def test_a_plugins_failure_is_not_a_rows():
 
 @pytest.mark.parametrize(
     "filler",
-    ["\n" * 10**5, ",,\n" * 100, "R,C,answer\n" * 100, "1,1,0\n" * 100],
+    ["\n" * 10**5, ",,\n" * 10**5, "R,C,answer\n" * 100, "1,1,0\n" * 100],
     ids=["blank", "empty", "headers", "rows"],
 )
 def test_a_grading_can_be_cancelled_anywhere(filler):
