@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from db.rows import ANSWER, Rows
 from gridproof.engine.batch import Batch
-from gridproof.grading.results import _inert as inert
+from gridproof.grading.results import inert
 
 _PIECE_BYTES = 2**19
 _MAX_TABLED = 10_000
