@@ -24,6 +24,7 @@ _DRIVERS = Path(__file__).parent / "drivers"
 _COMPILER_LIMITS = Limits(seconds=60, megabytes=2048)
 _DIAGNOSTICS_CHARACTERS = 4000
 _WARNINGS, _WARNING_CHARACTERS = 20, 500
+_DRIVER_STARTS = 5  # Loading a driver can take as long as so many starts of its runtime.
 _MEGABYTES = "\0"  # Stands for the memory limit until that is known. No real word contains it.
 
 
@@ -44,6 +45,7 @@ class Build:
         if self.language is None:
             return limits
         seconds, megabytes = self.language.runtime_seconds, self.language.runtime_megabytes
+        seconds *= _DRIVER_STARTS if self.is_class else 1
         return replace(limits, runtime_seconds=seconds, runtime_megabytes=megabytes)
 
 

@@ -35,6 +35,7 @@ class Language:
     checks_on_loading: bool = False
     """A missing class or method is only noticed by the driver."""
     runtime_seconds: float = 0
+    """The CPU time that its runtime may take to start, which is charged to no case."""
     runtime_megabytes: int = 0
 
 
@@ -88,7 +89,7 @@ JAVA = Language(
     run_program=_JAVA,
     file_named_after=r"\bpublic\s+(?:\w+\s+){0,3}?(?:class|interface|enum|record)\s+(\w{1,200})",
     checks_on_loading=True,
-    runtime_seconds=2,
+    runtime_seconds=0.5,
     runtime_megabytes=150,
 )
 
@@ -104,7 +105,7 @@ PYTHON = Language(
     run_class=_PYTHON + " class {class_name} {method}",
     run_program=_PYTHON + " program",
     checks_on_loading=True,
-    runtime_seconds=0.5,
+    runtime_seconds=0.1,
 )
 
 SUFFIXES = {suffix: language for language in (PYTHON, CPP, JAVA) for suffix in language.suffixes}

@@ -23,7 +23,8 @@ def reports(
 ) -> Generator[Judged, None, None]:
     def submit(path: Path) -> Job | GridproofError:
         try:
-            Source.read(path)
+            if not Source.read(path).text:
+                raise InvalidInput(f"{str(path)!r} is empty.")
             with path.open("rb") as file:
                 asked = options.model_dump(exclude_defaults=True)
                 return client.judge(puzzle_name, file, filename=path.name, labels=labels, **asked)

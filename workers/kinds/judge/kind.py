@@ -91,7 +91,7 @@ class Judge(Kind[JudgeRequest]):
 def _require_within_limits(order: Order[JudgeRequest]) -> None:
     request, settings = order.request, order.settings
     domain = request.domain(order.puzzle, settings)
-    if not request.is_sample and most_cost(domain) > settings.max_steps:
+    if most_cost(domain) > settings.max_steps and not request.is_sample:
         limit = f"{settings.max_steps:,} steps (GRIDPROOF_MAX_STEPS)"
         raise LimitExceeded(f"This judging is past the limit of {limit}. Narrow R or C.", field="R")
 
