@@ -1,16 +1,16 @@
-import json
 import shlex
 import shutil
-from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
 
 from gridproof.errors import InvalidInput
+from gridproof.judge import driver
 from services.cli.app import app
+from tests.support.judging import SOLUTIONS, coins, judge, run, summary
 from tests.support.programs import need
 
-SOLUTIONS = Path(__file__).parents[1] / "solutions"
+TOOLS = {".py": "python3", ".cpp": "g++", ".java": "javac"}
 
 
 @pytest.fixture(autouse=True)
@@ -18,34 +18,11 @@ def _home(tmp_path, monkeypatch):
     monkeypatch.setenv("GRIDPROOF_HOME", str(tmp_path / "home"))
 
 
-def run(*arguments):
-    return CliRunner().invoke(app, ["judge", *map(str, arguments)], catch_exceptions=False)
-
-
-def judge(*arguments):
-    result = run("--json", *arguments)
-    report = json.loads(result.stdout)
-    assert result.exit_code == (0 if report["verdict"] == "passed" else 1)
-    return report
-
-
-def summary(failure):
-    where = ",".join(map(str, (failure["params"] or {}).values()))
-    return f"{failure['code']} at {where}" if where else failure["code"]
-
-
-def coins(tmp_path, body):
-    source = tmp_path / "coins.py"
-    source.write_text(f"class CollectAllCoins:\n    def collect(self, R, C):\n        {body}\n")
-    return source
-
-
 @pytest.mark.parametrize(
-    "source", sorted([*SOLUTIONS.glob("*.py"), *SOLUTIONS.glob("*.cpp")]), ids=lambda s: s.name
+    "source", sorted(s for s in SOLUTIONS.iterdir() if s.suffix in TOOLS), ids=lambda s: s.name
 )
 def test_each_kept_solution_gets_its_verdict(source):
-    if source.suffix == ".cpp":
-        need("g++")
+    need(TOOLS[source.suffix])
     arguments, expected = (line.partition(": ")[2] for line in source.read_text().splitlines()[:2])
 
     report = judge(*arguments.split(), source)
@@ -185,3 +162,17 @@ def test_a_missing_compiler_is_not_the_solutions_fault(monkeypatch, tmp_path):
 
     with pytest.raises(InvalidInput, match=r"No C\+\+ compiler"):
         run("lilypads", SOLUTIONS / "lilypads_segfaults.cpp")
+
+
+def test_a_slow_class_is_judged_in_turns_and_its_slowest_case_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr(driver, "TURN_SECONDS", 0.2)
+    source = tmp_path / "slow.py"
+    slow = "while (r0, c0) == (4, 4) and time.process_time() < 0.3: pass"
+    right = (SOLUTIONS / "lilypads_right.py").read_text()
+    source.write_text("import time\n" + right.replace('print("solving", R, C)', slow))
+
+    report = judge("lilypads", source, "--rows=9", "--cols=9")
+
+    assert (report["accepted"], report["keeps_state"]) == (81, False)
+    assert report["slowest"]["params"] == {"R": 9, "C": 9, "r0": 4, "c0": 4}
+    assert 0.2 < report["slowest"]["seconds"] < 0.5

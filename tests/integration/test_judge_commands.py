@@ -114,6 +114,24 @@ def test_a_batch_that_can_do_only_one_case_is_rejected(afterwards, code):
     assert "--cols 1-300" in report["failures"][0]["reproduce"]
 
 
+def test_the_culprit_of_a_crash_is_found_without_a_process_for_each_case(tmp_path):
+    unflushed = f"while read R C; do [ $C = 90 ] && exit 9; {ANSWER}; done > $$; cat $$"
+
+    report = judge(f"echo >> starts; {unflushed}", "--batch", "--keep-going", cols="1-100")
+
+    assert (report["accepted"], failures(report)) == (99, [(90, "crashed")])
+    assert len((tmp_path / "starts").read_text()) < 15
+
+
+def test_a_crash_that_takes_earlier_cases_is_traced_to_the_case_that_it_strikes():
+    script = f"n=0; while read R C; do [ $((n += 1)) = 7 ] && exit 9; {ANSWER}; done > $$; cat $$"
+
+    report = judge(script, "--batch", cols="1-40")
+
+    assert failures(report) == [(7, "crashed")]
+    assert "passes on its own" in report["failures"][0]["message"]
+
+
 def test_a_batch_must_end_well():
     answers = f"while read R C; do {ANSWER}; done"
 

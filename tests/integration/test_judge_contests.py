@@ -1,0 +1,149 @@
+"""Plug-ins with other parameters, with a contest's formats, and with wrong claims."""
+
+import dataclasses
+
+import numpy as np
+import pytest
+
+from gridproof import registry
+from gridproof.judge.judging import failing_instances
+from gridproof.judge.options import JudgeOptions
+from gridproof.judge.referee import Referee
+from gridproof.judge.sources import Source
+from gridproof.space import Domain, Run
+from tests.support import plugins
+from tests.support.judging import judge, run, summary
+from tests.support.programs import need
+
+LIGHT = """
+def light(N, K):
+    if not N <= K <= (N * N + 1) // 2:
+        return []
+    others = [(r, c) for r in range(N) for c in range(r % 2, N, 2) if r != c][: K - N]
+    return [int(r == c or (r, c) in others) for r in range(N) for c in range(N)]
+"""
+PROGRAM = """
+import re
+for case in range(1, int(input()) + 1):
+    N, K = map(int, input().split())
+    %s
+    marks = "".join(".*"[lamp] for lamp in light(N, K))
+    print(f"Case #{case}:", *re.findall("." * N, marks) or ["IMPOSSIBLE"])
+"""
+GIVES_UP = {
+    "a.cpp": r"""#include <cstdio>
+int main() {
+    int T;
+    if (scanf("%d", &T) == 1) for (int t = 1; t <= T; t++) printf("Case #%d: IMPOSSIBLE\n", t);
+}""",
+    "a.java": """// public class Decoy
+public final class Main {
+    public static class Inner {}
+    public static void main(String[] words) {
+        for (int T = new java.util.Scanner(System.in).nextInt(), t = 1; t <= T; t++)
+            System.out.println("Case #" + t + ": IMPOSSIBLE");
+    }
+}""",
+}
+
+
+@pytest.fixture(autouse=True)
+def lamps(tmp_path, monkeypatch):
+    monkeypatch.setenv("GRIDPROOF_HOME", str(tmp_path / "home"))
+    monkeypatch.chdir(tmp_path)
+    return plugins.lamps(monkeypatch)
+
+
+def program(tmp_path, fault="pass"):
+    (source := tmp_path / "contestant.py").write_text(LIGHT + PROGRAM % fault)
+    return source
+
+
+def test_a_class_takes_the_puzzles_own_parameters(tmp_path):
+    method = "class Lamps:\n    def solve(self, N, K): return light(N, K - ((N, K) == (7, 9)))"
+    (tmp_path / "a.py").write_text(LIGHT + method)
+
+    report = judge("lamps", "a.py", "--rows=1-8", "--keep-going")
+
+    assert (report["accepted"], [*map(summary, report["failures"])]) == (
+        203,
+        ["wrong_count at 7,9"],
+    )
+    assert judge("lamps", "a.py", "--quick", "--rows=1-4")["verdict"] == "passed"
+
+
+def test_a_source_without_the_class_is_a_program_that_gets_many_cases_at_once(tmp_path):
+    source = program(tmp_path, "open('starts', 'a').write('x' * (case == 1))")
+
+    assert judge("lamps", source, "--rows=1-7")["accepted"] == 140
+    assert (tmp_path / "starts").read_text() == "xx"
+
+
+@pytest.mark.parametrize(("name", "tool"), [("a.cpp", "g++"), ("a.java", "javac")])
+def test_programs_in_the_compiled_languages(tmp_path, name, tool):
+    need(tool)
+    (tmp_path / name).write_text(GIVES_UP[name])
+
+    report = judge("lamps", name, "--rows=2", "--keep-going")
+
+    assert [*map(summary, report["failures"])] == ["solution_exists at 2,2"]
+    assert report["accepted"] == 3
+
+
+@pytest.mark.parametrize(
+    ("fault", "code", "place"),
+    [
+        ("K += 1", "wrong_count", "Case 9 of 30"),
+        ("raise SystemExit(3)", "crashed", "Case 9 of 9"),
+        ("print('oops')", "malformed", "Case 9 of 9"),
+        ("any(iter(int, 1))", "time_limit", "Case 1 of 1"),
+    ],
+)
+def test_a_failure_names_its_case_and_the_others_are_judged(tmp_path, fault, code, place):
+    source = program(tmp_path, f"if (N, K) == (3, 4): {fault}")
+    limit = 0.05 if code == "time_limit" else 20
+
+    report = judge("lamps", source, "--rows=1-4", "--keep-going", f"--time-limit={limit}")
+
+    (failure,) = report["failures"]
+    assert (report["accepted"], summary(failure)) == (29, f"{code} at 3,4")
+    assert failure["message"].startswith(place)
+    assert "--case 3,4" in failure["reproduce"]
+
+
+def test_a_case_that_fails_only_after_others_comes_with_its_input(tmp_path, lamps):
+    source = program(tmp_path, "K -= case == 3")
+
+    shown = run("lamps", source, "--rows=1-2").stdout
+    domain = Domain.checked(lamps, R=(1, 2))
+    (failing,) = failing_instances(Source.read(source), domain, JudgeOptions())
+
+    assert "solution_exists on 2×2 with K=2: Case 3 of 5" in shown
+    assert "The input:\n    5\n    1 1\n    2 1\n" in shown
+    assert (len(failing.cases), failing.code) == (5, "solution_exists")
+
+
+def test_a_valid_answer_refutes_a_plugins_claim(tmp_path, monkeypatch):
+    solver = "if (R, C) == (2, 3): return Impossible()"
+    plugins.put_on_path(monkeypatch, tmp_path, plugins.counting(solver))
+    (source := tmp_path / "solutions/a.py").parent.mkdir()
+    source.write_text("class Counting:\n    def solve(self, R, C): return range(R * C)")
+
+    report = judge("counting", source)
+
+    assert (report["verdict"], report["accepted"], report["failures"]) == ("failed", 16, [])
+    assert report["refuted"] == [{"R": 2, "C": 3}]
+    assert "THE PUZZLE IS WRONG: it calls 2×3 impossible" in run("counting", source).stdout
+
+
+def test_the_compiled_referee_sees_a_refutation_too(monkeypatch):
+    lilypads, size = registry.get("lilypads"), Run(2, 3, 0, 6)
+    cases = list(size.cases(lilypads))
+    answers = [lilypads.solve(**case) for case in cases]
+    wrong = dataclasses.replace(lilypads, rules="It calls everything impossible.")
+    referee = Referee(wrong)
+    referee.use_kernels(on_compile=lambda _: None)
+    monkeypatch.setattr(type(wrong), "_calls_impossible", lambda *_: True)
+
+    assert referee.suspects(size, [np.array(answers, np.uint8)]) == [*range(6)]
+    assert referee.rule(cases[3], answers[3]).summary()["refuted"] == [cases[3]]
