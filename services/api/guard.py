@@ -44,6 +44,7 @@ class Guard:
             return await self._app(scope, receive, send)
         endpoint, headers = scope["match"].endpoint, scope["header_values"]
         role = endpoint.rule.role
+        app = (endpoint.route is UNMATCHED and self._for_no_route(scope)) or self._app
         try:
             if not self._needs_token:
                 self._require_local(headers, is_public=role is None)
@@ -56,14 +57,13 @@ class Guard:
                 scope["caller"] = caller
                 caller.require(role)
                 if caller.name and endpoint.rule.lasts:
-                    return await self._serve_until_revoked(token, scope, receive, send)
+                    return await self._serve_until_revoked(app, token, scope, receive, send)
         except GridproofError as error:
             return await from_error(error)(scope, receive, send)
-        app = endpoint.route is UNMATCHED and self._for_no_route(scope)
-        return await (app or self._app)(scope, receive, send)
+        return await app(scope, receive, send)
 
     async def _serve_until_revoked(
-        self, token: bytes, scope: Scope, receive: Receive, send: Send
+        self, app: ASGIApp, token: bytes, scope: Scope, receive: Receive, send: Send
     ) -> None:
         """An upload or a stream can last for hours, and must not outlast its token."""
 
@@ -83,7 +83,7 @@ class Guard:
             await send(message)
 
         with suppress(_Revoked):  # uvicorn breaks off a reply that is left unfinished
-            await self._app(scope, receive_checked, send_checked)
+            await app(scope, receive_checked, send_checked)
 
     def _require_local(self, headers: dict[bytes, bytes], is_public: bool) -> None:
         """Without a token, keep other sites out: by Origin, and by Host against DNS rebinding."""
