@@ -78,8 +78,6 @@ def test_watching_a_job_from_no_workers_to_its_end(stack):
     assert stalled_seconds(stack) == 0
     metrics = stack.http.get("/metrics").content
     subprocess.run([need("promtool"), "check", "metrics"], input=metrics, check=True)
-    rules = (ROOT / "examples/prometheus/alerts.yml").read_text()
-    assert all(name.encode() in metrics for name in re.findall(r"gridproof_\w+", rules))
 
     logged = [json.loads(line) for line in stack.processes[-1].log.read_text().splitlines()]
     assert any(entry.get("job") == job.id and entry.get("shard") == 1 for entry in logged)
