@@ -76,6 +76,7 @@ class Target:
             shutil.copytree(jit.CACHE, self.kernels)
         stack.extra_env["NUMBA_CACHE_DIR"] = str(self.kernels)
         stack.patch(_PATCH)
+        stack.extra_env["PYTHONDONTWRITEBYTECODE"] = ""  # a restart must not compile the sources
         if servers:
             stack.settings |= {
                 "database_url": servers.database_url,

@@ -16,7 +16,6 @@ from db.migrate import open_database
 from gridproof.errors import GridproofError
 from gridproof.judge import sandbox
 from gridproof.settings import Settings, warn_of_unknown_variables
-from services.api.server import Server, address_of, listen
 from services.cli.announcement import announced
 from workers.queue.scheduler import Scheduler
 from workers.runtime import logs
@@ -98,6 +97,9 @@ def _work(workers: int, judge: bool, settings: Settings, stop: threading.Event) 
 def _serve(
     host: str, port: int, workers: int, judge: bool, settings: Settings, stop: threading.Event
 ) -> None:
+    # Deferred: it takes longer to import than all the rest, and `worker` restarts sooner without.
+    from services.api.server import Server, address_of, listen
+
     crashed = threading.Event()
 
     def on_exit() -> None:
