@@ -4,10 +4,10 @@ import hashlib
 import threading
 import time
 from array import array
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, repeat
 from typing import Any
 
 from gridproof.engine.light_settings import setting
@@ -24,7 +24,7 @@ _PREFETCHED_SIZES = 4096
 #: Each undoes the host's encoding of what one of a plug-in's functions returned.
 _DECODERS: dict[str, Callable[[Any], Any]] = {
     "solve": lambda result: Impossible(**result) if isinstance(result, dict) else result,
-    "validate": lambda fields: Verdict(*fields),
+    "validate": lambda fields: fields and Verdict(*fields),
 }
 _FUNCTIONS = ("solve", "validate", "check_certificate", "search")
 _HOOKS = ("read_input", "write_input", "read_output", "write_output")
@@ -90,7 +90,7 @@ class _Remote:
         return result.tolist() if isinstance(result, array) else result
 
     def each(self, cases: Sequence[Params], *columns: Iterable[Any]) -> list[Any]:
-        results = self.process.call(self.name, cases, *columns)
+        results = self.process.call([self.name], cases, *columns)
         return list(map(_DECODERS[self.name], results)) if self.name in _DECODERS else results
 
 
@@ -115,11 +115,11 @@ class _Ranges:
     def _fetch(self, sizes: list[Params]) -> list[Mapping[str, range]]:
         if self._process.turn.acquire(blocking=False):
             try:
-                found = self._process.call("ranges", sizes)
+                found = self._process.call(["ranges"], sizes)
             finally:
                 self._process.turn.release()
         else:
-            found = self._spare.call("ranges", sizes)
+            found = self._spare.call(["ranges"], sizes)
         return [{name: range(*bounds) for name, bounds in ranges.items()} for ranges in found]
 
 
@@ -136,6 +136,20 @@ def call_each(
         function(*(a.tolist() if hasattr(a, "tolist") else a for a in arguments), **params)
         for params, *arguments in zip(cases, *columns, strict=True)
     ]
+
+
+def has_process(puzzle: Puzzle) -> bool:
+    return isinstance(puzzle.solve, _Remote)
+
+
+def solve_and_verify(puzzle: Puzzle, cases: Sequence[Params]) -> Iterator[tuple[Any, ...]]:
+    """For each case its result, the verdict on that and the search's count, in one exchange."""
+    assert isinstance(puzzle.solve, _Remote)
+    functions = ["solve", "validate", "search"][: 3 if puzzle.search else 2]
+    reply, step = puzzle.solve.process.call(functions, cases), len(functions)
+    results = map(_DECODERS["solve"], reply[0::step])
+    verdicts = map(_DECODERS["validate"], reply[1::step])
+    return zip(results, verdicts, reply[2::step] if puzzle.search else repeat(None), strict=False)
 
 
 _plugins: dict[str, Plugin] = {}

@@ -1,12 +1,13 @@
 """The child process, which imports one plug-in and calls its functions for the parent.
 
-A request names a function and a list of cases, and then has the positional arguments of each
-call. The reply has a value for each call up to the first that raised, and then that error or None.
-The first request calls `import`.
+A request names functions and the cases to call each on, and then has each case's positional
+arguments. The reply has a value for each call up to the first that raised, and then that error or
+None. The first request calls `import`.
 """
 
 import gc
 import inspect
+import json
 import math
 import operator
 import signal
@@ -15,6 +16,7 @@ import traceback
 from array import array
 from collections.abc import Callable, Iterable, Mapping
 from importlib import import_module
+from itertools import product
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -34,10 +36,10 @@ def main() -> None:
     gc.set_threshold(100_000)  # solvers and validators make many tuples, but hardly any cycles
     request: list[Any] = []
     while frames.read_values(requests, request):
-        (seconds, function, cases), *arguments = request
+        (seconds, functions, cases), *arguments = request
         request, failure = [], None
         try:
-            for i, params in enumerate(cases):
+            for (i, params), function in product(enumerate(cases), functions):
                 # An unhandled alarm ends the process even inside C code, or with the parent gone.
                 signal.setitimer(signal.ITIMER_REAL, seconds)
                 given = [a.tolist() if type(a) is array else a for a in arguments[i :: len(cases)]]
@@ -56,10 +58,29 @@ class _Host:
             return self._import(*arguments)
         if function == "sources":
             return self._sources()
+        if function == "validate" and not arguments:
+            return self._verify_solved(params)
         result = getattr(self._puzzle, function)(*arguments, **params)
         if function == "ranges":
             return _ranges(result, self._puzzle.parameters[len(params) :])
-        return _ENCODERS[function](result)
+        encoded = _ENCODERS[function](result)
+        if function == "solve":
+            self._solved: Any = encoded
+        return encoded
+
+    def _verify_solved(self, params: dict[str, int]) -> object:
+        """The verdict on a copy of the last result, as it was sent. None if a claim is unproven."""
+        puzzle, solved = self._puzzle, self._solved
+        if not isinstance(solved, dict):
+            return _verdict(
+                puzzle.validate(solved.tolist() if type(solved) is array else solved, **params)
+            )
+        certificate = json.loads(json.dumps(solved["certificate"]))
+        if certificate is None or puzzle.check_certificate is None:
+            return None
+        return (
+            _verdict(Verdict.accept()) if puzzle.check_certificate(certificate, **params) else None
+        )
 
     def _import(self, puzzle_id: str, target: str, source: list[int] | None) -> object:
         """`target` is an entry point or, with its `source`, a file. Returns the puzzle's data."""

@@ -43,11 +43,13 @@ class PluginProcess:
                 self.stop()
                 raise
 
-    def call(self, function: str, cases: Sequence[Params], *columns: Iterable[Any]) -> list[Any]:
-        """Call `function` on each case, with one positional argument from each column."""
+    def call(
+        self, functions: Sequence[str], cases: Sequence[Params], *columns: Iterable[Any]
+    ) -> list[Any]:
+        """Call the functions in turn on each case, with a positional argument from each column."""
         with self.turn:
             self.start()
-            return self._call(function, cases, *columns)
+            return self._call(functions, cases, *columns)
 
     def stop(self) -> None:
         if self._child is not None:
@@ -58,15 +60,16 @@ class PluginProcess:
     def _import(self) -> None:
         """A file's text comes from here, not from the disk, where it may have been edited since."""
         name, target, text = self.source
-        (data,) = self._call(
-            "import", [{}], [name], [target], [None if text is None else array("B", text)]
-        )
+        source = None if text is None else array("B", text)
+        (data,) = self._call(["import"], [{}], [name], [target], [source])
         if self.data not in (None, data):
             raise PluginError(f"The plug-in {name} was upgraded while in use. Restart gridproof.")
         self.data = data
 
-    def _call(self, function: str, cases: Sequence[Params], *columns: Iterable[Any]) -> list[Any]:
-        values = chain([(self.seconds, function, cases)], *columns)
+    def _call(
+        self, functions: Sequence[str], cases: Sequence[Params], *columns: Iterable[Any]
+    ) -> list[Any]:
+        values = chain([(self.seconds, functions, cases)], *columns)
         request = b"".join([*map(frames.value_frame, values), frames.end_frame()])
         reply: list[Any] = []
         try:
@@ -77,7 +80,8 @@ class PluginProcess:
         kind, cause = (PluginError, reply.pop()) if survived else self._death()
         if cause is None:
             return reply
-        params = cases[min(len(reply), len(cases) - 1)]
+        case, turn = divmod(min(len(reply), len(cases) * len(functions) - 1), len(functions))
+        params, function = cases[case], functions[turn]
         instance = f" on {describe(params)}" if params else ""
         raise kind(f"The plug-in {self.source.id} failed in {function}{instance}: {cause}")
 

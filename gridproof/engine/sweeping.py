@@ -1,27 +1,30 @@
 """Solve, replay and search a run of instances, in the way that suits the puzzle."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from functools import lru_cache
 from importlib import import_module
 from itertools import compress
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from gridproof.engine.batch import Batch
 from gridproof.engine.checking import check_result
-from gridproof.engine.plugin import call_each
+from gridproof.engine.lookahead import Prepared, is_same, prepare
+from gridproof.engine.plugin import call_each, has_process
 from gridproof.errors import PluginError, VerificationFailed
 from gridproof.puzzle import Impossible, Puzzle
 from gridproof.puzzles.builtin import BuiltinPuzzle
-from gridproof.space import Params, Run, instance_at, instance_count
+from gridproof.space import Run, cut, instance_at, instance_count
 from gridproof.verdict import Verdict
 
 SEARCH_CELLS = 16
 
 _BLOCK_COST = 500_000
 _SEARCH_STATE_COST = 300
+_EXCHANGE_COST = 10_000_000  # some tens of milliseconds
 
 
 class Engine(ABC):
@@ -36,6 +39,10 @@ class Engine(ABC):
     @abstractmethod
     def solve(self, run: Run) -> Batch:
         """The solver's results, not yet verified."""
+
+    def expecting(self, runs: Iterable[Run]) -> AbstractContextManager[None]:
+        """Say which runs are about to be solved, in their order, so that work can begin early."""
+        return nullcontext()
 
     def replay(self, run: Run, batch: Batch) -> dict[int, Verdict]:
         """Replay every answer and check every certificate. Return the rejections by position."""
@@ -126,22 +133,42 @@ class CompiledEngine(Engine):
 class PluginEngine(Engine):
     """A plug-in's functions are plain Python, and run in its own process."""
 
+    def __init__(self, puzzle: Puzzle) -> None:
+        super().__init__(puzzle)
+        self._coming: Iterator[Prepared] = iter(())
+        self._latest: tuple[Prepared, Batch] | None = None
+
+    @contextmanager
+    def expecting(self, runs: Iterable[Run]) -> Iterator[None]:
+        runs = runs if has_process(self.puzzle) else ()
+        groups = cut(
+            runs, lambda run: self.cost(run, 1), lambda _: _EXCHANGE_COST, lambda run: run.instances
+        )
+        with closing(prepare(self.puzzle, (group.runs for group in groups))) as self._coming:
+            try:
+                yield
+            finally:
+                self._latest = None  # an audit must replay afresh
+
     def solve(self, run: Run) -> Batch:
-        results = call_each(self.puzzle.solve, _cases(self.puzzle, run))
-        try:
-            return Batch.of(results, self.puzzle.numbers_per_move)
-        except OverflowError:
-            cause = f"answered {run.R}×{run.C} with a number past 64 bits"
-            raise PluginError(f"The plug-in {self.puzzle.id} {cause}.") from None
+        prepared = next(self._coming, None)
+        if prepared is None or prepared.run != run:
+            self._latest = None
+            return self._packed(run, call_each(self.puzzle.solve, list(run.cases(self.puzzle))))
+        self._latest = prepared, self._packed(run, prepared.results)
+        return self._latest[1]
 
     def count(self, run: Run) -> list[int | None] | None:
         if self.puzzle.search is None:
             return None
-        counts = call_each(self.puzzle.search, _cases(self.puzzle, run))
+        if self._latest and self._latest[0].run == run:
+            counts = list(self._latest[0].counts)
+        else:
+            counts = call_each(self.puzzle.search, list(run.cases(self.puzzle)))
         return None if counts.count(None) == len(counts) else counts
 
     def claims(self, run: Run) -> set[int]:
-        cases = _cases(self.puzzle, run)
+        cases = list(run.cases(self.puzzle))
         try:
             results = call_each(self.puzzle.solve, cases)
         except Exception:  # one instance's failure must not hide the claims on the others
@@ -151,25 +178,37 @@ class PluginEngine(Engine):
     def cost(self, run: Run, per_block: int) -> int:
         return 500 * run.cells + 100_000
 
+    def _packed(self, run: Run, results: Sequence[Any]) -> Batch:
+        try:
+            return Batch.of(results, self.puzzle.numbers_per_move)
+        except OverflowError:
+            cause = f"answered {run.R}×{run.C} with a number past 64 bits"
+            raise PluginError(f"The plug-in {self.puzzle.id} {cause}.") from None
+
     def _rejections(self, run: Run, batch: Batch) -> dict[int, Verdict]:
-        cases, lengths = _cases(self.puzzle, run), batch.lengths[batch.picks].sum(axis=0)
+        known = self._known(run, batch) or self._replayed(run, batch)
+        verdicts = (known.get(i) or self._check(run, batch, i) for i in range(len(batch)))
+        return {i: verdict for i, verdict in enumerate(verdicts) if not verdict.valid}
+
+    def _known(self, run: Run, batch: Batch) -> Mapping[int, Verdict | None]:
+        if self._latest and self._latest[0].run == run and is_same(self._latest[1], batch):
+            return dict(enumerate(self._latest[0].verdicts))
+        return {}
+
+    def _replayed(self, run: Run, batch: Batch) -> Mapping[int, Verdict]:
+        """The verdicts on all answers and on the claims that are proven, in two exchanges."""
+        cases, lengths = list(run.cases(self.puzzle)), batch.lengths[batch.picks].sum(axis=0)
         answered = [i for i in np.flatnonzero(lengths).tolist() if i not in batch.claims]
         answers = map(batch.answer, answered)
         found = call_each(self.puzzle.validate, [cases[i] for i in answered], answers)
         verdicts = dict(zip(answered, found, strict=True))
         proofs = {i: c.certificate for i, c in batch.claims.items() if c.certificate is not None}
-        if self.puzzle.check_certificate:
-            proven = [cases[i] for i in proofs]
-            sound = call_each(self.puzzle.check_certificate, proven, proofs.values())
+        if check := self.puzzle.check_certificate:
+            sound = call_each(check, [cases[i] for i in proofs], proofs.values())
             verdicts |= dict.fromkeys(compress(proofs, sound), Verdict.accept())
-        verdicts |= {i: self._check(run, batch, i) for i in range(len(batch)) if i not in verdicts}
-        return {i: verdict for i, verdict in sorted(verdicts.items()) if not verdict.valid}
+        return verdicts
 
 
-@lru_cache(maxsize=1)  # a run is solved, searched and replayed in turn
-def _cases(puzzle: Puzzle, run: Run) -> list[Params]:
-    return list(run.cases(puzzle))
-
-
+@lru_cache(maxsize=16)  # whoever replays a run then meets the engine that solved it
 def engine_for(puzzle: Puzzle) -> Engine:
     return CompiledEngine(puzzle) if isinstance(puzzle, BuiltinPuzzle) else PluginEngine(puzzle)
