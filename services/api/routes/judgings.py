@@ -33,10 +33,10 @@ _SOURCE_BODY = {
 
 
 class JudgingOptions(UploadOptions):
-    filename: str = Field(pattern=r"^[^\x00-\x1f\x7f]{1,200}$", examples=["Lilypads.cpp"])
+    filename: str = Field(pattern=r"^[^\x00-\x1f\x7f]{1,200}$", examples=["solution.py"])
     """Its ending tells the language: .cpp, .java or .py."""
-    case: str | None = Field(None, max_length=200, examples=["3,3,1,2"])
-    """Judge only the instance with these parameters."""
+    case: str | None = Field(None, max_length=200)
+    """Judge only the instance with these parameters, such as 3,3,1,2."""
     quick: bool = False
     """Judge the edge cases and a fixed sample."""
     keep_going: bool = False
