@@ -5,10 +5,12 @@ import os
 import signal
 import subprocess
 import sys
+import types
 from pathlib import Path
 
 import pytest
 
+from gridproof.judge import meter
 from gridproof.judge.limits import Limits
 from gridproof.judge.meter import Meter
 from tests.support.judging import judge, run, summary
@@ -148,3 +150,14 @@ def test_waiting_for_a_core_is_not_counted_but_sleeping_is():
         finally:
             for process in (rival, starved, sleeper):
                 os.killpg(process.pid, signal.SIGKILL)
+
+
+def test_a_pause_of_the_machine_is_not_counted(monkeypatch):
+    clock = iter([0, 0, 1, 1000, *range(1001, 1020)])
+    monkeypatch.setattr(meter, "time", types.SimpleNamespace(monotonic=lambda: next(clock)))
+    paused = Meter(session=-1, limits=Limits(seconds=2, megabytes=256), sandboxed=False)
+
+    samples = [paused.excess() for _ in range(15)]
+
+    assert samples[:3] == [None] * 3
+    assert samples[-1] == ("time_limit", "It was not done after 6 s.")
