@@ -6,9 +6,12 @@ from typing import Annotated, TypeAlias, get_args
 from fastapi import Depends, Request
 
 from db.jobs import JobRow
+from gridproof.client.resources import Job
 from gridproof.client.roles import Role
 from gridproof.errors import GridproofError
 from workers.kinds.table import KINDS
+
+HIDDEN_ERROR = "Only the job's submitter or an admin may see the cause."
 
 _RANKS = {role: rank for rank, role in enumerate(get_args(Role))}
 
@@ -42,12 +45,21 @@ class Caller:
             raise Forbidden(f"Only its submitter or an admin may cancel or retry job {job.id}.")
 
     def require_insight(self, job: JobRow) -> None:
-        """GRIDPROOF_READ_TOKEN, which has no name, keeps its right to read every grading."""
-        is_exempt = self.name is None and job.kind == "grade"
-        if KINDS[job.kind].is_private and not (is_exempt or self._owns(job)):
+        if not self.has_insight(job):
             raise Forbidden(f"Only its submitter or an admin may see what job {job.id} holds.")
 
-    def _owns(self, job: JobRow) -> bool:
+    def has_insight(self, job: JobRow | Job) -> bool:
+        """GRIDPROOF_READ_TOKEN, which has no name, keeps its right to read every grading."""
+        is_exempt = self.name is None and job.kind == "grade"
+        return is_exempt or self._owns(job) or not KINDS[job.kind].is_private
+
+    def view(self, job: Job) -> Job:
+        """The job as this caller may see it. An upload's error can quote the names in it."""
+        if job.error is None or self.has_insight(job):
+            return job
+        return job.model_copy(update={"error": HIDDEN_ERROR})
+
+    def _owns(self, job: JobRow | Job) -> bool:
         return self.role == "admin" or (self.name is not None and self.name == job.submitted_by)
 
 
