@@ -25,6 +25,8 @@ _ROOM_BYTES = 32 * 2**20
 _LARGEST_SHARE = 24 * 2**20
 _SPARE_VALUES = 5000  # labels may be full of commas
 _VALUES_PER_INSTANCE = 10
+# One emoji makes Python spend four bytes on every character. Only lists of numbers need be longer.
+_WIDE_BYTES = 2**20
 
 
 class BodyTooLarge(InvalidInput):
@@ -73,9 +75,11 @@ class Bodies:
         """A body with too many values is still read to its end, so that its sender hears why."""
         endpoint, max_batch = request.scope["match"].endpoint, self._settings.max_batch
         values, limit = 0, _SPARE_VALUES + _VALUES_PER_INSTANCE * max_batch
+        may_be_wide = False
         async for piece in request.stream():
             if endpoint.rule.body == "json":
                 values += sum(map(piece.count, b",[{"))  # every value but one follows one of these
+                may_be_wide = may_be_wide or not piece.isascii() or b"\\" in piece
             if values <= limit:
                 _write(file, piece)
         if values > limit and endpoint.route.endswith("/answers"):
@@ -86,6 +90,8 @@ class Bodies:
             )
         if values > limit:
             raise LimitExceeded(f"The body is past the limit of {limit:,} JSON values.")
+        if may_be_wide and file.tell() > _WIDE_BYTES:
+            raise LimitExceeded(f"The body's text is past the limit of {_WIDE_BYTES:,} bytes.")
 
     @asynccontextmanager
     async def _in_memory(self, file: IO[bytes], receive: Receive) -> AsyncIterator[Receive]:

@@ -43,6 +43,12 @@ def test_a_body_of_very_many_values_is_refused_unparsed(api, item):
         assert_problem(refused, 422, "limit_exceeded", hint="JSON values")
 
 
+@pytest.mark.parametrize("wide", ["🙂", r"\ud83d\ude42"])
+def test_a_long_text_that_would_grow_fourfold_is_refused_unparsed(api, wide):
+    refused = api.http.post("/v1/jobs", content=f'{{"puzzle":"{wide}{" " * 2**20}', headers=JSON)
+    assert_problem(refused, 422, "limit_exceeded", hint="The body's text")
+
+
 def test_the_fullest_valid_bodies_are_accepted(api):
     instances = [{"R": 9, "C": 9, "r0": 1, "c0": 1}] * 1000
     padded = json.dumps({"instances": instances}, indent=200)
