@@ -4,7 +4,17 @@ import argparse
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks import against_release, commands, lookups, plain_design, scaling, sweeps
+from benchmarks import (
+    against_release,
+    commands,
+    exports,
+    judging,
+    lookups,
+    plain_design,
+    plugins,
+    scaling,
+    sweeps,
+)
 from benchmarks.baseline import Reference
 from benchmarks.measuring import Row
 
@@ -17,8 +27,11 @@ BENCHMARKS = {
     "precompute": commands.precompute,
     "lookups": lookups.throughput,
     "startup": commands.short_commands,
-    "judge": commands.judging,
-    "export": commands.export,
+    "judge": judging.judging,
+    "plugins": plugins.against_plain_loop,
+    "export": exports.against_pyarrow,
+    "export-all": exports.whole_domain,
+    "export-readers": exports.slow_readers,
     "release": against_release.first_minutes,
     "plain": plain_design.sampled,
 }

@@ -6,7 +6,6 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
 
 import psutil
 
@@ -18,7 +17,7 @@ from tests.support.stack import GRIDPROOF, Stack
 def precompute(reference: Reference) -> Iterator[Row]:
     with empty_stack() as stack:
         stack.extra_env["NUMBA_CACHE_DIR"] = str(stack.folder / "kernels")
-        seconds, peak = _watched(stack, "precompute")
+        seconds, peak = watched(stack, "precompute")
         size = (stack.home / "gridproof.db").stat().st_size
     yield time_row(
         "First `precompute` ever, compiling", seconds, "reference.c", reference.seconds()
@@ -49,28 +48,7 @@ def short_commands(_: Reference) -> Iterator[Row]:
         yield time_row(work, seconds, "`python -c pass`", base)
 
 
-def judging(reference: Reference) -> Iterator[Row]:
-    work = "`judge`, a C++ Lilypads class, all instances"
-    with empty_stack() as stack:
-        ours, base = in_turns(partial(timed, partial(_judge, stack)), reference.seconds, rounds=3)
-    yield time_row(work, ours, "reference.c", base, "at most 15×")
-
-
-def _judge(stack: Stack) -> None:
-    report = stack.run_json("judge", "lilypads", Path(__file__).with_name("lilypads.cpp"))
-    assert report["accepted"] == 1_625_625
-
-
-def export(_: Reference) -> Iterator[Row]:
-    with empty_stack() as stack:
-        stack.run("precompute", "lilypads")
-        for file_format in ("jsonl", "csv", "parquet"):
-            seconds, peak = _watched(stack, "export", "lilypads", "--format", file_format)
-            work = f"`export` of all Lilypads as {file_format} ({seconds:.0f} s), peak memory"
-            yield Row(work, f"{peak:.0f} MB", target="under 400 MB")
-
-
-def _watched(stack: Stack, *words: str) -> tuple[float, float]:
+def watched(stack: Stack, *words: str) -> tuple[float, float]:
     """Seconds, and the peak memory of whichever process needed most."""
     began, peak = time.perf_counter(), 0.0
     quiet = subprocess.DEVNULL

@@ -10,7 +10,7 @@ from functools import partial
 from pyarrow import parquet
 
 from benchmarks.baseline import Reference
-from benchmarks.commands import _watched as watched
+from benchmarks.commands import watched
 from benchmarks.measuring import Row, empty_stack, in_turns, peak_megabytes, time_row
 from tests.support.stack import Stack
 

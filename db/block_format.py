@@ -6,7 +6,7 @@ little-endian. Everything here, the choice of runs included, is part of the stor
 """
 
 import threading
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -125,7 +125,7 @@ def encode(contents: Contents) -> bytes:
         "length": lengths[0] if len(set(lengths)) == 1 else lengths,
     }
     if batch.claims:
-        header["claims"] = {str(i): asdict(claim) for i, claim in batch.claims.items()}
+        header["claims"] = {str(i): vars(claim) for i, claim in batch.claims.items()}
     if contents.solutions:
         header["solutions"] = contents.solutions
     if contents.withheld:

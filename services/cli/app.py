@@ -20,11 +20,15 @@ COMMANDS = {
     "jobs": ("jobs", "List, watch, cancel and retry jobs."),
     "report": ("jobs", "Show what a job found."),
     "audit": ("sweeps", "Replay everything that is stored, or a range that ought to be."),
+    "results": ("results", "List stored results, without their answers."),
     "export": ("export", "Export stored results, one row per instance."),
     "grade": ("grade", "Grade a file of answers."),
     "judge": ("judge", "Run a solution on every instance, smallest first."),
-    "tokens": ("tokens", "Create, list and revoke named tokens."),
+    "package": ("package", "Write a Kattis problem package."),
+    "mutate": ("mutate", "Test a puzzle's validator on damaged answers."),
     "checker": ("check", "Act as a testlib or Kattis checker."),
+    "tokens": ("tokens", "Create, list and revoke named tokens."),
+    "store": ("store", "Copy the whole store, or delete results from it."),
 }
 
 

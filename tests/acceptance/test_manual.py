@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from gridproof.settings import Settings
+from gridproof.settings import VARIABLES
 from tests.support.programs import need
 from tests.support.stack import GRIDPROOF, ROOT
 
@@ -54,5 +54,7 @@ def test_links_lead_somewhere(page):
 
 
 def test_every_setting_is_documented():
-    documented = set(re.findall(r"GRIDPROOF_(\w+)", (ROOT / "docs/operations.md").read_text()))
-    assert documented == {name.upper() for name in Settings.model_fields}
+    documented = set(re.findall(r"GRIDPROOF_\w+", (ROOT / "docs/operations.md").read_text()))
+    assert (
+        {name for name in VARIABLES if not name.endswith("_FILE")} <= documented <= set(VARIABLES)
+    )

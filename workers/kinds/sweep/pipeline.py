@@ -36,11 +36,16 @@ class Sweep:
 
     def solve(self, force: bool = False, any_solver: bool = False) -> "Sweep":
         """With `any_solver`, stored results that pass are kept even if their solver is outdated."""
+        unsolved: dict[Run, Block | None] = {}
         for run, block in self._blocks():
             intact = block if block and block.is_intact() else None
             keep = not force and intact and (any_solver or intact.has_solver_of(self._puzzle))
             if not (keep and intact and self._keep(run, intact)):
-                self._solve(run, intact)
+                unsolved[run] = intact
+        with self._engine.expecting(unsolved):
+            for run, old in unsolved.items():
+                self._checkpoint()
+                self._solve(run, old)
         return self
 
     def audit(self, only: int | None = None) -> "Sweep":
