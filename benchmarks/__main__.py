@@ -8,7 +8,9 @@ from benchmarks import (
     against_release,
     commands,
     exports,
+    grading,
     judging,
+    limits,
     lookups,
     plain_design,
     plugins,
@@ -32,6 +34,8 @@ BENCHMARKS = {
     "export": exports.against_pyarrow,
     "export-all": exports.whole_domain,
     "export-readers": exports.slow_readers,
+    "grading": grading.grading,
+    "limits": limits.requests,
     "release": against_release.first_minutes,
     "plain": plain_design.sampled,
 }

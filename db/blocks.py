@@ -54,20 +54,6 @@ def has_validator_of(puzzle: Puzzle) -> ColumnElement[bool]:
     return and_(blocks.c.format == FORMAT, blocks.c.validator_version == puzzle.validator_version)
 
 
-def servable_after(
-    connection: Connection, domain: Domain, position: tuple[int, int, int], limit: int
-) -> list[Block]:
-    """The next blocks of a domain that today's validator has passed, and no audit withdrawn."""
-    query = (
-        _SELECT.where(blocks.c.puzzle == domain.puzzle.id, position < _POSITION)
-        # One lower bound only: given two, SQLite may seek to the first and scan from there.
-        .where(blocks.c.r <= domain.rows[-1], blocks.c.c.between(domain.cols[0], domain.cols[-1]))
-        .where(has_validator_of(domain.puzzle), ~blocks.c.damaged)
-        .order_by(*_POSITION.clauses)
-    )
-    return [Block._make(row) for row in connection.execute(query.limit(limit))]
-
-
 def covering(connection: Connection, puzzle: str, runs: Sequence[Run]) -> list[Block]:
     """The blocks that begin within `runs`, which are in order, and any that lie between them."""
     first, last = runs[0], runs[-1]

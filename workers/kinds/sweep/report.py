@@ -13,16 +13,21 @@ from workers.kinds.sweep.verification import Replay
 
 _CHECKS = {
     "steps": "moves were replayed by this job, from the bytes that are stored.",
-    "reused": "results were verified earlier by the same validator; checksums still match.",
-    "impossible": "impossible grids have a proof, checked against the grid.",
-    "searched": "small instances agree with a complete search.",
+    "reused": "results were verified earlier by the same versions; checksums still match.",
+    "impossible": "impossible grids have a certificate, checked against the grid.",
+    "searched": "instances of up to 16 cells agree with a complete search.",
     "unproven": "claims of impossibility have no proof, and are not served.",
+}
+_WITH_OWN_SEARCH = {
+    "impossible": "impossible grids have a certificate or a complete search that proves it.",
+    "searched": "instances agree with the plug-in's complete search.",
 }
 _DAMAGED = "damaged"
 
 
 def begin(puzzle: Puzzle) -> Findings:
-    return Findings(details={"standard_instances": Domain.standard(puzzle).instances})
+    standard, own_search = Domain.standard(puzzle).instances, puzzle.search is not None
+    return Findings(details={"standard_instances": standard, "own_search": own_search})
 
 
 def count(findings: Findings, puzzle: Puzzle, block: Block) -> None:
@@ -57,7 +62,8 @@ def count_damage(findings: Findings, run: Run) -> None:
 def of(findings: Findings, common: dict[str, Any]) -> Report:
     totals = findings.totals
     counts = {name: totals[name] for name in _CHECKS} | {"unproven": findings.unproven}
-    checks = [f"{counts[name]:,} {check}" for name, check in _CHECKS.items() if counts[name]]
+    wording = _CHECKS | _WITH_OWN_SEARCH if findings.details.get("own_search") else _CHECKS
+    checks = [f"{counts[name]:,} {check}" for name, check in wording.items() if counts[name]]
     sides = (name.split()[1:] for name in totals if name.startswith(_DAMAGED))
     own = {
         "solved": findings.accepted - counts["impossible"],
