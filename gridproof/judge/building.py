@@ -108,19 +108,17 @@ def expected_call(puzzle: Puzzle) -> str:
 
 def _lay_out(source: Source, folder: Path) -> Path:
     """Copy the source and the driver to `folder`, which is all that the sandbox shows of ours."""
-    files = {Path(source.file_name()): source.text.encode() + b"\n"}
-    files |= {
-        Path("driver", name): (_DRIVERS / name).read_bytes() for name in source.language.driver
-    }
+    copy, driver = folder / source.file_name(), folder / "driver"
+    files = {copy: source.text.encode() + b"\n"}
+    files |= {driver / name: (_DRIVERS / name).read_bytes() for name in source.language.driver}
     if source.language is PYTHON:
-        files[Path("driver/gridproof/engine/frames.py")] = Path(frames.__file__).read_bytes()
+        files[driver / "gridproof_frames.py"] = Path(frames.__file__).read_bytes()
+    driver.mkdir()
+    driver.chmod(0o755)  # Whatever the umask, the sandbox's user must be able to read these.
     for path, data in files.items():
-        for parent in reversed(path.parents[:-1]):
-            (folder / parent).mkdir(exist_ok=True)
-            (folder / parent).chmod(0o755)  # Whatever the umask, the sandbox's user must read it.
-        (folder / path).write_bytes(data)
-        (folder / path).chmod(0o644)
-    return folder / next(iter(files))
+        path.write_bytes(data)
+        path.chmod(0o644)
+    return copy
 
 
 def _inside(word: str, workspace: Workspace) -> str:

@@ -62,7 +62,7 @@ def test_it_sees_no_file_outside(tmp_path, canary):
 
 
 def test_it_cannot_import_the_reference_solver(tmp_path):
-    assert "ImportError" in refusal(tmp_path, "from gridproof import solve")
+    assert "ModuleNotFoundError" in refusal(tmp_path, "from gridproof import solve")
 
 
 def test_it_sees_no_variable(tmp_path, monkeypatch):

@@ -8,9 +8,12 @@ import traceback
 from collections.abc import Callable
 from pathlib import Path
 from types import CodeType, ModuleType
-from typing import Any, BinaryIO, NoReturn
+from typing import TYPE_CHECKING, Any, BinaryIO, NoReturn
 
-from gridproof.engine.frames import HEADER, Frame, answer_frame, end_frame, take_pipes
+if TYPE_CHECKING:
+    from gridproof.engine.frames import HEADER, Frame, answer_frame, end_frame, take_pipes
+else:  # The build puts a copy beside this script, since the sandbox does not show gridproof.
+    from gridproof_frames import HEADER, Frame, answer_frame, end_frame, take_pipes
 
 
 def main(copy: str, path: str, mode: str, *names: str) -> None:
