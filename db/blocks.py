@@ -1,29 +1,24 @@
-"""Read, write and withdraw blocks."""
+"""Read and withdraw blocks."""
 
 import secrets
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from sqlalchemy import (
     ColumnElement,
     Connection,
-    Executable,
     and_,
-    any_,
     bindparam,
     func,
     select,
     tuple_,
     update,
 )
-from sqlalchemy.dialects import postgresql, sqlite
-from sqlalchemy.types import ARRAY
+from sqlalchemy.types import Integer
 
 from db.block_format import FORMAT, Block
-from db.clock import NOW
 from db.schema import blocks, store
 from db.strict import Strict
-from gridproof.errors import Interrupted
 from gridproof.puzzle import Puzzle
 from gridproof.space import Domain, Position, Run
 
@@ -33,13 +28,20 @@ CACHE_TRUST_SECONDS = 0.1
 Key: TypeAlias = tuple[str, int, int, int]
 
 _NEIGHBOURS, _SMALL_BYTES = 50, 2**13
-_KEY = ("puzzle", "r", "c", "start")
+KEY = ("puzzle", "r", "c", "start")
 _POSITION = tuple_(blocks.c.r, blocks.c.c, blocks.c.start)
 _HAS_POSITION = [Strict(column).is_not(None) for column in _POSITION.clauses]
-_BY_KEY = [blocks.c[name] == bindparam(name) for name in _KEY]
+_BY_KEY = [blocks.c[name] == bindparam(name) for name in KEY]
 _SELECT = select(*(Strict(blocks.c[name]) for name in Block._fields))
 _SELECT_BY_KEY = _SELECT.where(*_BY_KEY)
 _SELECT_TIME_BY_KEY = select(Strict(blocks.c.verified_at)).where(*_BY_KEY)
+_BOUNDS = ("first_r", "first_c", "first_start", "last_r", "last_c", "last_start", "min_c", "max_c")
+_bounds = [bindparam(name, type_=Integer) for name in _BOUNDS]
+_SELECT_BETWEEN = _SELECT.where(
+    blocks.c.puzzle == bindparam("puzzle"),
+    _POSITION.between(tuple_(*_bounds[:3]), tuple_(*_bounds[3:6])),
+    blocks.c.c.between(_bounds[6], _bounds[7]),
+)
 
 
 def is_inside(domain: Domain) -> ColumnElement[bool]:
@@ -56,19 +58,14 @@ def has_validator_of(puzzle: Puzzle) -> ColumnElement[bool]:
 
 def covering(connection: Connection, puzzle: str, runs: Sequence[Run]) -> list[Block]:
     """The blocks that begin within `runs`, which are in order, and any that lie between them."""
-    first, last = runs[0], runs[-1]
-    query = _SELECT.where(
-        blocks.c.puzzle == puzzle,
-        _POSITION.between(
-            tuple_(first.R, first.C, first.start), tuple_(last.R, last.C, last.stop - 1)
-        ),
-        blocks.c.c.between(min(run.C for run in runs), max(run.C for run in runs)),
-    )
-    return [Block._make(row) for row in connection.execute(query)]
+    first, last, widths = runs[0], runs[-1], [run.C for run in runs]
+    bounds = (*first[:3], last.R, last.C, last.stop - 1, min(widths), max(widths))
+    given = dict(zip(_BOUNDS, bounds, strict=True), puzzle=puzzle)
+    return [Block._make(row) for row in connection.execute(_SELECT_BETWEEN, given)]
 
 
 def get(connection: Connection, key: Key) -> Block | None:
-    row = connection.execute(_SELECT_BY_KEY, dict(zip(_KEY, key, strict=True))).first()
+    row = connection.execute(_SELECT_BY_KEY, dict(zip(KEY, key, strict=True))).first()
     return None if row is None else Block._make(row)
 
 
@@ -93,69 +90,10 @@ def positions(connection: Connection, puzzle: str, only_damaged: bool = False) -
     return [Position(*row) for row in connection.execute(query.order_by(*_POSITION.clauses))]
 
 
-def put(
-    connection: Connection, new: Sequence[Block], job_id: str, replaced: Sequence[Block]
-) -> None:
-    """Store blocks in place of those that they were weighed against, and of no others.
-
-    `new` is in key order, so that overlapping jobs cannot deadlock.
-    """
-    if not new:
-        return
-    shared = {"job_id": job_id, "verified_at": connection.scalar(select(NOW))}
-    upsert = _upsert_rows if connection.dialect.name == "sqlite" else _upsert_arrays
-    if upsert(connection, new, shared, {old[:4]: old.checksum for old in replaced}) < len(new):
-        raise Interrupted("Another job has stored other results for these sizes meanwhile.")
-    if replaced:
-        invalidate_caches(connection)
-
-
-def _upsert_rows(
-    connection: Connection, new: Sequence[Block], shared: dict[str, Any], seen: dict[Any, bytes]
-) -> int:
-    rows = [block._asdict() | shared | {"seen": seen.get(block[:4])} for block in new]
-    statement = _or_replace(sqlite.insert(blocks), blocks.c.checksum == bindparam("seen"))
-    return connection.execute(statement, rows).rowcount
-
-
-def _upsert_arrays(
-    connection: Connection, new: Sequence[Block], shared: dict[str, Any], seen: dict[Any, bytes]
-) -> int:
-    """One statement, where executemany would open a pipeline.
-
-    PostgreSQL does not count a client that stalls in mid-pipeline as idle, so a frozen worker
-    would keep its locks.
-    """
-    columns = dict(zip(Block._fields, zip(*new, strict=True), strict=True))
-    source = select(
-        *(
-            bindparam(name, shared[name], blocks.c[name].type)
-            if name in shared
-            else func.unnest(bindparam(name, list(values), ARRAY(blocks.c[name].type)))
-            for name, values in columns.items()
-        )
-    )
-    insert = postgresql.insert(blocks).from_select(list(columns), source)
-    checksums = bindparam("seen", list(seen.values()), ARRAY(blocks.c.checksum.type))
-    statement = _or_replace(insert, blocks.c.checksum == any_(checksums))
-    return connection.execute(statement).rowcount
-
-
-def _or_replace(
-    insert: sqlite.Insert | postgresql.Insert, was_seen: ColumnElement[bool]
-) -> Executable:
-    same = blocks.c.checksum == insert.excluded.checksum
-    return insert.on_conflict_do_update(
-        index_elements=_KEY,
-        set_={name: insert.excluded[name] for name in Block._fields if name not in _KEY},
-        where=was_seen | same | Strict(blocks.c.checksum).is_(None),
-    ).execution_options(preserve_rowcount=True)
-
-
 def withdraw(connection: Connection, damaged: Sequence[Block]) -> None:
     """Stop serving these blocks, except any that have been rewritten since they were read."""
     for block in damaged:
-        same = [blocks.c[name] == getattr(block, name) for name in _KEY]
+        same = [blocks.c[name] == getattr(block, name) for name in KEY]
         unchanged = Strict(blocks.c.verified_at).is_not_distinct_from(block.verified_at)
         connection.execute(update(blocks).where(*same, unchanged).values(damaged=True))
     invalidate_caches(connection)
@@ -171,5 +109,5 @@ def generation(connection: Connection) -> int:
 
 
 def is_unchanged(connection: Connection, key: Key, verified_at: float) -> bool:
-    found = connection.scalar(_SELECT_TIME_BY_KEY, dict(zip(_KEY, key, strict=True)))
+    found = connection.scalar(_SELECT_TIME_BY_KEY, dict(zip(KEY, key, strict=True)))
     return bool(found == verified_at)

@@ -5,7 +5,7 @@ import socket
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
-from sqlalchemy import Connection, Row, delete, insert, select, update
+from sqlalchemy import Connection, Double, Row, bindparam, delete, insert, select, update
 
 from db.clock import NOW
 from db.jobs import JobRow, versions_of
@@ -13,15 +13,23 @@ from db.schema import ShardState, shards, workers
 
 WorkerRow: TypeAlias = Row[*tuple[Any, ...]]
 
+_DUE = {"renewed_at": NOW, "alive_until": NOW + bindparam("seconds", type_=Double)}
+_RENEW = update(workers).where(workers.c.id == bindparam("worker")).values(_DUE)
+_ALIVE = (
+    select(workers, shards.c.job_id, shards.c.number.label("shard"))
+    .outerjoin(shards, (shards.c.worker == workers.c.id) & (shards.c.state == ShardState.RUNNING))
+    # A renewal in the future is from before the clock was set back.
+    .where(workers.c.alive_until > NOW, workers.c.renewed_at < NOW + 1)
+    .order_by(workers.c.started_at, shards.c.deadline)
+)
+
 
 def check_in(connection: Connection, worker: str, seconds: float, **status: object) -> None:
     """`status` is the worker's `state`, `queues` and `versions`."""
-    status |= {"renewed_at": NOW, "alive_until": NOW + seconds}
-    if not connection.execute(
-        update(workers).where(workers.c.id == worker).values(status)
-    ).rowcount:
+    status["seconds"] = seconds
+    if not connection.execute(_RENEW, status | {"worker": worker}).rowcount:
         identity = {"id": worker, "host": socket.gethostname(), "pid": os.getpid()}
-        connection.execute(insert(workers).values(**identity, **status, started_at=NOW))
+        connection.execute(insert(workers).values(**identity, **_DUE, started_at=NOW), status)
 
 
 def suits(versions: Mapping[str, dict[str, int] | None], job: JobRow) -> bool:
@@ -38,13 +46,5 @@ def remove(connection: Connection, worker: str) -> None:
 
 def alive(connection: Connection) -> Sequence[WorkerRow]:
     """Each with the `job_id` and `shard` that it is running, if any."""
-    busy = (shards.c.worker == workers.c.id) & (shards.c.state == ShardState.RUNNING)
-    query = (
-        select(workers, shards.c.job_id, shards.c.number.label("shard"))
-        .outerjoin(shards, busy)
-        # A renewal in the future is from before the clock was set back.
-        .where(workers.c.alive_until > NOW, workers.c.renewed_at < NOW + 1)
-        .order_by(workers.c.started_at, shards.c.deadline)
-    )
     # A worker may still be named on a shard that it dropped in an outage. The newest one counts.
-    return list({row.id: row for row in connection.execute(query)}.values())
+    return list({row.id: row for row in connection.execute(_ALIVE)}.values())

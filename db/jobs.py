@@ -1,4 +1,4 @@
-"""A job's life: admitted, advanced by its shards, and then finished, stopped or reopened.
+"""A job's life once it is admitted: advanced by its shards, and then finished, stopped or reopened.
 
 Whatever changes both a job and its shards locks the job's row first. That one rule settles every
 race between committing, cancelling and recovering.
@@ -7,13 +7,17 @@ race between committing, cancelling and recovering.
 import re
 import secrets
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, TypeAlias
 
 from sqlalchemy import (
     ColumnElement,
     Connection,
+    Executable,
     Row,
+    Update,
+    bindparam,
     case,
     delete,
     exists,
@@ -25,7 +29,7 @@ from sqlalchemy import (
 )
 
 from db.clock import NOW
-from db.errors import Conflict, IdempotencyConflict, JobNotFound, TooManyJobs
+from db.errors import Conflict, JobNotFound
 from db.schema import (
     OPEN_JOB,
     OPEN_SHARD,
@@ -34,7 +38,6 @@ from db.schema import (
     chunks,
     jobs,
     shards,
-    store,
     webhooks,
 )
 from gridproof.errors import excerpt
@@ -44,6 +47,10 @@ from gridproof.space import Portion
 JobRow: TypeAlias = Row[*tuple[Any, ...]]
 
 _WITHOUT_FINDINGS = [column for column in jobs.c if column is not jobs.c.findings]
+# Building a statement costs more than running it, so those for every shard are built once.
+_HAS_OPEN_SHARDS = select(
+    exists().where(shards.c.job_id == bindparam("job"), shards.c.state.in_(OPEN_SHARD))
+)
 
 
 @dataclass(frozen=True)
@@ -55,17 +62,6 @@ class JobOptions:
     submitted_by: str | None = None
 
 
-@dataclass(frozen=True)
-class NewJob:
-    kind: str
-    puzzle: Puzzle
-    request: dict[str, Any]
-    options: JobOptions
-    urgent: bool
-    announce: bool
-    shared_by: dict[str, Any] | None
-
-
 def versions_of(subject: Puzzle | JobRow) -> dict[str, int]:
     return {name: getattr(subject, name) for name in ("solver_version", "validator_version")}
 
@@ -74,53 +70,15 @@ def has_versions(job: JobRow, puzzle: Puzzle) -> bool:
     return versions_of(job) == versions_of(puzzle)
 
 
-def earlier_or_vacancy(connection: Connection, new: NewJob, max_open: int) -> str | None:
-    """Return the id of an equal, earlier job. If there is none, raise unless there is room."""
-    if not (earlier := _earlier(connection, new)):
-        _require_vacancy(connection, new.urgent, max_open)
-    return earlier
-
-
-def admit(
-    connection: Connection, new: NewJob, queue: str, plan: Sequence[Portion], max_open: int
-) -> tuple[str, bool]:
-    """Write a job and its shards. Return its id, and False if that of an equal, earlier job."""
-    _lock_admission(connection)
-    if earlier := earlier_or_vacancy(connection, new, max_open):
-        return earlier, False
-
-    job_id = secrets.token_hex(6)
-    connection.execute(
-        insert(jobs).values(
-            id=job_id,
-            kind=new.kind,
-            puzzle=new.puzzle.id,
-            request=new.request,
-            urgent=new.urgent,
-            announce=new.announce,
-            **asdict(new.options),
-            **versions_of(new.puzzle),
-            state="queued",
-            total=sum(shard.instances for shard in plan),
-            cost=sum(shard.cost for shard in plan),
-            created_at=NOW,
-            updated_at=NOW,
-        )
-    )
-    common = {"job_id": job_id, "queue": queue, "urgent": new.urgent, "state": "pending"}
-    rows = [{"number": n, **common, **shard._asdict()} for n, shard in enumerate(plan)]
-    connection.execute(insert(shards), rows)
-    return job_id, True
-
-
 def get(
     connection: Connection, job_id: str, *, findings: bool = False, lock: bool = False
 ) -> JobRow:
-    query = select(*(jobs.c if findings else _WITHOUT_FINDINGS)).where(jobs.c.id == job_id)
-    if lock:
-        # Not FOR UPDATE, which would wait for everyone inserting blocks that refer to this job.
-        query = query.with_for_update(key_share=True)
-    job = connection.execute(query).first() if re.fullmatch("[0-9a-f]+", job_id) else None
+    query = _get_statement(findings, lock)
+    job = (
+        connection.execute(query, {"job": job_id}).first()
+        if re.fullmatch("[0-9a-f]+", job_id)
+        else None
+    )
     if job is None:
         raise JobNotFound(f"There is no job {excerpt(job_id)}.", field="id")
     return job
@@ -176,22 +134,11 @@ def start(connection: Connection, job_id: str) -> None:
     _change(connection, job_id, ("queued",), state="running", started_at=started_at)
 
 
-def advance(
-    connection: Connection, job_id: str, *, instances: int, cost: int, since: float, **found: Any
-) -> None:
+def advance(connection: Connection, job_id: str, done: Portion, since: float, **found: Any) -> None:
     """Add work that went on from `since` until now. The last shard's finishes the job."""
-    counted_until = case((jobs.c.updated_at > since, jobs.c.updated_at), else_=since)
-    _change(
-        connection,
-        job_id,
-        ("running",),
-        done=jobs.c.done + instances,
-        cost_done=jobs.c.cost_done + cost,
-        active_seconds=jobs.c.active_seconds + _elapsed(counted_until),
-        **found,
-    )
-    unfinished = exists().where(shards.c.job_id == job_id, shards.c.state.in_(OPEN_SHARD))
-    if not connection.scalar(select(unfinished)):
+    work = {"more_done": done.instances, "more_cost": done.cost, "since": since}
+    connection.execute(_advance_statement(), {"job": job_id, **work, **found})
+    if not connection.scalar(_HAS_OPEN_SHARDS, {"job": job_id}):
         _end(connection, job_id, state="succeeded")
 
 
@@ -212,25 +159,14 @@ def fail(connection: Connection, job_id: str, code: str, error: str) -> None:
     _stop(connection, job_id, state="failed", error_code=code, error=error)
 
 
-def retry(connection: Connection, job_id: str, max_open: int) -> bool:
-    """Reopen the shards that did not commit. Return False if the job was open already."""
-    _lock_admission(connection)
-    job = get(connection, job_id, lock=True)
-    if job.state == "succeeded":
-        raise Conflict(
-            f"Job {job_id} ran to its end, so nothing is left to retry. Start a new one."
-        )
-    if job.state in OPEN_JOB:
-        return False
-    _require_vacancy(connection, job.urgent, max_open)
+def reopen(connection: Connection, job_id: str) -> None:
     cleared = dict.fromkeys(("error", "error_code", "finished_at"))
-    _change(connection, job_id, (job.state,), state="queued", **cleared)
+    _change(connection, job_id, ("failed", "cancelled"), state="queued", **cleared)
     connection.execute(
         update(shards)
         .where(shards.c.job_id == job_id, shards.c.state == ShardState.STOPPED)
         .values(state=ShardState.PENDING, failures=0, interruptions=0)
     )
-    return True
 
 
 def start_over(connection: Connection, job_id: str, puzzle: Puzzle) -> None:
@@ -261,12 +197,33 @@ def close_shards(connection: Connection, job_id: str, state: ShardState, after: 
     connection.execute(update(shards).where(*still_open).values(state=state))
 
 
-def _change(connection: Connection, job_id: str, states: Sequence[str], **values: Any) -> bool:
-    change = update(jobs).where(jobs.c.id == job_id, jobs.c.state.in_(states))
-    result = connection.execute(
-        change.values(revision=jobs.c.revision + 1, updated_at=NOW, **values)
+@cache
+def _get_statement(findings: bool, lock: bool) -> Executable:
+    query = select(*(jobs.c if findings else _WITHOUT_FINDINGS)).where(
+        jobs.c.id == bindparam("job")
     )
-    return result.rowcount > 0
+    # Not FOR UPDATE, which would wait for everyone inserting blocks that refer to this job.
+    return query.with_for_update(key_share=True) if lock else query
+
+
+@cache
+def _advance_statement() -> Update:
+    since = bindparam("since", type_=jobs.c.updated_at.type)
+    counted_until = case((jobs.c.updated_at > since, jobs.c.updated_at), else_=since)
+    return _in_state(("running",)).values(
+        done=jobs.c.done + bindparam("more_done"),
+        cost_done=jobs.c.cost_done + bindparam("more_cost"),
+        active_seconds=jobs.c.active_seconds + _elapsed(counted_until),
+    )
+
+
+def _in_state(states: Sequence[str]) -> Update:
+    change = update(jobs).where(jobs.c.id == bindparam("job"), jobs.c.state.in_(states))
+    return change.values(revision=jobs.c.revision + 1, updated_at=NOW)
+
+
+def _change(connection: Connection, job_id: str, states: Sequence[str], **values: Any) -> bool:
+    return connection.execute(_in_state(states).values(values), {"job": job_id}).rowcount > 0
 
 
 def _stop(connection: Connection, job_id: str, **values: Any) -> None:
@@ -285,40 +242,3 @@ def _end(connection: Connection, job_id: str, **values: Any) -> bool:
 
 def _elapsed(since: ColumnElement[float]) -> ColumnElement[float]:
     return case((since < NOW, NOW - since), else_=0)  # the clock may have been set back
-
-
-def _lock_admission(connection: Connection) -> None:
-    connection.execute(select(store.c.id).with_for_update())
-
-
-def _earlier(connection: Connection, new: NewJob) -> str | None:
-    key, subject = new.options.idempotency_key, {"kind": new.kind, "puzzle": new.puzzle.id}
-    if key is not None:
-        keyed = newest(connection, idempotency_key=[key])
-        repeated = subject | {"request": new.request} | asdict(new.options)
-        if keyed and not _has(keyed[0]._asdict(), repeated):
-            raise IdempotencyConflict(
-                f"This Idempotency-Key belongs to job {keyed[0].id}, whose request was different.",
-                field="Idempotency-Key",
-            )
-        return keyed[0].id if keyed else None
-    if new.shared_by is not None:
-        alike = subject | versions_of(new.puzzle) | {"labels": new.options.labels}
-        for job in newest(connection, state=OPEN_JOB, urgent=[new.urgent]):
-            if _has(job._asdict(), alike) and _has(job.request, new.shared_by):
-                return str(job.id)
-    return None
-
-
-def _has(fields: Mapping[str, Any], wanted: Mapping[str, Any]) -> bool:
-    return all(fields.get(name) == value for name, value in wanted.items())
-
-
-def _require_vacancy(connection: Connection, urgent: bool, max_open: int) -> None:
-    """Single answers are counted apart, so that a full queue of sweeps cannot shut them out."""
-    query = select(func.count()).where(jobs.c.state.in_(OPEN_JOB), jobs.c.urgent == urgent)
-    if connection.execute(query).scalar_one() >= max_open:
-        raise TooManyJobs(
-            f"The limit of {max_open:,} open jobs (GRIDPROOF_MAX_OPEN_JOBS) is reached. "
-            "Wait for one to finish, or cancel one."
-        )

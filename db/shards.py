@@ -9,7 +9,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, exists, func, insert, select, update
+from sqlalchemy import (
+    Connection,
+    Double,
+    Executable,
+    Row,
+    bindparam,
+    exists,
+    func,
+    insert,
+    select,
+    update,
+)
 
 from db import jobs
 from db.clock import NOW
@@ -25,6 +36,62 @@ _IN_FLIGHT = shards.c.state.in_((ShardState.PUBLISHED, ShardState.RUNNING))
 _OVERDUE = (shards.c.deadline < NOW) | (shards.c.renewed_at > NOW + 1)
 _LEASE = shards.c["job_id", "id", "number", "attempt"]
 _CLAIMABLE = shards.c.state.in_((ShardState.PENDING, ShardState.PUBLISHED))
+_PENDING = shards.c.state == ShardState.PENDING
+_THE_SHARD = shards.c.id == bindparam("shard")
+_THE_ATTEMPT = (attempts.c.shard_id == bindparam("shard")) & (
+    attempts.c.number == bindparam("held_by")
+)
+_DUE = {"renewed_at": NOW, "deadline": NOW + bindparam("seconds", type_=Double)}
+
+# Building a statement costs more than running it, so those for every shard or tick are built once.
+_OPEN_JOBS = (
+    select(
+        *job_table.c[
+            "id", "puzzle", "urgent", "active_seconds", "solver_version", "validator_version"
+        ],
+        select(shards.c.queue)
+        .where(shards.c.job_id == job_table.c.id, _PENDING)
+        .limit(1)
+        .label("queue"),
+    )
+    .where(job_table.c.state.in_(OPEN_JOB))
+    .order_by(job_table.c.created_at)
+)
+_OPEN_COUNTS = (
+    select(shards.c.queue, shards.c.state, func.count().label("number"))
+    .where(shards.c.state.in_(OPEN_SHARD))
+    .group_by(shards.c.queue, shards.c.state)
+)
+_QUEUES_IN_FLIGHT = select(shards.c.queue).where(_IN_FLIGHT)
+_OVERDUE_LEASES = select(shards.c.state, *_LEASE).where(_IN_FLIGHT, _OVERDUE)
+_NEXT_PENDING = (
+    select(shards.c.id)
+    .where(shards.c.job_id == bindparam("job"), _PENDING)
+    .order_by(shards.c.number)
+    .limit(bindparam("limit"))
+    .with_for_update(skip_locked=True)
+)
+_PUBLISH = (
+    update(shards)
+    .where(shards.c.id.in_(bindparam("ids")))
+    .values(state=ShardState.PUBLISHED, **_DUE)
+)
+_JOB_OF_CLAIMABLE = select(shards.c.job_id).where(_THE_SHARD, _CLAIMABLE)
+_CLAIM = (
+    update(shards)
+    .where(_THE_SHARD, _CLAIMABLE)
+    .values(state=ShardState.RUNNING, attempt=shards.c.attempt + 1, **_DUE)
+    .returning(shards, NOW.label("now"))
+)
+_FENCED = (
+    update(shards)
+    .where(_THE_SHARD, shards.c.job_id == bindparam("job"))
+    .where(shards.c.state == ShardState.RUNNING, shards.c.attempt == bindparam("held_by"))
+    .returning(shards.c.failures, shards.c.interruptions)
+)
+_RENEW = _FENCED.values(_DUE)
+_BEGIN_ATTEMPT = insert(attempts)
+_END_ATTEMPT = update(attempts).where(_THE_ATTEMPT).values(finished_at=NOW)
 
 
 @dataclass(frozen=True)
@@ -55,30 +122,18 @@ class Claim(Lease):
 
 def waiting_jobs(connection: Connection) -> Sequence[jobs.JobRow]:
     """The jobs that have pending shards, each with the `queue` that those belong in."""
-    pending = (shards.c.job_id == job_table.c.id) & (shards.c.state == ShardState.PENDING)
-    queue = select(shards.c.queue).where(pending).limit(1).scalar_subquery().label("queue")
-    names = ("id", "puzzle", "urgent", "active_seconds", "solver_version", "validator_version")
-    query = select(*job_table.c[names], queue).where(job_table.c.state.in_(OPEN_JOB))
-    return [job for job in connection.execute(query.order_by(job_table.c.created_at)) if job.queue]
+    return [job for job in connection.execute(_OPEN_JOBS) if job.queue]
 
 
 def in_flight(connection: Connection) -> Counter[str]:
     """How many shards of each queue are published or running."""
-    return Counter(connection.scalars(select(shards.c.queue).where(_IN_FLIGHT)))
+    return Counter(connection.scalars(_QUEUES_IN_FLIGHT))
 
 
 def publish(connection: Connection, job_id: str, limit: int, patience: float) -> list[int]:
     """Mark a job's next pending shards, which have `patience` seconds to be claimed."""
-    chosen = (
-        select(shards.c.id)
-        .where(shards.c.job_id == job_id, shards.c.state == ShardState.PENDING)
-        .order_by(shards.c.number)
-        .limit(limit)
-        .with_for_update(skip_locked=True)
-    )
-    ids = list(connection.scalars(chosen))
-    change = update(shards).where(shards.c.id.in_(ids))
-    connection.execute(change.values(state=ShardState.PUBLISHED, **_due_in(patience)))
+    if ids := list(connection.scalars(_NEXT_PENDING, {"job": job_id, "limit": limit})):
+        connection.execute(_PUBLISH, {"ids": ids, "seconds": patience})
     return ids
 
 
@@ -97,7 +152,7 @@ def unpublish(
 
 def job_of_claimable(connection: Connection, shard_id: int) -> jobs.JobRow | None:
     """Lock the shard's job, unless the shard is done, stopped or someone else's."""
-    job_id = connection.scalar(select(shards.c.job_id).where(shards.c.id == shard_id, _CLAIMABLE))
+    job_id = connection.scalar(_JOB_OF_CLAIMABLE, {"shard": shard_id})
     return None if job_id is None else jobs.get(connection, job_id, lock=True)
 
 
@@ -106,16 +161,12 @@ def claim(
 ) -> Claim | None:
     """Take a shard of a job that `job_of_claimable` has locked, unless another worker was first."""
     shard = connection.execute(
-        update(shards)
-        .where(shards.c.id == shard_id, _CLAIMABLE)
-        .values(state=ShardState.RUNNING, attempt=shards.c.attempt + 1)
-        .values(worker=worker, **_due_in(seconds))
-        .returning(shards, NOW.label("now"))
+        _CLAIM, {"shard": shard_id, "worker": worker, "seconds": seconds}
     ).first()
     if shard is None:
         return None
     attempt = {"shard_id": shard_id, "number": shard.attempt, "worker": worker}
-    connection.execute(insert(attempts), attempt | {"outcome": "running", "started_at": shard.now})
+    connection.execute(_BEGIN_ATTEMPT, attempt | {"outcome": "running", "started_at": shard.now})
     if job.state == "queued":
         jobs.start(connection, job.id)
     return Claim(
@@ -132,22 +183,23 @@ def claim(
 
 
 def renew(connection: Connection, lease: Lease, seconds: float) -> None:
-    _change(connection, lease, **_due_in(seconds))
+    _change(connection, lease, _RENEW, seconds=seconds)
 
 
 def confirm(connection: Connection, lease: Lease, progressed: bool) -> None:
     """Raise unless the lease still holds, and keep it so until the transaction ends."""
     forgotten = {"failures": 0, "interruptions": 0} if progressed else {}
-    _change(connection, lease, attempt=lease.attempt, **forgotten)
+    _change(connection, lease, _FENCED, attempt=lease.attempt, **forgotten)
 
 
 def require_overdue(connection: Connection, lease: Lease) -> None:
     """Raise if the lease was renewed after it had been seen to run out."""
-    _change(connection, lease, _OVERDUE, attempt=lease.attempt)
+    _change(connection, lease, _FENCED.where(_OVERDUE), attempt=lease.attempt)
 
 
 def finish(connection: Connection, lease: Lease) -> None:
-    _end(connection, lease, "committed", None, state=ShardState.DONE)
+    _change(connection, lease, state=ShardState.DONE)
+    _end_attempt(connection, lease, "committed", None)
 
 
 def divide(connection: Connection, lease: Lease, done: Portion, rest: Portion, skip: bool) -> None:
@@ -161,8 +213,9 @@ def divide(connection: Connection, lease: Lease, done: Portion, rest: Portion, s
 
 def hand_back(connection: Connection, lease: Lease, code: str, cause: str) -> None:
     """Give the shard up through no fault of its own. Too often in a row, that fails the job."""
-    values = {"state": ShardState.PENDING, "interruptions": shards.c.interruptions + 1}
-    count = _end(connection, lease, "stopped", None, **values).interruptions
+    counting = _FENCED.values(interruptions=shards.c.interruptions + 1)
+    count = _change(connection, lease, counting, state=ShardState.PENDING).interruptions
+    _end_attempt(connection, lease, "stopped", None)
     if count >= MAX_INTERRUPTIONS:
         history = f"Shard {lease.number} was handed back {count} times without progress. "
         jobs.fail(connection, lease.job_id, code, history + cause)
@@ -170,8 +223,9 @@ def hand_back(connection: Connection, lease: Lease, code: str, cause: str) -> No
 
 def fail(connection: Connection, lease: Lease, code: str, error: str, max_attempts: int) -> None:
     """Count a failed attempt. The one that uses up `max_attempts` fails the job."""
-    values = {"state": ShardState.PENDING, "failures": shards.c.failures + 1}
-    failures = _end(connection, lease, "failed", error, **values).failures
+    counting = _FENCED.values(failures=shards.c.failures + 1)
+    failures = _change(connection, lease, counting, state=ShardState.PENDING).failures
+    _end_attempt(connection, lease, "failed", error)
     if failures >= max_attempts:
         history = f"Shard {lease.number} failed {failures} times. " if failures > 1 else ""
         jobs.fail(connection, lease.job_id, code, history + error)
@@ -180,21 +234,20 @@ def fail(connection: Connection, lease: Lease, code: str, error: str, max_attemp
 def excuse(connection: Connection, lease: Lease) -> None:
     """A worker that was given up for lost is back, so its attempt was a pause and no failure."""
     jobs.get(connection, lease.job_id, lock=True)
-    failed = exists().where(*_attempt(lease), attempts.c.outcome == "failed")
+    failed = exists().where(_THE_ATTEMPT, attempts.c.outcome == "failed")
     connection.execute(
         update(shards)
         .where(shards.c.id == lease.shard_id, failed, shards.c.failures > 0)
         .where(shards.c.interruptions < MAX_INTERRUPTIONS)
-        .values(failures=shards.c.failures - 1, interruptions=shards.c.interruptions + 1)
+        .values(failures=shards.c.failures - 1, interruptions=shards.c.interruptions + 1),
+        _attempt(lease),
     )
 
 
 def overdue(connection: Connection) -> dict[ShardState, list[Lease]]:
     """The published shards that nobody claimed in time, and the leases that have run out."""
     found: dict[ShardState, list[Lease]] = defaultdict(list)
-    for state, *lease in connection.execute(
-        select(shards.c.state, *_LEASE).where(_IN_FLIGHT, _OVERDUE)
-    ):
+    for state, *lease in connection.execute(_OVERDUE_LEASES):
         found[state].append(Lease(*lease))
     return found
 
@@ -206,9 +259,7 @@ def leases_of(connection: Connection, worker: str) -> list[Lease]:
 
 def open_counts(connection: Connection) -> Sequence[Row[*tuple[Any, ...]]]:
     """The `number` of open shards, by `queue` and `state`."""
-    group = (shards.c.queue, shards.c.state)
-    query = select(*group, func.count().label("number"))
-    return connection.execute(query.where(shards.c.state.in_(OPEN_SHARD)).group_by(*group)).all()
+    return connection.execute(_OPEN_COUNTS).all()
 
 
 def runs_of(connection: Connection, job_ids: Sequence[str], state: ShardState) -> list[Run]:
@@ -232,35 +283,20 @@ def attempts_of(
     return connection.execute(query.offset(offset).limit(limit)).all()
 
 
-def _due_in(seconds: float) -> dict[str, Any]:
-    return {"renewed_at": NOW, "deadline": NOW + seconds}
-
-
-def _attempt(lease: Lease) -> tuple[ColumnElement[bool], ...]:
-    return attempts.c.shard_id == lease.shard_id, attempts.c.number == lease.attempt
+def _attempt(lease: Lease) -> dict[str, object]:
+    return {"shard": lease.shard_id, "held_by": lease.attempt}
 
 
 def _change(
-    connection: Connection, lease: Lease, *conditions: ColumnElement[bool], **values: Any
+    connection: Connection, lease: Lease, fenced: Executable = _FENCED, **values: object
 ) -> Row[*tuple[Any, ...]]:
     """Change a shard, but only for the attempt that holds it. Return its counts of mishaps."""
     jobs.get(connection, lease.job_id, lock=True)
-    changed = connection.execute(
-        update(shards)
-        .where(shards.c.id == lease.shard_id, shards.c.job_id == lease.job_id, *conditions)
-        .where(shards.c.state == ShardState.RUNNING, shards.c.attempt == lease.attempt)
-        .values(**values)
-        .returning(shards.c.failures, shards.c.interruptions)
-    ).first()
+    changed = connection.execute(fenced, _attempt(lease) | {"job": lease.job_id} | values).first()
     if changed is None:
         raise LeaseLost(f"Attempt {lease.attempt} no longer holds shard {lease.number}.")
     return changed
 
 
-def _end(
-    connection: Connection, lease: Lease, outcome: str, error: str | None, **values: Any
-) -> Row[*tuple[Any, ...]]:
-    changed = _change(connection, lease, **values)
-    ending = update(attempts).where(*_attempt(lease))
-    connection.execute(ending.values(outcome=outcome, error=error, finished_at=NOW))
-    return changed
+def _end_attempt(connection: Connection, lease: Lease, outcome: str, error: str | None) -> None:
+    connection.execute(_END_ATTEMPT, _attempt(lease) | {"outcome": outcome, "error": error})

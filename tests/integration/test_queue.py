@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import update
 
-from db import fleet, jobs, pruning, schema, shards
+from db import admission, fleet, jobs, pruning, schema, shards
 from db.errors import Conflict, JobNotFound, LeaseLost, TooManyJobs
 from db.jobs import JobOptions
 from gridproof.errors import LimitExceeded
@@ -158,7 +158,7 @@ def test_attempts_are_bounded_and_retry_goes_on_with_what_is_left(store):
     assert "lease ran out" in job.error
     assert store.claim(job_id, 2) is None
 
-    store.do(jobs.retry, job_id, 10)
+    store.do(admission.retry, job_id, 10)
     assert store.shards(job_id)[:3] == ["pending", "done", "pending"]
     assert (store.run_all(job_id).solved, store.job(job_id).error) == (225, None)
 
@@ -189,7 +189,7 @@ def test_an_attempt_from_before_a_cancel_cannot_commit_after_the_retry(store):
     job_id = store.submit()
     old = store.claim(job_id)
     store.do(jobs.cancel, job_id)
-    store.do(jobs.retry, job_id, 10)
+    store.do(admission.retry, job_id, 10)
     with pytest.raises(LeaseLost):
         store.run(old)
 
@@ -200,7 +200,7 @@ def test_a_finished_job_can_be_neither_cancelled_nor_retried(store):
     with pytest.raises(Conflict):
         store.do(jobs.cancel, job_id)
     with pytest.raises(Conflict):
-        store.do(jobs.retry, job_id, 10)
+        store.do(admission.retry, job_id, 10)
 
 
 def test_racing_requests_respect_the_key_and_the_limit_on_open_jobs(store):

@@ -51,12 +51,6 @@ def _commit(attempt: Attempt[Any], outcome: Outcome) -> None:
         KINDS[job.kind].merge(attempt, findings, outcome.findings)
         if outcome.total is not None:
             jobs.set_progress(connection, job.id, total=outcome.total, done=0, cost_done=0)
-        jobs.advance(
-            connection,
-            job.id,
-            instances=outcome.total or done.instances,
-            cost=done.cost,
-            since=claim.started_at,
-            findings=findings.to_json(),
-            verdict=findings.verdict,
-        )
+            done = done._replace(instances=outcome.total)
+        found = {"findings": findings.to_json(), "verdict": findings.verdict}
+        jobs.advance(connection, job.id, done, since=claim.started_at, **found)

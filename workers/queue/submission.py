@@ -8,9 +8,10 @@ from typing import IO
 
 import xxhash
 
-from db import files, jobs
+from db import admission, files, jobs
+from db.admission import NewJob
 from db.database import Database
-from db.jobs import JobOptions, JobRow, NewJob
+from db.jobs import JobOptions, JobRow
 from gridproof import registry
 from gridproof.puzzle import Puzzle
 from gridproof.settings import Settings
@@ -45,7 +46,7 @@ class Submitter:
             announce=self.settings.webhook_url is not None and not urgent,
         )
         with self.database.read() as connection:  # admission asks again, but planning is slow
-            if earlier := jobs.earlier_or_vacancy(connection, new, max_open):
+            if earlier := admission.earlier_or_vacancy(connection, new, max_open):
                 return earlier
         plan = kind.plan(Order(request, puzzle, self.database, self.settings))
         self.database.require_room()
@@ -53,7 +54,7 @@ class Submitter:
             files.compressed(upload) if upload else nullcontext() as pieces,
             self.database.write() as connection,
         ):
-            job_id, is_new = jobs.admit(connection, new, kind.queue(puzzle.id), plan, max_open)
+            job_id, is_new = admission.admit(connection, new, kind.queue(puzzle.id), plan, max_open)
             if pieces and is_new:
                 files.put(connection, job_id, "upload", pieces)
         return job_id
@@ -63,7 +64,7 @@ class Submitter:
         puzzle = registry.get(job.puzzle)
         self.database.require_room()
         with self.database.write() as connection:
-            if not jobs.retry(connection, job.id, self.settings.max_open_jobs):
+            if not admission.retry(connection, job.id, self.settings.max_open_jobs):
                 return
             if not (
                 jobs.has_versions(job, puzzle)

@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from db import blocks, coverage, shards
+from db import blocks, coverage, shards, upsert
 from db.block_format import block_around
 from db.jobs import JobRow
 from db.schema import ShardState
@@ -113,6 +113,6 @@ def _sweep(attempt: Attempt[SweepRequest], runs: list[Run]) -> Sweep:
 
 def _outcome(attempt: Attempt[SweepRequest], sweep: Sweep) -> Outcome:
     def store(connection: Connection) -> None:
-        blocks.put(connection, sweep.new, attempt.claim.job_id, sweep.replaced)
+        upsert.put(connection, sweep.new, attempt.claim.job_id, sweep.replaced)
 
     return Outcome(sweep.findings, store)
