@@ -4,18 +4,23 @@ These routes serve files and need no token. All data comes from the public API. 
 
 - `main.js`: the table of pages.
 - `pages/`: one file for each URL.
+- `kinds/`: how each kind of job is named and reported. `table.js` lists them.
 - `parts/`: what pages are put together from.
 - `board/`: drawing and replaying grids. `generic-view.js` describes a puzzle's `view.js`.
 - `core/`: elements, requests, polling, routing and wording.
 """
 
+import html
 from importlib.resources import files
 from pathlib import Path
+from string import Template
 from typing import Any
+from urllib.parse import urlsplit
 
 from fastapi import APIRouter, FastAPI, Request, Response
-from fastapi.responses import FileResponse
+from fastapi.responses import FileResponse, HTMLResponse
 from fastapi.staticfiles import StaticFiles
+from starlette.types import Receive, Scope, Send
 
 from gridproof import registry
 
@@ -26,9 +31,12 @@ _PAGES = (
     "/jobs/{id}",
     "/jobs/{id}/report",
     "/jobs/{id}/failures/{number}",
+    "/jobs/{id}/rejections/{number}",
     "/answers",
     "/check",
     "/grade",
+    "/judge",
+    "/admin",
 )
 # Otherwise a browser would mix the modules of two releases after an upgrade.
 _REVALIDATE = {"cache-control": "no-cache"}
@@ -37,21 +45,27 @@ _router = APIRouter(include_in_schema=False)
 
 
 def install(app: FastAPI) -> None:
+    async def not_found(scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http" and _wants_a_page(request := Request(scope)):
+            return await _document("index.html", request, status=404)(scope, receive, send)
+        return await app.router.not_found(scope, receive, send)
+
     for path in _PAGES:
         app.add_api_route(path, get_page, include_in_schema=False)
     app.include_router(_router)
     app.mount("/static", _Files(directory=_STATIC))
     app.mount("/swagger", _Files(packages=[("fastapi_swagger", "resources")]))
+    app.router.default = not_found
 
 
-async def get_page() -> Response:
+def get_page(request: Request) -> Response:
     """Every page is the same document, whose script reads the URL."""
-    return FileResponse(_STATIC / "index.html", headers=_REVALIDATE)
+    return _document("index.html", request)
 
 
 @_router.get("/docs")
-async def get_docs() -> Response:
-    return FileResponse(_STATIC / "docs.html", headers=_REVALIDATE)
+def get_docs(request: Request) -> Response:
+    return _document("docs.html", request)
 
 
 @_router.get("/dashboard/access")
@@ -67,6 +81,19 @@ async def get_view(puzzle_id: str) -> Response:
     puzzle = registry.BUILTIN.get(puzzle_id)
     view = files(puzzle.package) / "view.js" if puzzle else _STATIC / "board" / "generic-view.js"
     return FileResponse(str(view), headers=_REVALIDATE)
+
+
+def _document(name: str, request: Request, status: int = 200) -> Response:
+    """Fill in `$root`, the path under which a proxy shows this server to browsers."""
+    root = urlsplit(request.app.state.context.settings.public_url or "").path.rstrip("/")
+    text = Template((_STATIC / name).read_text("utf-8")).substitute(root=html.escape(root))
+    return HTMLResponse(text, status, _REVALIDATE)
+
+
+def _wants_a_page(request: Request) -> bool:
+    """A person in a browser gets a page for an unknown address, and a program gets JSON."""
+    from_browser = request.method == "GET" and "text/html" in request.headers.get("accept", "")
+    return from_browser and not request.scope["path"].startswith("/v1/")
 
 
 class _Files(StaticFiles):

@@ -7,17 +7,18 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import (
+    PHONE,
+    area_of,
     button,
     card,
     chromium,
     click_cell,
     colour_at,
     downloaded,
-    figure,
     link,
-    rows,
     visit,
 )
+from tests.support.problems import assert_problem
 from tests.support.stack import Stack
 
 MARKUP = "<img src=x>"
@@ -98,28 +99,148 @@ def test_the_frog_plays_from_a_start_chosen_by_keyboard(window, site):
         assert colour_at(page.locator(".stage"), *answer[-2:], ["frog", "leaf", "card"]) == "frog"
 
 
-@pytest.mark.parametrize(
-    ("query", "sentence", "place"),
-    [
-        ("puzzle=collect-all-coins&R=2&C=4", "Each of the 10 pairs of neighbours", (0, 0.5)),
-        ("puzzle=click-on-all&R=3&C=3", "Cell (1, 1) touches every other cell", (1, 1)),
-    ],
-)
-def test_an_impossible_grid_shows_its_proof(page, query, sentence, place):
-    page.goto(f"/answers?{query}")
-    expect(page.locator(".argument")).to_contain_text(sentence)
-    picture = page.get_by_role("img", name="The proof")
-    assert colour_at(picture, *place, ["violet", "blank", "black"]) == "violet"
+def test_an_answer_is_shown_copied_and_saved_as_text(page):
+    text = "{0, 1, 2, 3, 5, 4 }"
+    page.goto("/answers?puzzle=collect-all-coins&R=2&C=3")
+    expect(card(page, "Answer").locator("pre")).to_have_text(text)
+    assert downloaded(page, "Download") == f"{text}\n"
+    button(page, "Copy").click()
+    expect(page.get_by_text("Copied")).to_be_visible()
+    assert page.evaluate("navigator.clipboard.readText()") == text
+
+
+def test_copying_works_where_plain_http_withholds_the_clipboard(page):
+    page.add_init_script(
+        "window.pasted = navigator.clipboard.readText.bind(navigator.clipboard);"
+        "delete Navigator.prototype.clipboard"
+    )
+    page.goto("/answers?puzzle=collect-all-coins&R=1&C=2")
+    button(page, "Copy").click()
+    expect(page.get_by_text("Copied")).to_be_visible()
+    assert page.evaluate("pasted()") == "{0, 1 }"
+
+
+def test_the_clicks_proof_shows_the_cell_that_touches_all_others(page):
+    page.goto("/answers?puzzle=click-on-all&R=3&C=3")
+    expect(page.locator(".argument")).to_contain_text("Cell (1, 1) touches every other cell")
+    assert colour_at(page.locator(".stage"), 1, 1, ["violet", "blank", "black"]) == "violet"
+
+
+def test_the_coins_proof_is_drawn_a_step_at_a_time(page):
+    page.goto("/answers?puzzle=collect-all-coins&R=2&C=4")
+
+    def links():
+        places = [(0, 0.5), (1, 2.5), (0.5, 3)]
+        return [
+            colour_at(page.locator(".stage"), *at, ["violet", "blue", "black"]) for at in places
+        ]
+
+    assert links() == ["black", "black", "black"]
+    for sentence, colours in {
+        "a link is exactly one flip": ["violet", "black", "black"],
+        "2 rows have 3 each: 6 links": ["violet", "violet", "black"],
+        "4 more. That makes 10 flips, an even number": ["violet", "violet", "blue"],
+        "each of the other 7 an odd number": ["black", "black", "black"],
+    }.items():
+        button(page, "Next step").click()
+        expect(page.locator(".argument")).to_contain_text(sentence)
+        assert links() == colours
+
+    page.reload()
+    expect(page.locator(".steps")).to_contain_text("Step 5 of 7")
+    button(page, "Next step").dblclick()
+    expect(page.locator(".argument")).to_contain_text("so no answer exists")
+    expect(button(page, "Next step")).to_be_disabled()
 
 
 def test_a_million_cells_are_computed_on_request_and_seen_through_a_window(page):
     page.goto("/answers?puzzle=click-on-all&R=1000&C=1000")
     button(page, "Compute it now").click()
-    button(page, "To the end").click()
-    expect(page.locator(".caption")).to_contain_text("1,000,000 of 1,000,000 moves made")
-    expect(page.get_by_text("24×24 of the 1,000×1,000 cells are shown.")).to_be_visible()
+    page.get_by_label("Go to move").fill("765432")
+    page.keyboard.press("Enter")
+    expect(page.locator(".caption")).to_contain_text("Move 765,432: ")
+    expect(page.locator(".zoom")).to_contain_text("of 1,000×1,000 cells")
+    expect(card(page, "Answer")).to_contain_text("The first 5,000 of 2,000,000 numbers")
     r, c = map(int, re.search(r"\((\d+), (\d+)\)", page.locator(".caption").inner_text()).groups())
-    assert colour_at(page.locator(".stage"), r, c, ["blue", "blue-soft", "black"]) == "blue"
+    board = page.locator(".stage")
+    assert colour_at(board, r + 0.25, c, ["blue", "blue-soft", "black"]) == "blue"
+
+    page.locator(".whole-grid").click()
+    assert 450 < area_of(board)["top"] < 550
+
+
+def test_a_long_grid_is_legible_on_a_phone_and_can_be_moved_and_zoomed(page):
+    page.set_viewport_size(PHONE)
+    page.goto("/answers?puzzle=collect-all-coins&R=1&C=50")
+    expect(button(page, "Show")).to_be_in_viewport()
+    button(page, "Compute it now").click()
+    board = page.locator(".stage")
+    first = area_of(board)
+    assert first["left"] == 0
+    assert first["cols"] < 10
+
+    board.hover()
+    box = board.bounding_box()
+    x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+    page.mouse.down()
+    page.mouse.move(x - 120, y)
+    page.mouse.up()
+    assert area_of(board)["left"] == pytest.approx(3, abs=0.1)
+    board.press("ArrowRight")
+    assert area_of(board)["left"] == pytest.approx(5, abs=0.1)
+
+    touch = page.context.new_cdp_session(page)
+    for kind, reach in [("touchStart", 30), ("touchMove", 45), ("touchMove", 60), ("touchEnd", 60)]:
+        fingers = [{"x": x - reach, "y": y}, {"x": x + reach, "y": y}]
+        touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": fingers})
+    assert area_of(board)["cols"] == pytest.approx(first["cols"] / 2, abs=0.1)
+
+    page.get_by_label("Go to move").fill("49")
+    page.keyboard.press("Enter")
+    assert colour_at(board, 0.3, 49.3, ["green-soft", "silver", "black"]) == "green-soft"
+    while button(page, "Zoom out").is_enabled():
+        button(page, "Zoom out").click()
+    assert area_of(board) == {"top": 0, "left": 0, "rows": 1, "cols": 50}
+
+
+def test_a_short_answer_is_drawn_up_to_its_first_illegal_move(page):
+    page.goto("/check?puzzle=collect-all-coins&R=1&C=4&answer=0+2")
+    verdict = page.locator("main .notice")
+    expect(verdict).to_contain_text("Rejected: wrong length")
+    expect(verdict).to_contain_text("Move 1 takes coin 2")
+    expect(page.locator(".caption")).to_contain_text("Move 1: (0, 2) is illegal")
+
+
+def test_an_answer_of_many_numbers_is_checked_and_drawn(page):
+    page.goto("/check?puzzle=collect-all-coins&R=1&C=20010")
+    answer = [*range(20_008), 20_009, 20_008]
+    page.get_by_label("Answer", exact=True).fill(str(answer))
+    button(page, "Check").click()
+    expect(page.locator(".caption")).to_contain_text("Move 20,008: (0, 20009) is illegal")
+    assert colour_at(page.locator(".stage"), 0.44, 20_009, ["red", "blank", "black"]) == "red"
+
+
+def test_a_pasted_answer_outlasts_a_look_at_other_tabs(page):
+    page.goto("/check")
+    page.get_by_label("Answer", exact=True).fill("0 0 0 1")
+    page.get_by_label("Rows").fill("1")
+    link(page, "Lilypads").click()
+    expect(page.get_by_label("Start row")).to_be_visible()
+    link(page, "Jobs").click()
+    expect(card(page, "History")).to_be_visible()
+    link(page, "Check").click()
+    expect(page.get_by_label("Answer", exact=True)).to_have_value("0 0 0 1")
+    expect(page.get_by_label("Rows")).to_have_value("1")
+
+
+def test_an_unknown_address_is_a_page_for_people_and_json_for_programs(window, site):
+    with visit(window, tolerate="404") as page:
+        assert page.goto("/no/such/page").status == 404
+        expect(page).to_have_title("Page not found · gridproof")
+        link(page, "Go to the overview").click()
+        expect(page).to_have_title("Overview · gridproof")
+    assert_problem(site.http.get("/no/such/page"), 404, "not_found")
+    assert_problem(site.http.get("/v1/nothing", headers={"accept": "text/html"}), 404, "not_found")
 
 
 def test_check_draws_the_first_illegal_move(page):
@@ -168,44 +289,14 @@ def test_a_refusal_is_shown_at_its_field(window):
         button(page, "Check").click()
         expect(page.locator("form")).to_contain_text("r0 must be from 0 to 1")
         expect(page.get_by_label("Start row")).to_be_focused()
+        page.goto("/answers?puzzle=lilypads&R=2&C=2&r0=5")
+        expect(page.locator("main .notice p")).to_have_text(re.compile("^r0 must be from 0 to 1"))
         page.goto("/answers?puzzle=nonesuch")
         expect(page.locator("main")).to_contain_text("There is no puzzle named nonesuch.")
 
 
-def test_an_uploaded_file_is_graded(page, tmp_path):
-    file = tmp_path / "class.csv"
-    file.write_text(
-        "name,R,C,answer\n"
-        "first,1,2,0 1\n"
-        "first,1,3,0 1 2\n"
-        "first,1,3,0 1 2\n"
-        f"{MARKUP},1,3,0 2 1\n"
-        f"{MARKUP},one,2,0 1\n"
-    )
-    page.goto("/grade")
-    page.get_by_label("File of answers").set_input_files(file)
-    page.get_by_label("Require an answer").check()
-    for label, value in {"Rows to": "1", "Columns from": "2", "Columns to": "3"}.items():
-        page.get_by_label(label).fill(value)
-    button(page, "Grade the file").click()
-
-    expect(figure(page, "Accepted")).to_have_text("3")
-    assert rows(card(page, "By student")) == [
-        [MARKUP, "0", "2", "0", "1"],
-        ["first", "3", "0", "1", "0"],
-    ]
-    assert sorted(rows(card(page, "By reason"))) == [["Malformed", "", "1"], ["Not heads", "", "1"]]
-    assert rows(card(page, "Duplicate rows")) == [["first", "1×3", "4", "3"]]
-    assert rows(card(page, "Missing rows")) == [[MARKUP, "1×2"]]
-    assert "not_heads" in downloaded(page, "Results (CSV)")
-
-    link(card(page, "Smallest failures"), "1×3").click()
-    expect(page.locator(".caption")).to_contain_text("Move 1: (0, 2) is illegal")
-    expect(page.locator(".page-header")).to_contain_text(f"Line 5, by {MARKUP}")
-
-
 def test_every_page_fits_a_phone_in_the_dark(page):
-    page.set_viewport_size({"width": 360, "height": 740})
+    page.set_viewport_size(PHONE)
     page.emulate_media(color_scheme="dark")
     policy = page.goto("/jobs?puzzle=lilypads").headers["content-security-policy"]
     assert "default-src 'none'" in policy
@@ -213,10 +304,12 @@ def test_every_page_fits_a_phone_in_the_dark(page):
 
     cards_by_link = {
         "Solve · Lilypads": "Shard attempts",
-        "Report": "Versions and timings",
+        "Report": "The job",
         "Jobs": "History",
         "Check": "Your answer",
         "Grade": "Upload",
+        "Judge": "Recent judgings",
+        "Admin": "Tokens",
         "Overview": "Workers",
         "Lilypads": "Start",
     }

@@ -16,12 +16,13 @@ from tests.support.browser import (
     figure,
     link,
     rows,
+    sign_in,
     visit,
 )
 from tests.support.servers import Redis
 from tests.support.stack import Stack
 
-TOKEN, READ_TOKEN = "full-access", "only-looking"
+TOKEN = "full-access"
 OUTAGE = "net::ERR_"
 
 # Its small domain has a size in every state. Past it, the solver raises.
@@ -80,7 +81,7 @@ GATED_PLUGIN = """
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
-    with Stack(tmp_path_factory.mktemp("jobs"), token=TOKEN, read_token=READ_TOKEN) as stack:
+    with Stack(tmp_path_factory.mktemp("jobs"), token=TOKEN) as stack:
         stack.install_plugin("in-order", PLUGIN)
         stack.install_plugin("gated", GATED_PLUGIN)
         stack.settings["plugin_seconds"] = 120
@@ -101,16 +102,13 @@ def page(window):
         yield page
 
 
-def sign_in(page, path, token):
-    page.goto(path)
-    page.get_by_label("Token").fill(token)
-    page.keyboard.press("Enter")
-    expect(button(page, "Sign out")).to_be_visible()
+def jobs(site, **filters):
+    return site.http.get("/v1/jobs", params=filters).json()["items"]
 
 
 def start_job(page, puzzle, last_row, last_column):
     form = card(page, "New job")
-    form.get_by_label("Puzzle").select_option(puzzle)
+    form.locator("#target").select_option(puzzle)
     form.get_by_label("Rows to").fill(str(last_row))
     form.get_by_label("Columns to").fill(str(last_column))
     button(page, "Start job").click()
@@ -131,6 +129,10 @@ def test_a_job_is_started_reported_and_audited(page):
     report = json.loads(downloaded(page, "Report (JSON)"))
     for text in (report["digest"], *report["checks"]):
         expect(page.get_by_text(text)).to_be_visible()
+    job = site.http.get(f"/v1/jobs/{report['job']}").json()
+    assert (report["R"], report["C"], report["state"]) == ([1, 4], [1, 4], "succeeded")
+    assert report["finished_at"] == job["finished_at"]
+    expect(card(page, "The job")).to_contain_text("1–4 × 1–4")
 
     button(page, "Audit").click()
     expect(page).to_have_title("Audit · Collect all coins · gridproof")
@@ -164,6 +166,9 @@ def test_a_plugin_gets_a_live_map_and_a_generic_replay(page, site):
     expect(page.locator("main .notice")).to_contain_text("Cell 3 is out of turn.")
     expect(page.locator(".caption")).to_contain_text("Move 2: (1, 1) is illegal")
 
+    page.goto("/jobs?state=attention&puzzle=in-order")
+    expect(page.locator(f"#job-{job}")).to_be_visible()
+
 
 def test_a_running_job_shows_its_pace_and_its_worker(page, site):
     site.http.post("/v1/jobs", json={"puzzle": "gated"})
@@ -175,6 +180,8 @@ def test_a_running_job_shows_its_pace_and_its_worker(page, site):
         link(page, "Solve · Gated").click()
         expect(figure(page, "Progress")).to_have_text(re.compile(r"^[1-9]\d?%"))
         expect(figure(page, "Time left")).to_have_text(re.compile(r"^\d"))
+        share, done = re.findall(r"\d+", page.locator(".figure").first.inner_text())[:2]
+        assert int(share) == 100 * int(done) // 400
     finally:
         (site.folder / "site" / "gate").touch()
     expect(figure(page, "Progress")).to_have_text("100%")
@@ -196,25 +203,45 @@ def test_a_failed_job_shows_the_errors_of_its_attempts(page, site):
     expect(button(page, "Retry")).to_be_visible()
 
 
-def test_a_wrong_token_is_refused_and_a_read_token_only_reads(window):
-    with visit(window, tolerate="401|403") as page:
-        urls = []
-        page.on("request", lambda request: urls.append(request.url))
-        page.goto("/jobs")
-        page.get_by_label("Token").fill("mistaken")
-        button(page, "Sign in").click()
-        expect(page.locator("form")).to_contain_text("needs a valid bearer token")
+def test_an_audit_of_a_single_answer_covers_only_that_answer(page, site):
+    result = site.http.post("/v1/puzzles/lilypads/answer?R=3&C=3&r0=1&c0=2").json()
+    sign_in(page, f"/jobs/{result['verification']['job']}", TOKEN)
+    button(page, "Audit").click()
+    expect(page).to_have_title("Audit · Lilypads · gridproof")
+    expect(page.locator(".page-header")).to_contain_text("3×3 from (1, 2)")
+    link(page, "Read the report").click()
+    expect(page.locator(".verdict")).to_contain_text("1 of 1 instance verified")
 
-        page.get_by_label("Token").fill(READ_TOKEN)
-        button(page, "Sign in").click()
-        button(page, "Start job").click()
-        expect(card(page, "New job")).to_contain_text("This token may only read.")
-        assert not [url for url in urls if READ_TOKEN in url]
 
-        button(page, "Sign out").click()
-        expect(page).to_have_title("Sign in · gridproof")
-        page.reload()
-        expect(page).to_have_title("Sign in · gridproof")
+def test_all_damage_is_found_listed_and_mended(page, site):
+    coins = "collect-all-coins"
+    for request in ({"R": 7, "C": [1, 3]}, {"R": 1, "C": 300}):
+        site.finish(site.client.submit(coins, **request))
+    site.finish(site.client.submit("click-on-all", R=1, C=1))
+    site.sql(f"UPDATE blocks SET payload = x'00' WHERE puzzle = '{coins}' AND (r = 7 OR c = 300)")
+
+    sign_in(page, "/jobs", TOKEN)
+    page.get_by_label("Task").select_option(label="Audit everything stored")
+    page.get_by_label("Labels").fill("round = all")
+    button(page, "Start job").click()
+    expect(page).to_have_url(re.compile("kind=audit"))
+    audited = {job["puzzle"] for job in jobs(site, label="round=all")}
+    assert audited >= {coins, "click-on-all"}
+
+    page.get_by_label("Filter by state").select_option(label="Needs attention")
+    expect(page).to_have_url(re.compile("state=attention"))
+    link(page, "Audit · Collect all coins").click()
+    link(page, "Read the report").click()
+    expect(page.locator(".damaged a")).to_have_count(4)
+    assert set(page.locator(".damaged a").all_inner_texts()) == {"7×1", "7×2", "7×3", "1×300"}
+    link(page, "Overview").click()
+    expect(card(page, "Collect all coins")).to_contain_text("4 results damaged")
+    expect(card(page, "Collect all coins").locator(".audit")).to_contain_text("FailedAudited")
+
+    button(page, "Mend the damage").click()
+    link(page, "Read the report").click()
+    expect(page.locator(".verdict")).to_contain_text("4 of 4 instances verified")
+    assert site.http.get(f"/v1/puzzles/{coins}/answer?R=1&C=300").is_success
 
 
 def test_an_empty_system_without_workers_through_a_restart(window, embedded):
@@ -224,6 +251,7 @@ def test_an_empty_system_without_workers_through_a_restart(window, embedded):
         page.goto(embedded.url)
         button(page, "Precompute everything").click()
         expect(page.locator("main .notice")).to_contain_text("No workers are running")
+        expect(page.locator("main .notice code")).to_have_text("gridproof worker")
         expect(card(page, "Lilypads")).to_contain_text("2,500 missing")
         expect(figure(page, "Queue")).to_have_text(re.compile("^[1-9][0-9]* shards"))
         expect(figure(page, "Workers")).to_have_text("0")

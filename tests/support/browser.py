@@ -7,6 +7,8 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.support.programs import need
 
+PHONE = {"width": 360, "height": 740}
+
 _PATIENCE_MS = 60_000  # it only ends a test that would hang
 _OFFLINE_FLAGS = [
     "--disable-gpu",
@@ -44,6 +46,7 @@ def chromium(base_url):
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program, args=_OFFLINE_FLAGS)
         window = browser.new_context(base_url=base_url)
+        window.grant_permissions(["clipboard-read", "clipboard-write"])
         window.set_default_timeout(_PATIENCE_MS)
         window.new_page()  # keeps it open between tests
         yield window
@@ -78,6 +81,13 @@ def button(page, name):
     return page.get_by_role("button", name=name, exact=True)
 
 
+def sign_in(page, path, token):
+    page.goto(path)
+    page.get_by_label("Token").fill(token)
+    page.keyboard.press("Enter")
+    expect(button(page, "Sign out")).to_be_visible()
+
+
 def link(page, name):
     return page.get_by_role("link", name=name, exact=True)
 
@@ -99,6 +109,11 @@ def downloaded(page, name):
     with page.expect_download() as download:
         button(page, name).click()
     return download.value.path().read_text("utf-8-sig")
+
+
+def area_of(board):
+    """The part of its grid that a board shows: `top`, `left`, `rows` and `cols`."""
+    return board.evaluate("board => board.area")
 
 
 def click_cell(board, r, c):

@@ -26,12 +26,18 @@ export function drawScene(pen, { made, phase, cell, visit }) {
   }
 }
 
-export const proofLegend = ({ cell: [r, c] }) => [
-  { label: `Cell (${r}, ${c}) must be clicked`, draw: (pen) => pen.disc([0, 0], 0.45, "violet") },
-  { label: "Forbidden before and after it", draw: (pen) => drawForbidden(pen, [0, 0]) },
+export const proofSteps = ({ explanation, certificate: { cell } }) => [
+  {
+    text: explanation,
+    draw: (pen) => drawProof(pen, cell),
+    legend: [
+      { label: "Must be clicked", draw: (pen) => pen.disc([0, 0], 0.45, "violet") },
+      { label: "Forbidden before and after it", draw: (pen) => drawForbidden(pen, [0, 0]) },
+    ],
+  },
 ];
 
-export function drawProof(pen, _params, { cell }) {
+function drawProof(pen, cell) {
   pen.tile(cell, "violet-soft");
   const others = [...pen.cells()].filter((place) => touch(place, cell));
   for (const place of others) drawForbidden(pen, place);

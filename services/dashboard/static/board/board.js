@@ -4,6 +4,7 @@ import { h } from "../core/dom.js";
 import { Pen } from "./pen.js";
 
 const AXIS_PIXELS = 10.5;
+const AXIS_LABEL_PIXELS = 48;
 const DARK = matchMedia("(prefers-color-scheme: dark)");
 
 export class Board extends HTMLElement {
@@ -43,8 +44,8 @@ export class Board extends HTMLElement {
 
   draw() {
     if (!this.clientWidth) return;
-    const pen = new Pen(this.#canvas, this.area, this.#margin);
-    if (this.#margin) drawAxes(pen);
+    const pen = new Pen(this.#canvas, this.area, this.margin);
+    if (this.margin) drawAxes(pen);
     pen.clipToGrid();
     this.#paint(pen);
   }
@@ -53,14 +54,14 @@ export class Board extends HTMLElement {
   cellAt({ clientX, clientY }) {
     const box = this.getBoundingClientRect();
     const { top, left, rows, cols } = this.area;
-    const side = (box.width - this.#margin) / cols;
-    const r = Math.floor((clientY - box.top - this.#margin) / side);
-    const c = Math.floor((clientX - box.left - this.#margin) / side);
-    return r >= 0 && r < rows && c >= 0 && c < cols ? [top + r, left + c] : null;
+    const side = (box.width - this.margin) / cols;
+    const r = (clientY - box.top - this.margin) / side;
+    const c = (clientX - box.left - this.margin) / side;
+    return r >= 0 && r < rows && c >= 0 && c < cols ? [top + r, left + c].map(Math.floor) : null;
   }
 
   /** The stylesheet decides which kinds of board have room for axes. */
-  get #margin() {
+  get margin() {
     return parseFloat(getComputedStyle(this).paddingLeft);
   }
 }
@@ -78,13 +79,16 @@ export function legend(entries) {
 function drawAxes(pen) {
   const { top, left, rows, cols } = pen.area;
   const cells = (pixels) => pixels / pen.cellPixels;
-  const style = { size: cells(AXIS_PIXELS), weight: 450 };
-  const room = cells(8 + 7 * String(Math.max(top + rows, left + cols)).length);
+  const style = { size: cells(AXIS_PIXELS), weight: 450, room: cells(AXIS_LABEL_PIXELS) };
+  const room = cells(8 + 7 * String(Math.ceil(Math.max(top + rows, left + cols))).length);
   const every = [1, 5, 10, 20].find((step) => step >= room) ?? 50;
-  const ticks = (first, length) =>
-    Array.from({ length }, (_, i) => first + i).filter(
-      (n) => n % every === 0 || (n === first && every - (n % every) >= room),
-    );
+
+  /** Only cells that are at least half in sight get a label. */
+  function ticks(start, length) {
+    const first = Math.round(start);
+    const all = Array.from({ length: Math.round(start + length) - first }, (_, i) => first + i);
+    return all.filter((n) => n % every === 0 || (n === first && every - (n % every) >= room));
+  }
 
   for (const r of ticks(top, rows)) {
     // The last label would otherwise be cut off by the edge.

@@ -2,10 +2,9 @@
 //
 // A `view.js` in a puzzle's folder exports the same names, and imports nothing:
 //
-//   drawScene(pen, scene)                 one moment of a replay
-//   legend                                a list of { label, draw(pen) } for the cell [0, 0]
-//   drawProof(pen, params, certificate)   an impossible grid, if the puzzle has any
-//   proofLegend(certificate)              the legend for that picture
+//   drawScene(pen, scene)   one moment of a replay
+//   legend                  a list of { label, draw(pen) } for the cell [0, 0]
+//   proofSteps(result)      why a grid is impossible, if any is: { text, draw(pen), legend } each
 //
 // `pen` is described in pen.js. A scene has `params`, the number of moves `made`, the `phase`
 // from 0 to 1 of the last one, `cell(step)` for where a move went and `visit(cell)` for the step
@@ -31,11 +30,15 @@ export function drawScene(pen, { made, phase, cell, visit }) {
   }
 }
 
-export const proofLegend = () => [
-  { label: "No order of these cells is legal", draw: drawProof },
+export const proofSteps = ({ explanation }) => [
+  {
+    text: explanation || "The proof was checked against the grid.",
+    draw: drawImpossible,
+    legend: [{ label: "This grid has no answer", draw: drawImpossible }],
+  },
 ];
 
-export function drawProof(pen) {
+function drawImpossible(pen) {
   for (const place of pen.cells()) {
     pen.tile(place, "violet-soft");
     pen.hatch(place, "violet");

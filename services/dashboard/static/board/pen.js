@@ -2,6 +2,7 @@
 // a colour is the name of a variable in theme.css. Places need not be whole numbers.
 
 const SMALLEST_TEXT_PIXELS = 7.5;
+const ROUNDING = 1e-6;
 
 export class Pen {
   #context;
@@ -22,11 +23,11 @@ export class Pen {
     this.cellPixels = (width - margin) / area.cols;
   }
 
-  /** The visible cells. */
+  /** The cells that are in sight, wholly or in part. */
   *cells() {
     const { top, left, rows, cols } = this.area;
-    for (let r = top; r < top + rows; r++) {
-      for (let c = left; c < left + cols; c++) yield [r, c];
+    for (let r = Math.floor(top); r < top + rows - ROUNDING; r++) {
+      for (let c = Math.floor(left); c < left + cols - ROUNDING; c++) yield [r, c];
     }
   }
 
@@ -97,14 +98,14 @@ export class Pen {
     this.line([r - reach, c + reach], [r + reach, c - reach], colour, { width });
   }
 
-  /** Text that would be too small to read is left out. */
-  text(place, text, colour, { size = 0.32, weight = 600, align = "center" } = {}) {
+  /** Text that would be too small to read is left out. Text wider than `room` is narrowed. */
+  text(place, text, colour, { size = 0.32, weight = 600, align = "center", room = 0.74 } = {}) {
     if (size * this.cellPixels < SMALLEST_TEXT_PIXELS) return;
     const context = this.#begin(colour, {});
     context.font = `${weight} ${size * this.#unit}px ${this.#style.fontFamily}`;
     Object.assign(context, { textAlign: align, textBaseline: "middle" });
     const [x, y] = this.#point(place);
-    context.fillText(text, x, y + 0.05 * size * this.#unit);
+    context.fillText(text, x, y + 0.05 * size * this.#unit, room * this.#unit);
   }
 
   get #unit() {

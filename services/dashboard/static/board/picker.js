@@ -2,15 +2,15 @@
 
 import { h } from "../core/dom.js";
 import { Board } from "./board.js";
-
-const ARROWS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
+import { ARROWS } from "./gestures.js";
+import { clamp } from "./viewport.js";
 
 /** `describe` words the cell under the cursor; `caption` shows while there is none. */
-export function picker({ id, label, caption, area, chosen, paint, describe, onPick }) {
+export function picker({ id, label, caption, area, chosen, paint, describe, onPick, kind }) {
   let cursor = null;
   const description = h("p", { "aria-live": "polite" });
   const board = new Board({
-    kind: "picker",
+    kind: `picker ${kind ?? ""}`,
     label: `${label}. Move with the arrow keys, and choose with Enter.`,
     area,
     paint(pen) {
@@ -48,8 +48,7 @@ export function picker({ id, label, caption, area, chosen, paint, describe, onPi
 }
 
 function clamped([r, c], { top, left, rows, cols }) {
-  const within = (n, first, length) => Math.min(Math.max(n, first), first + length - 1);
-  return [within(r, top, rows), within(c, left, cols)];
+  return [clamp(r, top, top + rows - 1), clamp(c, left, left + cols - 1)];
 }
 
 /** Cross hairs lead the eye to the axes, and keep a tiny cell easy to find. */

@@ -1,7 +1,8 @@
 // The controls and the clock of a replay. A position is the number of moves made.
 
 import { h } from "../core/dom.js";
-import { icon } from "../parts/icons.js";
+import { icon, iconButton } from "../parts/icons.js";
+import { clamp } from "./viewport.js";
 
 const STEP_PACE = 3; // moves per second
 const LONGEST_PLAY_SECONDS = 120;
@@ -15,8 +16,6 @@ export function player({ last, start, onFrame, onRest }) {
   let frame = null;
 
   const position = () => Math.ceil(time);
-  const control = (name, label, onclick) =>
-    h("button.icon-button", { "aria-label": label, title: label, onclick }, icon(name));
   const playButton = h("button.icon-button.primary", { onclick: toggle });
   const slider = h("input", {
     type: "range",
@@ -25,6 +24,15 @@ export function player({ last, start, onFrame, onRest }) {
     oninput: () => jump(slider.valueAsNumber),
     onchange: () => onRest?.(position()),
   });
+  const move = h("input", {
+    type: "number",
+    min: 0,
+    max: last - 1,
+    placeholder: "Go to move",
+    "aria-label": "Go to move",
+    onchange: goToMove,
+    onkeydown: ({ key }) => key === "Enter" && goToMove(),
+  });
   const speed = h(
     "select",
     { "aria-label": "Speed" },
@@ -32,13 +40,14 @@ export function player({ last, start, onFrame, onRest }) {
   );
   const element = h(
     "div.player",
-    control("first", "To the start", () => rest(0)),
-    control("back", "Step back", () => rest(Math.max(0, position() - 1))),
+    iconButton("first", "To the start", () => rest(0)),
+    iconButton("back", "Step back", () => rest(Math.max(0, position() - 1))),
     playButton,
-    control("forward", "Step forward", stepForward),
-    control("last", "To the end", () => rest(last)),
+    iconButton("forward", "Step forward", stepForward),
+    iconButton("last", "To the end", () => rest(last)),
     slider,
     speed,
+    move,
   );
 
   function show() {
@@ -71,6 +80,11 @@ export function player({ last, start, onFrame, onRest }) {
       show();
       glide(goal, pace, now);
     });
+  }
+
+  /** Moves are numbered from 0, so move 0 is shown when one has been made. */
+  function goToMove() {
+    if (move.value) rest(clamp(Math.floor(move.valueAsNumber) + 1, 0, last));
   }
 
   function stepForward() {

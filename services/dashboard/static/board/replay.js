@@ -4,23 +4,20 @@ import { h, patch } from "../core/dom.js";
 import * as format from "../core/format.js";
 import { remember } from "../core/router.js";
 import { legend } from "./board.js";
+import { ILLEGAL, markIllegal } from "./fault.js";
 import { player } from "./player.js";
 import { Route } from "./route.js";
-import { stage } from "./stage.js";
+import { Stage } from "./stage.js";
+import { clamp } from "./viewport.js";
 
-const ILLEGAL = { label: "Illegal move", draw: (pen) => markIllegal(pen, [0, 0]) };
-
-/**
- * `verdict` is given for an answer that was checked, and makes the replay open at its end.
- * With a `query`, the position is kept in the URL.
- */
-export function replay({ puzzle, view, params, answer, verdict, query }) {
-  const route = new Route(params, answer, puzzle.numbers_per_move, verdict?.step);
-  const illegal = verdict?.step === route.length && route.length < route.given;
+/** With a `verdict`, the replay opens at its end. With a `query`, the URL keeps the position. */
+export function replay({ puzzle, view, params, answer, verdict, faultyStep, query }) {
+  const route = new Route(params, answer, puzzle.numbers_per_move, faultyStep);
+  const illegal = faultyStep === route.length && route.length < route.given;
   const last = route.length + Number(illegal);
   let scene, atFault;
 
-  const grid = stage(params, {
+  const grid = new Stage(route.params, {
     label: `The ${format.instance(params)} grid`,
     isDone: (cell) => scene.visit(cell) !== null,
     paint(pen) {
@@ -34,7 +31,7 @@ export function replay({ puzzle, view, params, answer, verdict, query }) {
     atFault = position > route.length;
     scene = atFault ? route.scene(route.length, 1) : route.scene(position, phase);
     const latest = position ? route.cell(position - 1) : [params.r0 ?? 0, params.c0 ?? 0];
-    grid.show(nearestInside(latest, params));
+    grid.show(nearestInside(latest, route.params));
     caption.ariaLive = playing ? "off" : "polite";
     patch(
       caption,
@@ -46,12 +43,12 @@ export function replay({ puzzle, view, params, answer, verdict, query }) {
   const asked = Number.parseInt(query?.moves ?? (verdict ? last : 0)) || 0;
   const controls = player({
     last,
-    start: Math.min(Math.max(asked, 0), last),
+    start: clamp(asked, 0, last),
     onFrame,
     onRest: query && ((moves) => remember({ moves })),
   });
   const entries = illegal ? [...view.legend, ILLEGAL] : view.legend;
-  return h("div.replay", grid.element, caption, controls, legend(entries));
+  return h("div.replay", grid, caption, controls, legend(entries));
 }
 
 /** Moves are numbered from 0, as in verdicts. */
@@ -73,16 +70,7 @@ function drawFault(pen, route) {
   if (pen.cellPixels < 20) pen.ring(end, 18 / pen.cellPixels, "red", { width: 0.2 });
 }
 
-/** The mark keeps to a corner, because what the cell holds is why the move is illegal. */
-function markIllegal(pen, [r, c]) {
-  const corner = [r - 0.25, c + 0.25];
-  pen.tile([r, c], "red", { alpha: 0.18 });
-  pen.frame([r, c], "red");
-  pen.disc(corner, 0.2, "red");
-  pen.cross(corner, 0.07, "card", { width: 0.05 });
-}
-
 function nearestInside([r, c], { R, C }, overhang = 0) {
-  const within = (n, side) => Math.min(Math.max(n, -overhang), side - 1 + overhang);
+  const within = (n, side) => clamp(n, -overhang, side - 1 + overhang);
   return [within(r, R), within(c, C)];
 }

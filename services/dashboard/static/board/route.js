@@ -1,5 +1,7 @@
 // An answer as a sequence of cells, indexed so that any moment of it can be drawn directly.
 
+import { sizeOf } from "../core/instances.js";
+
 const NEVER = 2 ** 31 - 1;
 
 export class Route {
@@ -9,17 +11,18 @@ export class Route {
 
   /** Only the moves before `illegalStep` count, and none from the first that leaves the grid. */
   constructor(params, numbers, numbersPerMove, illegalStep) {
-    this.params = params;
+    this.params = { ...params, ...sizeOf(params) };
+    const { R, C } = this.params;
     this.#numbers = numbers;
     this.#width = numbersPerMove;
-    this.#firstVisits = new Int32Array(params.R * params.C).fill(NEVER);
+    this.#firstVisits = new Int32Array(R * C).fill(NEVER);
     this.given = Math.floor(numbers.length / numbersPerMove);
 
     const limit = Math.min(this.given, illegalStep ?? Infinity);
     for (this.length = 0; this.length < limit; this.length++) {
       const cell = this.cell(this.length);
       if (!this.contains(cell)) break;
-      const index = cell[0] * params.C + cell[1];
+      const index = cell[0] * C + cell[1];
       this.#firstVisits[index] = Math.min(this.#firstVisits[index], this.length);
     }
   }

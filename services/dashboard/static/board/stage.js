@@ -1,50 +1,116 @@
-// A puzzle's grid at a size that can be read. A large one is seen through a window that follows
-// the action, beside a small map of the whole.
+// A puzzle's grid at a size that can be read. If it does not fit, it is seen through a window that
+// follows the action and can be moved and zoomed, beside a small map of the whole.
 
-import { h } from "../core/dom.js";
+import { h, patch } from "../core/dom.js";
 import { number } from "../core/format.js";
+import { iconButton } from "../parts/icons.js";
 import { Board } from "./board.js";
+import { listenForGestures, ZOOM_STEP } from "./gestures.js";
+import { Viewport } from "./viewport.js";
 
-const WHOLE_SIDE = 50;
-const WINDOW_SIDE = 24;
 const MAP_SIDE = 40;
+const LOWEST_PIXELS = 320;
+const OTHER_CONTENT_PIXELS = 430; // the header above the grid, and the controls below it
 
-/** `isDone` says which cells the small map fills in. */
-export function stage({ R, C }, { label, paint, isDone = () => false }) {
-  const [rows, cols] = [R, C].map((side) => (side > WHOLE_SIDE ? WINDOW_SIDE : side));
-  const board = new Board({ kind: "stage", label, area: { rows, cols }, paint });
-  const map = rows < R || cols < C ? wholeGridMap(R, C, board, isDone) : null;
-  const note = `${rows}×${cols} of the ${number(R)}×${number(C)} cells are shown.`;
+export class Stage extends HTMLElement {
+  #size;
+  #viewport;
+  #board;
+  #map;
+  #focus = [0, 0];
+  #note = h("p.muted");
+  #zoomOut = iconButton("minus", "Zoom out", () => this.#zoom(1 / ZOOM_STEP));
+  #zoomIn = iconButton("plus", "Zoom in", () => this.#zoom(ZOOM_STEP));
+  #onResize = () => this.#fit();
 
-  return {
-    element: h("div.stage-frame", board, map && h("div.whole", map, h("p.muted", note))),
-
-    /** Turning whole pages keeps the picture still while the action stays within one. */
-    show([r, c]) {
-      const page = (n, length, side) => Math.min(n - (n % length), side - length);
-      board.area = { top: page(r, rows, R), left: page(c, cols, C), rows, cols };
-      board.draw();
-      map?.draw();
-    },
-  };
-}
-
-/** Each tile samples one cell, so the cost does not grow with the grid. */
-function wholeGridMap(R, C, board, isDone) {
-  const [rows, cols] = [R, C].map((side) => Math.ceil((side * MAP_SIDE) / Math.max(R, C)));
-  const tileOf = (r, c) => [Math.floor((r * rows) / R), Math.floor((c * cols) / C)];
-
-  function paint(pen) {
-    for (const [r, c] of pen.cells()) {
-      const sample = [Math.floor(((r + 0.5) * R) / rows), Math.floor(((c + 0.5) * C) / cols)];
-      pen.tile([r, c], isDone(sample) ? "green" : "line");
-    }
-    const seen = board.area;
-    const first = tileOf(seen.top, seen.left);
-    const last = tileOf(seen.top + seen.rows - 1, seen.left + seen.cols - 1);
-    const span = { rows: last[0] - first[0] + 1, cols: last[1] - first[1] + 1 };
-    pen.frame(first, "ink", { ...span, width: 0.5 });
+  /** `size` is `{ R, C }`. `isDone` says which cells the small map fills in. */
+  constructor(size, { label, paint, isDone = () => false }) {
+    super();
+    this.#size = size;
+    this.#viewport = new Viewport(size);
+    this.#board = new Board({ kind: "stage", label, area: this.#viewport.area, paint });
+    this.#board.tabIndex = 0;
+    listenForGestures(this.#board, {
+      drag: (down, right) => this.#change((viewport) => viewport.drag(down, right)),
+      zoom: (factor, anchor) => this.#zoom(factor, anchor),
+    });
+    const goTo = (cell) => this.#change((viewport) => viewport.centreOn(cell));
+    this.#map = wholeGridMap(size, this.#board, isDone, goTo);
+    this.append(this.#board, h("div.zoom", this.#map, this.#note, this.#zoomOut, this.#zoomIn));
   }
 
-  return new Board({ kind: "whole-grid", label: "The whole grid", area: { rows, cols }, paint });
+  connectedCallback() {
+    addEventListener("resize", this.#onResize);
+    this.#fit();
+    this.show(this.#focus);
+  }
+
+  disconnectedCallback() {
+    removeEventListener("resize", this.#onResize);
+  }
+
+  /** Draw again with `cell` in sight. The picture stays still for as long as it can. */
+  show(cell) {
+    this.#focus = cell;
+    this.#change((viewport) => viewport.shows(cell) || viewport.centreOn(cell));
+  }
+
+  #zoom(factor, anchor) {
+    anchor ??= this.#viewport.shows(this.#focus) ? this.#focus : null;
+    this.#change((viewport) => viewport.zoom(factor, anchor));
+  }
+
+  #fit() {
+    const height = Math.max(LOWEST_PIXELS, innerHeight - OTHER_CONTENT_PIXELS);
+    const width = Math.max(1, this.clientWidth - this.#board.margin);
+    this.#change((viewport) => viewport.resize({ width, height }));
+  }
+
+  #change(move) {
+    if (!this.isConnected) return;
+    move(this.#viewport);
+    const { area, cellPixels, canZoomIn, canZoomOut, isRoomy } = this.#viewport;
+    const { R, C } = this.#size;
+    const cut = [area.rows < R && "rows", area.cols < C && "cols"].filter(Boolean);
+    this.dataset.cut = cut.join(" ");
+    this.#board.area = area;
+    this.#board.style.setProperty("--largest-cell", `${cellPixels}px`);
+
+    const seen = `${Math.round(area.rows)}×${Math.round(area.cols)} of ${number(R)}×${number(C)}`;
+    patch(this.#note, cut.length > 0 && `${seen} cells. Drag to move.`);
+    this.#zoomIn.ariaDisabled = !canZoomIn;
+    this.#zoomOut.ariaDisabled = !canZoomOut;
+    this.lastChild.hidden = isRoomy;
+    this.#map.hidden = !cut.length;
+    this.#board.draw();
+    this.#map.draw();
+  }
+}
+
+customElements.define("grid-stage", Stage);
+
+/** Each tile samples one cell, so the cost does not grow with the grid. */
+function wholeGridMap({ R, C }, board, isDone, goTo) {
+  const tiles = (side) => Math.max(3, Math.ceil((side * MAP_SIDE) / Math.max(R, C)));
+  const [rows, cols] = [tiles(R), tiles(C)];
+  const cellOf = ([r, c]) => [((r + 0.5) * R) / rows, ((c + 0.5) * C) / cols].map(Math.floor);
+
+  function paint(pen) {
+    for (const tile of pen.cells()) pen.tile(tile, isDone(cellOf(tile)) ? "green" : "line");
+    const seen = board.area;
+    const corner = [(seen.top * rows) / R, (seen.left * cols) / C];
+    const span = { rows: (seen.rows * rows) / R, cols: (seen.cols * cols) / C };
+    // The frame of a tiny window is drawn larger, or it could not be found.
+    const drawn = { rows: Math.max(span.rows, 3), cols: Math.max(span.cols, 3) };
+    const first = [Math.min(corner[0], rows - drawn.rows), Math.min(corner[1], cols - drawn.cols)];
+    pen.frame(first, "ink", { ...drawn, width: 0.5 });
+  }
+
+  const area = { rows, cols };
+  const map = new Board({ kind: "whole-grid", label: "The whole grid", area, paint });
+  map.addEventListener("click", (event) => {
+    const tile = map.cellAt(event);
+    if (tile) goTo(cellOf(tile));
+  });
+  return map;
 }

@@ -1,19 +1,26 @@
 // Talk to the API. Reads wait out an outage; writes fail at once, so that none happens twice.
 
+import { ROOT } from "./address.js";
 import { sleep } from "./polling.js";
 
 const RETRY_MS = 1000;
+const OVERDUE_MS = 5000;
+const GIVE_UP_MS = 60_000;
 const UNAVAILABLE = [502, 503, 504];
+const SILENCE = "The server does not answer.";
 
-/** Announces `down` (with the reason as its detail), `up` and `unauthorized`. */
+/** Announces `down` (its detail has the `reason`, and `since` when), `up` and `unauthorized`. */
 export const server = new EventTarget();
 
-/** Kept for as long as the tab lives. */
+/** Kept for as long as the tab lives. Servers under other paths of this site have their own. */
 export const token = {
-  get: () => sessionStorage.getItem("token"),
-  set: (value) => sessionStorage.setItem("token", value),
-  forget: () => sessionStorage.removeItem("token"),
+  get: () => sessionStorage.getItem(`token${ROOT}`),
+  set: (value) => sessionStorage.setItem(`token${ROOT}`, value),
+  forget: () => sessionStorage.removeItem(`token${ROOT}`),
 };
+
+const stalledReads = new Set();
+let freshAt = new Date();
 
 /** A refusal by the server, as its problem document words it. */
 class Problem extends Error {
@@ -27,16 +34,34 @@ class Outage extends Error {}
 
 /** GET, or with a `body` one of the POSTs that change nothing. Only `signal` ends the waiting. */
 export async function read(path, signal, body) {
-  for (;;) {
-    try {
-      const reply = await request(path, { method: body ? "POST" : "GET", body, signal });
-      server.dispatchEvent(new Event("up"));
-      return JSON.parse(await reply.text());
-    } catch (error) {
-      if (!(error instanceof Outage)) throw error;
-      server.dispatchEvent(new CustomEvent("down", { detail: error.message }));
+  return JSON.parse(await readText(path, signal, body));
+}
+
+export async function readText(path, signal, body) {
+  const ticket = Symbol(path);
+  const stall = (reason) => {
+    stalledReads.add(ticket);
+    server.dispatchEvent(new CustomEvent("down", { detail: { reason, since: freshAt } }));
+  };
+  try {
+    for (;;) {
+      // A frozen server accepts a request and never answers. A POST may have reason to be slow.
+      const overdue = body ? null : setTimeout(stall, OVERDUE_MS, SILENCE);
+      try {
+        const options = body ? { method: "POST", body } : { patience: GIVE_UP_MS };
+        const reply = await request(path, { ...options, signal });
+        if (!stalledReads.size) freshAt = new Date();
+        return await reply.text();
+      } catch (error) {
+        if (!(error instanceof Outage)) throw error;
+        stall(error.message);
+      } finally {
+        clearTimeout(overdue);
+      }
       await sleep(RETRY_MS, signal);
     }
+  } finally {
+    if (stalledReads.delete(ticket) && !stalledReads.size) server.dispatchEvent(new Event("up"));
   }
 }
 
@@ -44,6 +69,10 @@ export async function read(path, signal, body) {
 export async function write(path, body) {
   const reply = await request(path, { method: "POST", body });
   return JSON.parse(await reply.text());
+}
+
+export async function remove(path) {
+  await request(path, { method: "DELETE" });
 }
 
 /** A plain link could not carry the token. */
@@ -59,19 +88,11 @@ export function save(blob, filename) {
 
 /** Find out whether the server takes a token, before it is kept. */
 export async function verifyToken(bearer) {
-  await request("/v1/workers", { bearer });
-}
-
-/** `path` with those values of `query` that are set. A list repeats its name. */
-export function url(path, query) {
-  const pairs = Object.entries(query)
-    .flatMap(([name, values]) => [values].flat().map((value) => [name, value ?? ""]))
-    .filter(([, value]) => value !== "");
-  return pairs.length ? `${path}?${new URLSearchParams(pairs)}` : path;
+  await request("/v1/me", { bearer });
 }
 
 /** Resolves to the reply's body as a Blob, so that one cut short counts as an outage too. */
-async function request(path, { method, body, signal, bearer = token.get() } = {}) {
+async function request(path, { method, body, signal, patience, bearer = token.get() } = {}) {
   const headers = bearer ? { Authorization: `Bearer ${bearer}` } : {};
   if (body instanceof Blob) {
     headers["Content-Type"] = "application/octet-stream";
@@ -82,11 +103,12 @@ async function request(path, { method, body, signal, bearer = token.get() } = {}
 
   let response, content;
   try {
-    response = await fetch(path, { method, headers, body, signal });
+    const limits = [signal, patience && AbortSignal.timeout(patience)].filter(Boolean);
+    response = await fetch(ROOT + path, { method, headers, body, signal: AbortSignal.any(limits) });
     content = await response.blob();
   } catch {
     signal?.throwIfAborted();
-    throw new Outage("The server does not answer.");
+    throw new Outage(SILENCE);
   }
   if (response.ok) return content;
 

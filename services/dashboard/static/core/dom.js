@@ -1,5 +1,7 @@
 // Build and update elements. Strings only ever become text nodes, never markup.
 
+import { ROOT } from "./address.js";
+
 /** `h("a.button", { href, onclick }, "Text")`. Attributes are optional; lists are flattened. */
 export function h(selector, ...content) {
   const [tag, ...classes] = selector.split(".");
@@ -10,6 +12,12 @@ export function h(selector, ...content) {
 
 export function svg(tag, ...content) {
   return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), content);
+}
+
+/** A message of the server's, with what it puts between backticks set as code. */
+export function prose(message) {
+  if (typeof message !== "string") return message;
+  return message.split(/`([^`\n]+)`/).map((part, i) => (i % 2 ? h("code", part) : part));
 }
 
 export function replace(parent, ...content) {
@@ -46,6 +54,7 @@ function fill(element, content) {
   const attributes = content[0]?.constructor === Object ? content.shift() : {};
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else if (name === "href" && value?.startsWith("/")) element.setAttribute(name, ROOT + value);
     else if (isPresent(value)) element.setAttribute(name, value === true ? "" : value);
   }
   element.append(...nodes(content));

@@ -1,5 +1,7 @@
 // Numbers, times and instances in words. Numbers are written as the server's messages write them.
 
+import { furtherOf, sizeOf } from "./instances.js";
+
 const NOTHING = "–";
 const WHOLE = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 const MOMENT = new Intl.DateTimeFormat(undefined, {
@@ -8,6 +10,7 @@ const MOMENT = new Intl.DateTimeFormat(undefined, {
   hour: "numeric",
   minute: "2-digit",
 });
+const DATED = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
 
 export const number = (value) => WHOLE.format(value);
 
@@ -30,13 +33,16 @@ export function duration(seconds) {
   return `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
 }
 
-/** How long a job or an attempt ran, or has been running. */
+/** How long an attempt ran, or has been running. */
 export function elapsed({ started_at, finished_at }) {
   const end = finished_at ? Date.parse(finished_at) : Date.now();
   return duration(started_at ? Math.max(0, end - Date.parse(started_at)) / 1000 : null);
 }
 
 export const moment = (timestamp) => MOMENT.format(new Date(timestamp));
+
+/** With its year and its seconds, for what may be printed or compared with a log. */
+export const exactMoment = (timestamp) => DATED.format(new Date(timestamp));
 
 /** An id or a code as a phrase: `wrong_length` becomes "Wrong length". */
 export function words(code) {
@@ -45,8 +51,11 @@ export function words(code) {
 
 export const cell = ([r, c]) => `(${r}, ${c})`;
 
-export function instance({ R, C, r0, c0 }) {
-  return r0 === undefined ? `${R}×${C}` : `${R}×${C} from ${cell([r0, c0])}`;
+export function instance(params) {
+  const { R, C } = sizeOf(params);
+  if ("r0" in params && "c0" in params) return `${R}×${C} from ${cell([params.r0, params.c0])}`;
+  const further = Object.entries(furtherOf(params)).map(([name, value]) => `${name}=${value}`);
+  return further.length ? `${R}×${C} with ${further.join(", ")}` : `${R}×${C}`;
 }
 
 /** A rectangle of sizes, from inclusive bounds. */

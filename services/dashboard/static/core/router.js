@@ -3,64 +3,73 @@
 // A page is an async function from `{ ...pathParameters, query, signal }` to its content. The
 // old page stays until the new one is ready. `signal` aborts when the visitor moves on.
 
-import { url } from "./api.js";
+import { pathOf, ROOT, url } from "./address.js";
 import { replace } from "./dom.js";
 import { dismissToast } from "./toast.js";
 
+const IN_SIGHT_PIXELS = 160;
+
 const outlet = document.getElementById("page");
 let routes = [];
+let unknownPage;
 let visit = new AbortController();
 let shownUrl = null;
 
-/** `table` pairs patterns such as `/jobs/:id` with pages. */
-export function startRouter(table) {
+/** `table` pairs patterns such as `/jobs/:id` with pages. `fallback` is for any other path. */
+export function startRouter(table, fallback) {
   routes = table.map(([pattern, page]) => ({
     pattern: new RegExp(`^${pattern.replace(/:(\w+)/g, "(?<$1>[^/]+)")}$`),
     page,
   }));
+  unknownPage = fallback;
   document.addEventListener("click", followLink);
-  addEventListener("popstate", () => {
-    const onlyHashChanged = location.pathname + location.search === shownUrl;
-    if (!onlyHashChanged) reload();
+  addEventListener("popstate", ({ state }) => {
+    const onlyHashChanged = pathOf() + location.search === shownUrl;
+    if (!onlyHashChanged) reload(state?.scrollY);
   });
   reload();
 }
 
 export function navigate(href) {
-  history.pushState(null, "", href);
+  // The browser would restore the position before the page is there to be scrolled.
+  history.replaceState({ scrollY }, "");
+  history.pushState(null, "", ROOT + href);
   reload();
 }
 
 /** Note a detail in the URL, without a new page or a new entry in the history. */
 export function remember(details) {
-  shownUrl = url(location.pathname, { ...currentQuery(), ...details });
-  history.replaceState(null, "", shownUrl);
+  shownUrl = url(pathOf(), { ...currentQuery(), ...details });
+  history.replaceState(null, "", ROOT + shownUrl);
 }
 
-export async function reload() {
+export async function reload(earlierScroll) {
   visit.abort();
   const { signal } = (visit = new AbortController());
-  const { pathname, search } = location;
+  const path = pathOf();
   const previousPath = shownUrl?.split("?")[0];
-  shownUrl = pathname + search;
+  shownUrl = path + location.search;
 
-  const { pattern, page } = routeFor(pathname);
+  const { pattern, page = unknownPage } = routeFor(path) ?? {};
   outlet.ariaBusy = "true";
-  const content = await page({ ...pattern.exec(pathname).groups, query: currentQuery(), signal });
+  const content = await page({ ...pattern?.exec(path).groups, query: currentQuery(), signal });
   if (signal.aborted) return;
 
   outlet.ariaBusy = "false";
   replace(outlet, content);
   dismissToast();
-  showWhereWeAre(pathname);
-  if (previousPath === pathname) {
-    // On a phone, what was asked for may be far above the control that asked for it.
-    outlet.querySelector("[data-subject] > *")?.scrollIntoView({ block: "nearest" });
-  } else if (previousPath) {
-    outlet.focus({ preventScroll: true });
-    scrollTo(0, 0);
-  }
+  document.title = `${outlet.querySelector("h1").textContent} · gridproof`;
+  if (previousPath && previousPath !== path) outlet.focus({ preventScroll: true });
+  if (earlierScroll !== undefined) scrollTo(0, earlierScroll);
+  else if (previousPath === path) reveal(outlet.querySelector("[data-subject]"));
+  else if (previousPath) scrollTo(0, 0);
   outlet.querySelector("[autofocus]")?.focus();
+}
+
+/** Scroll to the top of an element, unless that is in sight already. */
+export function reveal(element) {
+  const top = element?.getBoundingClientRect().top;
+  if (top < 0 || top > innerHeight - IN_SIGHT_PIXELS) element.scrollIntoView();
 }
 
 function currentQuery() {
@@ -71,18 +80,11 @@ function routeFor(path) {
   return routes.find(({ pattern }) => pattern.test(path));
 }
 
-function showWhereWeAre(path) {
-  document.title = `${outlet.querySelector("h1").textContent} · gridproof`;
-  for (const link of document.querySelectorAll(".masthead nav a")) {
-    link.ariaCurrent = link.pathname === `/${path.split("/")[1]}` ? "page" : null;
-  }
-}
-
 function followLink(event) {
   const link = event.target.closest("a[href^='/']");
   const modified = event.ctrlKey || event.metaKey || event.shiftKey || event.altKey;
-  if (link && !modified && routeFor(link.pathname)) {
+  if (link && !modified && routeFor(pathOf(link))) {
     event.preventDefault();
-    navigate(link.href);
+    navigate(pathOf(link) + link.search);
   }
 }

@@ -1,11 +1,12 @@
 // Report an error that belongs to no form.
 
-import { h, replace } from "./dom.js";
+import { h, prose, replace } from "./dom.js";
 
 const region = document.getElementById("toast");
 
 export function toast(message) {
-  replace(region, h("p", message), h("button.small", { onclick: dismissToast }, "Dismiss"));
+  const dismiss = h("button.small", { onclick: dismissToast }, "Dismiss");
+  replace(region, h("p", prose(message)), dismiss);
 }
 
 export function dismissToast() {

@@ -1,31 +1,44 @@
 // The replay of one failure in a report, opened at its first illegal move.
 
-import { replay } from "../board/replay.js";
+import { picture } from "../board/picture.js";
+import { url } from "../core/address.js";
 import { read } from "../core/api.js";
 import { h } from "../core/dom.js";
 import * as format from "../core/format.js";
-import { choosePuzzle, loadView } from "../core/puzzles.js";
-import { card, pageHeader } from "../parts/layout.js";
+import { choosePuzzle } from "../core/puzzles.js";
+import { caseOf, programOutput } from "../parts/failures.js";
+import { card, pageHeader, textCard } from "../parts/layout.js";
 import { verdictNotice } from "../parts/status.js";
 
-export async function failurePage({ id, number, query, signal }) {
-  const report = await read(`/v1/jobs/${id}/report`, signal);
-  const failure = report.failures[number];
-  if (!failure?.params) throw new Error("The report has no such failure to replay.");
-  const { puzzle } = await choosePuzzle(report, signal);
-  const { params, answer, line, name } = failure;
+/** One of the smallest failures, by its place in the report. */
+export async function failurePage({ id, number, ...visit }) {
+  const report = await read(`/v1/jobs/${id}/report`, visit.signal);
+  return replayPage({ id, puzzle: report.puzzle }, report.failures[number], visit);
+}
 
-  const picture = answer?.length
-    ? replay({ puzzle, view: await loadView(puzzle), params, answer, verdict: failure, query })
-    : h("p.empty", "There are no moves to draw: the answer is empty, unreadable or too large.");
+/** A rejected row of a graded file, by its place among them. */
+export async function rejectionPage({ id, number, ...visit }) {
+  const [job, { items }] = await Promise.all([
+    read(`/v1/jobs/${id}`, visit.signal),
+    read(url(`/v1/jobs/${id}/rejections`, { cursor: number, limit: 1 }), visit.signal),
+  ]);
+  return replayPage(job, items[0], visit);
+}
+
+async function replayPage(job, failure, { query, signal }) {
+  if (!failure) throw new Error("The report has no such failure to replay.");
+  const { puzzle } = await choosePuzzle(job, signal);
+  const { params, answer, line, name, text } = failure;
   const source = line ? [`Line ${line}`, name && `, by ${name}`] : "A rejected result";
   return [
     pageHeader(
-      `${format.words(puzzle.id)} · ${format.instance(params)}`,
+      `${format.words(puzzle.id)} · ${caseOf(failure)}`,
       source,
-      h("a.button", { href: `/jobs/${id}/report` }, "Back to the report"),
+      h("a.button", { href: `/jobs/${job.id}/report` }, "Back to the report"),
     ),
     verdictNotice(failure),
-    card("Replay", picture),
+    params && card("Replay", await picture(puzzle, { params, answer, verdict: failure, query })),
+    textCard("As it was written", text),
+    programOutput(failure),
   ];
 }

@@ -1,11 +1,14 @@
 // One job as it runs: progress, rate, time left, and every attempt at its shards.
 
-import { read, url } from "../core/api.js";
+import { url } from "../core/address.js";
+import { read } from "../core/api.js";
 import { h, patch } from "../core/dom.js";
 import * as format from "../core/format.js";
 import { poll } from "../core/polling.js";
-import { doneOfTotal, isOpen, jobHeader } from "../parts/jobs.js";
-import { card, figures, pager, progressBar, table, tabs } from "../parts/layout.js";
+import { kindOf } from "../kinds/table.js";
+import { doneOfTotal, isOpen, jobHeader, shareDone, timeWorked } from "../parts/jobs.js";
+import { card, figures, progressBar, table, tabs } from "../parts/layout.js";
+import { pager } from "../parts/pager.js";
 import { badge, notice, toneOf } from "../parts/status.js";
 
 const PAGE_SIZE = 20;
@@ -27,7 +30,7 @@ export async function jobPage({ id, query, signal }) {
       jobHeader(job, "Progress"),
       h("div.stack", job.verdict && conclusion(job), !job.error && failed.items.map(setback)),
       h("div.job-progress", progress(job)),
-      attemptsCard(job, attempts, query),
+      h("div", { "data-subject": true }, attemptsCard(job, attempts, query)),
     );
     return isOpen(job);
   });
@@ -45,16 +48,13 @@ function setback({ shard, error }) {
 }
 
 function progress(job) {
-  const items = job.kind === "grade" ? "rows" : "instances";
+  const share = shareDone(job);
+  const pace = "allowing for larger grids";
   return figures(
-    [
-      "Progress",
-      format.percent(job.progress),
-      [doneOfTotal(job), progressBar(job.progress, "Progress")],
-    ],
-    ["Rate", format.rate(job.rate), `${items}, on average`],
-    ["Time left", format.duration(job.eta_seconds), job.eta_seconds !== null && "at this pace"],
-    ["Elapsed", format.elapsed(job), job.started_at ? "since the first shard" : "not started"],
+    ["Progress", format.percent(share), [doneOfTotal(job), progressBar(share, "Progress")]],
+    ["Rate", format.rate(job.rate), `${kindOf(job).unit}s, on average`],
+    ["Time left", format.duration(job.eta_seconds), job.eta_seconds !== null && pace],
+    ["Time worked", timeWorked(job), job.started_at ? "without waits and stops" : "not started"],
   );
 }
 

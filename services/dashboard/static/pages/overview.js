@@ -1,36 +1,54 @@
 // The whole system at a glance: what is verified, how fast, and who is working on what.
 
-import { read, url, write } from "../core/api.js";
+import { url } from "../core/address.js";
+import { read, write } from "../core/api.js";
 import { h, patch } from "../core/dom.js";
 import * as format from "../core/format.js";
 import { poll } from "../core/polling.js";
-import { answerUrl } from "../core/puzzles.js";
-import { coverageLegend, coverageMap } from "../parts/coverage.js";
+import { may } from "../core/session.js";
+import { coverageLegend } from "../parts/coverage.js";
 import { actionButton } from "../parts/forms.js";
 import { jobTable, obstacleNotice, OPEN_STATES } from "../parts/jobs.js";
-import { card, figures, pageHeader, progressBar, table } from "../parts/layout.js";
-import { badge, notice } from "../parts/status.js";
+import { card, figures, pageHeader, progressBar } from "../parts/layout.js";
+import { puzzlePanel } from "../parts/puzzle-panel.js";
+import { notice } from "../parts/status.js";
 import { Throughput } from "../parts/throughput.js";
+import { workersCard } from "../parts/workers.js";
 
 const { count, number, sum } = format;
 const RECENT_JOBS = 5;
-const QUIET_MAP_MS = 20_000;
+const QUIET_MS = 20_000;
 
 export async function overviewPage({ signal }) {
   const { items: puzzles, unavailable } = await read("/v1/puzzles", signal);
   const panels = puzzles.map(puzzlePanel);
   const throughput = new Throughput();
   const [headline, activity] = [h("div.stack"), h("div.wide-and-narrow")];
+  const drawnFor = new Map();
+
+  /** The store costs the server far more than a job list, so it waits for a sign of change. */
+  async function refreshPanels(jobs) {
+    const period = Math.floor(performance.now() / QUIET_MS);
+    const situationOf = ({ puzzle }) => {
+      const own = jobs.filter((job) => job.puzzle === puzzle.id);
+      return String([period, own.map(({ id, state, done }) => [id, state, done])]);
+    };
+    const changed = panels.filter((panel) => drawnFor.get(panel) !== situationOf(panel));
+    if (!changed.length) return;
+    const store = await read("/v1/store", signal);
+    await Promise.all(changed.map((panel) => panel.refresh(store, signal)));
+    for (const panel of changed) drawnFor.set(panel, situationOf(panel));
+  }
 
   await poll(signal, async () => {
     const [fleet, { items: recent }, { items: open }] = await Promise.all([
       read("/v1/workers", signal),
-      read(url("/v1/jobs", { limit: RECENT_JOBS }), signal),
-      read(url("/v1/jobs", { state: OPEN_STATES, limit: 200 }), signal),
+      read(url("/v1/jobs", { kind: "any", limit: RECENT_JOBS }), signal),
+      read(url("/v1/jobs", { kind: "any", state: OPEN_STATES, limit: 200 }), signal),
     ]);
     const jobs = [...recent, ...open.filter((job) => !recent.some(({ id }) => id === job.id))];
     throughput.record(jobs);
-    await Promise.all(panels.map((panel) => panel.refresh(jobs, signal)));
+    await refreshPanels(jobs);
 
     const obstacles = new Map(open.map(({ waiting }) => [waiting?.message, waiting]));
     patch(
@@ -44,7 +62,7 @@ export async function overviewPage({ signal }) {
       ),
       [...obstacles.values()].filter(Boolean).map(obstacleNotice),
     );
-    patch(activity, recentJobsCard(recent), workersCard(fleet));
+    patch(activity, recentJobsCard(recent), workersCard(fleet, puzzles));
     return open.length > 0;
   });
 
@@ -57,36 +75,16 @@ export async function overviewPage({ signal }) {
   ];
 }
 
-function puzzlePanel(puzzle) {
-  const map = coverageMap(puzzle);
-  const share = h("span.muted");
-  const name = format.words(puzzle.id);
-  const title = h("a", { href: answerUrl(puzzle.id), title: puzzle.rules }, name);
-  let drawnFor = null;
-
-  /** A map costs the server far more than a job list, so it waits for a sign of change. */
-  async function refresh(jobs, signal) {
-    const own = jobs.filter((job) => job.puzzle === puzzle.id);
-    const period = Math.floor(performance.now() / QUIET_MAP_MS);
-    const situation = String([period, own.map(({ id, state, done }) => [id, state, done])]);
-    if (situation === drawnFor) return;
-    await map.refresh(signal);
-    drawnFor = situation;
-    patch(share, `${number(map.totals.verified)} of ${number(map.totals.instances)}`);
-  }
-
-  return { puzzle, totals: map.totals, refresh, element: card([title, share], map.element) };
-}
-
 function header(panels, open) {
-  const unfinished = panels.filter(({ totals }) => totals.verified < totals.instances);
+  const unfinished = panels.filter(
+    ({ totals }) => totals.verified < totals.instances || totals.stale > 0,
+  );
   const isEmpty = panels.every(({ totals }) => totals.untouched);
+  const isOffered = may("submit") && unfinished.length > 0 && !open.length;
   const label = isEmpty ? "Precompute everything" : "Precompute the rest";
 
   async function precompute() {
-    for (const { puzzle, totals } of panels) {
-      if (totals.verified < totals.instances) await write("/v1/jobs", { puzzle: puzzle.id });
-    }
+    for (const { puzzle } of unfinished) await write("/v1/jobs", { puzzle: puzzle.id });
   }
 
   return pageHeader(
@@ -94,7 +92,7 @@ function header(panels, open) {
     isEmpty
       ? "Nothing is stored yet. Solve and verify every instance, and watch the maps fill in."
       : "Every instance of each puzzle: solved, replayed move by move, and stored.",
-    unfinished.length > 0 && !open.length && actionButton("button.primary", {}, label, precompute),
+    isOffered && actionButton("button.primary", {}, label, precompute),
   );
 }
 
@@ -125,18 +123,7 @@ function workersFigure({ items }) {
 }
 
 function recentJobsCard(jobs) {
-  const heading = ["Recent jobs", h("a", { href: "/jobs" }, "All jobs")];
+  const attention = h("a", { href: "/jobs?state=attention" }, "Needs attention");
+  const heading = ["Recent jobs", h("div.links", attention, h("a", { href: "/jobs" }, "All jobs"))];
   return card(heading, jobTable(jobs, "No jobs so far.", { brief: true }));
-}
-
-function workersCard({ items }) {
-  const columns = {
-    Worker: ({ host, pid }) => [`Process ${pid}`, h("small", host)],
-    State: ({ state, job, shard }) => [
-      badge(state),
-      job && h("small", h("a", { href: `/jobs/${job}` }, `Shard ${shard}`)),
-    ],
-  };
-  const advice = ["No workers are running. Start some with ", h("code", "gridproof worker"), "."];
-  return card("Workers", table(items, columns, advice));
 }

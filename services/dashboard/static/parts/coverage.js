@@ -1,115 +1,87 @@
-// The map of a puzzle's grid sizes, rows down and columns across, and what is stored of each.
+// The map of what is stored of each of a puzzle's grid sizes.
 
-import { legend } from "../board/board.js";
-import { picker } from "../board/picker.js";
-import { read, url } from "../core/api.js";
+import { url } from "../core/address.js";
+import { read } from "../core/api.js";
 import { h, patch } from "../core/dom.js";
 import * as format from "../core/format.js";
+import { hasStart, isSquare, sizeParams } from "../core/instances.js";
 import { answerUrl } from "../core/puzzles.js";
 import { navigate } from "../core/router.js";
+import { optionsOf } from "./fields.js";
+import { isWithin, mapKey, mappable, MARKS, sizeMap } from "./size-map.js";
 
-const LARGEST_SIDE = 256; // the most that the API maps
 const LISTED_OUTLIERS = 8;
 
-/** Every state has its own shape, for those who cannot tell the colours apart. */
-const MARKS = {
-  verified: (pen, cell) => pen.tile(cell, "green"),
-  impossible(pen, [r, c]) {
-    pen.tile([r, c], "violet-soft");
-    pen.line([r + 0.22, c - 0.26], [r - 0.26, c + 0.22], "violet", { width: 0.15 });
-  },
-  failed(pen, cell) {
-    pen.tile(cell, "red-soft");
-    pen.cross(cell, 0.27, "red", { width: 0.2 });
-  },
-  unproven: (pen, cell) => pen.frame(cell, "amber", { width: 0.16 }),
-  stale(pen, [r, c]) {
-    pen.tile([r, c], "amber-soft");
-    pen.line([r, c - 0.24], [r, c + 0.2], "amber", { width: 0.2 });
-  },
-  running(pen, cell) {
-    pen.tile(cell, "blue-soft");
-    pen.disc(cell, 0.2, "blue");
-  },
-  missing: (pen, cell) => pen.tile(cell, "blank"),
-};
-
-export function coverageLegend() {
-  const entry = ([state, mark]) => ({ label: format.words(state), draw: (p) => mark(p, [0, 0]) });
-  const hint = h("small", "Rows down, columns across. Choose a size to see its answer.");
-  return h("div.map-key", legend(Object.entries(MARKS).map(entry)), hint);
+export function coverageLegend(puzzle) {
+  const axes = puzzle && isSquare(puzzle) ? "One tile for each N." : "Rows down, columns across.";
+  return mapKey(optionsOf(Object.keys(MARKS)), `${axes} Choose a size to see its answer.`);
 }
 
 /** Empty until `refresh` is called. `totals` count the instances of the standard domain. */
 export function coverageMap(puzzle, chosen) {
-  const { R, C } = puzzle.domain;
-  const standard = areaOf(R, C);
+  const standard = mappable(puzzle.domain);
   const [counts, beyond] = [h("p"), h("p.outliers")];
-  let bySize = new Map();
-
-  const { board, element } = picker({
+  const map = sizeMap(puzzle, {
     id: `map-${puzzle.id}`,
     label: `Coverage of ${format.words(puzzle.id)}`,
     caption: counts,
-    area: standard,
+    bounds: standard,
     chosen,
-    paint(pen) {
-      for (const { R, C, state } of bySize.values()) MARKS[state](pen, [R, C]);
-    },
-    describe: (cell) => describe(cell, bySize.get(String(cell))),
-    onPick: ([R, C]) => navigate(answerUrl(puzzle.id, { R, C })),
+    describe: (size) => describe(puzzle, size),
+    onPick: (size) => navigate(answerUrl(puzzle.id, sizeParams(puzzle, size))),
   });
-  const totals = { verified: 0, instances: puzzle.domain.instances, untouched: true };
+  const totals = { verified: 0, stale: 0, instances: puzzle.domain.instances, untouched: true };
 
   /** Resolves to whether a job is still filling the map. */
   async function refresh(signal) {
     const { sizes } = await read(coverageUrl(puzzle, standard), signal);
-    bySize = new Map(sizes.map((size) => [String([size.R, size.C]), size]));
-    board.area = worthMapping(sizes) ?? standard;
-    board.draw();
+    const bounds = worthMapping(puzzle, sizes) ?? standard;
+    map.show(sizes.filter((size) => isWithin(size, bounds)), bounds);
 
-    const required = sizes.filter((size) => isInside(size, standard));
+    const required = sizes.filter((size) => isWithin(size, standard));
     totals.verified = format.sum(required.map((size) => size.verified));
+    totals.stale = required.filter((size) => size.state === "stale").length;
     totals.untouched = sizes.every((size) => size.state === "missing" && !size.verified);
-    const outliers = sizes.filter((size) => !isInside(size, board.area));
+    const outliers = sizes.filter((size) => !isWithin(size, bounds));
     patch(counts, stateCounts(sizes));
     patch(beyond, outliers.length > 0 && outlierLinks(puzzle, outliers));
     return sizes.some((size) => size.state === "running");
   }
 
-  return { element: h("div.coverage", element, beyond), totals, refresh };
+  return { element: h("div.coverage", map.element, beyond), totals, refresh };
 }
 
-function areaOf([top, bottom], [left, right]) {
-  const length = (low, high) => Math.min(high - low + 1, LARGEST_SIDE);
-  return { top, left, rows: length(top, bottom), cols: length(left, right) };
-}
-
-function isInside({ R, C }, { top, left, rows, cols }) {
-  return R >= top && R < top + rows && C >= left && C < left + cols;
+/** A link to each size's answer, with commas between them. */
+export function sizeLinks(puzzle, sizes) {
+  const link = ({ R, C }) =>
+    h("a", { href: answerUrl(puzzle.id, sizeParams(puzzle, { R, C })) }, format.instance({ R, C }));
+  return sizes.map((size, i) => [i > 0 && ", ", link(size)]);
 }
 
 /** A plug-in's domain may be too large for one map. Then its smallest sizes are shown. */
-function coverageUrl({ id, domain }, { top, left, rows, cols }) {
-  const fits = isInside({ R: domain.R[1], C: domain.C[1] }, { top, left, rows, cols });
-  const corner = { R: `${top}-${top + rows - 1}`, C: `${left}-${left + cols - 1}` };
+function coverageUrl({ id, domain }, shown) {
+  const fits = isWithin({ R: domain.R[1], C: domain.C[1] }, shown);
+  const corner = { R: shown.R.join("-"), C: shown.C.join("-") };
   return url(`/v1/puzzles/${id}/coverage`, fits ? {} : corner);
 }
 
 /** The map grows with a sweep past the standard domain, but not for a few stray lookups. */
-function worthMapping(sizes) {
-  const bounds = (side) => [
+function worthMapping(puzzle, sizes) {
+  const span = (side) => [
     sizes.reduce((low, size) => Math.min(low, size[side]), Infinity),
     sizes.reduce((high, size) => Math.max(high, size[side]), 0),
   ];
-  const area = areaOf(bounds("R"), bounds("C"));
-  return sizes.length >= 0.75 * area.rows * area.cols ? area : null;
+  const bounds = mappable({ R: span("R"), C: span("C") });
+  const length = ([low, high]) => high - low + 1;
+  const room = length(bounds.R) * (isSquare(puzzle) ? 1 : length(bounds.C));
+  return sizes.length > 0 && sizes.length >= 0.75 * room ? bounds : null;
 }
 
-function describe([R, C], size) {
-  const state = `${format.instance({ R, C })}: ${size?.state ?? "missing"}`;
-  if (!size || size.instances === 1) return state;
-  return `${state}, ${format.number(size.verified)} of ${format.number(size.instances)} starts`;
+function describe(puzzle, { R, C, state = "missing", verified, instances = 1 }) {
+  const size = `${format.instance({ R, C })}: ${state}`;
+  if (instances === 1) return size;
+  const noun = hasStart(puzzle) ? "start" : "instance";
+  return `${size}, ${format.number(verified)} of ${format.count(instances, noun)}`;
 }
 
 function stateCounts(sizes) {
@@ -121,10 +93,7 @@ function stateCounts(sizes) {
 }
 
 function outlierLinks(puzzle, outliers) {
-  const links = outliers.slice(0, LISTED_OUTLIERS).map(({ R, C }, i) => [
-    i > 0 && ", ",
-    h("a", { href: answerUrl(puzzle.id, { R, C }) }, format.instance({ R, C })),
-  ]);
-  const more = outliers.length - links.length;
+  const more = outliers.length - LISTED_OUTLIERS;
+  const links = sizeLinks(puzzle, outliers.slice(0, LISTED_OUTLIERS));
   return ["Beyond the map: ", links, more > 0 && ` and ${format.number(more)} more`];
 }

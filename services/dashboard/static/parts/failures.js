@@ -1,29 +1,52 @@
-// A report's smallest failures, each linked to its replay.
+// A report's failures, each linked to its replay.
 
-import { h } from "../core/dom.js";
+import { h, prose } from "../core/dom.js";
 import * as format from "../core/format.js";
 import { icon } from "./icons.js";
-import { card, table } from "./layout.js";
+import { card, progressBar, table, textCard } from "./layout.js";
+import { notice } from "./status.js";
 
-/** `columns` come first, to say whose answer it was. */
-export function failuresCard({ job, failures }, total, columns = {}) {
-  if (!failures.length) return null;
-  const replayLink = ({ params }, i) =>
-    params
-      ? h("a.watch", { href: `/jobs/${job}/failures/${i}` }, icon("play"), format.instance(params))
-      : h("span.muted", "Unreadable");
-  return card(
-    ["Smallest failures", listedOf(failures, total)],
-    table(failures, {
-      ...columns,
-      Replay: replayLink,
-      Reason: ({ code }) => format.words(code),
-      Message: ({ message }) => message,
-    }),
-  );
+export const caseOf = ({ params }) => (params ? format.instance(params) : "No instance");
+
+/** `hrefOf` gives the address of a failure's replay. */
+export function failureColumns(hrefOf) {
+  return {
+    Replay: (failure, i) =>
+      h("a.watch", { href: hrefOf(failure, i) }, icon("play"), caseOf(failure)),
+    Reason: ({ code }) => format.words(code),
+    Message: ({ message }) => prose(message),
+  };
+}
+
+export function failuresCard(job, failures, total) {
+  const columns = failureColumns((_, i) => `/jobs/${job.id}/failures/${i}`);
+  return listCard("Smallest failures", failures, total, columns);
+}
+
+/** What a judged solution or its compiler printed, and how to run that case again. */
+export function programOutput({ input, output, reproduce }) {
+  const texts = { Input: input, Output: output, "To reproduce it": reproduce };
+  return Object.entries(texts).map(([title, text]) => textCard(title, text));
+}
+
+export function reasonsCard({ reasons, rejected }) {
+  const totals = Object.entries(reasons);
+  return listCard("By reason", totals, totals.length, {
+    Reason: ([code]) => format.words(code),
+    Share: ([, times]) => progressBar(times / rejected, "Share of the rejections"),
+    "#Rejected": ([, times]) => format.number(times),
+  });
 }
 
 /** Reports list only a few of what they count. */
-export function listedOf(listed, total) {
-  return total > listed.length && h("span.muted", `${listed.length} of ${format.number(total)}`);
+export function listCard(title, listed, total, columns) {
+  const share = total > listed.length && `${listed.length} of ${format.number(total)}`;
+  return listed.length > 0 && card([title, h("span.muted", share)], table(listed, columns));
+}
+
+/** A valid answer to an instance that the puzzle calls impossible is a fault of the puzzle. */
+export function refutedNotice({ refuted }) {
+  const listed = refuted.map(format.instance).join("; ");
+  const reason = `It calls these instances impossible, but a valid answer was seen: ${listed}.`;
+  return refuted.length > 0 && notice("bad", "The puzzle is at fault", reason);
 }

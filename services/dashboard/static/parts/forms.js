@@ -1,12 +1,13 @@
-// Forms, fields and buttons that act. The server checks the values, and its refusal is shown.
+// Forms and buttons that act. The server checks the values, and its refusal is shown.
 
+import { write } from "../core/api.js";
+import { copy } from "../core/clipboard.js";
 import { h, replace } from "../core/dom.js";
-import { words } from "../core/format.js";
 import { refreshNow } from "../core/polling.js";
+import { navigate } from "../core/router.js";
 import { toast } from "../core/toast.js";
+import { icon } from "./icons.js";
 import { notice } from "./status.js";
-
-const PARAMETER_LABELS = { R: "Rows", C: "Columns", r0: "Start row", c0: "Start column" };
 
 /** `submit` gets the values by name. What it throws is shown, at the field that it names. */
 export function form(submit, ...content) {
@@ -21,6 +22,7 @@ export function form(submit, ...content) {
       replace(refusal, notice("bad", error.message));
       const culprit = element.elements.namedItem(error.field);
       culprit?.setAttribute("aria-invalid", "true");
+      culprit?.closest("details")?.setAttribute("open", "");
       culprit?.focus();
     }
   });
@@ -35,54 +37,26 @@ export function form(submit, ...content) {
 export function actionButton(selector, attributes, content, act) {
   const button = h(selector, { type: "button", ...attributes }, content);
   const run = () => act().then(refreshNow, (error) => toast(error.message));
-  button.addEventListener("click", oneAtATime(button, run));
+  const press = oneAtATime(button, run);
+  // By the second click of a double-click, another button may have taken this one's place.
+  button.addEventListener("click", ({ detail: clicks }) => clicks > 1 || press());
   return button;
 }
 
-export const field = (label, control) => h("label.field", h("span", label), control);
-
-/** `options` maps values to their labels. */
-export function select(name, options, chosen, onchange) {
-  const option = ([value, label]) => h("option", { value, selected: value === chosen }, label);
-  return h("select", { id: name, name, onchange }, Object.entries(options).map(option));
+/** `textOf` is asked only on a press, because a text may be long. */
+export function copyButton(textOf) {
+  const outcome = h("span.muted", { role: "status" });
+  const act = () => copy(textOf()).then(() => replace(outcome, "Copied"));
+  return h("span.actions", outcome, actionButton("button.small", {}, [icon("copy"), "Copy"], act));
 }
 
-export function checkbox(name, label) {
-  return h("label.checkbox", h("input", { type: "checkbox", name }), label);
+export function downloadButton(label, act) {
+  return actionButton("button", { id: label }, [icon("download"), label], act);
 }
 
-/** Options for `select` that are labelled with their own values. */
-export function optionsOf(values) {
-  return Object.fromEntries(values.map((value) => [value, words(value)]));
-}
-
-/** One number for each parameter of an instance. */
-export function instanceFields(params) {
-  const fields = Object.entries(params).map(([name, value]) => {
-    const min = name === "R" || name === "C" ? 1 : 0;
-    const attributes = { id: name, name, value, min, type: "number", required: true };
-    return field(PARAMETER_LABELS[name], h("input", attributes));
-  });
-  return h("div.instance", fields);
-}
-
-/** Inclusive bounds for R and C, which begin as those of `domain`. `boundsOf` reads them. */
-export function rangeFields(domain) {
-  return ["R", "C"].map((side) => {
-    const title = PARAMETER_LABELS[side];
-    const bound = (name, value, end) => {
-      const attributes = { name, value, type: "number", min: 1, required: true };
-      return h("input", { ...attributes, "aria-label": `${title} ${end}` });
-    };
-    const [low, high] = domain[side];
-    const bounds = [bound(side, low, "from"), "–", bound(`${side}-to`, high, "to")];
-    return h("div.field", h("span", title), h("div.bounds", bounds));
-  });
-}
-
-export function boundsOf(values) {
-  const bounds = (side) => [values[side], values[`${side}-to`]].map(Number);
-  return { R: bounds("R"), C: bounds("C") };
+export async function startJob(request) {
+  const job = await write("/v1/jobs", request);
+  navigate(`/jobs/${job.id}`);
 }
 
 /** Disabling the element instead would take the keyboard's focus away from it. */

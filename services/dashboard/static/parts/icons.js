@@ -1,6 +1,6 @@
 // Line icons on a 16×16 grid. They repeat what a label says, so screen readers skip them.
 
-import { svg } from "../core/dom.js";
+import { h, svg } from "../core/dom.js";
 
 const PATHS = {
   tick: "m3.5 8.5 3 3 6-7",
@@ -11,6 +11,9 @@ const PATHS = {
   spinner: "M8 2.5A5.5 5.5 0 1 1 2.5 8",
   barred: "M8 2a6 6 0 1 0 .01 0M4 12l8-8",
   download: "M8 2v8m-3.5-3.5L8 10l3.5-3.5M3 13.5h10",
+  copy: "M6 6h7.5v7.5H6zM3.5 10h-1V2.5H10v1",
+  plus: "M8 3v10M3 8h10",
+  minus: "M3 8h10",
   play: "M5 3v10l8-5z",
   pause: "M5.5 3.5v9m5-9v9",
   back: "M10 3.5 5.5 8l4.5 4.5",
@@ -22,4 +25,8 @@ const PATHS = {
 export function icon(name) {
   const attributes = { class: `icon ${name}`, viewBox: "0 0 16 16", "aria-hidden": "true" };
   return svg("svg", attributes, svg("path", { d: PATHS[name] }));
+}
+
+export function iconButton(name, label, onclick) {
+  return h("button.icon-button", { "aria-label": label, title: label, onclick }, icon(name));
 }

@@ -1,7 +1,7 @@
 // The shapes that pages share: headings, cards, figures, tables and tabs.
 
-import { url } from "../core/api.js";
-import { h } from "../core/dom.js";
+import { pathOf, url } from "../core/address.js";
+import { h, prose } from "../core/dom.js";
 import { words } from "../core/format.js";
 
 export function pageHeader(title, subtitle, ...actions) {
@@ -18,11 +18,16 @@ export function card(heading, ...content) {
   return h("section.card", h("header", h("h2", title), extras), content);
 }
 
+/** Someone's text, exactly as it is. Without any, there is no card. */
+export function textCard(title, text) {
+  return text ? card(title, h("pre.output", { tabindex: 0 }, text)) : null;
+}
+
 /** A row of headline figures, each `[label, value, note]`. */
 export function figures(...entries) {
   const figure = ([label, value, note]) =>
     h("div.figure", h("dt", label), h("dd.value", value), note && h("dd.note", note));
-  return h("dl.figures", entries.map(figure));
+  return h("dl.figures", entries.filter(Boolean).map(figure));
 }
 
 /** Values by their labels. Those that are null are left out. */
@@ -60,21 +65,11 @@ export function tabs(label, links) {
   return h("nav.tabs", { "aria-label": label }, links.map(tab));
 }
 
-/** The present page, for each puzzle. */
-export function puzzleTabs(puzzles, current) {
-  const tab = ({ id }) => [words(id), url(location.pathname, { puzzle: id }), id === current.id];
-  return tabs("Puzzle", puzzles.map(tab));
-}
-
-/** Links through a list that the API pages by cursor. */
-export function pager(query, { next_cursor }) {
-  const link = (text, cursor) =>
-    h("a.button.small", { href: url(location.pathname, { ...query, cursor }) }, text);
-  return h(
-    "div.actions.pager",
-    query.cursor && link("First page", null),
-    next_cursor && link("Next page", next_cursor),
-  );
+/** The top of a page that exists for each puzzle. It gives the rules, unless told otherwise. */
+export function puzzleHeader(title, puzzles, current, subtitle) {
+  const tab = ({ id }) => [words(id), url(pathOf(), { puzzle: id }), id === current.id];
+  const rules = h("span.rules", { tabindex: 0 }, prose(current.rules));
+  return pageHeader(title, subtitle ?? rules, tabs("Puzzle", puzzles.map(tab)));
 }
 
 export function progressBar(share, label) {

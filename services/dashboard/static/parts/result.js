@@ -1,12 +1,15 @@
 // The stored result of one instance: its replay or its proof, or an offer to compute it.
 
+import { picture } from "../board/picture.js";
 import { proof } from "../board/proof.js";
-import { replay } from "../board/replay.js";
-import { read, save, url, write } from "../core/api.js";
-import { h, patch, replace } from "../core/dom.js";
+import { url } from "../core/address.js";
+import { read, save, write } from "../core/api.js";
+import { h, patch, prose, replace } from "../core/dom.js";
 import * as format from "../core/format.js";
 import { poll, refreshNow } from "../core/polling.js";
 import { loadView } from "../core/puzzles.js";
+import { may } from "../core/session.js";
+import { answerCard } from "./answer-text.js";
 import { actionButton } from "./forms.js";
 import { icon } from "./icons.js";
 import { isOpen, obstacleNotice } from "./jobs.js";
@@ -14,7 +17,6 @@ import { card, facts } from "./layout.js";
 import { badge, notice } from "./status.js";
 
 export async function resultPanel(puzzle, params, { query, signal }) {
-  const view = await loadView(puzzle);
   const panel = h("div.stack", { "data-subject": true });
   const progress = h("div.stack", { role: "status" });
   const title = format.instance(params);
@@ -24,27 +26,34 @@ export async function resultPanel(puzzle, params, { query, signal }) {
     const body = { instances: [params] };
     const { items } = await read(`/v1/puzzles/${puzzle.id}/answers`, signal, body);
     const [{ result, error }] = items;
-    replace(panel, result ? found(result) : missed(error));
+    replace(panel, result ? await found(result) : missed(error));
   }
 
-  function found(result) {
+  async function found(result) {
     const { solvable, answer } = result;
-    const picture = solvable
-      ? replay({ puzzle, view, params, answer, query })
-      : proof(view, result);
-    return [card([title, badge(solvable ? "verified" : "impossible")], picture), evidence(result)];
+    const filename = [puzzle.id, ...Object.values(params)].join("-");
+    const drawing = solvable
+      ? await picture(puzzle, { params, answer, query })
+      : proof(await loadView(puzzle), result, query);
+    return [
+      card([title, badge(solvable ? "verified" : "impossible")], drawing),
+      answerCard(answer, filename),
+      evidence(result, filename),
+    ];
   }
 
   function missed({ message }) {
-    const button = actionButton("button.primary", {}, "Compute it now", compute);
-    return card(title, h("div.invitation", h("p", message), button), progress);
+    const offer = may("submit")
+      ? [h("p", prose(message)), actionButton("button.primary", {}, "Compute it now", compute)]
+      : h("p", "No verified result is stored, and this token cannot have one computed.");
+    return card(title, h("div.invitation", offer), progress);
   }
 
   async function compute() {
     patch(progress, computing());
     const path = url(`/v1/puzzles/${puzzle.id}/answer`, params);
     const reply = await write(path).finally(() => patch(progress));
-    if ("solvable" in reply) replace(panel, found(reply));
+    if ("solvable" in reply) replace(panel, await found(reply));
     else await follow(reply.id);
   }
 
@@ -76,14 +85,14 @@ function computing() {
   return notice("active", "Computing…");
 }
 
-function evidence(result) {
+function evidence(result, filename) {
   const { method, solver_version, validator_version, job, verified_at } = result.verification;
-  const filename = `${[result.puzzle, ...Object.values(result.params)].join("-")}.json`;
-  const onclick = () => save(new Blob([JSON.stringify(result)]), filename);
+  const onclick = () => save(new Blob([JSON.stringify(result)]), `${filename}.json`);
   return card(
     ["Evidence", h("button.small", { onclick }, icon("download"), "Download result")],
     facts({
       "Verified by": method === "replay" ? "Replaying every move" : "Checking its certificate",
+      Certificate: result.certificate && h("code", JSON.stringify(result.certificate)),
       "Valid answers": result.solutions === null ? null : countedAnswers(result.solutions),
       Versions: `Solver ${solver_version}, validator ${validator_version}`,
       Report: h("a", { href: `/jobs/${job}/report` }, format.moment(verified_at)),

@@ -1,6 +1,6 @@
 // Badges and notices. Each has a word and a shape as well as a colour.
 
-import { h } from "../core/dom.js";
+import { h, prose } from "../core/dom.js";
 import { words } from "../core/format.js";
 import { icon } from "./icons.js";
 
@@ -35,15 +35,28 @@ export function badge(state, label = words(state)) {
 }
 
 export function notice(tone, headline, ...details) {
+  const paragraphs = details.filter(Boolean).map((detail) => h("p", prose(detail)));
   return h(
     `div.notice.${tone}`,
     h("span.emblem", icon(ICONS[tone])),
-    h("div", h("strong", headline), details.filter(Boolean).map((detail) => h("p", detail))),
+    h("div", h("strong", prose(headline)), paragraphs),
   );
 }
 
+/** What a job found: passed, failed or incomplete. */
+export function outcomeNotice(verdict, ...details) {
+  return notice(toneOf(verdict), words(verdict), ...details);
+}
+
+/** Why a page does not offer its form. */
+export function roleNotice(role) {
+  return notice("info", "This token cannot do that", `It needs at least the role \`${role}\`.`);
+}
+
 /** What a validator said about one answer. */
-export function verdictNotice({ valid, code, message }, ...details) {
+export function verdictNotice({ valid, code, message, first_illegal, refutes }) {
   const headline = valid ? "Accepted" : `Rejected: ${words(code).toLowerCase()}`;
-  return notice(valid ? "good" : "bad", headline, message, ...details);
+  if (refutes) return notice("warning", "Accepted, and the puzzle is at fault", message);
+  if (code === "unproven") return notice("warning", "Unproven", message);
+  return notice(valid ? "good" : "bad", headline, message, first_illegal?.message);
 }
