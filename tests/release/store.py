@@ -14,7 +14,7 @@ from pathlib import Path
 from sqlalchemy import select
 
 import gridproof
-from db import block_format, blocks, schema
+from db import block_format, blocks, schema, tokens
 from tests.support import faults
 from tests.support.programs import need
 from tests.support.servers import Postgres
@@ -22,17 +22,20 @@ from tests.support.stack import Stack
 
 STORES = Path(__file__).with_name("stores")
 GRADED = b"name,R,C,answer\na,1,3,0 1 2\nb,1,3,0 2 1\n"
+JUDGED = b"class ClickOnAll:\n    def click(self, R, C):\n        return []\n"
 
 
 def contents(stack):
     """Everything in a store, in a form that does not depend on today's solvers."""
     jobs = {}
-    for job in stack.client.jobs():
+    for job in stack.client.jobs(kind="any"):
         replies = {"job": stack.http.get(f"/v1/jobs/{job.id}").json()}
         for part in ("report", "attempts"):
             replies[part] = stack.http.get(f"/v1/jobs/{job.id}/{part}").json()
         if job.kind == "grade":
             replies["results"] = b"".join(stack.client.results(job.id)).decode()
+        if job.kind == "judge":
+            replies["source"] = stack.http.get(f"/v1/jobs/{job.id}/source").text
         jobs[job.id] = replies if job.finished else {}
 
     stored = {}
@@ -48,19 +51,23 @@ def contents(stack):
                 "solutions": decoded.solutions,
                 "withheld": [verdict.code for verdict in decoded.withheld.values()],
             }
-    return {"jobs": jobs, "blocks": stored}
+        named = {row.name: [row.role, row.digest.hex()] for row in tokens.listed(connection)}
+    return {"jobs": jobs, "blocks": stored, "tokens": named}
 
 
 def fill(stack):
     stack.patch(faults.ONE_WRONG_ANSWER)
-    up, client = stack.start_up(), stack.client
+    up, client = stack.start_up(1, "--judge"), stack.client
     for puzzle in ("collect-all-coins", "click-on-all", "lilypads"):
         stack.finish(client.submit(puzzle, R=(1, 3), C=(2, 4)))
-    stack.finish(client.submit("lilypads", R=6, C=7))
+    stack.finish(client.submit("lilypads", R=6, C=7, labels={"build": "41"}))
     client.answer("collect-all-coins", R=17, C=17)  # numbers wider than a byte
     client.answer("lilypads", R=1000, C=600, r0=999, c0=5)  # one block among a size's many
     stack.finish(client.audit("click-on-all"))
     stack.finish(client.grade("collect-all-coins", io.BytesIO(GRADED)))
+    stack.finish(client.judge("click-on-all", io.BytesIO(JUDGED), filename="gives_up.py", R=1))
+    with stack.database.write() as connection:
+        tokens.create(connection, "nightly", "submit")
     up.terminate()
 
     api = stack.start_api()

@@ -20,6 +20,8 @@ from services.api.context import Context
 from services.cli.app import app
 
 HERE = Path(__file__).parent
+#: Each release's folder. The first one's files lie in this folder itself.
+RELEASES = {"1.0.0": HERE} | {path.name: path for path in HERE.glob("surfaces/*")}
 
 
 def openapi():
@@ -93,5 +95,7 @@ def _signature(function):
 SURFACES = {"openapi": openapi, "cli": command_line, "python": python}
 
 if __name__ == "__main__":
+    folder = HERE / "surfaces" / gridproof.__version__
+    folder.mkdir(parents=True)  # a release is recorded only once
     for name, surface in SURFACES.items():
-        (HERE / f"{name}.json").write_text(json.dumps(surface(), indent=1, sort_keys=True) + "\n")
+        (folder / f"{name}.json").write_text(json.dumps(surface(), indent=1, sort_keys=True) + "\n")

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from tests.release.surface import HERE, SURFACES
+from tests.release.surface import RELEASES, SURFACES
 
 PROSE = {"description", "summary", "title", "examples", "info", "tags"}
 
@@ -45,13 +45,15 @@ def is_input(fact, released):
     return released["components"]["schemas"][fact[2]].get("additionalProperties") is False
 
 
-def released(name):
-    return json.loads((HERE / f"{name}.json").read_text())
+def released(name, version="1.0.0"):
+    return json.loads((RELEASES[version] / f"{name}.json").read_text())
 
 
 @pytest.mark.parametrize("name", SURFACES)
 def test_nothing_released_is_removed_or_changed(name):
-    assert breaks(released(name), json.loads(json.dumps(SURFACES[name]()))) == []
+    current = json.loads(json.dumps(SURFACES[name]()))
+    for version in RELEASES:
+        assert breaks(released(name, version), current) == [], version
 
 
 def schemas(document):

@@ -156,9 +156,9 @@ class Stack:
     def start_workers(self, count=1):
         return self.start("worker", "--workers", count)
 
-    def start_up(self, workers=1):
+    def start_up(self, workers=1, *flags):
         process = self._await(
-            self.start("up", "--port", self.port, "--workers", workers), "/healthz"
+            self.start("up", "--port", self.port, "--workers", workers, *flags), "/healthz"
         )
         self.await_workers(workers, of=process)
         return process
