@@ -1,6 +1,6 @@
 """Send a long body so that a slow or vanished reader costs almost no memory.
 
-The body is made in turns, of which only two run at a time. A turn writes a few megabytes to a
+The body is made in turns, of which only one runs at a time. A turn writes a few megabytes to a
 temporary file and lets go of everything else, and the reader is served from that file.
 """
 
@@ -21,8 +21,8 @@ from services.api.problems import from_error
 
 _CHUNK_BYTES = 2**16
 _STALL_SECONDS = 600
-# Threads of its own, because the allocator keeps what each thread has once needed.
-_turns = ThreadPoolExecutor(2, "export")
+# Always the same thread, because the allocator keeps what each thread has once needed.
+_turns = ThreadPoolExecutor(1, "export")
 
 
 class _Compressor(Protocol):

@@ -1,14 +1,19 @@
 import json
+import re
 import signal
+import socket
 import subprocess
 
+import psutil
 import pytest
 
 import gridproof
-from tests.support.stack import GRIDPROOF, Stack
+from tests.support.problems import assert_problem
+from tests.support.stack import GRIDPROOF, ROOT, Stack
 from tests.support.waiting import eventually
 
 RANGE = ("--rows", "1-4", "--cols", "1-4")
+CLICKS = "/v1/puzzles/click-on-all"
 
 
 @pytest.fixture(scope="module")
@@ -54,6 +59,114 @@ def test_a_local_export_equals_a_remote_one(up, embedded):
         "solvable": True,
         "answer": [0, 0],
     }
+
+
+def lines(pieces):
+    return [json.loads(line) for line in b"".join(pieces).splitlines()]
+
+
+def test_columns_can_be_chosen(up):
+    import duckdb
+
+    names = "C,R,solutions,certificate,validator_version,verified_at"
+    stored = up.client.answer("click-on-all", R=1, C=2)
+    row = lines(up.client.export("click-on-all", R=1, C=2, columns=names.split(",")))[0]
+    assert (list(row), row["certificate"]) == (names.split(","), stored.certificate)
+    for path in (up.folder / "chosen.csv", up.folder / "chosen.parquet"):
+        up.run("export", "click-on-all", *RANGE, "--columns", names, "-o", path)
+        columns = "solutions, certificate, epoch_us(verified_at)"
+        ((solutions, proof, time),) = duckdb.sql(
+            f"SELECT {columns} FROM '{path}' WHERE (R, C) = (1, 2)"
+        ).fetchall()
+        assert (solutions, json.loads(proof)) == (0, stored.certificate)
+        assert time == round(stored.verification.verified_at.timestamp() * 1e6)
+
+    bare = lines(up.client.export("click-on-all", R=1, C=1, answer=False))
+    assert bare == [{"R": 1, "C": 1, "solvable": True}]
+    for query, field, hint in [
+        ("columns=R,r0", "columns", "Choose from R, C, solvable"),
+        ("columns=", "columns", "no column"),
+        ("columns=R,R", "columns", "twice"),
+        ("columns=answer&answer=false", "columns", "left out"),
+        ("seed=1", "seed", "sample"),
+    ]:
+        response = up.http.get(f"{CLICKS}/export?R=1&C=1&{query}")
+        assert_problem(response, 422, "invalid_input", field, hint)
+
+
+def test_a_sample_depends_only_on_its_seed(up):
+    def drawn(**options):
+        return lines(up.client.export("lilypads", partial=True, sample=40, **options))
+
+    rows = drawn(seed=7)
+    words = ("export", "lilypads", "--partial", "--sample", 40, "--seed", 7)
+    assert rows == lines([up.run(*words, text=False).stdout]) != drawn(seed=8)
+    cases = [{name: row[name] for name in ("R", "C", "r0", "c0")} for row in rows]
+    assert len({(case["R"], case["C"]) for case in cases}) > 20
+    assert [hit.answer for hit in up.client.lookup("lilypads", cases)] == [
+        r["answer"] for r in rows
+    ]
+    assert len(lines(up.client.export("click-on-all", partial=True, sample=99))) == 16
+
+
+@pytest.mark.parametrize("encoding", ["gzip", "zstd"])
+def test_a_long_export_is_compressed_if_the_client_accepts_it(up, encoding):
+    path = "/v1/puzzles/lilypads/export?R=40&C=45"
+    plain = up.http.get(path, headers={"Accept-Encoding": "identity"})
+    small = up.http.get(path, headers={"Accept-Encoding": encoding})
+    assert (small.headers["content-encoding"], small.content) == (encoding, plain.content)
+    assert small.num_bytes_downloaded < plain.num_bytes_downloaded / 2
+    assert len(plain.content.splitlines()) == 40 * 45
+
+
+def test_abandoned_exports_are_let_go_and_stalled_ones_hold_nobody_up(up):
+    def spools():
+        files = psutil.Process(up.processes[0].popen.pid)
+        return files.num_fds() - len(files.net_connections("all"))
+
+    head = "Host: localhost\r\nAuthorization: Bearer secret\r\n\r\n"
+    before, readers = spools(), [socket.create_connection(("127.0.0.1", up.port)) for _ in range(8)]
+    for reader in readers:
+        reader.sendall(f"GET /v1/puzzles/lilypads/export?partial=true HTTP/1.1\r\n{head}".encode())
+    eventually(lambda: spools() >= before + 8)
+    assert len(lines(up.client.export("click-on-all", partial=True))) == 16
+    held = spools()
+    for reader in readers:
+        reader.close()
+    eventually(lambda: spools() <= held - 8)
+
+
+def test_results_say_which_sizes_are_impossible(up):
+    impossible, query = [], {"solvable": False, "limit": 3}
+    while True:
+        page = up.http.get(f"{CLICKS}/results", params=query).json()
+        assert page["unverified"] == (None if "cursor" in query else 900 - 16)
+        impossible += page["items"]
+        if not page["next_cursor"]:
+            break
+        query["cursor"] = page["next_cursor"]
+    sizes = [{"R": R, "C": C} for R in range(1, 5) for C in range(1, 5)]
+    found = [hit for hit in up.client.lookup("click-on-all", sizes) if not hit.solvable]
+    assert impossible == [hit.model_dump(mode="json", exclude={"answer"}) for hit in found]
+
+    done = up.run("results", "click-on-all", "--impossible")
+    assert len(done.stdout.splitlines()) == 1 + len(impossible) == 9
+    assert "884" in done.stderr
+    starts = [tuple(result.params.values()) for result in up.client.stored("lilypads", R=40, C=45)]
+    assert starts == [(40, 45, r0, c0) for r0 in range(40) for c0 in range(45)]
+    assert_problem(up.http.get(f"{CLICKS}/results?cursor=0.0.0"), 422, "invalid_input", "cursor")
+
+
+def test_duckdb_reads_a_large_grid_as_the_manual_says(up):
+    import duckdb
+
+    path = up.folder / "answers.csv"
+    up.client.answer("click-on-all", R=601, C=601)
+    up.run("export", "click-on-all", "--rows", 601, "--cols", 601, "-o", path)
+    with pytest.raises(duckdb.Error):
+        duckdb.sql(f"SELECT * FROM '{path}'").fetchall()
+    (query,) = re.findall(r"```sql\n(.*?)```", (ROOT / "docs/cli.md").read_text(), re.DOTALL)
+    assert duckdb.sql(query.replace(path.name, str(path))).fetchall() == [(601, 601, 2 * 601**2)]
 
 
 def test_a_partly_computed_range_is_refused_unless_asked_for(up):
