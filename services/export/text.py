@@ -14,7 +14,7 @@ from db.rows import ANSWER, Rows
 from gridproof.engine.batch import Batch
 from gridproof.grading.results import inert
 
-_PIECE_BYTES = 2**19
+_PIECE_BYTES = 2**16  # the allocator takes larger buffers from the kernel each time
 _MAX_TABLED = 10_000
 
 

@@ -6,7 +6,7 @@ from pydantic import SecretStr
 from sqlalchemy import select, update
 from standardwebhooks import Webhook
 
-from db import jobs, schema
+from db import admission, jobs, schema
 from db import webhooks as deliveries
 from db.clock import NOW
 from tests.support.receiver import Receiver, status
@@ -50,7 +50,7 @@ def store(database, settings, receiver):
 
 def test_a_job_is_announced_signed_and_as_it_ended(store, receiver):
     job_id = store.end_a_job()
-    store.do(jobs.retry, job_id, 10)
+    store.do(admission.retry, job_id, 10)
     store.do(jobs.cancel, store.single())
     (delivery,) = store.deliver()
     store.make_due()

@@ -10,6 +10,7 @@ from fastapi.sse import EventSourceResponse, format_sse_event
 
 from db.errors import StoreUnavailable
 from gridproof.client.resources import Job
+from services.api.access import Asker, Caller
 from services.api.context import Context, Shared
 from services.api.submitting import JobId
 
@@ -28,6 +29,7 @@ _KEEP_ALIVE_SECONDS = 2  # a client takes each as its chance to give up
 )
 def stream_events(
     context: Shared,
+    caller: Asker,
     job_id: JobId,
     last_event_id: Annotated[str | None, Header(alias="Last-Event-ID")] = None,
 ) -> Response:
@@ -37,13 +39,15 @@ def stream_events(
     if already_seen and job.finished:
         return Response(status_code=204)
     headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
-    return EventSourceResponse(_events(context, revision, job, already_seen), headers=headers)
+    return EventSourceResponse(
+        _events(context, caller, revision, job, already_seen), headers=headers
+    )
 
 
 async def _events(
-    context: Context, revision: int, job: Job, already_seen: bool
+    context: Context, caller: Caller, revision: int, job: Job, already_seen: bool
 ) -> AsyncIterator[bytes]:
-    yield format_sse_event(retry=1000) if already_seen else _event(revision, job)
+    yield format_sse_event(retry=1000) if already_seen else _event(revision, caller.view(job))
     if job.finished:
         return
     sent_at = time.monotonic()
@@ -54,7 +58,7 @@ async def _events(
                     return
                 if new_revision >= revision and new_job != job:
                     revision, job = new_revision, new_job
-                    yield _event(revision, job)
+                    yield _event(revision, caller.view(job))
                 elif time.monotonic() - sent_at > _KEEP_ALIVE_SECONDS:
                     yield format_sse_event(comment="keep-alive")
                 else:
