@@ -103,7 +103,7 @@ def _puzzle_sources(puzzle_id: str) -> tuple[dict[str, str], str]:
     process = registry.plugin(puzzle_id).process
     if process.source.text is not None:
         return {MODULE: decode_source(process.source.text)}, f"{MODULE}:PUZZLE"
-    return process.call(["sources"], [{}])[0], "".join(process.source.target.split())
+    return process.call(["sources"], [{}])[0], process.source.target
 
 
 def _with_neighbours(folder: Path, text: str) -> dict[str, str]:

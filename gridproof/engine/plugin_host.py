@@ -10,12 +10,12 @@ import inspect
 import json
 import math
 import operator
+import pkgutil
 import signal
 import sys
 import traceback
 from array import array
 from collections.abc import Callable, Iterable, Mapping
-from importlib import import_module
 from itertools import product
 from pathlib import Path
 from types import ModuleType
@@ -86,7 +86,7 @@ class _Host:
         """`target` is an entry point or, with its `source`, a file. Returns the puzzle's data."""
         self._target = target
         if source is None:
-            puzzle = import_module("importlib.metadata").EntryPoint(puzzle_id, target, "").load()
+            puzzle = pkgutil.resolve_name(target)
         else:
             module = sys.modules[MODULE] = ModuleType(MODULE)
             module.__file__ = target
@@ -104,7 +104,7 @@ class _Host:
 
     def _sources(self) -> dict[str, str]:
         """The text of each module of an installed plug-in's package that has been imported."""
-        package = self._target.partition(":")[0].partition(".")[0].strip()
+        package = self._target.partition(":")[0].partition(".")[0]
         own = {name: m for name, m in sys.modules.items() if name.partition(".")[0] == package}
         return {
             name: "".join(inspect.findsource(m)[0]) if _has_text(m) else ""

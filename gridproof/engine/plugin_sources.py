@@ -25,7 +25,8 @@ class PluginSource(NamedTuple):
 @cache
 def installed() -> list[PluginSource]:
     entries = import_module("importlib.metadata").entry_points(group=ENTRY_POINT_GROUP)  # slow
-    return [PluginSource(entry.name, entry.value) for entry in entries]
+    targets = {entry.name: "".join(entry.value.partition("[")[0].split()) for entry in entries}
+    return [PluginSource(name, target) for name, target in targets.items()]
 
 
 def on_path() -> Iterator[PluginSource]:
