@@ -15,7 +15,10 @@ export function picker({ id, label, caption, area, chosen, paint, describe, onPi
     area,
     paint(pen) {
       paint(pen);
-      for (const cell of [chosen, cursor].filter(Boolean)) highlight(pen, cell);
+      for (const cell of [chosen, cursor].filter(Boolean)) {
+        if (board.margin) drawCrossHairs(pen, cell);
+        pen.frame(cell, "ink", { width: 2 / pen.cellPixels });
+      }
     },
   });
   Object.assign(board, { id, role: "application", tabIndex: 0 });
@@ -52,9 +55,8 @@ function clamped([r, c], { top, left, rows, cols }) {
 }
 
 /** Cross hairs lead the eye to the axes, and keep a tiny cell easy to find. */
-function highlight(pen, [r, c]) {
+function drawCrossHairs(pen, [r, c]) {
   for (const cell of pen.cells()) {
     if ((cell[0] === r) !== (cell[1] === c)) pen.tile(cell, "ink", { alpha: 0.14 });
   }
-  pen.frame([r, c], "ink", { width: 2 / pen.cellPixels });
 }

@@ -26,6 +26,7 @@ export function rate(perSecond) {
 
 export function duration(seconds) {
   if (seconds === null) return NOTHING;
+  if (seconds > 0 && seconds < 0.001) return "< 1 ms";
   if (seconds < 1) return `${Math.round(seconds * 1000)} ms`;
   if (seconds < 60) return `${seconds.toFixed(1)} s`;
   const minutes = Math.floor(seconds / 60);

@@ -52,7 +52,7 @@ function fileFormat({ parameters, limits }) {
   return facts({
     Format: "CSV, TSV, JSON, JSON Lines, xlsx, xls or ods",
     "Columns or keys": h("code", [...parameters, "answer"].join(", ")),
-    "For totals per student": "A name, given and family names, an e-mail address or a number",
+    Students: "A name, given and family names, an e-mail address or a number",
     "An answer": [h("code", "{0, 1, 2 }"), ", JSON, pairs or plain numbers"],
     "No answer exists": h("code", "{ }"),
     Size: `Up to ${format.count(limits.max_upload_bytes, "byte")}`,

@@ -11,16 +11,17 @@ export const caseOf = ({ params }) => (params ? format.instance(params) : "No in
 /** `hrefOf` gives the address of a failure's replay. */
 export function failureColumns(hrefOf) {
   return {
-    Replay: (failure, i) =>
-      h("a.watch", { href: hrefOf(failure, i) }, icon("play"), caseOf(failure)),
+    Replay: (failure) => h("a.watch", { href: hrefOf(failure) }, icon("play"), caseOf(failure)),
     Reason: ({ code }) => format.words(code),
     Message: ({ message }) => prose(message),
   };
 }
 
+/** Damaged results have nothing to replay, and a list of their own. */
 export function failuresCard(job, failures, total) {
-  const columns = failureColumns((_, i) => `/jobs/${job.id}/failures/${i}`);
-  return listCard("Smallest failures", failures, total, columns);
+  const hrefOf = (failure) => `/jobs/${job.id}/failures/${failures.indexOf(failure)}`;
+  const listed = failures.filter(({ code }) => code !== "damaged");
+  return listCard("Smallest failures", listed, total, failureColumns(hrefOf));
 }
 
 /** What a judged solution or its compiler printed, and how to run that case again. */

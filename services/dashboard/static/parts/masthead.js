@@ -33,7 +33,7 @@ export function masthead(me, signOut) {
 }
 
 function identity({ name, role }) {
-  const title = `Signed in as ${name}, with the role ${role}`;
+  const title = name ? `${name} · ${role}` : role;
   if (role === "read") return h("span.badge.warning.identity", { title }, "Read-only");
-  return h("span.badge.waiting.identity", { title }, h("span", `${name} · ${role}`));
+  return h("span.badge.waiting.identity", { title }, h("span", title));
 }

@@ -10,7 +10,7 @@ import { card, table } from "./layout.js";
 import { badge, notice } from "./status.js";
 
 const ROLES = {
-  read: "Read: answers, checks and reports",
+  read: "Read: answers and reports",
   submit: "Submit: also makes jobs",
   judge: "Judge: also uploads code",
   admin: "Admin: everything",

@@ -44,7 +44,7 @@ export function uploadForm({ puzzle, resource, limit, optionsOf }, ...content) {
     const job = await write(url(`/v1/puzzles/${puzzle.id}/${resource}`, options), file);
     navigate(`/jobs/${job.id}/report`);
   }
-  return keepInput(`${resource} ${puzzle.id}`, form(upload, content));
+  return keepInput(resource, form(upload, content));
 }
 
 /** The range fields, as a query names sizes. */
