@@ -58,21 +58,22 @@ PLUGIN = """
 """
 
 
-# Its largest grid is not solved until a test creates the file `gate`.
+# Its grids are large enough to need several shards. The largest is not solved until
+# a test creates the file `gate`.
 GATED_PLUGIN = """
     import pathlib, time
     from gridproof import Puzzle, Verdict
 
     def solve(R, C):
-        while R == C == 20 and not pathlib.Path(__file__).with_name("gate").exists():
+        while R == C == 60 and not pathlib.Path(__file__).with_name("gate").exists():
             time.sleep(0.05)
         return [0, 0]
 
     PUZZLE = Puzzle(
         id="gated",
         rules="Anything goes.",
-        rows=range(1, 21),
-        cols=range(1, 21),
+        rows=range(41, 61),
+        cols=range(41, 61),
         solve=solve,
         validate=lambda answer, R, C: Verdict.accept(),
     )
@@ -238,7 +239,7 @@ def test_all_damage_is_found_listed_and_mended(page, site):
     expect(card(page, "Collect all coins")).to_contain_text("4 results damaged")
     expect(card(page, "Collect all coins").locator(".audit")).to_contain_text("FailedAudited")
 
-    button(page, "Mend the damage").click()
+    button(card(page, "Collect all coins"), "Mend the damage").click()
     link(page, "Read the report").click()
     expect(page.locator(".verdict")).to_contain_text("4 of 4 instances verified")
     assert site.http.get(f"/v1/puzzles/{coins}/answer?R=1&C=300").is_success

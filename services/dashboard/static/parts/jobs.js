@@ -16,7 +16,7 @@ const OBSTACLES = {
   no_workers: ["warning", "Waiting for a worker"],
   no_judge_workers: ["warning", "Waiting for a worker that judges"],
   version_mismatch: ["warning", "Waiting for a worker with this version"],
-  broker_unreachable: ["warning", "The broker is unreachable"],
+  broker_unreachable: ["warning", "Waiting for the broker"],
   plugin_missing: ["warning", "Waiting for a worker with the plug-in"],
   compiling: ["active", "Compiling"],
   workers_starting: ["active", "Starting"],
