@@ -45,7 +45,7 @@ class Limiter:
             if len(message.get("body", b"")) < LARGE_BYTES or message.get("more_body"):
                 return send(message)
             parked = self._replies.park(message["body"])
-            return asyncio.sleep(0)
+            return _nothing()
 
         self._in_hand[endpoint] += 1
         try:
@@ -76,6 +76,10 @@ class Limiter:
                 turn = self._turns.setdefault(line, asyncio.Semaphore(running))
                 await held.enter_async_context(turn)
             return await self._app(scope, await held.enter_async_context(body), send)
+
+
+async def _nothing() -> None:
+    """Unlike `sleep(0)`, this lets no other request run while the route still holds its reply."""
 
 
 def _is_too_long(query: bytes) -> bool:
