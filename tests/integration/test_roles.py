@@ -145,6 +145,21 @@ def test_an_upload_is_visible_only_to_its_submitter_and_admins(team, upload, par
     assert refused(bearer("read-secret")) == {not read_token_may}
 
 
+def test_why_a_grading_failed_is_hidden_too_since_it_can_quote_names(team):
+    made = team.http.post(f"{PUZZLE}/gradings", content="1,1,0", headers=team.by["submit"])
+    job = made.json()["id"]
+    team.client.cancel(job)
+    team.sql(f"UPDATE jobs SET state = 'failed', error = 'The name Zoë…' WHERE id = '{job}'")
+    team.sql(
+        "INSERT INTO attempts (shard_id, number, worker, outcome, started_at, error) "
+        f"SELECT id, 1, 'w', 'failed', 0, 'The name Zoë…' FROM shards WHERE job_id = '{job}'"
+    )
+    for path in ("", f"/{job}", f"/{job}/events", f"/{job}/attempts"):
+        seen = {role: team.http.get(f"/v1/jobs{path}", headers=team.by[role]) for role in ROLES}
+        assert all(response.is_success for response in seen.values())
+        assert [role for role in ROLES if "Zoë" in seen[role].text] == ["submit", "admin"], path
+
+
 def test_a_source_has_a_limit_of_its_own(team):
     for body in (b"#" * 101, iter([b"#" * 60] * 2)):
         refused = team.http.post(f"{PUZZLE}/judgings?filename=a.py", content=body)
