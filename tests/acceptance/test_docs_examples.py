@@ -1,6 +1,9 @@
-"""Press "Try it out" and "Execute" on every route in /docs, as a newcomer would."""
+"""Every example in /docs works, with the values that "Try it out" fills in."""
+
+import pytest
 
 from tests.support.browser import chromium, visit
+from tests.support.stack import Stack
 
 FILES = {
     "create_grading": b"R,C,answer\n1,3,2 1 0 0\n",
@@ -18,46 +21,65 @@ JOB_FOR = {
 }
 
 
-def execute(page, name, job_id):
-    block = page.locator(f".opblock[id$='-{name}']")
-    block.locator(".opblock-summary-control").click()
-    block.get_by_role("button", name="Try it out").click()
-    if job_id:
-        block.locator("tr[data-param-name=id] input").fill(job_id)
-    if name in FILES:
-        file = {"name": "upload", "mimeType": "text/plain", "buffer": FILES[name]}
-        block.locator("input[type=file]").set_input_files(file)
-    with page.expect_response(lambda response: response.request.resource_type == "fetch") as sent:
-        block.get_by_role("button", name="Execute").click()
-    block.locator(".opblock-summary-control").click()
-    return sent.value
+@pytest.fixture(scope="module")
+def served(tmp_path_factory):
+    with Stack(tmp_path_factory.mktemp("docs"), token="secret") as stack:
+        stack.start_up()
+        stack.routes = {
+            route["operationId"]: route | {"method": method, "path": path}
+            for path, methods in stack.http.get("/openapi.json").json()["paths"].items()
+            for method, route in methods.items()
+        }
+        yield stack
 
 
-def test_every_example_works(embedded):
-    embedded.settings["token"] = "secret"
-    embedded.start_up()
-    paths = embedded.http.get("/openapi.json").json()["paths"]
-    routes = {route["operationId"]: path for path in paths for route in paths[path].values()}
-    assert routes.keys() > {*MAKERS, *JOB_FOR}
+def body_of(route):
+    content = route.get("requestBody", {}).get("content", {})
+    return content["application/json"]["example"] if "application/json" in content else None
 
-    jobs, refused = {}, {}
-    with chromium(embedded.url) as window, visit(window, tolerate="status of") as page:
+
+def execute(http, route, job_id):
+    given = {"path": {}, "query": {}, "header": {}}
+    for parameter in route.get("parameters", ()):
+        value = parameter.get("example", parameter["schema"].get("default"))
+        if value not in (None, "", []):
+            given[parameter["in"]][parameter["name"]] = value
+    return http.request(
+        route["method"],
+        route["path"].format(id=job_id, **given["path"]),
+        params=given["query"],
+        headers=given["header"],
+        json=body_of(route),
+        content=FILES.get(route["operationId"]),
+    )
+
+
+def test_every_example_works(served):
+    assert served.routes.keys() > {*MAKERS, *JOB_FOR}
+    jobs = {}
+    for name in dict.fromkeys([*MAKERS, *served.routes]):
+        job_id = jobs.get(JOB_FOR.get(name, "create_job"))
+        response = execute(served.http, served.routes[name], job_id)
+        assert response.is_success, (name, response.text)
+        if name == "create_judging":
+            jobs[name] = response.json()["id"]
+        elif name in ("create_job", "create_grading"):
+            jobs[name] = served.finish(response.json()["id"]).job
+        elif name == "check":
+            assert response.json()["valid"]
+
+
+def test_the_page_sends_the_example(served):
+    """One route stands for all, because the page takes seconds to draw each."""
+    with chromium(served.url) as window, visit(window) as page:
+        page.set_extra_http_headers({"Authorization": "Bearer secret"})
         page.goto("/docs")
-        page.get_by_role("button", name="Authorize", exact=True).click()
-        page.locator(".auth-container input").fill("secret")
-        page.locator(".auth-container input").press("Enter")
-        page.get_by_role("button", name="Close", exact=True).last.click()
-
-        for name in dict.fromkeys([*MAKERS, *routes]):
-            job_id = jobs[JOB_FOR.get(name, "create_job")] if "{id}" in routes[name] else None
-            response = execute(page, name, job_id)
-            if not response.ok:
-                refused[name] = (response.url, response.request.post_data, response.text())
-            elif name in ("create_job", "create_grading"):
-                jobs[name] = embedded.finish(response.json()["id"]).job
-            elif name == "create_judging":
-                jobs[name] = response.json()["id"]
-            elif name == "check":
-                assert response.json()["valid"]
-            assert name not in MAKERS or not refused
-    assert refused == {}
+        block = page.locator(".opblock[id$='-create_grading']")
+        block.locator(".opblock-summary-control").click()
+        block.locator(".try-out__btn").click()
+        file = {"name": "class.csv", "mimeType": "text/csv", "buffer": FILES["create_grading"]}
+        block.locator("input[type=file]").set_input_files(file)
+        with page.expect_response("**/v1/**") as sent:
+            block.locator(".execute").click()
+        assert sent.value.status == 202
+        assert "/v1/puzzles/collect-all-coins/gradings?R=1-5&C=3" in sent.value.url
