@@ -116,7 +116,7 @@ def start_job(page, puzzle, last_row, last_column):
     expect(page).to_have_url(re.compile("/jobs/[0-9a-f]+$"))
 
 
-def test_a_job_is_started_reported_and_audited(page):
+def test_a_job_is_started_reported_and_audited(page, site):
     sign_in(page, "/jobs", TOKEN)
     start_job(page, "collect-all-coins", 4, 4)
     expect(page.get_by_text("Finished. Verdict: passed")).to_be_visible()
