@@ -12,7 +12,7 @@ from gridproof.client.labels import parse_labels
 from gridproof.client.resources import AnyReport, Job, JobKind, JobState, Page
 from gridproof.findings.findings import Outcome
 from gridproof.findings.reports import Model
-from services.api.access import Asker
+from services.api.access import HIDDEN_ERROR, Asker
 from services.api.context import Shared
 from services.api.inputs import Input
 from services.api.job_request import JobRequest
@@ -72,7 +72,7 @@ def create_job(submission: Submitting, body: JobRequest) -> Job:
 
 
 @router.get("")
-def list_jobs(context: Shared, query: Annotated[JobFilter, Query()]) -> Page[Job]:
+def list_jobs(context: Shared, caller: Asker, query: Annotated[JobFilter, Query()]) -> Page[Job]:
     """Newest first."""
     created_at, _, last_id = (query.cursor or "").partition("-")
     with context.database.read() as connection:
@@ -92,7 +92,8 @@ def list_jobs(context: Shared, query: Annotated[JobFilter, Query()]) -> Page[Job
         )
         page = rows[: query.limit]
         cursor = f"{page[-1].created_at!r}-{page[-1].id}" if rows[query.limit :] else None
-        return Page(items=context.jobs.of(connection, page), next_cursor=cursor)
+        items = context.jobs.of(connection, page)
+    return Page(items=list(map(caller.view, items)), next_cursor=cursor)
 
 
 def _seconds(moment: datetime | None) -> float | None:
@@ -100,8 +101,8 @@ def _seconds(moment: datetime | None) -> float | None:
 
 
 @router.get("/{id}")
-def get_job(context: Shared, job_id: JobId) -> Job:
-    return context.jobs.get(job_id)
+def get_job(context: Shared, caller: Asker, job_id: JobId) -> Job:
+    return caller.view(context.jobs.get(job_id))
 
 
 @router.post("/{id}/cancel")
@@ -134,14 +135,17 @@ def get_report(context: Shared, caller: Asker, job_id: JobId) -> BaseModel:
 
 @router.get("/{id}/attempts")
 def list_attempts(
-    context: Shared, job_id: JobId, query: Annotated[AttemptFilter, Query()]
+    context: Shared, caller: Asker, job_id: JobId, query: Annotated[AttemptFilter, Query()]
 ) -> Page[Attempt]:
     """Every attempt at one of the job's shards, oldest first."""
     offset = int(query.cursor)
     with context.database.read() as connection:
-        jobs.get(connection, job_id)
+        job = jobs.get(connection, job_id)
         rows = shards.attempts_of(
             connection, job_id, outcome=query.outcome, offset=offset, limit=query.limit + 1
         )
     items = [Attempt.model_validate(row._asdict()) for row in rows[: query.limit]]
+    if not caller.has_insight(job):
+        for item in items:
+            item.error = item.error and HIDDEN_ERROR
     return Page(items=items, next_cursor=str(offset + query.limit) if rows[query.limit :] else None)
