@@ -76,7 +76,9 @@ export async function resultPanel(puzzle, params, { query, signal }) {
 
   await lookUp().catch((error) => {
     if (!error.field) throw error;
-    replace(panel, notice("bad", "There is no such instance", error.message));
+    // A bulk lookup's refusal begins by saying which item it is about. Here there is only one.
+    const reason = error.message.replace(/^Item 1 of instances: /, "");
+    replace(panel, notice("bad", "There is no such instance", reason));
   });
   return panel;
 }
