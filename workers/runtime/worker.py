@@ -116,20 +116,25 @@ class Worker:
 
     def _restart_if_not_consuming(self) -> None:
         """Celery can stop consuming yet look healthy. Shards that wait in SQL give that away."""
-        patience, queues = self._settings.lease_seconds, self._queues
-        needed_since = time.monotonic()
+        patience, needed_since = self._settings.lease_seconds, time.monotonic()
         while not self._stop.wait(patience / 10):
-            waiting = False
-            with contextlib.suppress(*_OUTAGES), self._database.read() as connection:
-                waiting = any(
-                    group.state == ShardState.PUBLISHED and group.queue in queues
-                    for group in shards.open_counts(connection)
-                )
-            if not waiting or self._busy.locked() or self._heartbeat.is_failing:
+            if not self._should_get_a_message():
                 needed_since = time.monotonic()
             elif time.monotonic() - max(needed_since, self._last_message) > patience:
                 log.warning("Shards are waiting but no message arrives. Restarting this worker.")
                 self._stop.set()
+
+    def _should_get_a_message(self) -> bool:
+        """In an outage, shards stay published through no fault of this worker's."""
+        if self._busy.locked() or self._heartbeat.is_failing:
+            return False
+        with contextlib.suppress(*_OUTAGES):
+            with self._database.read() as connection:
+                groups = shards.open_counts(connection)
+            if any(g.state == ShardState.PUBLISHED and g.queue in self._queues for g in groups):
+                self._broker.ping()
+                return True
+        return False
 
     def _shut_down_when_asked(self) -> NoReturn:
         """Celery's own shutdown waits for the broker, which may be the thing that is stuck."""
