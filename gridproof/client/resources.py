@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated, Any, Generic, Literal, TypeAlias, TypeVar
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from gridproof.findings.findings import Outcome
 from gridproof.findings.grade_report import GradeReport
@@ -19,9 +19,13 @@ Item = TypeVar("Item")
 
 
 class Page(Model, Generic[Item]):
+    # For each `Page[…]`, Pydantic would search every module for a source that does not exist.
+    model_config = ConfigDict(use_attribute_docstrings=False)
+
     items: list[Item]
-    next_cursor: str | None
-    """Pass it as `cursor` to get the next page. Null on the last one."""
+    next_cursor: str | None = Field(
+        description="Pass it as `cursor` to get the next page. Null on the last one."
+    )
 
 
 class Reason(Model):
