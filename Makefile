@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL ?= $(BIN)/uv pip install --python .venv
+# Python compiles what it imports, and that is quickest, unless it has been told not to.
+INSTALL ?= $(BIN)/uv pip install --python .venv $(if $(PYTHONDONTWRITEBYTECODE),--compile-bytecode)
 PIP_INSTALL := $(BIN)/pip install --disable-pip-version-check
 
 .PHONY: run quick test lint prove bench soak pin deploy
@@ -59,4 +60,5 @@ $(BIN)/uv:
 .venv/runtime .venv/dev: pyproject.toml | $(BIN)/uv
 	@echo "Installing the pinned packages into .venv. This happens once."
 	@$(INSTALL) $(PACKAGES) || $(PIP_INSTALL) $(PACKAGES)
+	@$(BIN)/python -m compileall -q gridproof db workers services
 	@touch $@
