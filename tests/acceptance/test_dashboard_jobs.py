@@ -226,12 +226,13 @@ def test_all_damage_is_found_listed_and_mended(page, site):
     page.get_by_label("Labels").fill("round = all")
     button(page, "Start job").click()
     expect(page).to_have_url(re.compile("kind=audit"))
-    audited = {job["puzzle"] for job in jobs(site, label="round=all")}
-    assert audited >= {coins, "click-on-all"}
+    audits = {job["puzzle"]: job["id"] for job in jobs(site, label="round=all")}
+    assert audits.keys() >= {coins, "click-on-all"}
 
     page.get_by_label("Filter by state").select_option(label="Needs attention")
     expect(page).to_have_url(re.compile("state=attention"))
-    link(page, "Audit · Collect all coins").click()
+    expect(page.locator(f"#job-{audits['click-on-all']}")).to_be_hidden()
+    page.locator(f"#job-{audits[coins]}").click()
     link(page, "Read the report").click()
     expect(page.locator(".damaged a")).to_have_count(4)
     assert set(page.locator(".damaged a").all_inner_texts()) == {"7×1", "7×2", "7×3", "1×300"}
