@@ -1,5 +1,6 @@
 """What all benchmarks share: stacks, timing in turns, peak memory and table rows."""
 
+import os
 import re
 import statistics
 import time
@@ -13,6 +14,8 @@ from tests.support.servers import Postgres, Redis
 from tests.support.stack import Stack
 
 ROUNDS = 5
+#: Cuts every series of turns short, for a quicker and noisier run.
+MOST_ROUNDS = int(os.environ.get("BENCH_ROUNDS", 100))
 STACKS = ("SQLite", "PostgreSQL and Redis")
 
 
@@ -47,7 +50,7 @@ def timed(work: Callable[[], object]) -> float:
 
 def in_turns(*measures: Callable[[], float], rounds: int = ROUNDS) -> list[float]:
     """The median of each. Taking turns spreads a shared machine's moods evenly."""
-    results = [[measure() for measure in measures] for _ in range(rounds)]
+    results = [[measure() for measure in measures] for _ in range(min(rounds, MOST_ROUNDS))]
     return [statistics.median(column) for column in zip(*results, strict=True)]
 
 
