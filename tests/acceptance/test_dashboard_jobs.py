@@ -219,6 +219,7 @@ def test_all_damage_is_found_listed_and_mended(page, site):
     for request in ({"R": 7, "C": [1, 3]}, {"R": 1, "C": 300}):
         site.finish(site.client.submit(coins, **request))
     site.finish(site.client.submit("click-on-all", R=1, C=1))
+    passed = site.finish(site.client.audit(coins, R=7, C=1))
     site.sql(f"UPDATE blocks SET payload = x'00' WHERE puzzle = '{coins}' AND (r = 7 OR c = 300)")
 
     sign_in(page, "/jobs", TOKEN)
@@ -231,7 +232,7 @@ def test_all_damage_is_found_listed_and_mended(page, site):
 
     page.get_by_label("Filter by state").select_option(label="Needs attention")
     expect(page).to_have_url(re.compile("state=attention"))
-    expect(page.locator(f"#job-{audits['click-on-all']}")).to_be_hidden()
+    expect(page.locator(f"#job-{passed.job}")).to_be_hidden()
     page.locator(f"#job-{audits[coins]}").click()
     link(page, "Read the report").click()
     expect(page.locator(".damaged a")).to_have_count(4)
