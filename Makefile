@@ -13,8 +13,9 @@ run: .venv/runtime
 test: .venv/dev
 	$(BIN)/pytest -n 4 --dist loadfile --no-loadscope-reorder $(ARGS)
 
+# The one test that is left out compiles every kernel again, with bounds checks.
 quick: .venv/dev
-	$(BIN)/pytest -n 2 tests/unit $(ARGS)
+	$(BIN)/pytest -n 2 tests/unit -k "not stay_in_bounds" $(ARGS)
 
 lint: .venv/dev
 	$(BIN)/ruff check .
