@@ -9,6 +9,7 @@ from sqlalchemy import (
     Connection,
     and_,
     bindparam,
+    exists,
     func,
     select,
     tuple_,
@@ -17,7 +18,7 @@ from sqlalchemy import (
 from sqlalchemy.types import Integer
 
 from db.block_format import FORMAT, Block
-from db.schema import blocks, store
+from db.schema import blocks, jobs, store
 from db.strict import Strict
 from gridproof.puzzle import Puzzle
 from gridproof.space import Domain, Position, Run
@@ -34,7 +35,10 @@ _HAS_POSITION = [Strict(column).is_not(None) for column in _POSITION.clauses]
 _BY_KEY = [blocks.c[name] == bindparam(name) for name in KEY]
 _SELECT = select(*(Strict(blocks.c[name]) for name in Block._fields))
 _SELECT_BY_KEY = _SELECT.where(*_BY_KEY)
-_SELECT_TIME_BY_KEY = select(Strict(blocks.c.verified_at)).where(*_BY_KEY)
+_SELECT_IS_REMEMBERED = select(
+    (Strict(blocks.c.verified_at) == bindparam("time"))
+    | (blocks.c.job_id != bindparam("job")) & exists().where(jobs.c.id == bindparam("job"))
+).where(*_BY_KEY)
 _BOUNDS = ("first_r", "first_c", "first_start", "last_r", "last_c", "last_start", "min_c", "max_c")
 _bounds = [bindparam(name, type_=Integer) for name in _BOUNDS]
 _SELECT_BETWEEN = _SELECT.where(
@@ -108,6 +112,10 @@ def generation(connection: Connection) -> int:
     return int(connection.execute(select(store.c.generation)).scalar_one())
 
 
-def is_unchanged(connection: Connection, key: Key, verified_at: float) -> bool:
-    found = connection.scalar(_SELECT_TIME_BY_KEY, dict(zip(KEY, key, strict=True)))
-    return bool(found == verified_at)
+def remembers(connection: Connection, block: Block) -> bool:
+    """False after a restore to a time before this block was stored.
+
+    It is true if another job has since stored the block again, provided that the first is known.
+    """
+    given = dict(zip(KEY, block, strict=False), time=block.verified_at, job=block.job_id)
+    return bool(connection.scalar(_SELECT_IS_REMEMBERED, given))

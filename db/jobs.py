@@ -28,6 +28,7 @@ from sqlalchemy import (
     update,
 )
 
+from db.blocks import invalidate_caches
 from db.clock import NOW
 from db.errors import Conflict, JobNotFound
 from db.schema import (
@@ -47,10 +48,6 @@ from gridproof.space import Portion
 JobRow: TypeAlias = Row[*tuple[Any, ...]]
 
 _WITHOUT_FINDINGS = [column for column in jobs.c if column is not jobs.c.findings]
-# Building a statement costs more than running it, so those for every shard are built once.
-_HAS_OPEN_SHARDS = select(
-    exists().where(shards.c.job_id == bindparam("job"), shards.c.state.in_(OPEN_SHARD))
-)
 
 
 @dataclass(frozen=True)
@@ -137,8 +134,7 @@ def start(connection: Connection, job_id: str) -> None:
 def advance(connection: Connection, job_id: str, done: Portion, since: float, **found: Any) -> None:
     """Add work that went on from `since` until now. The last shard's finishes the job."""
     work = {"more_done": done.instances, "more_cost": done.cost, "since": since}
-    connection.execute(_advance_statement(), {"job": job_id, **work, **found})
-    if not connection.scalar(_HAS_OPEN_SHARDS, {"job": job_id}):
+    if connection.scalar(_advance_statement(), {"job": job_id, **work, **found}):
         _end(connection, job_id, state="succeeded")
 
 
@@ -183,20 +179,20 @@ def start_over(connection: Connection, job_id: str, puzzle: Puzzle) -> None:
 
 def close_shards(connection: Connection, job_id: str, state: ShardState, after: int = -1) -> None:
     """End the job's open shards that are numbered above `after`, and the attempts at them."""
-    still_open = (
-        shards.c.job_id == job_id,
-        shards.c.state.in_(OPEN_SHARD),
-        shards.c.number > after,
+    later = shards.c.job_id == job_id, shards.c.number > after
+    connection.execute(
+        update(shards).where(*later, shards.c.state.in_(OPEN_SHARD)).values(state=state)
     )
+    # Second, because that update has waited for any claim that was under way, and its attempt.
     connection.execute(
         update(attempts)
         .where(attempts.c.outcome == "running")
-        .where(attempts.c.shard_id.in_(select(shards.c.id).where(*still_open)))
+        .where(attempts.c.shard_id.in_(select(shards.c.id).where(*later)))
         .values(outcome="stopped", finished_at=NOW)
     )
-    connection.execute(update(shards).where(*still_open).values(state=state))
 
 
+# Building a statement costs more than running it, so those for every shard are built once.
 @cache
 def _get_statement(findings: bool, lock: bool) -> Executable:
     query = select(*(jobs.c if findings else _WITHOUT_FINDINGS)).where(
@@ -207,14 +203,17 @@ def _get_statement(findings: bool, lock: bool) -> Executable:
 
 
 @cache
-def _advance_statement() -> Update:
+def _advance_statement() -> Executable:
+    """It returns whether the job has no open shards left."""
     since = bindparam("since", type_=jobs.c.updated_at.type)
     counted_until = case((jobs.c.updated_at > since, jobs.c.updated_at), else_=since)
-    return _in_state(("running",)).values(
+    is_open = exists().where(shards.c.job_id == bindparam("job"), shards.c.state.in_(OPEN_SHARD))
+    change = _in_state(("running",)).values(
         done=jobs.c.done + bindparam("more_done"),
         cost_done=jobs.c.cost_done + bindparam("more_cost"),
         active_seconds=jobs.c.active_seconds + _elapsed(counted_until),
     )
+    return change.returning(~is_open)
 
 
 def _in_state(states: Sequence[str]) -> Update:
@@ -234,7 +233,11 @@ def _stop(connection: Connection, job_id: str, **values: Any) -> None:
 def _end(connection: Connection, job_id: str, **values: Any) -> bool:
     if not _change(connection, job_id, OPEN_JOB, finished_at=NOW, **values):
         return False
-    if (job := get(connection, job_id)).announce:
+    job = get(connection, job_id)
+    if job.request.get("force"):
+        # Blocks that came out the same now name this job. Caches hear of it once, not per shard.
+        invalidate_caches(connection)
+    if job.announce:
         message = {"id": f"msg_{secrets.token_hex(12)}", "job": job._asdict()}
         connection.execute(insert(webhooks).values(**message, created_at=NOW, due_at=NOW))
     return True

@@ -43,6 +43,8 @@ class Postgresql:
             pool_timeout=_POOL_SECONDS,
             hide_parameters=True,  # they hold whole blocks and users' text
         )
+        ping = self.engine.dialect.do_ping
+        self.engine.dialect.do_ping = lambda driver: driver.is_lively() or ping(driver)  # type: ignore[method-assign, assignment]
 
     @contextmanager
     def connect(self, timeout: float | None) -> Iterator[Connection]:

@@ -1,5 +1,7 @@
 """Connect to the right one of a URL's hosts, and never wait for ever on any."""
 
+import math
+import select
 import time
 from collections.abc import Mapping
 from typing import Any, TypeVar, cast
@@ -14,6 +16,7 @@ Result = TypeVar("Result")
 PING_SECONDS = 1.5
 STATEMENT_SECONDS = 5
 _AVOID_SECONDS = 5
+_LIVELY_SECONDS = 0.5
 
 
 class TimedConnection(psycopg.Connection[Any]):
@@ -23,6 +26,15 @@ class TimedConnection(psycopg.Connection[Any]):
     """
 
     timeout: float = STATEMENT_SECONDS
+    _answered_at = -math.inf
+
+    def is_lively(self) -> bool:
+        """Whether a ping would be wasted: the server has just answered, and has not hung up."""
+        if time.monotonic() - self._answered_at > _LIVELY_SECONDS:
+            return False
+        unasked = select.poll()
+        unasked.register(self.fileno(), select.POLLIN)
+        return not unasked.poll(0)
 
     def wait(self, gen: PQGen[Result], *arguments: Any, **options: Any) -> Result:
         return super().wait(self._timed(gen), *arguments, **options)
@@ -39,6 +51,7 @@ class TimedConnection(psycopg.Connection[Any]):
                     raise errors.ConnectionTimeout(f"no answer within {self.timeout:g} s")
                 wanted = exchange.send(ready)
         except StopIteration as done:
+            self._answered_at = time.monotonic()
             return cast(Result, done.value)
 
 

@@ -15,6 +15,7 @@ from sqlalchemy import (
     Executable,
     Row,
     bindparam,
+    delete,
     exists,
     func,
     insert,
@@ -62,7 +63,7 @@ _OPEN_COUNTS = (
     .where(shards.c.state.in_(OPEN_SHARD))
     .group_by(shards.c.queue, shards.c.state)
 )
-_QUEUES_IN_FLIGHT = select(shards.c.queue).where(_IN_FLIGHT)
+_COUNTS_IN_FLIGHT = select(shards.c.queue, func.count()).where(_IN_FLIGHT).group_by(shards.c.queue)
 _OVERDUE_LEASES = select(shards.c.state, *_LEASE).where(_IN_FLIGHT, _OVERDUE)
 _NEXT_PENDING = (
     select(shards.c.id)
@@ -70,13 +71,14 @@ _NEXT_PENDING = (
     .order_by(shards.c.number)
     .limit(bindparam("limit"))
     .with_for_update(skip_locked=True)
+    .cte()  # PostgreSQL may run a plain subquery more than once, and so pass its limit
 )
 _PUBLISH = (
     update(shards)
-    .where(shards.c.id.in_(bindparam("ids")))
+    .where(shards.c.id.in_(select(_NEXT_PENDING)))
     .values(state=ShardState.PUBLISHED, **_DUE)
+    .returning(shards.c.number, shards.c.id)
 )
-_JOB_OF_CLAIMABLE = select(shards.c.job_id).where(_THE_SHARD, _CLAIMABLE)
 _CLAIM = (
     update(shards)
     .where(_THE_SHARD, _CLAIMABLE)
@@ -127,48 +129,38 @@ def waiting_jobs(connection: Connection) -> Sequence[jobs.JobRow]:
 
 def in_flight(connection: Connection) -> Counter[str]:
     """How many shards of each queue are published or running."""
-    return Counter(connection.scalars(_QUEUES_IN_FLIGHT))
+    return Counter({queue: count for queue, count in connection.execute(_COUNTS_IN_FLIGHT)})  # noqa: C416
 
 
 def publish(connection: Connection, job_id: str, limit: int, patience: float) -> list[int]:
     """Mark a job's next pending shards, which have `patience` seconds to be claimed."""
-    if ids := list(connection.scalars(_NEXT_PENDING, {"job": job_id, "limit": limit})):
-        connection.execute(_PUBLISH, {"ids": ids, "seconds": patience})
-    return ids
+    published = connection.execute(_PUBLISH, {"job": job_id, "limit": limit, "seconds": patience})
+    return [shard.id for shard in sorted(published)]
 
 
-def unpublish(
-    connection: Connection, *, only: int | None = None, only_overdue: bool = False
-) -> None:
+def unpublish(connection: Connection, *, only_overdue: bool = False) -> None:
     """Give up on messages that may be lost. If one arrives after all, it is merely a duplicate."""
     chosen = select(shards.c.id).where(shards.c.state == ShardState.PUBLISHED)
-    if only is not None:
-        chosen = chosen.where(shards.c.id == only)
     if only_overdue:
         chosen = chosen.where(_OVERDUE)
     change = update(shards).where(shards.c.id.in_(chosen.with_for_update(skip_locked=True)))
     connection.execute(change.values(state=ShardState.PENDING))
 
 
-def job_of_claimable(connection: Connection, shard_id: int) -> jobs.JobRow | None:
-    """Lock the shard's job, unless the shard is done, stopped or someone else's."""
-    job_id = connection.scalar(_JOB_OF_CLAIMABLE, {"shard": shard_id})
-    return None if job_id is None else jobs.get(connection, job_id, lock=True)
+def claim(connection: Connection, shard_id: int, worker: str, seconds: float) -> Claim | None:
+    """Take a shard, unless it is done, stopped or someone else's.
 
-
-def claim(
-    connection: Connection, job: jobs.JobRow, shard_id: int, worker: str, seconds: float
-) -> Claim | None:
-    """Take a shard of a job that `job_of_claimable` has locked, unless another worker was first."""
+    The job is read second, and needs no lock. Whoever stops or restarts it changes this shard too,
+    and so has either done so already or will end this lease.
+    """
     shard = connection.execute(
         _CLAIM, {"shard": shard_id, "worker": worker, "seconds": seconds}
     ).first()
     if shard is None:
         return None
+    job = jobs.get(connection, shard.job_id)
     attempt = {"shard_id": shard_id, "number": shard.attempt, "worker": worker}
     connection.execute(_BEGIN_ATTEMPT, attempt | {"outcome": "running", "started_at": shard.now})
-    if job.state == "queued":
-        jobs.start(connection, job.id)
     return Claim(
         job_id=job.id,
         shard_id=shard_id,
@@ -182,8 +174,20 @@ def claim(
     )
 
 
+def decline(connection: Connection, lease: Lease) -> None:
+    """Take back a claim in the transaction that made it, so that it counts as no attempt."""
+    connection.execute(delete(attempts).where(_THE_ATTEMPT), _attempt(lease))
+    _change_alone(connection, lease, _FENCED, state=ShardState.PENDING, attempt=lease.attempt - 1)
+
+
+def start_job(connection: Connection, lease: Lease) -> None:
+    """Mark the job as running, provided that the lease still holds."""
+    confirm(connection, lease, progressed=False)
+    jobs.start(connection, lease.job_id)
+
+
 def renew(connection: Connection, lease: Lease, seconds: float) -> None:
-    _change(connection, lease, _RENEW, seconds=seconds)
+    _change_alone(connection, lease, _RENEW, seconds=seconds)
 
 
 def confirm(connection: Connection, lease: Lease, progressed: bool) -> None:
@@ -197,9 +201,12 @@ def require_overdue(connection: Connection, lease: Lease) -> None:
     _change(connection, lease, _FENCED.where(_OVERDUE), attempt=lease.attempt)
 
 
-def finish(connection: Connection, lease: Lease) -> None:
-    _change(connection, lease, state=ShardState.DONE)
+def finish(connection: Connection, lease: Lease) -> jobs.JobRow:
+    """Return the shard's job, locked and with its findings, for the caller to advance."""
+    job = jobs.get(connection, lease.job_id, findings=True, lock=True)
+    _change_alone(connection, lease, _FENCED, state=ShardState.DONE)
     _end_attempt(connection, lease, "committed", None)
+    return job
 
 
 def divide(connection: Connection, lease: Lease, done: Portion, rest: Portion, skip: bool) -> None:
@@ -290,8 +297,15 @@ def _attempt(lease: Lease) -> dict[str, object]:
 def _change(
     connection: Connection, lease: Lease, fenced: Executable = _FENCED, **values: object
 ) -> Row[*tuple[Any, ...]]:
-    """Change a shard, but only for the attempt that holds it. Return its counts of mishaps."""
+    """Change a shard in a transaction that may go on to change its job."""
     jobs.get(connection, lease.job_id, lock=True)
+    return _change_alone(connection, lease, fenced, **values)
+
+
+def _change_alone(
+    connection: Connection, lease: Lease, fenced: Executable, **values: object
+) -> Row[*tuple[Any, ...]]:
+    """Change a shard, but only for the attempt that holds it. Return its counts of mishaps."""
     changed = connection.execute(fenced, _attempt(lease) | {"job": lease.job_id} | values).first()
     if changed is None:
         raise LeaseLost(f"Attempt {lease.attempt} no longer holds shard {lease.number}.")

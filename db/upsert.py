@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlalchemy import ARRAY, ColumnElement, Connection, Executable, any_, bindparam, func, select
 
+from db import jobs
 from db.block_format import Block
 from db.blocks import KEY, invalidate_caches
 from db.clock import NOW
@@ -37,7 +38,8 @@ def put(
         )
     if stored.rowcount < len(new):
         raise Interrupted("Another job has stored other results for these sizes meanwhile.")
-    if replaced:
+    if any(seen.get(block[:4], block.checksum) != block.checksum for block in new):
+        jobs.get(connection, job_id, lock=True)  # before the store's row, as when a job ends
         invalidate_caches(connection)
 
 

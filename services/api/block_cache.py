@@ -76,7 +76,7 @@ class BlockCache:
     def _read_generation(self, newest: Block | None) -> int | None:
         """None after a restore, which the generation need not show but the newest block does."""
         with self._database.read() as connection:
-            if newest and not blocks.is_unchanged(connection, newest[:4], newest.verified_at):
+            if newest and not blocks.remembers(connection, newest):
                 return None
             return blocks.generation(connection)
 

@@ -121,7 +121,7 @@ def test_a_grading_resumes_where_its_last_attempt_stopped(database, settings, mo
                 if job.state == "succeeded":
                     break
                 shard_id = connection.scalar(select(schema.shards.c.id).filter_by(job_id=job_id))
-                claim = shards.claim(connection, job, shard_id, "worker", 60)
+                claim = shards.claim(connection, shard_id, "worker", 60)
             try:
                 running.run(database, settings, claim, lambda: None)
             except InterruptedError:

@@ -5,7 +5,7 @@ import dataclasses
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from sqlalchemy import update
+from sqlalchemy import select, text, update
 
 from db import admission, fleet, jobs, pruning, schema, shards
 from db.errors import Conflict, JobNotFound, LeaseLost, TooManyJobs
@@ -13,11 +13,12 @@ from db.jobs import JobOptions
 from gridproof.errors import LimitExceeded
 from gridproof.findings.findings import Findings
 from tests.support.store import PADS, Store
+from tests.support.waiting import eventually
 from workers.kinds.base import Outcome
 from workers.kinds.sweep import planning
 from workers.kinds.table import KINDS
 from workers.queue import recovery, status
-from workers.queue.dispatch import dispatch
+from workers.queue.dispatch import Dispatcher
 from workers.queue.scheduler import Scheduler
 from workers.queue.submission import Submitter
 from workers.runtime.broker import Broker
@@ -185,6 +186,29 @@ def test_cancel_racing_with_recovery_and_commit_never_revives_the_job(store):
         assert store.job(job_id).done == 35 * store.shards(job_id).count("done")
 
 
+@pytest.mark.parametrize("settings", ["postgresql"], indirect=True)
+def test_a_cancel_waits_for_a_claim_under_way_and_ends_its_attempt(store):
+    job_id = store.submit()
+    shard_id, waiting = store.shards(job_id, "id")[0], "SELECT 1 FROM pg_locks WHERE NOT granted"
+    with ThreadPoolExecutor(1) as pool, store.database.write() as connection:
+        claim = shards.claim(connection, shard_id, "worker", 60)
+        cancelling = pool.submit(store.do, jobs.cancel, job_id)
+        eventually(lambda: store.execute(text(waiting)), every=0.01)
+    cancelling.result()
+    assert store.execute(select(schema.attempts.c.outcome)) == ["stopped"]
+    store.do(admission.retry, job_id, 10)
+    with pytest.raises(LeaseLost):
+        store.run(claim)
+    assert store.job(job_id).state == "queued"
+
+
+def test_a_declined_claim_counts_as_no_attempt(store):
+    job_id = store.submit()
+    store.do(shards.decline, store.claim(job_id))
+    assert store.execute(select(schema.attempts.c.number)) == []
+    assert (store.job(job_id).state, store.claim(job_id).attempt) == ("queued", 1)
+
+
 def test_an_attempt_from_before_a_cancel_cannot_commit_after_the_retry(store):
     job_id = store.submit()
     old = store.claim(job_id)
@@ -218,33 +242,33 @@ def test_racing_requests_respect_the_key_and_the_limit_on_open_jobs(store):
 
 
 @pytest.fixture
-def broker(settings):
+def dispatcher(database, settings):
     with contextlib.closing(Broker(settings)) as broker:
-        yield broker
+        yield Dispatcher(database, broker, 10)
 
 
-def test_dispatch_keeps_few_in_flight_lets_single_answers_pass_and_republishes(store, broker):
+def test_dispatch_keeps_few_in_flight_lets_single_answers_pass_and_republishes(store, dispatcher):
     job_id = store.submit()
-    dispatch(store.database, broker, 10)
+    dispatcher.dispatch()
     assert "published" not in store.shards(job_id)  # there is no worker yet
 
     store.check_in("worker")
     for _ in range(2):
-        dispatch(store.database, broker, 10)
+        dispatcher.dispatch()
         assert store.shards(job_id) == ["published"] * 2 + ["pending"] * 4
 
     single = store.single()
-    dispatch(store.database, broker, 10)
+    dispatcher.dispatch()
     assert store.shards(single) == ["published"]
 
     store.expire_and_recover()
     assert store.shards(job_id) == ["pending"] * 6
 
 
-def test_dispatch_waits_for_a_worker_with_the_jobs_versions(store, broker):
+def test_dispatch_waits_for_a_worker_with_the_jobs_versions(store, dispatcher):
     job_id = store.submit()
     store.check_in("newer", solver_version=2)
-    dispatch(store.database, broker, 10)
+    dispatcher.dispatch()
     assert "published" not in store.shards(job_id)
     reason = status.obstacle(store.job(job_id), store.do(fleet.alive), None)
     assert reason.code == "version_mismatch"
@@ -254,12 +278,12 @@ def test_dispatch_waits_for_a_worker_with_the_jobs_versions(store, broker):
     )
 
 
-def test_a_plug_ins_single_answers_keep_to_its_share_of_the_workers(store, broker, monkeypatch):
+def test_a_plug_ins_single_answers_keep_to_its_share_of_the_workers(store, dispatcher, monkeypatch):
     monkeypatch.setattr(KINDS["solve"], "queue", lambda _: "gridproof.plug-in")
     singles = [store.single(R) for R in (7, 8, 9)]
     for worker in "ab":
         store.check_in(worker, queues=["gridproof.plug-in"])
-    dispatch(store.database, broker, 10)
+    dispatcher.dispatch()
     assert [store.shards(job_id) for job_id in singles] == [["published"], ["pending"], ["pending"]]
 
 

@@ -38,9 +38,7 @@ class Store:
 
     def claim(self, job_id, number=0):
         shard_id = self.shards(job_id, "id")[number]
-        with self.database.write() as connection:
-            job = shards.job_of_claimable(connection, shard_id)
-            return job and shards.claim(connection, job, shard_id, "worker", 60)
+        return self.do(shards.claim, shard_id, "worker", 60)
 
     def run(self, claim):
         running.run(self.database, self.settings, claim, checkpoint=lambda: None)

@@ -25,6 +25,9 @@ def run(
     request, puzzle = kind.request_model(**claim.job.request), registry.get(claim.job.puzzle)
     if not jobs.has_versions(claim.job, puzzle):  # a plug-in's are unknown until it has loaded
         raise Interrupted(f"This worker has other versions of {puzzle.id} than the job needs.")
+    if claim.job.state == "queued":
+        with database.write() as connection:
+            shards.start_job(connection, claim)
     with ExitStack() as cleanup:
         attempt = Attempt(request, puzzle, database, settings, claim, checkpoint, cleanup)
         outcome = kind.run(attempt)
@@ -39,14 +42,13 @@ def _commit(attempt: Attempt[Any], outcome: Outcome) -> None:
     with attempt.database.write() as connection:
         if outcome.store:
             outcome.store(connection)
-        shards.finish(connection, claim)
+        job = shards.finish(connection, claim)
         if outcome.covered is not None and outcome.covered < claim.instances:
             done, rest = done.split(outcome.covered)
             shards.divide(connection, claim, done, rest, skip=outcome.skip_later)
         if outcome.skip_later:
             jobs.close_shards(connection, claim.job_id, ShardState.SKIPPED, after=claim.number)
 
-        job = jobs.get(connection, claim.job_id, findings=True)
         findings = findings_of(job)
         KINDS[job.kind].merge(attempt, findings, outcome.findings)
         if outcome.total is not None:

@@ -15,7 +15,7 @@ from db.database import Database
 from gridproof.errors import GridproofError
 from gridproof.settings import Settings
 from workers.queue import recovery
-from workers.queue.dispatch import dispatch
+from workers.queue.dispatch import Dispatcher
 from workers.runtime import threads
 from workers.runtime.broker import Broker, BrokerUnavailable
 
@@ -39,6 +39,7 @@ class Scheduler:
         self.broker_error: str | None = None
         self._database, self._settings = database, settings
         self._broker = Broker(settings)
+        self._dispatcher = Dispatcher(database, self._broker, settings.lease_seconds)
         self._woken = threading.Event()
         self._stopping = False
         self._last_recovery: float | None = None
@@ -93,7 +94,7 @@ class Scheduler:
 
     def _dispatch(self) -> None:
         if self.broker_error is None:
-            dispatch(self._database, self._broker, self._settings.lease_seconds)
+            self._dispatcher.dispatch()
 
     def _ping(self) -> None:
         try:

@@ -24,6 +24,8 @@ _REDIS_OPTIONS = {
     "socket_keepalive": True,
     # A consumer replaces a connection that has been silent for this long. The default is 25 s.
     "health_check_interval": 2,
+    # Lost messages are sent again from SQL, so Redis need not track those that were taken.
+    "ack_emulation": False,
 }
 _TRUST_ADVICE = (
     "To trust a private CA, end GRIDPROOF_BROKER_URL with ?ssl_ca_certs=/path/to/ca.pem. "

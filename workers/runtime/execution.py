@@ -20,13 +20,12 @@ def attempt(database: Database, settings: Settings, heartbeat: Heartbeat, shard_
 
     Return False if the shard needs other versions than this worker's, and is pending again.
     """
+    versions = heartbeat.versions()
     with database.write() as connection:
-        job = shards.job_of_claimable(connection, shard_id)
-        if job and not fleet.suits(heartbeat.versions(), job):
-            shards.unpublish(connection, only=shard_id)
+        claim = shards.claim(connection, shard_id, heartbeat.worker, settings.lease_seconds)
+        if claim and not fleet.suits(versions, claim.job):
+            shards.decline(connection, claim)
             return False
-        seconds = settings.lease_seconds
-        claim = job and shards.claim(connection, job, shard_id, heartbeat.worker, seconds)
     if claim:
         try:
             with heartbeat.holding(claim):

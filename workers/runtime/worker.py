@@ -24,7 +24,7 @@ from gridproof import registry
 from gridproof.engine.sweeping import engine_for
 from gridproof.errors import GridproofError
 from gridproof.settings import Settings
-from workers.queue.dispatch import dispatch
+from workers.queue.dispatch import Dispatcher
 from workers.queue.names import installed_queues
 from workers.runtime import execution, logs, threads
 from workers.runtime.broker import TASK, Broker, BrokerUnavailable
@@ -34,6 +34,8 @@ log = logging.getLogger(__name__)
 
 _DRAIN_SECONDS = 4
 _STAND_BACK_SECONDS = 0.25
+# If each worker listed all the others after each shard, the load would grow as their square.
+_FLEET_SECONDS = 2
 _OUTAGES = (StoreUnavailable, StoreFull, BrokerUnavailable)
 
 
@@ -53,6 +55,9 @@ class Worker:
         self._settings, self._stop = settings, stop
         self._database = open_database(settings)
         self._broker = Broker(settings)
+        self._dispatcher = Dispatcher(
+            self._database, self._broker, settings.lease_seconds, _FLEET_SECONDS
+        )
         self._queues = installed_queues(sandbox=judges)
         self._heartbeat = Heartbeat(self._database, name, self._queues, settings.lease_seconds)
         self._busy = threading.Lock()
@@ -112,7 +117,7 @@ class Worker:
     def _publish_next(self) -> None:
         """Topping up the queue here spares the dispatchers from polling quickly."""
         with contextlib.suppress(*_OUTAGES):
-            dispatch(self._database, self._broker, self._settings.lease_seconds)
+            self._dispatcher.dispatch()
 
     def _restart_if_not_consuming(self) -> None:
         """Celery can stop consuming yet look healthy. Shards that wait in SQL give that away."""
