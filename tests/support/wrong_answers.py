@@ -46,6 +46,7 @@ WRONG_ANSWERS = [
     Wrong(PADS, (1, 3, 0, 1), [0, 1, 0, 0, 0, 1], "repeated_cell", 2),
     Wrong(PADS, (1, 2, 0, 1), [0, 1, 0, 1], "repeated_cell", 1),
     Wrong(PADS, (2, 2, 0, 0), [0, 0, 0, 1, 1, 0, 1, 1], "not_straight", 2),
+    Wrong(PADS, (2, 3, 0, 0), [0, 0, 1, 1, 0, 1, 0, 2, 1, 2, 1, 0], "not_straight", 1),
     Wrong(PADS, (1, 3, 0, 0), [0, 0, 0, 1, 0, 2], "same_direction", 2),
     Wrong(PADS, (1, 3, 0, 2), [0, 2, 0, 1, 0, 0], "same_direction", 2),
     Wrong(PADS, (3, 1, 0, 0), [0, 0, 1, 0, 2, 0], "same_direction", 2),

@@ -15,7 +15,22 @@ PUZZLE = registry.get(PADS)
 
 @pytest.mark.parametrize(("R", "C"), [(1, 5), (5, 1), (2, 2), (2, 3), (3, 2)])
 def test_every_sequence_of_cells_gets_the_plain_validators_verdict(R, C):
-    cells = np.array(list(product(range(R * C), repeat=R * C)))
+    assert_validators_agree(R, C, np.array(list(product(range(R * C), repeat=R * C))))
+
+
+@pytest.mark.parametrize(("R", "C"), [(2, 4), (3, 3)])
+def test_so_does_every_walk_that_never_leaves_a_row_and_a_column_at_once(R, C):
+    """With a third column, the quick way takes its rows on trust if they equal the first's."""
+    walks = np.zeros((1, 1), int)
+    for _ in range(R * C - 1):
+        rows, cols = np.divmod(walks[:, -1:], C)
+        is_straight = (rows == np.arange(R * C) // C) != (cols == np.arange(R * C) % C)
+        which, cell = np.nonzero(is_straight)
+        walks = np.column_stack((walks[which], cell))
+    assert_validators_agree(R, C, walks)
+
+
+def assert_validators_agree(R, C, cells):
     tours = np.stack(np.divmod(cells, C), axis=1).astype(np.uint8)
     batch, valid = Batch.uniform(tours), np.zeros(len(tours), bool)
     replay = PUZZLE.part("kernel").replay

@@ -11,11 +11,11 @@ from gridproof import registry
 from tests.support.kernels import fits_kernel, kernel_accepts
 from tests.support.wrong_answers import WRONG_ANSWERS
 
-CHECKING_FUNCTIONS = ("validate", "_replay", "_is_legal", "replay")
+CHECKING_FUNCTIONS = ("validate", "_replay", "_is_legal", "replay", "_has_illegal_jump")
 
 
 def rules(tree):
-    """The condition of each `if …: return`, and each operand of an `or`."""
+    """The condition of each `if …: return`, and each operand of an `or` or a `|`."""
     for function in tree.body:
         if getattr(function, "name", None) in CHECKING_FUNCTIONS:
             for node in ast.walk(function):
@@ -23,6 +23,8 @@ def rules(tree):
                     yield node.test
                 if isinstance(node, ast.BoolOp) and isinstance(node.op, ast.Or):
                     yield from node.values
+                if isinstance(node, ast.BinOp) and isinstance(node.op, ast.BitOr):
+                    yield from (node.left, node.right)
 
 
 def without(tree, position):

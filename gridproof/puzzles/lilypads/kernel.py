@@ -1,4 +1,4 @@
-"""The compiled replay: one pass per rule, with no branch per move, so that LLVM vectorises it.
+"""The compiled replay: passes with no branch per move, so that LLVM vectorises them.
 
 Passes that compare a move with the next take shifted views of one array. Indexing with `i + 1`
 instead makes LLVM shuffle registers, at twice the cost.
@@ -13,28 +13,34 @@ _BITS = 62  # the longest side whose cells are bits of a signed 64-bit number
 
 
 @helper
-def _reaches(values: Numbers, bound: int) -> bool:
-    highest = values[0]
-    for i in range(len(values)):
-        highest = max(highest, values[i])
-    return bool(highest >= bound)
+def _has_illegal_jump(R: int, C: int, rows: Numbers, cols: Numbers) -> bool:
+    """Each jump is weighed with the one before it. The first has none, and is taken apart."""
+    second = min(1, len(rows) - 1)
+    found = rows[0] != rows[second] and cols[0] != cols[second]
+    highest_row, highest_col = max(rows[0], rows[second]), max(cols[0], cols[second])
+    from_rows, to_rows, from_cols, to_cols = rows[1:], rows[2:], cols[1:], cols[2:]
+    for i in range(len(to_rows)):
+        highest_row, highest_col = max(highest_row, to_rows[i]), max(highest_col, to_cols[i])
+        found |= (
+            ((from_rows[i] != to_rows[i]) & (from_cols[i] != to_cols[i]))
+            | _keeps_direction(rows[i], from_rows[i], to_rows[i])
+            | _keeps_direction(cols[i], from_cols[i], to_cols[i])
+        )
+    return bool(found or highest_row >= R or highest_col >= C)
 
 
 @helper
-def _changes_both(rows: Numbers, next_rows: Numbers, cols: Numbers, next_cols: Numbers) -> bool:
-    found = False
-    for i in range(len(next_rows)):
-        found |= (rows[i] != next_rows[i]) & (cols[i] != next_cols[i])
-    return found
-
-
-@helper
-def _keeps_direction(before: Numbers, middle: Numbers, after: Numbers) -> bool:
+def _keeps_direction(before: int, middle: int, after: int) -> bool:
     """Two jumps go the same way exactly when the landing between them lies between their ends."""
-    found = False
-    for i in range(len(after)):
-        found |= (min(before[i], after[i]) < middle[i]) & (middle[i] < max(before[i], after[i]))
-    return found
+    return (min(before, after) < middle) & (middle < max(before, after))
+
+
+@helper
+def _are_equal(values: Numbers, others: Numbers) -> bool:
+    differ = False
+    for i in range(len(others)):
+        differ |= values[i] != others[i]
+    return not differ
 
 
 @helper
@@ -42,19 +48,19 @@ def _fills_column_by_column(R: int, C: int, rows: Numbers, cols: Numbers) -> boo
     """Show that straight jumps miss no cell, if they happen to finish one column at a time.
 
     R landings in a row on R different rows fill a column, because a straight jump that changes its
-    row keeps its column. Bits in a register tell that far sooner than marks in memory do.
+    row keeps its column. So do the next but one, if they land on the same rows. Bits in a register
+    and a comparison tell that far sooner than marks in memory do.
     """
-    if max(R, C) > _BITS:
+    if max(R, C) > _BITS or C < 2 or not _are_equal(rows, rows[2 * R :]):
         return False
-    filled = 0
-    for line in range(C):
-        start, landed = np.uint64(line * R), 0  # unsigned, or the loop would not be vectorised
-        for i in range(start, start + np.uint64(R)):
-            landed |= 1 << int(np.int64(rows[i]))
-        if landed != (1 << R) - 1:
-            return False
-        filled |= 1 << int(np.int64(cols[start]))
-    return filled == (1 << C) - 1
+    length = np.uint64(R)  # unsigned, or the loops would not be vectorised
+    in_first = in_second = filled = 0
+    for i in range(length):
+        in_first |= 1 << int(np.int64(rows[i]))
+        in_second |= 1 << int(np.int64(rows[i + length]))
+    for line in range(np.uint64(C)):
+        filled |= 1 << int(np.int64(cols[line * length]))
+    return in_first == in_second == (1 << R) - 1 and filled == (1 << C) - 1
 
 
 @helper
@@ -82,13 +88,9 @@ def replay(
         cols = numbers[offsets[picks[1, i]] : offsets[picks[1, i] + 1]]
         valid[i] = not (
             not len(rows) == len(cols) == R * C
-            or _reaches(rows, R)
-            or _reaches(cols, C)
             or rows[0] != indices[i] // C
             or cols[0] != indices[i] % C
-            or _changes_both(rows, rows[1:], cols, cols[1:])
-            or _keeps_direction(rows, rows[1:], rows[2:])
-            or _keeps_direction(cols, cols[1:], cols[2:])
+            or _has_illegal_jump(R, C, rows, cols)
             or (
                 not _fills_column_by_column(R, C, rows, cols)
                 and _misses_a_cell(rows, cols, C, cells, seen)
