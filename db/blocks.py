@@ -35,10 +35,15 @@ _HAS_POSITION = [Strict(column).is_not(None) for column in _POSITION.clauses]
 _BY_KEY = [blocks.c[name] == bindparam(name) for name in KEY]
 _SELECT = select(*(Strict(blocks.c[name]) for name in Block._fields))
 _SELECT_BY_KEY = _SELECT.where(*_BY_KEY)
-_SELECT_IS_REMEMBERED = select(
-    (Strict(blocks.c.verified_at) == bindparam("time"))
-    | (blocks.c.job_id != bindparam("job")) & exists().where(jobs.c.id == bindparam("job"))
-).where(*_BY_KEY)
+_GENERATION = select(store.c.generation)
+_GENERATION_IF_STORED = _GENERATION.where(
+    exists().where(
+        *_BY_KEY,
+        (Strict(blocks.c.verified_at) == bindparam("time"))
+        # Or another job has stored it again, after the one that is still on record.
+        | (blocks.c.job_id != bindparam("job")) & exists().where(jobs.c.id == bindparam("job")),
+    )
+)
 _BOUNDS = ("first_r", "first_c", "first_start", "last_r", "last_c", "last_start", "min_c", "max_c")
 _bounds = [bindparam(name, type_=Integer) for name in _BOUNDS]
 _SELECT_BETWEEN = _SELECT.where(
@@ -108,14 +113,10 @@ def invalidate_caches(connection: Connection) -> None:
     connection.execute(update(store).values(generation=secrets.randbits(62)))
 
 
-def generation(connection: Connection) -> int:
-    return int(connection.execute(select(store.c.generation)).scalar_one())
-
-
-def remembers(connection: Connection, block: Block) -> bool:
-    """False after a restore to a time before this block was stored.
-
-    It is true if another job has since stored the block again, provided that the first is known.
-    """
-    given = dict(zip(KEY, block, strict=False), time=block.verified_at, job=block.job_id)
-    return bool(connection.scalar(_SELECT_IS_REMEMBERED, given))
+def generation(connection: Connection, seen: Block | None = None) -> int | None:
+    """None if the store has been restored to a time before the `seen` block was stored."""
+    if seen is None:
+        return int(connection.execute(_GENERATION).scalar_one())
+    given = dict(zip(KEY, seen, strict=False), time=seen.verified_at, job=seen.job_id)
+    found: int | None = connection.scalar(_GENERATION_IF_STORED, given)
+    return found

@@ -39,31 +39,40 @@ class BlockCache:
         self._check: asyncio.Task[None] | None = None
 
     async def look_up(self, puzzle: Puzzle, params: Params) -> Result:
-        if time.monotonic() >= self._trusted_until - CACHE_TRUST_SECONDS / 2:
-            await self._renew_trust()
-        R, C, number = position_of(puzzle, params)
-        i = number % block_format.instances_per_block(puzzle, R, C)
-        key = (puzzle.id, R, C, number - i)
-        cached = self._blocks.get(key)
-        if isinstance(cached, Block):
-            cached = self._keep(key, PackedBlock(cached))
-        if cached and cached.block.has_validator_of(puzzle):  # a plug-in may have been edited
-            return results.result_at(cached.block, cached.contents, i, params, cached.answer(i))
+        if result := self.at_hand(puzzle, params):
+            return result
+        if time.monotonic() >= self._trusted_until:
+            await asyncio.shield(self._checking())
+        key, i = _place(puzzle, params)
+        if result := self._cached(puzzle, params, key, i):
+            return result
         block = results.servable(await self._load(puzzle, key), puzzle, params)
         return results.result_from(block, block_format.decode(block.payload), puzzle, params)
+
+    def at_hand(self, puzzle: Puzzle, params: Params) -> Result | None:
+        """The result, unless the database has to be asked first."""
+        trusted_for = self._trusted_until - time.monotonic()
+        if trusted_for < CACHE_TRUST_SECONDS / 4:
+            self._checking()  # under load, this ends before any request has to wait for it
+        return self._cached(puzzle, params, *_place(puzzle, params)) if trusted_for > 0 else None
 
     def recheck(self) -> None:
         """Look at the store before the next lookup, because a job is known to have changed it."""
         self._trusted_until = 0
 
-    async def _renew_trust(self) -> None:
-        expired = time.monotonic() >= self._trusted_until
+    def _cached(self, puzzle: Puzzle, params: Params, key: Key, i: int) -> Result | None:
+        cached = self._blocks.get(key)
+        if isinstance(cached, Block):
+            cached = self._keep(key, PackedBlock(cached))
+        if cached and cached.block.has_validator_of(puzzle):  # a plug-in may have been edited
+            return cached.result(i, params)
+        return None
+
+    def _checking(self) -> "asyncio.Task[None]":
         if self._check is None or self._check.done():
-            # Under load this starts before the trust runs out, so that no request waits for it.
             self._check = asyncio.create_task(self._check_generation())
             self._check.add_done_callback(lambda task: task.cancelled() or task.exception())
-        if expired:
-            await asyncio.shield(self._check)
+        return self._check
 
     async def _check_generation(self) -> None:
         began = time.monotonic()
@@ -74,11 +83,8 @@ class BlockCache:
         self._trusted_until = began + CACHE_TRUST_SECONDS
 
     def _read_generation(self, newest: Block | None) -> int | None:
-        """None after a restore, which the generation need not show but the newest block does."""
         with self._database.read() as connection:
-            if newest and not blocks.remembers(connection, newest):
-                return None
-            return blocks.generation(connection)
+            return blocks.generation(connection, newest)
 
     async def _load(self, puzzle: Puzzle, key: Key) -> Block | None:
         clearings = self._clearings
@@ -98,6 +104,13 @@ class BlockCache:
     def _read(self, key: Key) -> list[Block]:
         with self._database.read() as connection:
             return blocks.with_neighbours(connection, key)
+
+
+def _place(puzzle: Puzzle, params: Params) -> tuple[Key, int]:
+    """The block that holds an instance, and its place in there."""
+    R, C, number = position_of(puzzle, params)
+    i = number % block_format.instances_per_block(puzzle, R, C)
+    return (puzzle.id, R, C, number - i), i
 
 
 def _is_whole(block: Block, puzzle: Puzzle) -> bool:

@@ -1,7 +1,4 @@
-"""The outermost layer: it finds each request's route, gives it an id, and accounts for it.
-
-Like the layers behind it, it is plain ASGI, because every lookup passes through.
-"""
+"""The outermost layer: it finds each request's route, gives it an id, and accounts for it."""
 
 import logging
 import random
@@ -27,7 +24,7 @@ _POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
     "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 )
-_SECURITY_HEADERS = [
+SECURITY_HEADERS = [
     (b"content-security-policy", _POLICY.encode()),
     (b"x-content-type-options", b"nosniff"),
     (b"cross-origin-resource-policy", b"same-origin"),
@@ -54,12 +51,7 @@ class Front:
         match = self._endpoints.match(scope["method"], scope["path"])
         if match.endpoint.route is UNMATCHED and self._strip_public_path(scope):
             match = self._endpoints.match(scope["method"], scope["path"])
-        scope["match"], scope["header_values"] = match, dict(scope["headers"])
-
-        request_id = scope["header_values"].get(b"x-request-id")
-        if not (request_id and _REQUEST_ID.fullmatch(request_id)):
-            request_id = b"%016x" % random.getrandbits(64)
-        logs.request_id.set(request_id.decode())
+        scope["match"], id_header = match, identify(scope)
 
         def send_completed(message: Message) -> Awaitable[None]:
             nonlocal status
@@ -67,7 +59,7 @@ class Front:
                 status, headers = message["status"], message["headers"]
                 if status != 200:
                     headers = [self._public(name, value) for name, value in headers]
-                message["headers"] = [*headers, *_SECURITY_HEADERS, (b"x-request-id", request_id)]
+                message["headers"] = [*headers, *SECURITY_HEADERS, id_header]
                 self._traffic.record(match.endpoint, status, time.perf_counter() - began)
             return send(message)
 
@@ -79,7 +71,7 @@ class Front:
             raise  # for uvicorn to log, and to break off a reply that has begun
         finally:
             if self._logs_access:
-                _log(scope, method, status, time.perf_counter() - began)
+                log_access(scope, method, status, time.perf_counter() - began)
 
     def _strip_public_path(self, scope: Scope) -> bool:
         """The pages link to the public path, also when they are opened without the proxy."""
@@ -93,6 +85,16 @@ class Front:
         return name, self._public_url + value if name == b"location" else value
 
 
+def identify(scope: Scope) -> tuple[bytes, bytes]:
+    """Put the request's headers in `scope["header_values"]`, and return the header with its id."""
+    scope["header_values"] = dict(scope["headers"])
+    request_id = scope["header_values"].get(b"x-request-id")
+    if not (request_id and _REQUEST_ID.fullmatch(request_id)):
+        request_id = b"%016x" % random.getrandbits(64)
+    logs.request_id.set(request_id.decode())
+    return b"x-request-id", request_id
+
+
 def _headers_only(send: Send) -> Send:
     """End the reply after its headers. A stream takes that for a disconnection, and stops."""
 
@@ -104,7 +106,7 @@ def _headers_only(send: Send) -> Send:
     return send_headers
 
 
-def _log(scope: Scope, method: str, status: int, seconds: float) -> None:
+def log_access(scope: Scope, method: str, status: int, seconds: float) -> None:
     # The raw path is still percent-encoded, so it cannot forge a line.
     target = b"?".join(filter(None, (scope["raw_path"], scope["query_string"])))
     shown = _NAMED_TOKEN.sub("***", target.decode("ascii", "backslashreplace"))[:500]

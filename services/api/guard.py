@@ -42,16 +42,14 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        endpoint, headers = scope["match"].endpoint, scope["header_values"]
+        endpoint = scope["match"].endpoint
         role = endpoint.rule.role
         app = (endpoint.route is UNMATCHED and self._for_no_route(scope)) or self._app
         try:
             if not self._needs_token:
-                self._require_local(headers, is_public=role is None)
-                scope["caller"] = _LOCAL_USER
+                self._admit_local(scope)
             elif role:
-                scheme, _, token = headers.get(b"authorization", b"").partition(b" ")
-                token = token.strip() if scheme.lower() == b"bearer" else b""
+                token = _bearer_token(scope)
                 if not (caller := await self._tokens.caller(token)):
                     raise Unauthorized
                 scope["caller"] = caller
@@ -61,6 +59,22 @@ class Guard:
         except GridproofError as error:
             return await from_error(error)(scope, receive, send)
         return await app(scope, receive, send)
+
+    def admits_at_once(self, scope: Scope) -> bool:
+        """False if the database would have to be asked first. A refusal raises."""
+        if not self._needs_token:
+            self._admit_local(scope)
+        elif caller := self._tokens.known(_bearer_token(scope)):
+            scope["caller"] = caller
+            caller.require(scope["match"].endpoint.rule.role)
+        else:
+            return False
+        return True
+
+    def _admit_local(self, scope: Scope) -> None:
+        is_public = scope["match"].endpoint.rule.role is None
+        self._require_local(scope["header_values"], is_public)
+        scope["caller"] = _LOCAL_USER
 
     async def _serve_until_revoked(
         self, app: ASGIApp, token: bytes, scope: Scope, receive: Receive, send: Send
@@ -112,6 +126,11 @@ class Guard:
 
 class _Revoked(Exception):
     """The token of a stream is no longer known to be valid."""
+
+
+def _bearer_token(scope: Scope) -> bytes:
+    scheme, _, token = scope["header_values"].get(b"authorization", b"").partition(b" ")
+    return bytes(token.strip()) if scheme.lower() == b"bearer" else b""
 
 
 @lru_cache(maxsize=16)

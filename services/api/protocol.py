@@ -1,16 +1,24 @@
-"""uvicorn's HTTP protocol, with a limit on what comes before the body, for which it has none."""
+"""uvicorn's HTTP protocol, with a limit on a request's head and a shortcut for lookups."""
 
-from http import HTTPStatus
+from typing import Any, cast
 
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+from starlette.types import Scope
+from uvicorn.protocols.http.httptools_impl import (
+    STATUS_LINE,
+    HttpToolsProtocol,
+    RequestResponseCycle,
+)
 
-from services.api.problems import MEDIA_TYPE, problem
+from services.api.problems import problem
+from services.api.shortcut import LookupShortcut
 
 MAX_HEAD_BYTES = 2**16
 
 
-class BoundedProtocol(HttpToolsProtocol):
-    _head_bytes = 0
+class Protocol(HttpToolsProtocol):
+    def __init__(self, shortcut: LookupShortcut, **options: Any) -> None:
+        super().__init__(**options)
+        self._shortcut, self._head_bytes = shortcut, 0
 
     def data_received(self, data: bytes) -> None:
         """Count only data that lies wholly within one head, which leaves usual requests alone."""
@@ -32,10 +40,21 @@ class BoundedProtocol(HttpToolsProtocol):
             reply = problem("headers_too_large", f"The headers are {limit}.")
         else:
             reply = problem("bad_request", "The request is not valid HTTP.")
-        head = (
-            f"HTTP/1.1 {reply.status_code} {HTTPStatus(reply.status_code).phrase}\r\n"
-            f"content-type: {MEDIA_TYPE}\r\ncontent-length: {len(reply.body)}\r\n"
-            "connection: close\r\n\r\n"
-        )
-        self.transport.write(head.encode() + reply.body)
+        headers = [*reply.raw_headers, (b"connection", b"close")]
+        self._write(reply.status_code, headers, bytes(reply.body))
         self.transport.close()
+
+    def _start_asgi_task(self, cycle: RequestResponseCycle, app: Any) -> None:
+        """uvicorn calls this when it is a request's turn to be answered."""
+        is_plain = cycle.keep_alive and not (self.pipeline or self.flow.write_paused)
+        if reply := is_plain and self._shortcut.reply(cast(Scope, cycle.scope)):
+            self._write(*reply)
+            cycle.response_started = cycle.response_complete = True
+            self.on_response_complete()
+        else:
+            self._unset_keepalive_if_required()  # a reply to the same packet may have just set it
+            super()._start_asgi_task(cycle, app)
+
+    def _write(self, status: int, headers: list[tuple[bytes, bytes]], body: bytes) -> None:
+        lines = map(b": ".join, (*self.server_state.default_headers, *headers))
+        self.transport.write(STATUS_LINE[status] + b"\r\n".join((*lines, b"", body)))

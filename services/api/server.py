@@ -4,6 +4,7 @@ import socket
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 
 import uvicorn
 from starlette.middleware.cors import CORSMiddleware
@@ -18,7 +19,7 @@ from services.api.endpoints import Endpoints
 from services.api.front import Front
 from services.api.guard import Guard, is_loopback
 from services.api.limiter import Limiter
-from services.api.protocol import BoundedProtocol
+from services.api.protocol import Protocol
 from services.api.shortcut import LookupShortcut
 
 # The headers that a page on another site may read, besides the few that browsers always show.
@@ -54,12 +55,12 @@ def address_of(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-def _layered(context: Context) -> ASGIApp:
+def _layered(context: Context) -> tuple[ASGIApp, LookupShortcut]:
     """The app within its layers, which a request passes from the last named to the first."""
     settings, routes = context.settings, create_app(context)
     endpoints = Endpoints(routes)
-    app: ASGIApp = Limiter(LookupShortcut(routes), settings)
-    app = Guard(app, endpoints, context.tokens, settings)
+    guard = Guard(Limiter(routes, settings), endpoints, context.tokens, settings)
+    app: ASGIApp = guard
     if settings.cors_origins:  # in front of the guard, because a preflight carries no token
         app = CORSMiddleware(
             app,
@@ -68,15 +69,17 @@ def _layered(context: Context) -> ASGIApp:
             allow_headers=("*",),
             expose_headers=_EXPOSED,
         )
-    return Front(app, endpoints, context.traffic, settings)
+    front = Front(app, endpoints, context.traffic, settings)
+    return front, LookupShortcut(context, endpoints, guard)
 
 
 class Server(uvicorn.Server):
     def __init__(self, settings: Settings, database: Database) -> None:
         self._context = Context(settings, database)
+        app, shortcut = _layered(self._context)
         config = uvicorn.Config(
-            _layered(self._context),
-            http=BoundedProtocol,
+            app,
+            http=partial(Protocol, shortcut),  # type: ignore[arg-type]
             log_config=None,
             access_log=False,
             server_header=False,

@@ -36,20 +36,25 @@ class TokenCache:
         self._refresh: asyncio.Task[None] | None = None
         self._own_thread = CapacityLimiter(1)  # so that slow requests cannot hold up a refresh
 
-    async def caller(self, token: bytes) -> Caller | None:
+    def known(self, token: bytes) -> Caller | None:
+        """The token's caller, if that is certain without a look at the database."""
         # Only hashes are compared, so the time taken says nothing about a token.
         digest = tokens.digest(token)
-        if caller := self._configured.get(digest):
-            return caller
-        now, caller = time.monotonic(), self._named.get(digest)
-        if caller and self._changed_at <= self._read_at > now - _REFRESH_SECONDS:
+        is_fresh = self._changed_at <= self._read_at > time.monotonic() - _REFRESH_SECONDS
+        return self._configured.get(digest) or (self._named.get(digest) if is_fresh else None)
+
+    async def caller(self, token: bytes) -> Caller | None:
+        if caller := self.known(token):
             return caller
         if not (self._has_root and token.startswith(_PREFIX)):
             return None
 
+        now, digest = time.monotonic(), tokens.digest(token)
         self._refreshing()  # under load, this ends before any request has to wait for it
         # An unknown token may have been created a moment ago, through another process.
-        oldest_usable = max(now - _TRUST_SECONDS, self._changed_at) if caller else now
+        oldest_usable = (
+            max(now - _TRUST_SECONDS, self._changed_at) if digest in self._named else now
+        )
         while self._read_at < oldest_usable:
             await asyncio.shield(self._refreshing())
         return self._named.get(digest)

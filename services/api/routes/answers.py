@@ -5,7 +5,7 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import aclosing, suppress
-from typing import Any
+from typing import Any, TypeAlias
 from urllib.parse import parse_qsl
 
 import orjson
@@ -29,12 +29,13 @@ from services.api.job_request import single_answer
 
 router = APIRouter(prefix="/v1/puzzles/{puzzle}", tags=["answers"])
 
+#: A status, headers and a body.
+Reply: TypeAlias = tuple[int, list[tuple[bytes, bytes]], bytes]
+
 _JSON = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_UTC_Z
 _BATCH_CELLS_FACTOR = 5
 # Several times as quick as parsing a query in general.
-_USUAL_QUERY = re.compile(
-    "R=(?P<R>[0-9]{1,9})&C=(?P<C>[0-9]{1,9})(?:&r0=(?P<r0>[0-9]{1,9})&c0=(?P<c0>[0-9]{1,9}))?"
-)
+_USUAL_QUERY = re.compile(rb"R=(\d{1,9})&C=(\d{1,9})(?:&r0=(\d{1,9})&c0=(\d{1,9}))?")
 
 # Each puzzle has parameters of its own, so the two routes read the query themselves.
 _PARAMETERS = {
@@ -64,17 +65,13 @@ class LookupRequest(Input):
 )
 async def get_answer(context: Shared, puzzle: PathPuzzle, request: Request) -> Response:
     """The stored result. This never computes: a miss is 404 `not_computed`."""
-    return await stored_answer(context, puzzle, request.scope)
-
-
-async def stored_answer(context: Context, puzzle: Puzzle, scope: Scope) -> Response:
     try:
-        result = await context.cache.look_up(puzzle, _params(context, puzzle, scope))
+        result = await context.cache.look_up(puzzle, _params(context, puzzle, request.scope))
     except NotComputed:
         context.lookups["miss"] += 1
         raise
     context.lookups["hit"] += 1
-    return _respond(result, known=scope["header_values"].get(b"if-none-match", b""))
+    return _respond(result, request.scope["header_values"].get(b"if-none-match", b""))
 
 
 @router.post(
@@ -128,11 +125,16 @@ async def get_answers(context: Shared, puzzle: PathPuzzle, body: LookupRequest) 
     return Response(orjson.dumps({"items": items}, option=_JSON), media_type="application/json")
 
 
+def usual_params(puzzle: Puzzle, scope: Scope, max_cells: int) -> Params | None:
+    """None unless the query is written as clients write it."""
+    if not (usual := _USUAL_QUERY.fullmatch(scope["query_string"])):
+        return None
+    numbers = dict(zip(SIZE_AND_START, map(int, filter(None, usual.groups())), strict=False))
+    return check_params(puzzle, numbers, max_cells)
+
+
 def _params(context: Context, puzzle: Puzzle, scope: Scope) -> Params:
     query, max_cells = scope["query_string"].decode("latin-1"), context.settings.max_cells
-    if usual := _USUAL_QUERY.fullmatch(query):
-        numbers = {name: int(text) for name, text in usual.groupdict().items() if text}
-        return check_params(puzzle, numbers, max_cells)
     given: dict[str, str] = {}
     for name, text in parse_qsl(query, keep_blank_values=True):
         if given.setdefault(name, text) != text:
@@ -140,16 +142,22 @@ def _params(context: Context, puzzle: Puzzle, scope: Scope) -> Params:
     return parse_params(puzzle, given, max_cells)
 
 
-def _respond(result: results.Result, known: bytes = b"") -> Response:
+def reply_with(result: results.Result, known: bytes = b"") -> Reply:
     """The ETag is weak, because verifying the same answer again does not change it."""
-    proof = result["verification"]
-    content = xxhash.xxh3_64_hexdigest(result["answer"])
-    tag = f'"{proof["solver_version"]}-{proof["validator_version"]}-{content}"'.encode()
+    proof, content = result["verification"], xxhash.xxh3_64_intdigest(result["answer"])
+    tag = b'"%d-%d-%016x"' % (proof["solver_version"], proof["validator_version"], content)
+    headers = [(b"etag", b"W/" + tag), (b"cache-control", b"no-cache")]
     if known == b"*" or tag in known:
-        response = Response(status_code=304)
-    else:
-        response = Response(orjson.dumps(result, option=_JSON), media_type="application/json")
-    response.raw_headers += [(b"etag", b"W/" + tag), (b"cache-control", b"no-cache")]
+        return 304, headers, b""
+    body = orjson.dumps(result, option=_JSON)
+    headers += (b"content-length", b"%d" % len(body)), (b"content-type", b"application/json")
+    return 200, headers, body
+
+
+def _respond(result: results.Result, known: bytes = b"") -> Response:
+    status, headers, body = reply_with(result, known)
+    response = Response(body, status)
+    response.raw_headers = headers
     return response
 
 
