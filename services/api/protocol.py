@@ -10,6 +10,7 @@ from uvicorn.protocols.http.httptools_impl import (
 )
 
 from services.api.problems import problem
+from services.api.routes.answers import Reply
 from services.api.shortcut import LookupShortcut
 
 MAX_HEAD_BYTES = 2**16
@@ -46,14 +47,21 @@ class Protocol(HttpToolsProtocol):
 
     def _start_asgi_task(self, cycle: RequestResponseCycle, app: Any) -> None:
         """uvicorn calls this when it is a request's turn to be answered."""
-        is_plain = cycle.keep_alive and not (self.pipeline or self.flow.write_paused)
+        is_plain = cycle.keep_alive and not self.flow.write_paused
         if reply := is_plain and self._shortcut.reply(cast(Scope, cycle.scope)):
+            # All requests that have arrived are worked out first, and then all are answered.
+            # Taking turns with the kernel for each would keep the processor's caches cold.
+            self.loop.call_soon(self._finish, cycle, reply)
+        else:
+            super()._start_asgi_task(cycle, app)
+
+    def _finish(self, cycle: RequestResponseCycle, reply: Reply) -> None:
+        if not self.transport.is_closing():
             self._write(*reply)
             cycle.response_started = cycle.response_complete = True
+            if not cycle.keep_alive:  # the server has begun to shut down
+                self.transport.close()
             self.on_response_complete()
-        else:
-            self._unset_keepalive_if_required()  # a reply to the same packet may have just set it
-            super()._start_asgi_task(cycle, app)
 
     def _write(self, status: int, headers: list[tuple[bytes, bytes]], body: bytes) -> None:
         lines = map(b": ".join, (*self.server_state.default_headers, *headers))

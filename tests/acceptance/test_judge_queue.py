@@ -10,6 +10,7 @@ import pytest
 from tests.support.judging import SOLUTIONS, coins, judge
 from tests.support.plugins import LAMPS
 from tests.support.programs import need
+from tests.support.receiver import Receiver
 from tests.support.stack import Stack, is_gone
 from tests.support.waiting import eventually
 
@@ -18,7 +19,13 @@ JUDGINGS = f"/v1/puzzles/{COINS}/judgings"
 
 
 @pytest.fixture(scope="module")
-def server(tmp_path_factory):
+def receiver():
+    with Receiver() as receiver:
+        yield receiver
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory, receiver):
     """Two judging workers, which note each time that they start a C++ compiler."""
     need("bwrap")
     with Stack(tmp_path_factory.mktemp("judging"), puzzle_path=LAMPS, max_source_bytes=5000) as up:
@@ -30,6 +37,7 @@ def server(tmp_path_factory):
                         builds.write("x")
             sys.addaudithook(note)
         """)
+        up.settings |= {"webhook_url": receiver.url, "webhook_secret": "whsec_" + "a" * 32}
         up.start_api()
         up.await_workers(2, of=up.start("worker", "--workers", 2, "--judge"))
         up.settings["url"] = up.url
@@ -110,6 +118,22 @@ def test_a_slow_judging_saves_its_progress_gives_way_and_can_be_cancelled(server
     assert 0 < report.coverage.judged == server.client.job(slow.id).done < 900
     committed = [each for each in attempts(server, slow.id) if each["outcome"] == "committed"]
     assert max(each["instances"] for each in committed) <= 5
+
+
+def test_a_retry_judges_the_rest_and_each_end_is_announced(server, receiver, tmp_path):
+    def announced():
+        jobs = (json.loads(body)["data"] for *_, body in receiver.requests)
+        return {(each["state"], each["verdict"]) for each in jobs if each["id"] == job.id}
+
+    source = coins(tmp_path, "import time; time.sleep(0.3); return list(range(C))")
+    job = submit(server, source, R=1, C=(1, 20))
+    eventually(lambda: server.client.job(job.id).done, every=0.05)
+    assert server.client.cancel(job.id).done < 20
+
+    report = server.finish(server.client.retry(job.id))
+
+    assert (report.verdict, report.accepted) == ("passed", 20)
+    eventually(lambda: announced() == {("cancelled", None), ("succeeded", "passed")})
 
 
 def test_a_folder_of_contest_programs(server, tmp_path):

@@ -3,6 +3,7 @@
 import base64
 import json
 import re
+import signal
 import subprocess
 import sys
 
@@ -15,6 +16,11 @@ from tests.support.waiting import eventually
 
 RECEIVER = f"127.0.0.1:{free_port()}"
 SIZE = {"R": 4, "C": 4}
+KILLED_WHILE_COPYING = """
+    import os, signal
+    from db import copying
+    copying._continue_numbering = lambda _: os.kill(os.getpid(), signal.SIGKILL)
+"""
 
 
 @pytest.fixture(scope="module")
@@ -76,8 +82,11 @@ def test_a_running_server_stops_serving_what_is_deleted(up):
     assert up.client.lookup("click-on-all", [SIZE]) == [None]
 
 
-def test_the_store_moves_to_postgresql(up, postgres, tmp_path):
+def test_the_store_moves_to_postgresql_at_the_second_try(up, postgres, tmp_path):
     answer, url = up.client.answer("click-on-all", R=3, C=3), postgres.new_database()
+    with Stack(tmp_path / "killed", home=up.home) as killed:
+        killed.patch(KILLED_WHILE_COPYING)
+        killed.run("store", "copy", url, expect=-signal.SIGKILL)
     assert "Copied and checked" in up.run("store", "copy", url).stdout
     assert "not empty" in up.run("store", "copy", url, expect=2).stderr
     with Stack(tmp_path, database_url=url) as moved:

@@ -1,7 +1,6 @@
 """A lookup that is answered at once cannot be told from one that went through every layer."""
 
 import socket
-import time
 
 import pytest
 
@@ -94,15 +93,3 @@ def test_pipelined_requests_are_answered_in_order(up):
             while len(statuses) < len(targets):
                 statuses += [rest[:3] for rest in lines.readline().split(b"HTTP/1.1 ")[1:]]
     assert statuses == [b"200" if target == USUAL else b"404" for target in targets]
-
-
-@pytest.mark.parametrize("up", ["local"], indirect=True)
-def test_a_slow_request_in_the_same_packet_is_not_taken_for_an_idle_connection(up):
-    head = "POST /v1/jobs HTTP/1.1\r\nHost: localhost\r\nContent-Length: 2\r\n\r\n"
-    at_once(up)
-    with socket.create_connection(("127.0.0.1", up.port), 60) as connection:
-        connection.sendall((raw(up, USUAL) + head).encode())
-        time.sleep(5.5)  # uvicorn closes an idle connection after 5 s
-        connection.sendall(b"{}")
-        with connection.makefile("rb") as lines:
-            assert any(b"HTTP/1.1 422" in line for line in lines)

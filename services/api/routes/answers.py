@@ -1,11 +1,12 @@
 """Look up stored results."""
 
+import io
 import math
 import re
 import time
 from collections.abc import Iterator
 from contextlib import aclosing, suppress
-from typing import Any, TypeAlias
+from typing import TypeAlias
 from urllib.parse import parse_qsl
 
 import orjson
@@ -121,8 +122,13 @@ async def get_answers(context: Shared, puzzle: PathPuzzle, body: LookupRequest) 
             f"({_BATCH_CELLS_FACTOR} times GRIDPROOF_MAX_CELLS).",
             field="instances",
         )
-    items = [await _lookup(context, puzzle, params) for params in instances]
-    return Response(orjson.dumps({"items": items}, option=_JSON), media_type="application/json")
+    # One buffer, because fresh memory for megabytes of text costs as much as formatting it.
+    text = io.BytesIO()
+    text.write(b'{"items":[')
+    for n, params in enumerate(instances):
+        text.writelines((b"," if n else b"", await _lookup(context, puzzle, params)))
+    text.write(b"]}")
+    return Response(text.getvalue(), media_type="application/json")
 
 
 def usual_params(puzzle: Puzzle, scope: Scope, max_cells: int) -> Params | None:
@@ -169,9 +175,9 @@ def _checked(puzzle: Puzzle, instances: list[dict[str, int]], max_cells: int) ->
             raise type(error)(f"Item {n + 1} of instances: {error}", field=error.field) from None
 
 
-async def _lookup(context: Context, puzzle: Puzzle, params: Params) -> dict[str, Any]:
+async def _lookup(context: Context, puzzle: Puzzle, params: Params) -> bytes:
     try:
         result, error = await context.cache.look_up(puzzle, params), None
     except NotComputed as miss:
         result, error = None, {"code": miss.code, "message": str(miss)}
-    return {"params": params, "result": result, "error": error}
+    return orjson.dumps({"params": params, "result": result, "error": error}, option=_JSON)
