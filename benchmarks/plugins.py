@@ -14,7 +14,7 @@ from tests.support.stack import Stack
 EXAMPLES = Path(__file__).parents[1] / "examples/plugin"
 
 #: For each example, the longest side of a domain that takes the plain loop over 10 s.
-SIDES = {"distinct_jumps.py": 80, "lamps.py": 52}
+SIDES = {"distinct_jumps.py": 86, "lamps.py": 54}
 
 
 def plain_loop(puzzle: Puzzle, side: int) -> None:
@@ -25,13 +25,14 @@ def plain_loop(puzzle: Puzzle, side: int) -> None:
 
 
 def sweep(stack: Stack, puzzle: Puzzle, side: int) -> None:
-    job = stack.client.submit(puzzle.id, R=(1, side), C=(1, side), force=True)
+    stack.sql("DELETE FROM blocks")
+    job = stack.client.submit(puzzle.id, R=(1, side), C=(1, side))
     assert stack.finish(job).verdict == "passed"
 
 
 def against_plain_loop(_: Reference) -> Iterator[Row]:
     with empty_stack() as stack:
-        stack.settings["puzzle_path"] = EXAMPLES
+        stack.settings["puzzle_path"] = str(EXAMPLES)
         stack.start_up(workers=1)
         for file, side in SIDES.items():
             puzzle = runpy.run_path(str(EXAMPLES / file))["PUZZLE"]

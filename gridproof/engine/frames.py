@@ -39,11 +39,14 @@ class Frame(IntEnum):
 #: The frames that hold numbers, narrowest first, with the code that `array` and NumPy know them by.
 TYPECODES = {Frame.UINT8: "B", Frame.UINT32: "I", Frame.INT64: "q"}
 _KINDS = {array(typecode).itemsize: kind for kind, typecode in TYPECODES.items()}
+# These skip most of what `dumps` and `loads` do before they begin, which dwarfs a short value.
+_from_json = json.JSONDecoder().raw_decode
+_to_json = json.JSONEncoder(allow_nan=False).encode
 
 
-def take_pipes() -> tuple[BinaryIO, BinaryIO]:
+def take_pipes(buffer_bytes: int = -1) -> tuple[BinaryIO, BinaryIO]:
     """Return stdin and stdout. From now on, other code finds stdin empty and prints to stderr."""
-    pipes = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    pipes = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb", buffer_bytes)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     return pipes
@@ -71,7 +74,7 @@ def value_frame(value: Any) -> bytes:
     """An array of numbers, NumPy's or the standard library's, or else JSON data."""
     if hasattr(value, "itemsize"):
         return frame(_KINDS[value.itemsize], value.tobytes())
-    return frame(Frame.JSON, json.dumps(value, allow_nan=False).encode())
+    return frame(Frame.JSON, _to_json(value).encode())
 
 
 def read_values(pipe: IO[bytes], values: list[Any]) -> bool:
@@ -82,7 +85,8 @@ def read_values(pipe: IO[bytes], values: list[Any]) -> bool:
             return True
         if len(payload := pipe.read(size)) < size:
             break
-        values.append(array(TYPECODES[kind], payload) if kind in TYPECODES else json.loads(payload))
+        typecode = TYPECODES.get(kind)
+        values.append(array(typecode, payload) if typecode else _from_json(payload.decode())[0])
     return False
 
 

@@ -3,12 +3,17 @@
 A request names functions and the cases to call each on, and then has each case's positional
 arguments. The reply has a value for each call up to the first that raised, and then that error or
 None. The first request calls `import`.
+
+The one argument is a file descriptor, of memory that the parent reads if this process dies. It
+holds the number of the call under way. Reporting each call through the pipe would wake the parent
+for each, which takes as long as a small call does.
 """
 
 import gc
 import inspect
 import json
 import math
+import mmap
 import operator
 import pkgutil
 import signal
@@ -29,9 +34,9 @@ from gridproof.verdict import Verdict
 MODULE = "gridproof_plugin"
 
 
-def main() -> None:
-    host = _Host()
-    requests, replies = frames.take_pipes()
+def main(shared: int) -> None:
+    host, under_way = _Host(), memoryview(mmap.mmap(shared, 0)).cast("q")
+    requests, replies = frames.take_pipes(buffer_bytes=2**15)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     gc.set_threshold(100_000)  # solvers and validators make many tuples, but hardly any cycles
     request: list[Any] = []
@@ -39,12 +44,12 @@ def main() -> None:
         (seconds, functions, cases), *arguments = request
         request, failure = [], None
         try:
-            for (i, params), function in product(enumerate(cases), functions):
+            for n, ((i, params), function) in enumerate(product(enumerate(cases), functions)):
+                under_way[0] = n
                 # An unhandled alarm ends the process even inside C code, or with the parent gone.
                 signal.setitimer(signal.ITIMER_REAL, seconds)
                 given = [a.tolist() if type(a) is array else a for a in arguments[i :: len(cases)]]
                 replies.write(frames.value_frame(host.call(function, given, params)))
-                replies.flush()  # if the next call ends the process, the parent knows which it was
         except Exception as error:
             failure = _summary(error)
         signal.setitimer(signal.ITIMER_REAL, 0)
@@ -172,4 +177,4 @@ def _summary(error: Exception) -> str:
 
 
 if __name__ == "__main__":
-    main()
+    main(int(sys.argv[1]))

@@ -2,14 +2,17 @@
 
 import atexit
 import contextlib
+import mmap
+import os
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 from array import array
 from collections.abc import Iterable, Sequence
 from itertools import chain
-from typing import Any
+from typing import IO, Any
 
 from gridproof.engine import frames
 from gridproof.engine.plugin_sources import PluginSource
@@ -36,7 +39,15 @@ class PluginProcess:
             if self._child is not None and self._child.poll() is None:
                 return
             self.stop()
-            self._child = subprocess.Popen(_COMMAND, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+            with _memory_file() as shared:
+                shared.truncate(8)
+                self._under_way = memoryview(mmap.mmap(shared.fileno(), 0)).cast("q")
+                self._child = subprocess.Popen(
+                    (*_COMMAND, str(shared.fileno())),
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    pass_fds=[shared.fileno()],
+                )
             try:
                 self._import()
             except PluginError:
@@ -72,6 +83,7 @@ class PluginProcess:
         values = chain([(self.seconds, functions, cases)], *columns)
         request = b"".join([*map(frames.value_frame, values), frames.end_frame()])
         reply: list[Any] = []
+        self._under_way[0] = 0
         try:
             survived = self._exchange(request, reply)
         except BaseException:
@@ -80,7 +92,7 @@ class PluginProcess:
         kind, cause = (PluginError, reply.pop()) if survived else self._death()
         if cause is None:
             return reply
-        case, turn = divmod(min(len(reply), len(cases) * len(functions) - 1), len(functions))
+        case, turn = divmod(self._under_way[0], len(functions))
         params, function = cases[case], functions[turn]
         instance = f" on {describe(params)}" if params else ""
         raise kind(f"The plug-in {self.source.id} failed in {function}{instance}: {cause}")
@@ -102,3 +114,10 @@ class PluginProcess:
             return PluginError, f"no result within the limit of {limit}"
         how = f"signal {-status}" if status < 0 else f"exit status {status}"
         return PluginCrashed, f"its process ended with {how}"
+
+
+def _memory_file() -> IO[bytes]:
+    """On Linux it needs no writable folder, which a container may lack."""
+    if sys.platform == "linux":
+        return os.fdopen(os.memfd_create("under-way"), "r+b")
+    return tempfile.TemporaryFile()

@@ -24,7 +24,7 @@ SEARCH_CELLS = 16
 
 _BLOCK_COST = 500_000
 _SEARCH_STATE_COST = 300
-_EXCHANGE_COST = 10_000_000  # some tens of milliseconds
+_EXCHANGE_COST = 32_000_000  # some tens of milliseconds
 
 
 class Engine(ABC):
@@ -142,7 +142,11 @@ class PluginEngine(Engine):
     def expecting(self, runs: Iterable[Run]) -> Iterator[None]:
         runs = runs if has_process(self.puzzle) else ()
         groups = cut(
-            runs, lambda run: self.cost(run, 1), lambda _: _EXCHANGE_COST, lambda run: run.instances
+            runs,
+            price=lambda run: self.cost(run, 1),
+            # The last exchanges are short, because the plug-in idles while they are packed.
+            budget=lambda remaining: min(_EXCHANGE_COST, max(_EXCHANGE_COST // 8, remaining // 2)),
+            grain=lambda run: run.instances,
         )
         with closing(prepare(self.puzzle, (group.runs for group in groups))) as self._coming:
             try:
@@ -176,7 +180,7 @@ class PluginEngine(Engine):
         return {i for i, result in enumerate(results) if isinstance(result, Impossible)}
 
     def cost(self, run: Run, per_block: int) -> int:
-        return 500 * run.cells + 100_000
+        return 250 * self.puzzle.numbers_per_move * run.cells + 100_000
 
     def _packed(self, run: Run, results: Sequence[Any]) -> Batch:
         try:

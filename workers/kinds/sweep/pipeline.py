@@ -86,7 +86,8 @@ class Sweep:
         puzzle, batch, solutions = self._puzzle, self._engine.solve(run), self._engine.count(run)
         new = Replay.of(puzzle, run, solutions, block_format.encode(Contents(batch, solutions)))
         earlier = None
-        if old and (new.rejections or batch.claims):  # the only ways to lose an answer
+        # These are the only ways to lose an answer.
+        if old and (new.rejections or (batch.claims and new.payload != old.payload)):
             earlier = Replay.afresh(puzzle, run, solutions, old.payload)
             refuted = rollout.refutations(earlier.contents, new.contents)
             new = replace(new, rejections=new.rejections | refuted)
