@@ -2,7 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 # Python compiles what it imports, and that is quickest, unless it has been told not to.
 INSTALL ?= $(BIN)/uv pip install --python .venv $(if $(PYTHONDONTWRITEBYTECODE),--compile-bytecode)
-PIP_INSTALL := $(BIN)/pip install --disable-pip-version-check
+PIP_INSTALL := $(BIN)/python -m ensurepip --default-pip >/dev/null && $(BIN)/pip install --disable-pip-version-check
+UV := --quiet --constraint requirements-dev.txt uv
 
 .PHONY: run quick test lint prove bench soak pin deploy
 
@@ -48,18 +49,19 @@ SECRETS := POSTGRES_PASSWORD REDIS_PASSWORD GRIDPROOF_TOKEN GRIDPROOF_READ_TOKEN
 	@umask 077; $(PYTHON) -c 'import secrets, sys; \
 	[print(f"{name}={secrets.token_hex(24)}") for name in sys.argv[1:]]' $(SECRETS) > $@
 
+# Setting up pip takes longer than all other packages, so Python's own is borrowed if it has one.
 $(BIN)/uv:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit( \
 	"gridproof needs Python 3.11 or later. Name one with: make PYTHON=python3.11")'
-	$(PYTHON) -m venv .venv
-	@$(PIP_INSTALL) --quiet --constraint requirements-dev.txt uv
+	$(PYTHON) -m venv --without-pip .venv
+	@$(PYTHON) -m pip --python .venv install $(UV) 2>/dev/null || { $(PIP_INSTALL) $(UV); }
 
 # uv is several times as quick, but only pip reads pip's settings, such as a company's mirror.
 .venv/runtime: requirements.txt
 .venv/dev: requirements-dev.txt
-.venv/runtime .venv/dev: PACKAGES = --quiet -r $(filter %.txt,$^) --editable .
+.venv/runtime .venv/dev: PACKAGES = --quiet -r $(filter %.txt,$^) --editable . pip
 .venv/runtime .venv/dev: pyproject.toml | $(BIN)/uv
 	@echo "Installing the pinned packages into .venv. This happens once."
-	@$(INSTALL) $(PACKAGES) || $(PIP_INSTALL) $(PACKAGES)
+	@$(INSTALL) $(PACKAGES) || { $(PIP_INSTALL) $(PACKAGES); }
 	@$(BIN)/python -m compileall -q gridproof db workers services
 	@touch $@

@@ -1,23 +1,29 @@
-"""Load a built-in puzzle's compiled kernels, and say so if they first have to be compiled."""
+"""Load built-in puzzles' compiled kernels, and say so if they first have to be compiled."""
 
 import os
 import zlib
-from collections.abc import Callable
-from contextlib import nullcontext
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext, suppress
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 from numba.core import event
 
 from gridproof.puzzles import jit
 from gridproof.puzzles.builtin import BuiltinPuzzle
 
-# Installations share the cache folder but not their kernels, so each has its own lock.
-_LOCK_NAME = f"{zlib.crc32(os.fsencode(__file__)):x}.lock"
+# Installations share the cache folder but not their kernels, so each has its own locks.
+_INSTALLATION = f"{zlib.crc32(os.fsencode(__file__)):x}"
 
 
-def load(puzzle: BuiltinPuzzle, on_compile: Callable[[str], None]) -> None:
-    """Processes take turns, so the first compiles and the others find its work in the cache."""
+def load(puzzles: Sequence[BuiltinPuzzle], on_compile: Callable[[str], None]) -> None:
+    """Processes that start together each compile what no other has begun, and share the results."""
+    for blocking in (False, True):
+        for puzzle in puzzles:
+            with suppress(Timeout):
+                _load_in_turn(puzzle, on_compile, blocking)
 
+
+def _load_in_turn(puzzle: BuiltinPuzzle, on_compile: Callable[[str], None], blocking: bool) -> None:
     class Announcer(event.Listener):  # type: ignore[misc]
         announced = False
 
@@ -29,7 +35,8 @@ def load(puzzle: BuiltinPuzzle, on_compile: Callable[[str], None]) -> None:
         def on_end(self, _: object) -> None:
             pass
 
-    turn = FileLock(jit.CACHE / _LOCK_NAME) if jit.CACHE else nullcontext()
+    name = f"{_INSTALLATION}-{puzzle.id}.lock"
+    turn = FileLock(jit.CACHE / name, blocking=blocking) if jit.CACHE else nullcontext()
     with turn, event.install_listener("numba:compile", Announcer()):
         puzzle.part("kernel")
         puzzle.part("search")

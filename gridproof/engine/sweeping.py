@@ -107,7 +107,7 @@ class CompiledEngine(Engine):
         return (1 if per_block >= cells else 5) * cells + overhead // min(cells, per_block)
 
     def warm_up(self, on_compile: Callable[[str], None]) -> None:
-        import_module("gridproof.engine.kernels").load(self.puzzle, on_compile)  # Numba is slow
+        import_module("gridproof.engine.kernels").load([self.puzzle], on_compile)  # Numba is slow
 
     def _rejections(self, run: Run, batch: Batch) -> dict[int, Verdict]:
         # Kernels check no bounds, so anything of another shape goes to the plain validator.

@@ -21,7 +21,7 @@ from db.errors import StoreFull, StoreUnavailable
 from db.migrate import open_database
 from db.schema import ShardState
 from gridproof import registry
-from gridproof.engine.sweeping import engine_for
+from gridproof.engine import kernels
 from gridproof.errors import GridproofError
 from gridproof.settings import Settings
 from workers.queue.dispatch import Dispatcher
@@ -66,8 +66,8 @@ class Worker:
     def run(self) -> None:
         self._heartbeat.start()
         threads.start("drain", self._shut_down_when_asked)
-        for puzzle in registry.BUILTIN.values():
-            engine_for(puzzle).warm_up(self._on_compile)
+        # The last takes longest to compile, so it is begun first.
+        kernels.load([*reversed(registry.BUILTIN.values())], self._on_compile)
 
         app = self._broker.app
         app.task(name=TASK, typing=False)(self._on_message)
