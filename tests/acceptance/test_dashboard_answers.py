@@ -11,7 +11,6 @@ from tests.support.browser import (
     area_of,
     button,
     card,
-    chromium,
     click_cell,
     colour_at,
     downloaded,
@@ -32,12 +31,6 @@ def site(tmp_path_factory):
             job = stack.http.post("/v1/jobs", json={"puzzle": puzzle, "R": [1, 5], "C": [1, 7]})
             stack.finish(job.json()["id"])
         yield stack
-
-
-@pytest.fixture(scope="module")
-def window(site):
-    with chromium(site.url) as window:
-        yield window
 
 
 @pytest.fixture

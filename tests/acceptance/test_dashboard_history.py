@@ -10,7 +10,7 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import button, card, chromium, figure, link, visit
+from tests.support.browser import button, card, chromium, figure, link
 from tests.support.nginx import Nginx
 from tests.support.stack import Stack
 
@@ -35,12 +35,6 @@ def site(tmp_path_factory):
 def window(site):
     with chromium(f"{site.public_url}/") as window:
         yield window
-
-
-@pytest.fixture
-def page(window):
-    with visit(window) as page:
-        yield page
 
 
 def first_row(page):

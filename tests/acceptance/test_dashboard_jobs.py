@@ -9,7 +9,6 @@ from playwright.sync_api import expect
 from tests.support.browser import (
     button,
     card,
-    chromium,
     click_cell,
     colour_at,
     downloaded,
@@ -89,18 +88,6 @@ def site(tmp_path_factory):
         stack.install_plugin("broken", "import nonesuch")
         stack.start_up()
         yield stack
-
-
-@pytest.fixture(scope="module")
-def window(site):
-    with chromium(site.url) as window:
-        yield window
-
-
-@pytest.fixture
-def page(window):
-    with visit(window) as page:
-        yield page
 
 
 def jobs(site, **filters):

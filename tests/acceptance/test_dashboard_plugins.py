@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import button, card, chromium, colour_at, link, visit
+from tests.support.browser import button, card, colour_at, link
 from tests.support.stack import Stack
 
 PLUGIN = """
@@ -44,18 +44,6 @@ def site(tmp_path_factory):
             stack.install_plugin(name, PLUGIN.replace("ID", name).replace("PICTURE", picture))
         stack.start_up()
         yield stack
-
-
-@pytest.fixture(scope="module")
-def window(site):
-    with chromium(site.url) as window:
-        yield window
-
-
-@pytest.fixture
-def page(window):
-    with visit(window) as page:
-        yield page
 
 
 def test_n_and_k_are_chosen_in_the_forms_and_on_the_map(page):

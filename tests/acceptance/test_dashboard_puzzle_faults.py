@@ -5,7 +5,7 @@ import io
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import card, chromium, visit
+from tests.support.browser import card
 from tests.support.programs import need
 from tests.support.stack import Stack
 from tests.support.waiting import eventually
@@ -35,18 +35,6 @@ def site(tmp_path_factory):
     with Stack(folder, puzzle_path=folder / "anything.py") as stack:
         stack.start_up(1, "--judge")
         yield stack
-
-
-@pytest.fixture(scope="module")
-def window(site):
-    with chromium(site.url) as window:
-        yield window
-
-
-@pytest.fixture
-def page(window):
-    with visit(window) as page:
-        yield page
 
 
 def test_a_checked_answer_refutes_the_puzzle(page):

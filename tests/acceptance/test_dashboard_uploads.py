@@ -9,7 +9,6 @@ from playwright.sync_api import expect
 from tests.support.browser import (
     button,
     card,
-    chromium,
     click_cell,
     colour_at,
     figure,
@@ -40,18 +39,6 @@ def site(tmp_path_factory):
         stack.start_api()
         stack.await_workers(1, of=stack.start("worker", "--workers", 1, "--judge"))
         yield stack
-
-
-@pytest.fixture(scope="module")
-def window(site):
-    with chromium(site.url) as window:
-        yield window
-
-
-@pytest.fixture
-def page(window):
-    with visit(window) as page:
-        yield page
 
 
 def choose(page, label, name, content):
