@@ -30,12 +30,16 @@ def judging(reference: Reference, side: int = 50) -> Iterator[Row]:
             report = stack.run_json("judge", "lilypads", source, *sizes, *flags)
             assert report["accepted"] == (side * (side + 1) // 2) ** 2
 
-        run_alone = partial(subprocess.run, [str(loop), str(side), str(cores)], check=True)
-        measures = (partial(timed, work) for work in (judge, partial(judge, "--queue"), run_alone))
-        local, queued, alone, base = in_turns(*measures, reference.seconds, rounds=3)
+        def run_alone(cores: int) -> None:
+            subprocess.run([str(loop), str(side), str(cores)], check=True)
+
+        works = judge, partial(judge, "--queue"), partial(run_alone, 1), partial(run_alone, cores)
+        measures = (partial(timed, work) for work in works)
+        local, queued, alone, spread, base = in_turns(*measures, reference.seconds, rounds=3)
 
     here, there = "`judge`, a C++ Lilypads class, all instances", "The same with `--queue`"
     yield time_row(here, local, "reference.c", base, "at most 15×")
-    yield time_row(here, local, "the class in a plain loop", alone)
+    yield time_row("The same", local, "the class in a plain loop", alone)
     yield time_row(there, queued, "`judge`", local, "at most 1.3×")
-    yield time_row(there, queued, "the class in a plain loop", alone)
+    yield time_row("The same", queued, "the class in a plain loop", alone)
+    yield time_row("The same", queued, f"that loop on {cores} cores", spread)

@@ -18,7 +18,7 @@ import httpx
 import orjson
 
 from benchmarks.baseline import Reference
-from benchmarks.measuring import ROUNDS, STACKS, Row, empty_stack, timed
+from benchmarks.measuring import ROUNDS, STACKS, Row, empty_stack, in_turns, timed
 from tests.support.programs import need
 from tests.support.servers import free_port
 from tests.support.stack import Stack
@@ -62,7 +62,7 @@ def throughput(_: Reference) -> Iterator[Row]:
             load()  # every block is packed by now
             turns = [[measure() for measure in measures] for _ in range(ROUNDS)]
             ours, named, bare = (Load(*map(median, zip(*loads))) for loads in zip(*turns))  # noqa: B905
-            bulk = _in_bulk(stack)
+            bulk, by_client = _in_bulk(stack), _through_the_client(stack)
             busy = _during_a_sweep(stack, load)
         assert not cold.errors + sum(load.errors for turn in turns for load in turn)
 
@@ -72,9 +72,23 @@ def throughput(_: Reference) -> Iterator[Row]:
         yield _rate_row("The same, first 3 s with an empty cache", cold, bare)
         work = f"The same, p99 during a forced sweep ({busy.errors:.0f} errors)"
         yield _p99_row(work, busy, "idle", ours, "no errors")
-        rates = f"{bulk:,.0f}/s", f"single: {ours.per_second:,.0f}/s"
-        ratio = f"{bulk / ours.per_second:.2f}×"
-        yield Row(f"The same, {_BULK:,} to a call", *rates, ratio, "at least 5×")
+        for work, (many, one) in {
+            f"The same, {_BULK:,} to a call": (bulk, ours.per_second),
+            f"`Client.lookup` of {_BULK:,}, against `Client.answer`": by_client,
+        }.items():
+            rates = f"{many:,.0f}/s", f"single: {one:,.0f}/s"
+            yield Row(work, *rates, f"{many / one:.2f}×", "at least 5×")
+
+
+def _through_the_client(stack: Stack) -> tuple[float, float]:
+    """Answers a second for one program, which parses them: in bulk, and one at a time."""
+    instances, client = list(islice(_random_instances(), _BULK)), stack.client
+    many, one = in_turns(
+        partial(timed, lambda: client.lookup("lilypads", instances)),
+        partial(timed, lambda: [client.answer("lilypads", **params) for params in instances]),
+        rounds=3,
+    )
+    return _BULK / many, _BULK / one
 
 
 def _in_bulk(stack: Stack) -> float:

@@ -5,6 +5,7 @@ Sleeping takes no core, so two cores can show where the queue itself stops scali
 
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from tempfile import TemporaryDirectory
 
 import psutil
@@ -15,8 +16,9 @@ from tests.support.servers import Postgres, Redis
 from tests.support.stack import Stack
 
 _USUAL_MILLISECONDS = 250
-_SHORTER_MILLISECONDS = (125, 60, 30, 1)
+_SHORTER_MILLISECONDS = (125, 60, 1)
 _SECONDS = 12
+_JOBS = 8
 
 # An instance sleeps for R milliseconds, and is a shard by itself.
 _SLEEPER = """
@@ -46,32 +48,52 @@ def many_workers(_: Reference) -> Iterator[Row]:
             stack.install_plugin("sleeper", _SLEEPER)
             stack.patch(_ONE_INSTANCE_A_SHARD)
             stack.start_api()
-            yield from _rows(stack)
+            yield from _rows(stack, psutil.Process(postgres.process.pid))
 
 
-def _rows(stack: Stack) -> Iterator[Row]:
+def _rows(stack: Stack, postgres: psutil.Process) -> Iterator[Row]:
     alone = rate = 0.0
     for workers in (1, 2, 8, 32):
         while more := min(4, workers - len(stack.workers())):
             stack.await_workers(more, of=stack.start_workers(more))
+        _shards_per_second(stack, postgres, _USUAL_MILLISECONDS, 2 * workers)  # loads the plug-in
         shards = workers * _SECONDS * 1000 // _USUAL_MILLISECONDS
-        rate, busy = _shards_per_second(stack, _USUAL_MILLISECONDS, shards)
+        rate, measured = _shards_per_second(stack, postgres, _USUAL_MILLISECONDS, shards)
         alone = alone or rate
         yield Row(
             f"Shards of {_USUAL_MILLISECONDS} ms on {workers} worker{'s' * (workers > 1)}",
-            f"{rate:.1f}/s, cores {busy:.0f}% busy",
+            measured,
             f"linear: {workers * alone:.1f}/s",
             f"{rate / (workers * alone):.2f}×",
             "at least 0.8×" if workers == 32 else "",
         )
+    shards = round(rate * _SECONDS)
     for milliseconds in _SHORTER_MILLISECONDS:
-        rate, busy = _shards_per_second(stack, milliseconds, round(rate * _SECONDS))
-        yield Row(f"The same, shards of {milliseconds} ms", f"{rate:.1f}/s, cores {busy:.0f}% busy")
+        _, measured = _shards_per_second(stack, postgres, milliseconds, shards)
+        yield Row(f"The same, shards of {milliseconds} ms", measured)
+    _, measured = _shards_per_second(stack, postgres, 1, shards, jobs=_JOBS)
+    yield Row(f"The same, in {_JOBS} jobs, which share no lock", measured)
 
 
-def _shards_per_second(stack: Stack, milliseconds: int, shards: int) -> tuple[float, float]:
+def _shards_per_second(
+    stack: Stack, postgres: psutil.Process, milliseconds: int, shards: int, jobs: int = 1
+) -> tuple[float, str]:
+    """The rate, and the same in words together with what it cost."""
     stack.sql("DELETE FROM blocks")
-    job = stack.client.submit("sleeper", R=milliseconds, C=(1, shards))
-    began, _ = time.perf_counter(), psutil.cpu_percent()
-    assert stack.finish(job).solved == shards
-    return shards / (time.perf_counter() - began), psutil.cpu_percent()
+    each = shards // jobs
+    ranges = [(n * each + 1, (n + 1) * each) for n in range(jobs)]
+    began, spent, _ = time.perf_counter(), _cpu_seconds(postgres), psutil.cpu_percent()
+    submitted = [stack.client.submit("sleeper", R=milliseconds, C=cols) for cols in ranges]
+    assert [stack.finish(job).solved for job in submitted] == [each] * jobs
+    rate, busy = jobs * each / (time.perf_counter() - began), psutil.cpu_percent()
+    cost = 1000 * (_cpu_seconds(postgres) - spent) / (jobs * each)
+    return rate, f"{rate:.1f}/s; cores {busy:.0f}% busy; PostgreSQL {cost:.1f} ms a shard"
+
+
+def _cpu_seconds(server: psutil.Process) -> float:
+    """Of the server's processes, living or ended."""
+    seconds = sum(server.cpu_times()[:4])
+    for process in server.children():
+        with suppress(psutil.NoSuchProcess):
+            seconds += sum(process.cpu_times()[:2])
+    return float(seconds)
