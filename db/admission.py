@@ -77,8 +77,8 @@ def admit(
 
 def retry(connection: Connection, job_id: str, max_open: int) -> bool:
     """Reopen the shards that did not commit. Return False if the job was open already."""
-    _lock_admission(connection)
     job = get(connection, job_id, lock=True)
+    _lock_admission(connection)  # second, since a job that ends may lock the store's row too
     if job.state == "succeeded":
         raise Conflict(
             f"Job {job_id} ran to its end, so nothing is left to retry. Start a new one."

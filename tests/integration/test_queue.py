@@ -30,6 +30,10 @@ def store(database, settings, monkeypatch):
     return Store(database, settings)
 
 
+def await_a_blocked_statement(store):
+    eventually(lambda: store.execute(text("SELECT 1 FROM pg_locks WHERE NOT granted")), every=0.01)
+
+
 def test_a_job_succeeds_with_its_last_shard(store):
     job_id = store.submit()
     store.run(store.claim(job_id))
@@ -189,17 +193,28 @@ def test_cancel_racing_with_recovery_and_commit_never_revives_the_job(store):
 @pytest.mark.parametrize("settings", ["postgresql"], indirect=True)
 def test_a_cancel_waits_for_a_claim_under_way_and_ends_its_attempt(store):
     job_id = store.submit()
-    shard_id, waiting = store.shards(job_id, "id")[0], "SELECT 1 FROM pg_locks WHERE NOT granted"
+    shard_id = store.shards(job_id, "id")[0]
     with ThreadPoolExecutor(1) as pool, store.database.write() as connection:
         claim = shards.claim(connection, shard_id, "worker", 60)
         cancelling = pool.submit(store.do, jobs.cancel, job_id)
-        eventually(lambda: store.execute(text(waiting)), every=0.01)
+        await_a_blocked_statement(store)
     cancelling.result()
     assert store.execute(select(schema.attempts.c.outcome)) == ["stopped"]
     store.do(admission.retry, job_id, 10)
     with pytest.raises(LeaseLost):
         store.run(claim)
     assert store.job(job_id).state == "queued"
+
+
+@pytest.mark.parametrize("settings", ["postgresql"], indirect=True)
+def test_a_retry_does_not_deadlock_with_the_end_of_a_forced_job(store):
+    job_id = store.submit(force=True)
+    with ThreadPoolExecutor(1) as pool, store.database.write() as connection:
+        jobs.get(connection, job_id, lock=True)
+        retrying = pool.submit(store.do, admission.retry, job_id, 10)
+        await_a_blocked_statement(store)
+        jobs.cancel(connection, job_id)
+    assert retrying.result()
 
 
 def test_a_declined_claim_counts_as_no_attempt(store):
