@@ -12,6 +12,7 @@ from uvicorn.protocols.http.httptools_impl import (
 from services.api.problems import problem
 from services.api.routes.answers import Reply
 from services.api.shortcut import LookupShortcut
+from workers.runtime import logs
 
 MAX_HEAD_BYTES = 2**16
 
@@ -34,6 +35,7 @@ class Protocol(HttpToolsProtocol):
 
     def send_400_response(self, msg: str) -> None:
         """Refuse in the shape of every other error."""
+        logs.request_id.set(None)  # it may be that of an earlier lookup on this connection
         limit = f"past the limit of {MAX_HEAD_BYTES:,} bytes"
         if len(getattr(self, "url", b"")) >= MAX_HEAD_BYTES:
             reply = problem("uri_too_long", f"The URL is {limit}.")

@@ -14,7 +14,7 @@ _BITS = 62  # the longest side whose cells are bits of a signed 64-bit number
 
 @helper
 def _has_illegal_jump(R: int, C: int, rows: Numbers, cols: Numbers) -> bool:
-    """Each jump is weighed with the one before it. The first has none, and is taken apart."""
+    """Each jump is compared with the one before it. The first has none, and is checked alone."""
     second = min(1, len(rows) - 1)
     found = rows[0] != rows[second] and cols[0] != cols[second]
     highest_row, highest_col = max(rows[0], rows[second]), max(cols[0], cols[second])
@@ -48,8 +48,8 @@ def _fills_column_by_column(R: int, C: int, rows: Numbers, cols: Numbers) -> boo
     """Show that straight jumps miss no cell, if they happen to finish one column at a time.
 
     R landings in a row on R different rows fill a column, because a straight jump that changes its
-    row keeps its column. So do the next but one, if they land on the same rows. Bits in a register
-    and a comparison tell that far sooner than marks in memory do.
+    row keeps its column. If the rows repeat every two columns, only the first two need that test.
+    Bits in a register and a comparison tell this far sooner than marks in memory do.
     """
     if max(R, C) > _BITS or C < 2 or not _are_equal(rows, rows[2 * R :]):
         return False
