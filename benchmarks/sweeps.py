@@ -72,9 +72,9 @@ def single_answers(_: Reference) -> Iterator[Row]:
     for kind in STACKS:
         with empty_stack(kind) as stack:
             warm(stack, 2)
-            idle = _missing_answers(stack, R=75)
-            sweeping = stack.client.submit("lilypads", R=(1, 74), C=(1, 74))
-            busy = _missing_answers(stack, R=76)
+            idle = _missing_answers(stack, R=95)
+            sweeping = stack.client.submit("lilypads", R=(1, 90), C=(1, 90))
+            busy = _missing_answers(stack, R=96)
             assert stack.client.job(sweeping.id).state == "running"
         work = f"A missing answer during a sweep, slowest of {len(busy)}, {kind}"
         yield time_row(work, max(busy), "idle", max(idle), "about 1 s")
