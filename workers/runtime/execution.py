@@ -20,10 +20,9 @@ def attempt(database: Database, settings: Settings, heartbeat: Heartbeat, shard_
 
     Return False if the shard needs other versions than this worker's, and is pending again.
     """
-    versions = heartbeat.versions()
     with database.write() as connection:
         claim = shards.claim(connection, shard_id, heartbeat.worker, settings.lease_seconds)
-        if claim and not fleet.suits(versions, claim.job):
+        if claim and not fleet.suits(heartbeat.versions, claim.job):
             shards.decline(connection, claim)
             return False
     if claim:

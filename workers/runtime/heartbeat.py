@@ -24,6 +24,8 @@ class Heartbeat:
     ) -> None:
         self.worker = worker
         self.is_failing = False
+        #: Those of each puzzle as of the last beat, or None for a plug-in that had not loaded.
+        self.versions: dict[str, dict[str, int] | None] = {}
         #: When a worker that is shutting down gives up on its shard.
         self.stop_by = float("inf")
         self._database, self._queues, self._seconds = database, queues, lease_seconds
@@ -40,10 +42,6 @@ class Heartbeat:
     def announce(self, state: str) -> None:
         self._state = state
         self._beat()
-
-    def versions(self) -> dict[str, dict[str, int] | None]:
-        loaded = {puzzle.id: jobs.versions_of(puzzle) for puzzle in self._catalogue.loaded()}
-        return {puzzle_id: loaded.get(puzzle_id) for puzzle_id in registry.ids()}
 
     @contextmanager
     def holding(self, lease: Lease) -> Iterator[None]:
@@ -92,7 +90,9 @@ class Heartbeat:
 
     def _renew(self) -> None:
         held = self._held
-        status = {"state": self._state, "queues": self._queues, "versions": self.versions()}
+        loaded = {puzzle.id: jobs.versions_of(puzzle) for puzzle in self._catalogue.loaded()}
+        self.versions = {puzzle_id: loaded.get(puzzle_id) for puzzle_id in registry.ids()}
+        status = {"state": self._state, "queues": self._queues, "versions": self.versions}
         with self._database.write() as connection:
             fleet.check_in(connection, self.worker, self._seconds, **status)
             try:
