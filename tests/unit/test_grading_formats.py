@@ -107,7 +107,7 @@ def test_a_bad_line_of_csv_costs_one_row(row, cause):
         ('{"R":1,"C":2,"answer":[0,1.0]}', "'1.0' is not an integer"),
         ('{"R":2,"C":2,"answer":null}', "blank"),
         pytest.param('{"R":1,"C":1,"answer":[' + "9" * 5000 + "]}", "digits", id="huge"),
-        pytest.param('{"R":1,"C":1,"answer":' + "[" * 5000, "left open", id="deep"),
+        pytest.param('{"R":1,"C":1,"answer":' + "[" * 200_000, "left open", id="deep"),
     ],
 )
 def test_a_bad_object_costs_one_row(layout, row, cause):

@@ -73,7 +73,7 @@ class MessageFile:
         if self._connection is None or self._inode != self._inode_now():
             self.close()
             self._connection = sqlite3.connect(
-                self._path, _LOCK_SECONDS, isolation_level=None, check_same_thread=False
+                self._path, timeout=_LOCK_SECONDS, isolation_level=None, check_same_thread=False
             )
             self._inode = self._inode_now()
             self._connection.executescript(_SETUP)
