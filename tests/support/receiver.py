@@ -1,6 +1,7 @@
 """A web server on a free loopback port, for the tests that need someone else's."""
 
 import contextlib
+import socket
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -14,6 +15,11 @@ def status(code, body=b"", **headers):
         handler.wfile.write(body)
 
     return reply
+
+
+class _Server(ThreadingHTTPServer):
+    # The usual five are fewer than the webhooks sent at once, and Linux may reset those left over.
+    request_queue_size = socket.SOMAXCONN
 
 
 class Receiver:
@@ -35,7 +41,7 @@ class Receiver:
             def log_message(self, *_):
                 pass
 
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self._server = _Server(("127.0.0.1", 0), Handler)
         if tls:
             self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
         self.url = f"http{'s' * bool(tls)}://127.0.0.1:{self._server.server_port}"
