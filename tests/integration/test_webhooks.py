@@ -33,9 +33,12 @@ class Announcer(Store):
         self.do(jobs.cancel, job_id)
         return job_id
 
+    def deliveries(self):
+        return self.do(deliveries.newest, [], None, 100)
+
     def deliver(self):
         webhooks.deliver_due(self.database, self.settings)
-        return self.do(deliveries.newest, [], None, 100)
+        return self.deliveries()
 
     def make_due(self):
         self.execute(update(schema.webhooks).values(due_at=0))
@@ -84,6 +87,18 @@ def test_several_processes_send_each_once(store, receiver):
         list(processes.map(lambda _: store.deliver(), range(4)))
     sent = [Webhook(SECRET).verify(body, headers) for _, headers, body in receiver.requests]
     assert sorted(message["data"]["id"] for message in sent) == sorted(ended)
+
+
+def test_a_backlog_is_sent_four_at_a_time(store, receiver):
+    def reply(handler):
+        under_way.append(sum(d.state == "pending" and d.attempts for d in store.deliveries()))
+        status(204)(handler)
+
+    under_way, receiver.reply = [], reply
+    for _ in range(10):
+        store.end_a_job()
+    store.deliver()
+    assert under_way == [4] * 8 + [2] * 2
 
 
 def test_a_delivery_outlives_the_process_that_claimed_it(store, receiver):

@@ -18,7 +18,7 @@ def status(code, body=b"", **headers):
 
 
 class _Server(ThreadingHTTPServer):
-    # The usual five are fewer than the webhooks sent at once, and Linux may reset those left over.
+    # Several senders can overflow the usual queue of five, and Linux then resets connections.
     request_queue_size = socket.SOMAXCONN
 
 

@@ -34,7 +34,7 @@ RETRY_SECONDS = (5, 15, 45, 120, 360, 1200, *[3600] * 24)
 _POLL_SECONDS = 0.5
 _REPLY_SECONDS = 10
 _LEASE_SECONDS = 20
-_AT_ONCE = 16
+_AT_ONCE = 4  # a small server, such as Python's own, may reset all but five waiting connections
 
 
 def delivering(database: Database, settings: Settings) -> AbstractContextManager[None]:
