@@ -3,7 +3,7 @@
 import os
 import zlib
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
 
 from filelock import FileLock, Timeout
 from numba.core import event
@@ -17,10 +17,14 @@ _INSTALLATION = f"{zlib.crc32(os.fsencode(__file__)):x}"
 
 def load(puzzles: Sequence[BuiltinPuzzle], on_compile: Callable[[str], None]) -> None:
     """Processes that start together each compile what no other has begun, and share the results."""
-    for blocking in (False, True):
-        for puzzle in puzzles:
-            with suppress(Timeout):
-                _load_in_turn(puzzle, on_compile, blocking)
+    begun_by_others = []
+    for puzzle in puzzles:
+        try:
+            _load_in_turn(puzzle, on_compile, blocking=False)
+        except Timeout:
+            begun_by_others.append(puzzle)
+    for puzzle in begun_by_others:
+        _load_in_turn(puzzle, on_compile, blocking=True)
 
 
 def _load_in_turn(puzzle: BuiltinPuzzle, on_compile: Callable[[str], None], blocking: bool) -> None:
