@@ -5,18 +5,10 @@ import contextlib
 import pytest
 
 from db import fleet
-from tests.support.store import Store
-from workers.kinds.sweep import planning
 from workers.kinds.table import KINDS
 from workers.queue import status
 from workers.queue.dispatch import Dispatcher
 from workers.runtime.broker import Broker
-
-
-@pytest.fixture
-def store(database, settings, monkeypatch):
-    monkeypatch.setattr(planning, "_SHARD_COST", 1)  # a shard for each size
-    return Store(database, settings)
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from db.errors import Conflict, JobNotFound, LeaseLost, TooManyJobs
 from db.jobs import JobOptions
 from gridproof.errors import LimitExceeded
 from gridproof.findings.findings import Findings
-from tests.support.store import PADS, Store
+from tests.support.store import PADS
 from tests.support.waiting import eventually
 from workers.kinds.base import Outcome
 from workers.kinds.sweep import planning
@@ -20,12 +20,6 @@ from workers.kinds.table import KINDS
 from workers.queue import recovery
 from workers.queue.scheduler import Scheduler
 from workers.queue.submission import Submitter
-
-
-@pytest.fixture
-def store(database, settings, monkeypatch):
-    monkeypatch.setattr(planning, "_SHARD_COST", 1)  # a shard for each size
-    return Store(database, settings)
 
 
 def await_a_blocked_statement(store):
