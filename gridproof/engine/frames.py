@@ -12,7 +12,7 @@ import os
 import struct
 import sys
 from array import array
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from typing import IO, Any, BinaryIO
 
@@ -34,6 +34,12 @@ class Frame(IntEnum):
     """Anything but an answer. Only a plug-in's host uses it."""
     TIME = 7
     """The slowest case so far: its position as the count, and its CPU microseconds as the size."""
+    FAILURE = 8
+    """What a plug-in raised, in words. It ends its message, in place of END."""
+
+
+class CallFailed(Exception):
+    """The message ended with a FAILURE frame."""
 
 
 #: The frames that hold numbers, narrowest first, with the code that `array` and NumPy know them by.
@@ -44,9 +50,9 @@ _from_json = json.JSONDecoder().raw_decode
 _to_json = json.JSONEncoder(allow_nan=False).encode
 
 
-def take_pipes(buffer_bytes: int = -1) -> tuple[BinaryIO, BinaryIO]:
+def take_pipes() -> tuple[BinaryIO, BinaryIO]:
     """Return stdin and stdout. From now on, other code finds stdin empty and prints to stderr."""
-    pipes = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb", buffer_bytes)
+    pipes = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     return pipes
@@ -63,8 +69,8 @@ def end_frame(status: int = 0) -> bytes:
 def packed(numbers: Sequence[Any]) -> "array[int] | None":
     """The narrowest array that holds these, or None unless all are 64-bit integers."""
     for typecode in TYPECODES.values():
-        try:  # bytes() converts several times as fast as array() does
-            return array(typecode, bytes(numbers) if typecode == "B" else numbers)
+        try:  # bytearray() converts several times as fast as array() or bytes()
+            return array(typecode, bytearray(numbers) if typecode == "B" else numbers)
         except (OverflowError, TypeError, ValueError):
             continue
     return None
@@ -77,17 +83,19 @@ def value_frame(value: Any) -> bytes:
     return frame(Frame.JSON, _to_json(value).encode())
 
 
-def read_values(pipe: IO[bytes], values: list[Any]) -> bool:
-    """Add one message of `value_frame`s to `values`. Return False if the pipe closed first."""
+def read_values(pipe: IO[bytes]) -> Iterator[Any]:
+    """The values of one message of `value_frame`s. Raises EOFError if the pipe closes first."""
     while len(header := pipe.read(HEADER.size)) == HEADER.size:
         kind, _, size = HEADER.unpack(header)
         if kind == Frame.END:
-            return True
+            return
         if len(payload := pipe.read(size)) < size:
             break
+        if kind == Frame.FAILURE:
+            raise CallFailed(payload.decode())
         typecode = TYPECODES.get(kind)
-        values.append(array(typecode, payload) if typecode else _from_json(payload.decode())[0])
-    return False
+        yield array(typecode, payload) if typecode else _from_json(payload.decode())[0]
+    raise EOFError
 
 
 def answer_frame(answer: Any) -> bytes:

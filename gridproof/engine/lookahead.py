@@ -4,8 +4,8 @@ The process validates each answer as soon as it has solved it. That verdict is u
 that is equal, number for number, to the one that it was given on.
 """
 
-from collections.abc import Generator, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Collection, Generator
+from contextlib import closing
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -26,20 +26,14 @@ class Prepared(NamedTuple):
     counts: tuple[int | None, ...]
 
 
-def prepare(puzzle: Puzzle, groups: Iterable[list[Run]]) -> Generator[Prepared, None, None]:
-    """Each group is one exchange, which begins before the group before it is handed out."""
-
-    def exchange(runs: list[Run]) -> list[Prepared]:
-        rows = solve_and_verify(puzzle, [case for run in runs for case in run.cases(puzzle)])
-        return [Prepared(run, *zip(*islice(rows, run.instances), strict=True)) for run in runs]
-
-    with ThreadPoolExecutor(1) as thread:
-        ready: list[Prepared] = []
-        for runs in groups:
-            pending = thread.submit(exchange, runs)
-            yield from ready
-            ready = pending.result()
-        yield from ready
+def prepare(puzzle: Puzzle, runs: Collection[Run]) -> Generator[Prepared, None, None]:
+    """All runs are asked for at once, and each is handed out as soon as it is complete."""
+    cases = [case for run in runs for case in run.cases(puzzle)]
+    with closing(solve_and_verify(puzzle, cases)) as rows:
+        for count, run in enumerate(runs, 1):
+            # The last run reads on to the end of the reply, or its process would count as busy.
+            own = rows if count == len(runs) else islice(rows, run.instances)
+            yield Prepared(run, *zip(*own, strict=True))
 
 
 def is_same(a: Batch, b: Batch) -> bool:

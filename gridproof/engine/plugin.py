@@ -4,14 +4,15 @@ import hashlib
 import threading
 import time
 from array import array
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import islice, repeat
+from itertools import islice
 from typing import Any
 
 from gridproof.engine.light_settings import setting
-from gridproof.engine.plugin_process import PluginProcess
+from gridproof.engine.plugin_process import PluginProcess, Values
 from gridproof.engine.plugin_sources import PluginSource
 from gridproof.errors import PluginError
 from gridproof.puzzle import SIZE, SQUARE, Impossible, Puzzle
@@ -142,14 +143,14 @@ def has_process(puzzle: Puzzle) -> bool:
     return isinstance(puzzle.solve, _Remote)
 
 
-def solve_and_verify(puzzle: Puzzle, cases: Sequence[Params]) -> Iterator[tuple[Any, ...]]:
+def solve_and_verify(puzzle: Puzzle, cases: Sequence[Params]) -> Values:
     """For each case its result, the verdict on that and the search's count, in one exchange."""
     assert isinstance(puzzle.solve, _Remote)
     functions = ["solve", "validate", "search"][: 3 if puzzle.search else 2]
-    reply, step = puzzle.solve.process.call(functions, cases), len(functions)
-    results = map(_DECODERS["solve"], reply[0::step])
-    verdicts = map(_DECODERS["validate"], reply[1::step])
-    return zip(results, verdicts, reply[2::step] if puzzle.search else repeat(None), strict=False)
+    with closing(puzzle.solve.process.stream(functions, cases)) as values:
+        for result in values:
+            verdict, count = next(values), next(values) if puzzle.search else None
+            yield _DECODERS["solve"](result), _DECODERS["validate"](verdict), count
 
 
 _plugins: dict[str, Plugin] = {}

@@ -1,8 +1,8 @@
 """The child process, which imports one plug-in and calls its functions for the parent.
 
 A request names functions and the cases to call each on, and then has each case's positional
-arguments. The reply has a value for each call up to the first that raised, and then that error or
-None. The first request calls `import`.
+arguments. The reply has a value for each call, or ends with the error of the first that raised.
+The first request calls `import`.
 
 The one argument is a file descriptor, of memory that the parent reads if this process dies. It
 holds the number of the call under way. Reporting each call through the pipe would wake the parent
@@ -18,9 +18,11 @@ import operator
 import pkgutil
 import signal
 import sys
+import time
 import traceback
 from array import array
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from itertools import product
 from pathlib import Path
 from types import ModuleType
@@ -34,27 +36,43 @@ from gridproof.verdict import Verdict
 MODULE = "gridproof_plugin"
 
 
+# A reply goes out in parts, so that the parent can work on one while the next is computed.
+_PART_BYTES = 2**15
+_PART_SECONDS = 0.02
+
+
 def main(shared: int) -> None:
     host, under_way = _Host(), memoryview(mmap.mmap(shared, 0)).cast("q")
-    requests, replies = frames.take_pipes(buffer_bytes=2**15)
+    requests, replies = frames.take_pipes()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     gc.set_threshold(100_000)  # solvers and validators make many tuples, but hardly any cycles
-    request: list[Any] = []
-    while frames.read_values(requests, request):
-        (seconds, functions, cases), *arguments = request
-        request, failure = [], None
-        try:
-            for n, ((i, params), function) in enumerate(product(enumerate(cases), functions)):
-                under_way[0] = n
-                # An unhandled alarm ends the process even inside C code, or with the parent gone.
-                signal.setitimer(signal.ITIMER_REAL, seconds)
-                given = [a.tolist() if type(a) is array else a for a in arguments[i :: len(cases)]]
-                replies.write(frames.value_frame(host.call(function, given, params)))
-        except Exception as error:
-            failure = _summary(error)
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        replies.write(frames.value_frame(failure) + frames.end_frame())
-        replies.flush()
+    with suppress(EOFError, BrokenPipeError):  # the parent is gone
+        while True:
+            for part in _reply(host, under_way, *frames.read_values(requests)):
+                signal.setitimer(signal.ITIMER_REAL, 0)  # a slow reader is no fault of the plug-in
+                replies.write(part)
+                replies.flush()
+
+
+def _reply(
+    host: "_Host", under_way: memoryview, request: list[Any], *arguments: Any
+) -> Iterator[bytearray]:
+    seconds, functions, cases = request
+    part, due = bytearray(), time.monotonic() + _PART_SECONDS
+    try:
+        for n, ((i, params), function) in enumerate(product(enumerate(cases), functions)):
+            under_way[0] = n
+            # An unhandled alarm ends the process even inside C code, or with the parent gone.
+            signal.setitimer(signal.ITIMER_REAL, seconds)
+            given = [a.tolist() if type(a) is array else a for a in arguments[i :: len(cases)]]
+            part += frames.value_frame(host.call(function, given, params))
+            if len(part) >= _PART_BYTES or time.monotonic() >= due:
+                yield part
+                part, due = bytearray(), time.monotonic() + _PART_SECONDS
+    except Exception as error:
+        yield part + frames.frame(frames.Frame.FAILURE, _summary(error).encode(errors="replace"))
+    else:
+        yield part + frames.end_frame()
 
 
 class _Host:

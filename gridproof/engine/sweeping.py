@@ -1,7 +1,7 @@
 """Solve, replay and search a run of instances, in the way that suits the puzzle."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from functools import lru_cache
 from importlib import import_module
@@ -17,14 +17,13 @@ from gridproof.engine.plugin import call_each, has_process
 from gridproof.errors import PluginError, VerificationFailed
 from gridproof.puzzle import Impossible, Puzzle
 from gridproof.puzzles.builtin import BuiltinPuzzle
-from gridproof.space import Run, cut, instance_at, instance_count
+from gridproof.space import Run, instance_at, instance_count
 from gridproof.verdict import Verdict
 
 SEARCH_CELLS = 16
 
 _BLOCK_COST = 500_000
 _SEARCH_STATE_COST = 300
-_EXCHANGE_COST = 32_000_000  # some tens of milliseconds
 
 
 class Engine(ABC):
@@ -40,7 +39,7 @@ class Engine(ABC):
     def solve(self, run: Run) -> Batch:
         """The solver's results, not yet verified."""
 
-    def expecting(self, runs: Iterable[Run]) -> AbstractContextManager[None]:
+    def expecting(self, runs: Collection[Run]) -> AbstractContextManager[None]:
         """Say which runs are about to be solved, in their order, so that work can begin early."""
         return nullcontext()
 
@@ -139,16 +138,9 @@ class PluginEngine(Engine):
         self._latest: tuple[Prepared, Batch] | None = None
 
     @contextmanager
-    def expecting(self, runs: Iterable[Run]) -> Iterator[None]:
-        runs = runs if has_process(self.puzzle) else ()
-        groups = cut(
-            runs,
-            price=lambda run: self.cost(run, 1),
-            # The last exchanges are short, because the plug-in idles while they are packed.
-            budget=lambda remaining: min(_EXCHANGE_COST, max(_EXCHANGE_COST // 8, remaining // 2)),
-            grain=lambda run: run.instances,
-        )
-        with closing(prepare(self.puzzle, (group.runs for group in groups))) as self._coming:
+    def expecting(self, runs: Collection[Run]) -> Iterator[None]:
+        ahead = runs if has_process(self.puzzle) else ()
+        with closing(prepare(self.puzzle, ahead)) as self._coming:
             try:
                 yield
             finally:

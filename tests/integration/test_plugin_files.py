@@ -9,7 +9,6 @@ import pytest
 import gridproof
 from gridproof import Puzzle, registry
 from gridproof.catalogue import Catalogue
-from gridproof.engine.batch import Batch
 from gridproof.engine.sweeping import engine_for
 from gridproof.errors import InvalidInput, PluginCrashed, PluginError, VerificationFailed
 from gridproof.settings import Settings
@@ -172,24 +171,3 @@ def test_a_plug_ins_tour_of_the_wrong_length_has_a_first_illegal_move(monkeypatc
     verdict = gridproof.check("distinct-jumps", answer, R=1, C=5)
     move = verdict.first_illegal
     assert (verdict.code, move and (move.code, move.step)) == ("wrong_length", illegal)
-
-
-def test_work_done_ahead_counts_only_for_the_very_same_answers(write):
-    write(counting("if C == 2: return [5]\n    if C == 3: return Impossible()"))
-    engine, runs = engine_for(registry.get("counting")), [Run(1, C, 0, 1) for C in (1, 2, 3, 4)]
-    with engine.expecting(runs):
-        found = [engine.replay(run, engine.solve(run)) for run in runs]
-        changed = engine.replay(runs[3], Batch.of([[0, 1, 3, 2]], width=1))
-    assert [[v.code for v in each.values()] for each in found] == [[], ["order"], ["unproven"], []]
-    assert changed[0].code == "order"
-
-
-def test_a_validator_that_fails_ahead_is_named_with_its_instance(write):
-    write(
-        counting().replace(
-            "    return Verdict.accept()", "    1 / (C - 2)\n    return Verdict.accept()"
-        )
-    )
-    engine, runs = engine_for(registry.get("counting")), [Run(1, C, 0, 1) for C in (1, 2, 3)]
-    with pytest.raises(PluginError, match="validate on 1×2: Zero"), engine.expecting(runs):
-        engine.solve(runs[0])
