@@ -145,10 +145,13 @@ def test_a_judging_shows_failing_sizes_the_smallest_failure_and_the_source(
 
 def test_a_source_that_does_not_build_shows_why(page):
     sign_in(page, "/judge", TOKEN)
+    expect(card(page, "The file")).to_contain_text("Up to 1 MiB")
     choose(page, "Source file", "coins.py", f"class CollectAllCoins: {MARKUP}")
     button(page, "Judge the solution").click()
     expect(page.locator(".verdict")).to_contain_text("failed before its first case")
     expect(card(page, "Output")).to_contain_text(MARKUP)
+    page.goto(page.url.replace("/report", "/failures/0"))
+    expect(page).to_have_title("Collect all coins · gridproof")
 
 
 def test_a_wrong_token_is_refused_and_a_read_token_is_offered_only_what_works(window, site):

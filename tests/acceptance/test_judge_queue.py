@@ -96,6 +96,7 @@ def test_a_source_that_does_not_build_is_one_rejection(server, tmp_path):
 
     assert (report.reasons, len(report.failures)) == ({"compile_error": 1}, 1)
     assert "SyntaxError" in report.failures[0].output
+    assert server.client.job(report.job).done == 0
 
 
 def test_uploaded_code_runs_in_the_sandbox(server, tmp_path):

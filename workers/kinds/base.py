@@ -84,7 +84,7 @@ class Outcome:
     total: int | None = None
     """The job's size, for a job of one shard that only learns it by running."""
     covered: int | None = None
-    """Only so many of the shard's instances were done, at least one. The rest is queued again."""
+    """Only so many of the shard's instances were done. The rest is queued again, or skipped."""
     skip_later: bool = False
     """What comes after this no longer matters, so the job ends with the shards before it."""
 

@@ -65,7 +65,7 @@ class Judge(Kind[JudgeRequest]):
             solution = solutions.load(build, referee, request, workspace)
         except Fault as fault:
             found.merge(solutions.unusable(fault))
-            return Outcome(found, skip_later=True)
+            return Outcome(found, covered=0, skip_later=True)
         with closing(solution):
             _take_turn(attempt, solution, found)
         stops = bool(found.rejected) and not request.keep_going

@@ -16,6 +16,12 @@ export const number = (value) => WHOLE.format(value);
 
 export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
 
+/** In the largest unit that it is a whole number of, so that a limit stays exact. */
+export function bytes(value) {
+  if (value % 2 ** 20 === 0) return `${number(value / 2 ** 20)} MiB`;
+  return value % 2 ** 10 === 0 ? `${number(value / 2 ** 10)} KiB` : count(value, "byte");
+}
+
 /** Rounded down, so that 100% means all. */
 export const percent = (share) => `${Math.floor(share * 100 + 1e-9)}%`;
 

@@ -6,7 +6,7 @@ import { read } from "../core/api.js";
 import { h } from "../core/dom.js";
 import * as format from "../core/format.js";
 import { choosePuzzle } from "../core/puzzles.js";
-import { caseOf, programOutput } from "../parts/failures.js";
+import { programOutput } from "../parts/failures.js";
 import { card, pageHeader, textCard } from "../parts/layout.js";
 import { verdictNotice } from "../parts/status.js";
 
@@ -29,10 +29,11 @@ async function replayPage(job, failure, { query, signal }) {
   if (!failure) throw new Error("The report has no such failure to replay.");
   const { puzzle } = await choosePuzzle(job, signal);
   const { params, answer, line, name, text } = failure;
-  const source = line ? [`Line ${line}`, name && `, by ${name}`] : "A rejected result";
+  const rejected = params ? "A rejected result" : "Rejected before any case was run";
+  const source = line ? [`Line ${line}`, name && `, by ${name}`] : rejected;
   return [
     pageHeader(
-      `${format.words(puzzle.id)} · ${caseOf(failure)}`,
+      format.words(puzzle.id) + (params ? ` · ${format.instance(params)}` : ""),
       source,
       h("a.button", { href: `/jobs/${job.id}/report` }, "Back to the report"),
     ),

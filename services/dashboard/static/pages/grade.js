@@ -55,6 +55,6 @@ function fileFormat({ parameters, limits }) {
     Students: "A name, given and family names, an e-mail address or a number",
     "An answer": [h("code", "{0, 1, 2 }"), ", JSON, pairs or plain numbers"],
     "No answer exists": h("code", "{ }"),
-    Size: `Up to ${format.count(limits.max_upload_bytes, "byte")}`,
+    Size: `Up to ${format.bytes(limits.max_upload_bytes)}`,
   });
 }

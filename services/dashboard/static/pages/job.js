@@ -69,7 +69,9 @@ function attemptsCard(job, attempts, query) {
     Attempt: ({ attempt }) => attempt,
     Outcome: ({ outcome, error }) => [badge(outcome), error && h("small.error", error)],
     Worker: ({ worker }) => h("code", worker),
-    "#Instances": ({ instances }) => format.number(instances),
+    // A grading's shard is planned before its rows have been counted.
+    [`#${format.words(kindOf(job).unit)}s`]: ({ instances }) =>
+      instances ? format.number(instances) : "–",
     "#Time": format.elapsed,
   };
   return card(

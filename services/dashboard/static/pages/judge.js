@@ -51,6 +51,6 @@ function solutionFormat({ limits }) {
     Languages: "C++, Java or Python, told by the file’s ending",
     Form: "The contest’s class, or a program that reads its input",
     "Where it runs": ["In a sandbox, on workers started with ", h("code", "--judge")],
-    Size: `Up to ${format.count(limits.max_source_bytes, "byte")}`,
+    Size: `Up to ${format.bytes(limits.max_source_bytes)}`,
   });
 }

@@ -6,7 +6,7 @@ import { icon } from "./icons.js";
 import { card, progressBar, table, textCard } from "./layout.js";
 import { notice } from "./status.js";
 
-export const caseOf = ({ params }) => (params ? format.instance(params) : "No instance");
+const caseOf = ({ params }) => (params ? format.instance(params) : "No instance");
 
 /** `hrefOf` gives the address of a failure's replay. */
 export function failureColumns(hrefOf) {
