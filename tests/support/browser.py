@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import shutil
 
 from playwright.sync_api import expect, sync_playwright
 
@@ -41,7 +42,7 @@ _COLOUR_AT = """(board, [{ x, y }, names]) => {
 @contextlib.contextmanager
 def chromium(base_url):
     """One window for a module's tests to share, because a window costs far more than a tab."""
-    program = need("chromium")
+    program = shutil.which("chromium-headless-shell") or need("chromium")  # the shell is lighter
     expect.set_options(timeout=_PATIENCE_MS)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program, args=_OFFLINE_FLAGS)
