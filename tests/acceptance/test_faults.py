@@ -1,7 +1,7 @@
 """Whole processes are killed, doubled and drained in mid-sweep."""
 
 from tests.support import faults
-from tests.support.faults import SWEEP, Gate
+from tests.support.faults import SWEEP
 from tests.support.scene import Scene
 from tests.support.servers import free_port
 from tests.support.stack import is_gone
@@ -26,13 +26,13 @@ def test_a_restart_after_killing_up_finishes_the_job_and_no_worker_outlives_it(s
 
 
 def test_killing_the_api_between_commit_and_publish(stack):
-    scene = Scene(stack, faults.NEVER_PUBLISH)
-    api = stack.start_api()
+    scene = Scene(stack)
+    api = stack.start_api()  # it publishes nothing, because no worker is ready
     scene.job = stack.client.submit(**SWEEP)
     api.kill()
     assert stack.sql("SELECT DISTINCT state FROM shards") == [("pending",)]
 
-    Gate(stack).open()
+    scene.gate.open()
     stack.start_workers()
     eventually(lambda: stack.sql("SELECT state FROM jobs") == [("succeeded",)])
     stack.start_api()

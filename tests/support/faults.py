@@ -60,11 +60,6 @@ if "workers" in sys.orig_argv:
     Heartbeat.checkpoint = lambda _: None
 """
 
-NEVER_PUBLISH = """
-import workers.queue.scheduler
-workers.queue.scheduler.dispatch = lambda *_: None
-"""
-
 DELIVER_TWICE = """
 from workers.runtime.broker import Broker
 publish = Broker.publish
