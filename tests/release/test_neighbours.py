@@ -29,10 +29,20 @@ with gridproof.Client(sys.argv[1]) as client:
     assert {job.kind for job in client.jobs()} == {"solve", "audit", "grade"}
 """
 
+STUCK_ON_20_ROWS = """
+import sys, time
+if "workers" in sys.orig_argv:
+    from gridproof.puzzles.lilypads import solver
+    solve = solver.solve
+    solver.solve = lambda R, C, indices: time.sleep(1000) if R == 20 else solve(R, C, indices)
+"""
+
 
 @pytest.fixture(scope="module")
 def old_source(tmp_path_factory):
-    return check_out("1.0.0", tmp_path_factory.mktemp("release") / "source")
+    source = check_out("1.0.0", tmp_path_factory.mktemp("release") / "source")
+    (source / "sitecustomize.py").write_text(STUCK_ON_20_ROWS)
+    return source
 
 
 @contextlib.contextmanager
@@ -59,14 +69,14 @@ def test_the_old_client_and_command_work_against_todays_server(embedded, old_sou
 
 
 def test_jobs_that_the_old_release_left_open_finish_after_the_upgrade(stack, old_source):
-    sweep = {"puzzle": "lilypads", "R": [30, 50], "C": [40, 50]}
+    sweep = {"puzzle": "lilypads", "R": [10, 20], "C": [40, 50]}
     key = {"Idempotency-Key": "nightly"}
     with as_old_release(stack, old_source):
         api = stack.start_api()
         assert stack.http.get("/v1/store").status_code == 404  # it is the old one
         half_done = stack.http.post("/v1/jobs", json=sweep, headers=key).json()["id"]
         workers = stack.start_workers()
-        eventually(lambda: stack.client.job(half_done).done, every=0.02)
+        eventually(lambda: stack.client.job(half_done).done)
         workers.kill()
         assert not stack.client.job(half_done).finished
         grading = stack.client.grade("collect-all-coins", io.BytesIO(CLASS_FILE))
@@ -75,7 +85,7 @@ def test_jobs_that_the_old_release_left_open_finish_after_the_upgrade(stack, old
 
     stack.start_up()
     report = stack.finish(half_done)
-    assert (report.verdict, report.solved) == ("passed", sum(range(30, 51)) * sum(range(40, 51)))
+    assert (report.verdict, report.solved) == ("passed", sum(range(10, 21)) * sum(range(40, 51)))
     assert stack.finish(stack.client.audit("lilypads")).digest == report.digest
     assert (stack.finish(grading).rejected, stack.finish(audit).verdict) == (1, "passed")
     assert stack.http.post("/v1/jobs", json=sweep, headers=key).json()["id"] == half_done
