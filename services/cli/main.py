@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import sys
 from typing import NoReturn
 
@@ -14,6 +15,10 @@ def main() -> NoReturn:
     # Imports make many objects and little garbage. Do not keep scanning them, nor at exit.
     gc.set_threshold(10_000)
     atexit.register(gc.freeze)
+
+    # Reports hold names and signs that the locale may lack, and JSON is always UTF-8.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
 
     if sys.argv[1:2] == ["checker"]:
         # Judges read meaning into every exit code, so the checker bypasses Typer's.
@@ -28,6 +33,10 @@ def main() -> NoReturn:
     except GridproofError as error:
         print(f"gridproof: {error}", file=sys.stderr)
         sys.exit(2 if _is_bad_input(error) else 1)
+    except UnicodeEncodeError as error:
+        # Python keeps such bytes of an argument as surrogates, which no request can carry.
+        print(f"gridproof: {error.object!r} is not text in this locale.", file=sys.stderr)
+        sys.exit(2)
     except OSError as error:
         print(f"gridproof: {error}", file=sys.stderr)
         sys.exit(1)

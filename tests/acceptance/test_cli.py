@@ -44,6 +44,8 @@ def test_check_exits_by_its_verdict(embedded):
         ("precompute --cols 1-1000000000000000000", "GRIDPROOF_MAX_CELLS"),
         ("precompute --rows 300 --cols 1-300", "GRIDPROOF_MAX_STEPS"),
         ("report 123", "no job '123'"),
+        ("report \udceb", "is not text in this locale"),
+        ("jobs list --submitted-by \udceb", "is not text in this locale"),
         ("grade lilypads absent.csv", "Cannot read absent.csv"),
     ],
 )
@@ -75,6 +77,15 @@ def test_grade(up):
     piped = up.run_json("grade", "click-on-all", "-", input='{"R": 2, "C": 2, "answer": []}')
     assert (piped["accepted"], piped["rejected"], piped["failures"]) == (1, 0, [])
     assert "Cannot grade" in up.run("grade", "lilypads", "-", input="hello", expect=2).stderr
+
+
+def test_results_are_utf_8_in_any_locale(up):
+    ascii_only = up.env | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    options = {"input": "name,R,C,answer\nZoë,1,1,0\n", "env": ascii_only, "encoding": "utf-8"}
+    words = ("grade", "collect-all-coins", "-")
+
+    assert "Zoë: 1 accepted" in up.run(*words, **options).stdout
+    assert up.run_json(*words, **options)["students"][0]["name"] == "Zoë"
 
 
 def test_light_commands_import_neither_numba_nor_celery(embedded):
