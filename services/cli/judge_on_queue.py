@@ -9,6 +9,7 @@ from gridproof.findings.judge_report import JudgeJobReport
 from gridproof.judge.folders import Judged
 from gridproof.judge.options import JudgeOptions
 from gridproof.judge.sources import Source
+from gridproof.reading.rows import one_line
 from services.cli import following
 from services.cli.connection import Connection, connect
 from services.cli.terminal import printable, remark
@@ -16,6 +17,7 @@ from services.cli.terminal import printable, remark
 # Enough to keep the workers busy, and well below a server's limit on open jobs.
 _JOBS_AT_ONCE = 16
 _TOO_LARGE = 413
+_STEM_CHARACTERS = 190  # A server takes names of up to 200.
 
 
 def reports(
@@ -27,7 +29,8 @@ def reports(
                 raise InvalidInput(f"{str(path)!r} is empty.")
             with path.open("rb") as file:
                 asked = options.model_dump(exclude_defaults=True)
-                return client.judge(puzzle_name, file, filename=path.name, labels=labels, **asked)
+                name = one_line(path.stem, _STEM_CHARACTERS) + path.suffix
+                return client.judge(puzzle_name, file, filename=name, labels=labels, **asked)
         except InvalidInput as error:
             return error
         except ApiError as error:

@@ -149,6 +149,15 @@ def test_a_folder_of_contest_programs(server, tmp_path):
     assert gives_up["report"]["failures"][0]["message"].startswith("Case 2 of 4")
 
 
+def test_a_file_is_judged_whatever_its_name(server, tmp_path):
+    for stem in ("Zo\udceb", "x" * 250):  # The first is Latin-1, as an old zip file leaves it.
+        (tmp_path / f"{stem}.py").write_bytes((SOLUTIONS / "coins_right.py").read_bytes())
+
+    report = server.run_json("judge", COINS, tmp_path, "--rows=1", "--cols=1-3", "--queue")
+
+    assert [solution["report"]["accepted"] for solution in report["solutions"]] == [3, 3]
+
+
 def test_the_source_is_served_as_text(server):
     text = "# <script>alert('é')</script>\n"
     job = server.http.post(f"{JUDGINGS}?filename=a.py&case=1,1", content=text.encode("utf-16"))
