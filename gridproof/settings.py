@@ -110,6 +110,15 @@ class Settings(BaseSettings):
             raise ValueError(f"must start with {' or '.join(schemes)}")
         return url
 
+    @field_validator(*_SCHEMES)
+    @classmethod
+    def _is_text(cls, url: SecretStr | str | None) -> object:
+        """Python keeps undecodable bytes as surrogates, which only a file's path can hold."""
+        text = url.get_secret_value() if isinstance(url, SecretStr) else url
+        if text and not text.startswith("sqlite:") and re.search(r"[\ud800-\udfff]", text):
+            raise ValueError("is not text in this locale")
+        return url
+
     @field_validator("broker_url")
     @classmethod
     def _is_redis_url(cls, url: SecretStr | None) -> SecretStr | None:

@@ -33,9 +33,9 @@ def main() -> NoReturn:
     except GridproofError as error:
         print(f"gridproof: {error}", file=sys.stderr)
         sys.exit(2 if _is_bad_input(error) else 1)
-    except UnicodeEncodeError as error:
-        # Python keeps such bytes of an argument as surrogates, which no request can carry.
-        print(f"gridproof: {error.object!r} is not text in this locale.", file=sys.stderr)
+    except UnicodeEncodeError:
+        # Undecodable bytes fail once they are sent. They are not quoted, as they may be a password.
+        print("gridproof: An argument or a setting is not text in this locale.", file=sys.stderr)
         sys.exit(2)
     except OSError as error:
         print(f"gridproof: {error}", file=sys.stderr)

@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 import gridproof
+from tests.support.servers import free_port
 from tests.support.stack import GRIDPROOF, Stack
 
 
@@ -86,6 +87,12 @@ def test_results_are_utf_8_in_any_locale(up):
 
     assert "Zoë: 1 accepted" in up.run(*words, **options).stdout
     assert up.run_json(*words, **options)["students"][0]["name"] == "Zoë"
+
+
+def test_a_password_that_is_not_text_is_not_quoted(up):
+    target = f"postgresql://me:hunter2\udceb@127.0.0.1:{free_port()}/db"
+    said = up.run("store", "copy", target, expect=2).stderr
+    assert ("is not text in this locale" in said, "hunter2" in said) == (True, False)
 
 
 def test_light_commands_import_neither_numba_nor_celery(embedded):

@@ -49,6 +49,15 @@ def test_a_bad_setting_is_named_but_not_quoted(monkeypatch, name, value):
     assert "hunter2" not in str(raised.value)
 
 
+@pytest.mark.parametrize("name", ["database_url", "broker_url", "webhook_url"])
+def test_no_undecodable_byte_of_a_password_is_shown(monkeypatch, name):
+    scheme, variable = EXAMPLES[name].partition(":")[0], f"GRIDPROOF_{name.upper()}"
+    monkeypatch.setenv(variable, f"{scheme}://me:hunter2\udceb@host")
+    with pytest.raises(InvalidInput) as raised:
+        Settings.load()
+    assert str(raised.value) == f"{variable}: is not text in this locale"
+
+
 def test_an_empty_variable_is_unset(monkeypatch):
     monkeypatch.setenv("GRIDPROOF_TOKEN", "")
     monkeypatch.setenv("GRIDPROOF_TOKEN_FILE", "")
