@@ -19,10 +19,11 @@ from services.api.context import Context, Shared
 from services.api.inputs import IdempotencyKey, Sizes
 
 JobId: TypeAlias = Annotated[str, Path(alias="id")]
+FILENAME = r"^[^\x00-\x1f\x7f]{1,200}$"
 
 
 class UploadOptions(Sizes):
-    filename: str | None = Field(None, pattern=r"^[^\x00-\x1f\x7f]{1,200}$")
+    filename: str | None = Field(None, pattern=FILENAME)
     label: list[str] = []  # noqa: RUF012
     """KEY=VALUE, once for each label."""
 

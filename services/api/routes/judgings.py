@@ -16,7 +16,7 @@ from gridproof.judge.sources import Source
 from gridproof.reading.text import decode
 from services.api.access import Asker
 from services.api.context import PathPuzzle, Shared
-from services.api.submitting import JobId, Submitting, UploadOptions
+from services.api.submitting import FILENAME, JobId, Submitting, UploadOptions
 
 router = APIRouter(prefix="/v1", tags=["judging"])
 
@@ -33,7 +33,7 @@ _SOURCE_BODY = {
 
 
 class JudgingOptions(UploadOptions):
-    filename: str = Field(pattern=r"^[^\x00-\x1f\x7f]{1,200}$", examples=["solution.py"])
+    filename: str = Field(pattern=FILENAME, examples=["solution.py"])
     """Its ending tells the language: .cpp, .java or .py."""
     case: str | None = Field(None, max_length=200)
     """Judge only the instance with these parameters, such as 3,3,1,2."""
