@@ -9,7 +9,7 @@ from gridproof.findings.judge_report import JudgeJobReport
 from gridproof.judge.folders import Judged
 from gridproof.judge.options import JudgeOptions
 from gridproof.judge.sources import Source
-from gridproof.reading.rows import one_line
+from gridproof.reading.rows import storable
 from services.cli import following
 from services.cli.connection import Connection, connect
 from services.cli.terminal import printable, remark
@@ -29,7 +29,7 @@ def reports(
                 raise InvalidInput(f"{str(path)!r} is empty.")
             with path.open("rb") as file:
                 asked = options.model_dump(exclude_defaults=True)
-                name = one_line(path.stem, _STEM_CHARACTERS) + path.suffix
+                name = storable(path.stem, _STEM_CHARACTERS) + path.suffix
                 return client.judge(puzzle_name, file, filename=name, labels=labels, **asked)
         except InvalidInput as error:
             return error
