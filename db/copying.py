@@ -16,11 +16,11 @@ from sqlalchemy import Connection, LargeBinary, Table, exc, exists, func, insert
 from sqlalchemy import table as table_named
 
 from db import schema
-from db.blocks import invalidate_caches
-from db.database import Database
+from db.connection.database import Database
+from db.connection.strict import Strict
 from db.errors import Conflict, DamagedBlock
 from db.migrate import open_database
-from db.strict import Strict
+from db.results.blocks import invalidate_caches
 from gridproof.errors import GridproofError
 from gridproof.settings import Settings
 

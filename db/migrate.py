@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection, func, inspect, select, text
 
-from db.database import Database
+from db.connection.database import Database
 from db.errors import NewerStore, StoreRefused
 from db.schema import metadata
 from gridproof import __version__

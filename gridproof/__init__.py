@@ -30,18 +30,18 @@ __all__ = [
 _DEFERRED = {
     "Client": "client.client",
     "GradeReport": "findings.grade_report",
-    "Job": "client.resources",
+    "Job": "schemas.resources",
     "JudgeJobReport": "findings.judge_report",
     "Report": "findings.sweep_report",
-    "Result": "client.resources",
+    "Result": "schemas.resources",
 }
 
 if TYPE_CHECKING:
     from gridproof.client.client import Client
-    from gridproof.client.resources import Job, Result
     from gridproof.findings.grade_report import GradeReport
     from gridproof.findings.judge_report import JudgeJobReport
     from gridproof.findings.sweep_report import Report
+    from gridproof.schemas.resources import Job, Result
 else:
 
     def __getattr__(name: str) -> object:

@@ -3,8 +3,8 @@
 import socket
 import sys
 
-from db import fleet
-from db.database import Database
+from db.connection.database import Database
+from db.queue import fleet
 from gridproof.errors import GridproofError
 from gridproof.settings import Settings
 

@@ -1,1 +1,1 @@
-"""The Python client, and the resources that it exchanges with a server."""
+"""The Python client."""

@@ -7,9 +7,9 @@ from typing import Any
 import httpx
 
 from gridproof.client.queries import Side, given, sizes
-from gridproof.client.resources import Lookups, Result
 from gridproof.client.transport import Transport, bad_response, refusal
 from gridproof.errors import ApiError, LimitExceeded
+from gridproof.schemas.resources import Lookups, Result
 
 _USUAL_MAX_BATCH = 1000
 

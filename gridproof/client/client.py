@@ -20,10 +20,10 @@ from gridproof.client.queries import (
     puzzle_path,
     sizes,
 )
-from gridproof.client.resources import AnyReport, Job, JobKind, JobState, Page, Result, Store
 from gridproof.client.transport import Transport, Verify, parse
 from gridproof.errors import ApiError, NotComputed
 from gridproof.findings.findings import Outcome
+from gridproof.schemas.resources import AnyReport, Job, JobKind, JobState, Page, Result, Store
 from gridproof.verdict import Verdict
 
 AnyPage = TypeVar("AnyPage", bound=Page[Any])

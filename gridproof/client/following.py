@@ -5,9 +5,9 @@ from collections.abc import Generator, Iterator
 from contextlib import suppress
 
 from gridproof.client.queries import job_path
-from gridproof.client.resources import Job
 from gridproof.client.transport import Transport, is_transient, parse
 from gridproof.errors import ApiError
+from gridproof.schemas.resources import Job
 
 _PAUSE_SECONDS = 0.1
 _SILENCE_SECONDS = 20  # longer than any server's pause between keep-alives

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
-from gridproof.client.resources import Page, Verification
 from gridproof.findings.reports import Model
+from gridproof.schemas.resources import Page, Verification
 
 
 class ResultSummary(Model):

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import IO, Any, TypeAlias
 from urllib.parse import quote
 
-from gridproof.client.labels import check_labels
+from gridproof.schemas.labels import check_labels
 
 Side: TypeAlias = int | tuple[int, int] | None
 Labels: TypeAlias = Mapping[str, str] | None

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gridproof.engine.batch import Batch
-from gridproof.engine.plugin import solve_and_verify
+from gridproof.plugins.proxy import solve_and_verify
 from gridproof.puzzle import Puzzle
 from gridproof.space import Run
 from gridproof.verdict import Verdict

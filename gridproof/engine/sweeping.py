@@ -13,8 +13,8 @@ import numpy as np
 from gridproof.engine.batch import Batch
 from gridproof.engine.checking import check_result
 from gridproof.engine.lookahead import Prepared, is_same, prepare
-from gridproof.engine.plugin import call_each, has_process
 from gridproof.errors import PluginError, VerificationFailed
+from gridproof.plugins.proxy import call_each, has_process
 from gridproof.puzzle import Impossible, Puzzle
 from gridproof.puzzles.builtin import BuiltinPuzzle
 from gridproof.space import Run, instance_at, instance_count

@@ -7,9 +7,9 @@ from typing import Annotated
 
 from pydantic import Field
 
-from gridproof.contest.formats import Format
 from gridproof.errors import InvalidInput
 from gridproof.findings.reports import Model
+from gridproof.judge.formats import Format
 from gridproof.judge.limits import DEFAULT_LIMITS, Limits
 from gridproof.judge.plan import Plan
 from gridproof.judge.sources import Source

@@ -6,9 +6,9 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
-from gridproof.contest.formats import Format
 from gridproof.errors import MalformedAnswer
 from gridproof.findings.findings import Findings
+from gridproof.judge.formats import Format
 from gridproof.judge.limits import Fault, Limits
 from gridproof.judge.process import Process
 from gridproof.judge.referee import Referee

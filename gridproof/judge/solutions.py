@@ -3,10 +3,10 @@
 from collections.abc import Generator, Sequence
 from typing import Protocol
 
-from gridproof.contest.formats import Format
 from gridproof.findings.findings import Findings
 from gridproof.judge.building import Build, expected_call
 from gridproof.judge.classes import TopcoderClass
+from gridproof.judge.formats import Format
 from gridproof.judge.limits import Fault
 from gridproof.judge.options import JudgeOptions
 from gridproof.judge.programs import BatchProgram, ContestProgram, Program

@@ -5,10 +5,10 @@ from typing import Annotated, TypeAlias, get_args
 
 from fastapi import Depends, Request
 
-from db.jobs import JobRow
-from gridproof.client.resources import Job
-from gridproof.client.roles import Role
+from db.queue.jobs import JobRow
 from gridproof.errors import GridproofError
+from gridproof.schemas.resources import Job
+from gridproof.schemas.roles import Role
 from workers.kinds.table import KINDS
 
 HIDDEN_ERROR = "Only the job's submitter or an admin may see the cause."

@@ -14,12 +14,12 @@ from typing import TypeVar
 from anyio import to_thread
 from cachetools import LRUCache
 
-from db import block_format, blocks, results
-from db.block_format import Block
-from db.blocks import CACHE_TRUST_SECONDS, Key
-from db.database import Database
-from db.packed import PackedBlock
-from db.results import Result
+from db.connection.database import Database
+from db.results import block_format, blocks, lookup
+from db.results.block_format import Block
+from db.results.blocks import CACHE_TRUST_SECONDS, Key
+from db.results.lookup import Result
+from db.results.packed import PackedBlock
 from gridproof.puzzle import Puzzle
 from gridproof.space import Params, position_of
 
@@ -46,8 +46,8 @@ class BlockCache:
         key, i = _place(puzzle, params)
         if result := self._cached(puzzle, params, key, i):
             return result
-        block = results.servable(await self._load(puzzle, key), puzzle, params)
-        return results.result_from(block, block_format.decode(block.payload), puzzle, params)
+        block = lookup.servable(await self._load(puzzle, key), puzzle, params)
+        return lookup.result_from(block, block_format.decode(block.payload), puzzle, params)
 
     def at_hand(self, puzzle: Puzzle, params: Params) -> Result | None:
         """The result, unless the database has to be asked first."""

@@ -8,11 +8,11 @@ from typing import Annotated, TypeAlias
 from anyio import CapacityLimiter, to_thread
 from fastapi import Depends, Path, Request
 
-from db import health
-from db.database import Database
+from db.connection.database import Database
 from db.errors import StoreFull, StoreUnavailable
+from db.queue import health
 from gridproof import registry
-from gridproof.catalogue import Catalogue
+from gridproof.plugins.catalogue import Catalogue
 from gridproof.puzzle import Puzzle
 from gridproof.settings import Settings
 from services.api.block_cache import BlockCache

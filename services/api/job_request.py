@@ -7,11 +7,11 @@ from pydantic import StrictInt as Int
 from pydantic_core import PydanticCustomError
 from pydantic_core.core_schema import ValidatorFunctionWrapHandler
 
-from db.block_format import block_around
+from db.results.block_format import block_around
 from gridproof import registry
-from gridproof.client.labels import MAX_LABELS
 from gridproof.errors import InvalidInput
 from gridproof.puzzle import Puzzle
+from gridproof.schemas.labels import MAX_LABELS
 from gridproof.space import Domain, Params, check_params, position_of
 from services.api.inputs import Input
 

@@ -7,11 +7,11 @@ from collections.abc import AsyncGenerator, Sequence
 from anyio import to_thread
 from sqlalchemy import Connection
 
-from db import fleet, jobs
-from db.database import Database
-from db.jobs import JobRow
+from db.connection.database import Database
+from db.queue import fleet, jobs
+from db.queue.jobs import JobRow
 from db.schema import OPEN_JOB
-from gridproof.client.resources import Job
+from gridproof.schemas.resources import Job
 from services.api.block_cache import BlockCache
 from workers.queue import status
 from workers.queue.scheduler import Scheduler

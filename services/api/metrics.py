@@ -10,13 +10,14 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from prometheus_client.registry import Collector
 from sqlalchemy import Connection
 
-from db import coverage, fleet, health, jobs, shards
 from db.errors import StoreUnavailable
+from db.queue import fleet, health, jobs, shards
+from db.results import coverage
 from db.schema import OPEN_SHARD
 from gridproof import __version__
-from gridproof.client.resources import JobState
 from gridproof.findings.findings import Outcome
 from gridproof.puzzle import Puzzle
+from gridproof.schemas.resources import JobState
 from services.api.context import Context
 
 MEDIA_TYPE = "text/plain; version=0.0.4; charset=utf-8"

@@ -6,7 +6,7 @@ A route that is missing here is open to admins only, and fails the test that wal
 from dataclasses import dataclass
 from typing import Literal
 
-from gridproof.client.roles import Role
+from gridproof.schemas.roles import Role
 
 
 @dataclass(frozen=True)

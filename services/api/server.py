@@ -10,7 +10,7 @@ import uvicorn
 from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp
 
-from db.database import Database
+from db.connection.database import Database
 from gridproof.errors import InvalidInput
 from gridproof.settings import Settings
 from services.api.app import create_app

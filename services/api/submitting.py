@@ -9,11 +9,11 @@ from anyio import to_thread
 from fastapi import Depends, Path, Request, Response
 from pydantic import Field
 
-from db.jobs import JobOptions
-from gridproof.client.labels import check_labels, parse_labels
-from gridproof.client.resources import Job
+from db.queue.jobs import JobOptions
 from gridproof.errors import InvalidInput
 from gridproof.puzzle import Puzzle
+from gridproof.schemas.labels import check_labels, parse_labels
+from gridproof.schemas.resources import Job
 from services.api.access import Asker
 from services.api.context import Context, Shared
 from services.api.inputs import IdempotencyKey, Sizes

@@ -11,7 +11,7 @@ import time
 from anyio import CapacityLimiter, to_thread
 
 from db import tokens
-from db.database import Database
+from db.connection.database import Database
 from gridproof.settings import Settings
 from services.api.access import Caller
 

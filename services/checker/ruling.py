@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gridproof import registry
-from gridproof.contest.formats import Format, name_case
 from gridproof.engine.checking import check_answer, max_answer_bytes
 from gridproof.engine.light_settings import setting
 from gridproof.errors import GridproofError, InvalidInput, MalformedAnswer
+from gridproof.judge.formats import Format, name_case
 from gridproof.reading.text import decode
 from gridproof.space import MAX_CELLS, Params, describe
 from gridproof.verdict import UNPROVEN, Verdict

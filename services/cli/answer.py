@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from db import results
 from db.migrate import open_database
+from db.results import lookup
 from gridproof import Result, registry
 from gridproof.errors import NotComputed
 from gridproof.puzzle import Puzzle
@@ -49,7 +49,7 @@ def _stored(settings: Settings, puzzle: Puzzle, params: Params) -> Result | None
         return None
 
     with open_database(settings) as database, suppress(NotComputed):
-        found = results.look_up(database, puzzle, params)
+        found = lookup.look_up(database, puzzle, params)
         return Result.model_validate(found | {"answer": found["answer"].tolist()})
     return None
 

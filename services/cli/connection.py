@@ -77,8 +77,8 @@ def _temporary_stack(settings: Settings, workers: int, judge: bool) -> Iterator[
         # Workers first: they take longest to start, and do so while we import the rest.
         supervisor = stack.enter_context(Supervisor(settings, log_file, judge).running(workers))
 
-        from db import jobs
         from db.migrate import open_database
+        from db.queue import jobs
 
         # Migrating before the workers get that far spares each of them the import of Alembic.
         database = stack.enter_context(open_database(settings))

@@ -9,7 +9,7 @@ from typing import IO, Annotated, Literal
 
 import typer
 
-from db.rows import Rows
+from db.results.rows import Rows
 from gridproof.errors import InvalidInput
 from services.cli import options
 from services.cli.export_rows import rows_of

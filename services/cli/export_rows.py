@@ -7,7 +7,7 @@ from typing import Any
 import httpx
 
 from db.migrate import open_database
-from db.rows import Rows
+from db.results.rows import Rows
 from gridproof import registry
 from gridproof.client import bulk
 from gridproof.client.queries import puzzle_path

@@ -5,8 +5,8 @@ from contextlib import contextmanager, suppress
 
 import typer
 
-from gridproof.client.resources import Job
 from gridproof.errors import ApiError
+from gridproof.schemas.resources import Job
 from services.cli.connection import Connection
 from services.cli.terminal import ProgressBars, printable, progress_bars, remark
 

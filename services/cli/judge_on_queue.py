@@ -3,13 +3,13 @@
 from collections.abc import Generator, Mapping, Sequence
 from pathlib import Path
 
-from gridproof.client.resources import Job
 from gridproof.errors import ApiError, GridproofError, InvalidInput
 from gridproof.findings.judge_report import JudgeJobReport
 from gridproof.judge.folders import Judged
 from gridproof.judge.options import JudgeOptions
 from gridproof.judge.sources import Source
 from gridproof.reading.rows import storable
+from gridproof.schemas.resources import Job
 from services.cli import following
 from services.cli.connection import Connection, connect
 from services.cli.terminal import printable, remark

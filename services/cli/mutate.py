@@ -3,8 +3,8 @@
 import typer
 
 from gridproof import registry
-from gridproof.contest import mutation
-from gridproof.contest.mutation import Example, Score
+from gridproof.package import mutation
+from gridproof.package.mutation import Example, Score
 from gridproof.reading.notation import format_answer
 from gridproof.settings import Settings
 from gridproof.space import Domain, describe

@@ -5,9 +5,9 @@ from typing import Annotated, TypeAlias
 import typer
 
 from gridproof import registry
-from gridproof.client.labels import parse_labels
 from gridproof.errors import InvalidInput
 from gridproof.puzzle import Puzzle
+from gridproof.schemas.labels import parse_labels
 from gridproof.space import Bounds, Params, parse_params, parse_range
 
 

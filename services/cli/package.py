@@ -7,12 +7,12 @@ from typing import Annotated
 import typer
 
 from gridproof import registry
-from gridproof.contest.folder import PackageFolder
-from gridproof.contest.package import Package
 from gridproof.errors import InvalidInput
 from gridproof.judge.folders import find_solutions
 from gridproof.judge.limits import DEFAULT_LIMITS
 from gridproof.judge.options import JudgeOptions
+from gridproof.package.folder import PackageFolder
+from gridproof.package.package import Package
 from gridproof.settings import Settings
 from gridproof.space import Domain, describe
 from services.cli import options

@@ -6,9 +6,11 @@ from urllib.parse import urlsplit
 import typer
 from pydantic import SecretStr
 
-from db import copying, deleting, jobs
+from db import copying
 from db.errors import StoreFull
 from db.migrate import open_database
+from db.queue import jobs
+from db.results import deleting
 from db.schema import OPEN_JOB
 from gridproof import registry
 from gridproof.errors import InvalidInput

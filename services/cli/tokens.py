@@ -6,8 +6,8 @@ from typing import Annotated, Any, TypeAlias
 
 import typer
 
-from gridproof.client.roles import Role, check_name
 from gridproof.errors import InvalidInput
+from gridproof.schemas.roles import Role, check_name
 from gridproof.settings import Settings
 from services.cli import options
 from services.cli.connection import connect, server_url

@@ -11,9 +11,9 @@ from typing import Any
 
 import orjson
 
-from db import block_format
-from db.block_format import Contents
-from db.rows import ANSWER, Rows
+from db.results import block_format
+from db.results.block_format import Contents
+from db.results.rows import ANSWER, Rows
 from gridproof.engine.batch import Batch
 
 MEDIA_TYPE = "application/x-gridproof-rows-1"

@@ -10,7 +10,7 @@ import orjson
 import pyarrow as arrow
 from pyarrow import json, parquet
 
-from db.rows import ANSWER, Rows, answer_lengths
+from db.results.rows import ANSWER, Rows, answer_lengths
 from gridproof.engine.batch import Batch, Indices, Numbers
 from services.export.text import json_lines
 

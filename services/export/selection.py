@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from db import coverage
-from db.database import Database
-from db.row_reader import RowReader
-from db.rows import ANSWER, COLUMNS
+from db.connection.database import Database
+from db.results import coverage
+from db.results.row_reader import RowReader
+from db.results.rows import ANSWER, COLUMNS
 from gridproof.errors import GridproofError, InvalidInput, excerpt
 from gridproof.puzzle import Puzzle
 from gridproof.space import Domain

@@ -10,7 +10,7 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
-from db.rows import ANSWER, Rows
+from db.results.rows import ANSWER, Rows
 from gridproof.engine.batch import Batch
 from gridproof.grading.results import inert
 

@@ -6,7 +6,8 @@ import pytest
 from sqlalchemy import delete
 
 import gridproof
-from db import jobs, schema
+from db import schema
+from db.queue import jobs
 from gridproof.errors import NotComputed
 from services.api.block_cache import BlockCache
 from tests.support.store import PADS, Store

@@ -6,14 +6,14 @@ import sys
 import pytest
 
 from gridproof import registry
-from gridproof.contest.choosing import greedy_cover
-from gridproof.contest.folder import STATEMENT, PackageFolder
-from gridproof.contest.formats import Format
-from gridproof.contest.mutation import is_sound, mutate
-from gridproof.contest.package import Package
 from gridproof.errors import InvalidInput, VerificationFailed
 from gridproof.judge.folders import find_solutions
+from gridproof.judge.formats import Format
 from gridproof.judge.options import JudgeOptions
+from gridproof.package.choosing import greedy_cover
+from gridproof.package.folder import STATEMENT, PackageFolder
+from gridproof.package.mutation import is_sound, mutate
+from gridproof.package.package import Package
 from gridproof.space import Domain
 from tests.support.plugins import LAMPS, counting, lamps, put_on_path
 from tests.support.programs import need

@@ -8,11 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import text
 
-from db import postgresql, postgresql_url
-from db.database import Database
+from db.connection import postgresql, postgresql_url
+from db.connection.database import Database
+from db.connection.postgresql_connections import Connector
 from db.errors import StoreRefused, StoreTimeout, StoreUnavailable
 from db.migrate import open_database
-from db.postgresql_connections import Connector
 from gridproof.errors import InvalidInput
 from gridproof.settings import Settings
 from tests.support.relay import Relay

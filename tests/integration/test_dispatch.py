@@ -4,7 +4,7 @@ import contextlib
 
 import pytest
 
-from db import fleet
+from db.queue import fleet
 from workers.kinds.table import KINDS
 from workers.queue import status
 from workers.queue.dispatch import Dispatcher

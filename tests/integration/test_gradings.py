@@ -7,7 +7,8 @@ import json
 import pytest
 from sqlalchemy import select
 
-from db import files, jobs, schema, shards
+from db import schema
+from db.queue import files, jobs, shards
 from gridproof.grading import grader
 from tests.support.problems import assert_problem
 from tests.support.stack import Stack

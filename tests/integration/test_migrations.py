@@ -9,9 +9,10 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import inspect
 
 import db
-from db import blocks, migrate
-from db.database import Database
+from db import migrate
+from db.connection.database import Database
 from db.errors import NewerStore, StoreRefused, StoreUnavailable
+from db.results import blocks
 from db.schema import metadata
 from gridproof.settings import Settings
 

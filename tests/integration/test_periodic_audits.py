@@ -4,7 +4,7 @@ import pytest
 from pydantic import TypeAdapter, ValidationError
 from sqlalchemy import literal
 
-from db import jobs
+from db.queue import jobs
 from gridproof import registry
 from gridproof.errors import NotComputed
 from services.api.inputs import IdempotencyKey

@@ -8,9 +8,9 @@ import pytest
 
 import gridproof
 from gridproof import Puzzle, registry
-from gridproof.catalogue import Catalogue
 from gridproof.engine.sweeping import engine_for
 from gridproof.errors import InvalidInput, PluginCrashed, PluginError, VerificationFailed
+from gridproof.plugins.catalogue import Catalogue
 from gridproof.settings import Settings
 from gridproof.space import Domain, Run, further_ranges
 from services.cli.drawing import draw

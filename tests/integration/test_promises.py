@@ -14,8 +14,10 @@ from hypothesis.stateful import (
 )
 from sqlalchemy import delete, update
 
-from db import block_format, blocks, jobs, results, schema
+from db import schema
 from db.errors import Conflict
+from db.queue import jobs
+from db.results import block_format, blocks, lookup
 from gridproof import registry
 from gridproof.errors import Interrupted, NotComputed
 from gridproof.space import Domain
@@ -43,10 +45,10 @@ def served(store, run):
     puzzle, found = registry.get(PADS.id), {}
     block = store.do(blocks.get, (PADS.id, *run[:3]))
     with contextlib.suppress(NotComputed):
-        contents = block_format.decode(results.servable(block, puzzle, {"R": 1, "C": 1}).payload)
+        contents = block_format.decode(lookup.servable(block, puzzle, {"R": 1, "C": 1}).payload)
         for number, params in enumerate(run.cases(puzzle)):
             with contextlib.suppress(NotComputed):
-                found[number] = results.result_from(block, contents, puzzle, params)
+                found[number] = lookup.result_from(block, contents, puzzle, params)
     return block and block.validator_version, found
 
 

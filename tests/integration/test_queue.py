@@ -7,9 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import select, text, update
 
-from db import admission, fleet, jobs, pruning, schema, shards
+from db import schema
 from db.errors import Conflict, JobNotFound, LeaseLost, TooManyJobs
-from db.jobs import JobOptions
+from db.queue import admission, fleet, jobs, pruning, shards
+from db.queue.jobs import JobOptions
 from gridproof.errors import LimitExceeded
 from gridproof.findings.findings import Findings
 from tests.support.store import PADS

@@ -3,9 +3,9 @@ from contextlib import closing
 import numpy as np
 import pytest
 
-from db import results
-from db.row_reader import RowReader
-from db.rows import COLUMNS
+from db.results import lookup
+from db.results.row_reader import RowReader
+from db.results.rows import COLUMNS
 from gridproof.errors import NotComputed
 from gridproof.space import Domain
 from tests.support import plugins, releases
@@ -17,7 +17,7 @@ def looked_up(database, domain):
     for run in domain.runs():
         for params in run.cases(domain.puzzle):
             try:
-                result = results.look_up(database, domain.puzzle, params)
+                result = lookup.look_up(database, domain.puzzle, params)
             except NotComputed:
                 continue
             row = params | result | result["verification"] | {"answer": result["answer"].tolist()}
@@ -38,7 +38,8 @@ def read_with_pauses(reader):
 def test_rows_are_what_lookups_give(database, settings, monkeypatch, name):
     if name == "lamps":
         puzzle = plugins.lamps(monkeypatch)
-        monkeypatch.setattr("db.block_format._SMALL_NUMBERS", 100)  # several blocks to a size
+        # This makes several blocks to a size.
+        monkeypatch.setattr("db.results.block_format._SMALL_NUMBERS", 100)
     else:
         releases.install(monkeypatch)
         puzzle = releases.release(releases.WRONG)

@@ -5,10 +5,12 @@ import pytest
 from pydantic import SecretStr
 from sqlalchemy import insert, select, text, update
 
-from db import blocks, copying, deleting, jobs, results, schema
+from db import copying, schema
 from db.errors import Conflict, DamagedBlock
-from db.jobs import JobOptions
 from db.migrate import open_database
+from db.queue import jobs
+from db.queue.jobs import JobOptions
+from db.results import blocks, deleting, lookup
 from gridproof.errors import NotComputed
 from tests.support.store import PADS, Store
 
@@ -108,7 +110,7 @@ def test_what_only_sqlite_can_hold(source, target):
 def test_deleting_takes_exactly_the_range_and_frees_its_space(database, settings, monkeypatch):
     def is_stored(R, C):
         with contextlib.suppress(NotComputed):
-            return results.look_up(database, PADS, {"R": R, "C": C, "r0": 0, "c0": 0})
+            return lookup.look_up(database, PADS, {"R": R, "C": C, "r0": 0, "c0": 0})
 
     monkeypatch.setattr(deleting, "_BLOCKS_PER_TRANSACTION", 7)
     store = Store(database, settings)

@@ -6,9 +6,10 @@ from pydantic import SecretStr
 from sqlalchemy import select, update
 from standardwebhooks import Webhook
 
-from db import admission, jobs, schema
-from db import webhooks as deliveries
-from db.clock import NOW
+from db import schema
+from db.connection.clock import NOW
+from db.queue import admission, jobs
+from db.queue import webhooks as deliveries
 from tests.support.receiver import Receiver, status
 from tests.support.servers import free_port
 from tests.support.store import Store

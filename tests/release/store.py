@@ -14,7 +14,8 @@ from pathlib import Path
 from sqlalchemy import select
 
 import gridproof
-from db import block_format, blocks, schema, tokens
+from db import schema, tokens
+from db.results import block_format, blocks
 from tests.support import faults
 from tests.support.programs import need
 from tests.support.servers import Postgres

@@ -13,7 +13,7 @@ from pydantic import BaseModel
 
 import gridproof
 import gridproof.topcoder
-from db.database import Database
+from db.connection.database import Database
 from gridproof.settings import Settings
 from services.api.app import create_app
 from services.api.context import Context

@@ -2,7 +2,8 @@
 
 from sqlalchemy import func, select, update
 
-from db import fleet, jobs, schema, shards
+from db import schema
+from db.queue import fleet, jobs, shards
 from gridproof import registry
 from workers.queue import recovery, running
 from workers.queue.names import BUILTIN_QUEUE

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from db import block_format
-from db.block_format import Block, Contents
 from db.errors import DamagedBlock
+from db.results import block_format
+from db.results.block_format import Block, Contents
 from gridproof import Impossible, registry
 from gridproof.engine.batch import Batch
 from gridproof.engine.sweeping import engine_for

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pyarrow import parquet as arrow_parquet
 
-from db.rows import Rows
+from db.results.rows import Rows
 from gridproof.engine.batch import Batch, narrowest
 from services.api.streaming import encoding_for
 from services.export import packed, parquet, text

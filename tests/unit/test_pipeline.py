@@ -2,8 +2,8 @@ import dataclasses
 
 import pytest
 
-from db import block_format, results
-from db.block_format import Contents
+from db.results import block_format, lookup
+from db.results.block_format import Contents
 from gridproof import Impossible, registry
 from gridproof.engine.batch import Batch
 from gridproof.engine.sweeping import CompiledEngine
@@ -85,7 +85,7 @@ def test_a_rejected_result_is_not_stored(monkeypatch, result, code):
     assert (block.solved, block.impossible, contents.batch.result(0)) == (0, 0, [])
     assert block.failed + block.unproven == 1
     with pytest.raises(NotComputed, match=code):
-        results.result_from(block, contents, COINS, {"R": 5, "C": 5})
+        lookup.result_from(block, contents, COINS, {"R": 5, "C": 5})
 
 
 @pytest.mark.parametrize(("size", "count"), [(2, 1), (3, 0)])

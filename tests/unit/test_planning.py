@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from db.block_format import block_around
+from db.results.block_format import block_around
 from gridproof import registry
 from gridproof.errors import LimitExceeded
 from gridproof.settings import Settings

@@ -4,7 +4,7 @@ import dataclasses
 
 import pytest
 
-from db import block_format, results
+from db.results import block_format, lookup
 from gridproof import Impossible
 from gridproof.engine.batch import Batch
 from gridproof.engine.sweeping import CompiledEngine
@@ -38,8 +38,8 @@ class OneBlock:
         return sweep.findings
 
     def served(self, puzzle, params):
-        block = results.servable(self.block, puzzle, params)
-        return results.result_from(block, block_format.decode(block.payload), puzzle, params)
+        block = lookup.servable(self.block, puzzle, params)
+        return lookup.result_from(block, block_format.decode(block.payload), puzzle, params)
 
     def solver_of(self, puzzle, params):
         return self.served(puzzle, params)["verification"]["solver_version"]

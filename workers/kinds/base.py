@@ -9,10 +9,10 @@ from typing import Any, ClassVar, Generic, TypeVar
 from pydantic import BaseModel
 from sqlalchemy import Connection
 
-from db import jobs, shards
-from db.database import Database
-from db.jobs import JobRow
-from db.shards import Claim
+from db.connection.database import Database
+from db.queue import jobs, shards
+from db.queue.jobs import JobRow
+from db.queue.shards import Claim
 from gridproof.findings.findings import Findings
 from gridproof.findings.reports import Model
 from gridproof.puzzle import Puzzle
@@ -34,7 +34,7 @@ class Request(Model):
     C: tuple[int, int] | None = None
     filename: str | None = None
     upload: Upload | None = None
-    """The file that came with the request. `db.files` has it under the name "upload"."""
+    """The file that came with the request. `db.queue.files` has it under the name "upload"."""
 
     def domain(self, puzzle: Puzzle, settings: Settings) -> Domain:
         return Domain.checked(puzzle, self.R, self.C, settings.max_cells)

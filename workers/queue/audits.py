@@ -9,10 +9,10 @@ from contextlib import AbstractContextManager, nullcontext, suppress
 
 from sqlalchemy import exists, select
 
-from db import jobs
-from db.clock import NOW
+from db.connection.clock import NOW
 from db.errors import IdempotencyConflict
-from db.jobs import JobOptions
+from db.queue import jobs
+from db.queue.jobs import JobOptions
 from db.schema import OPEN_JOB, blocks
 from gridproof.errors import NotComputed
 from gridproof.puzzle import Puzzle

@@ -5,8 +5,8 @@ import time
 
 from sqlalchemy import Connection
 
-from db import fleet, shards
-from db.database import Database
+from db.connection.database import Database
+from db.queue import fleet, shards
 from workers.queue.names import BUILTIN_QUEUE, window
 from workers.runtime.broker import Broker, BrokerUnavailable
 

@@ -4,11 +4,11 @@ import contextlib
 import logging
 from collections.abc import Iterable
 
-from db import fleet, jobs, shards
-from db.database import Database
+from db.connection.database import Database
 from db.errors import LeaseLost
+from db.queue import fleet, jobs, shards
+from db.queue.shards import Lease
 from db.schema import OPEN_JOB, ShardState
-from db.shards import Lease
 from gridproof import registry
 from gridproof.puzzle import Puzzle
 from gridproof.settings import Settings

@@ -4,7 +4,7 @@ import time
 
 from pydantic import BaseModel
 
-from db.jobs import JobRow
+from db.queue.jobs import JobRow
 from gridproof.findings.findings import Findings
 from gridproof.findings.reports import Timings
 from workers.kinds.table import KINDS

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any
 
-from db import jobs, shards
-from db.database import Database
+from db.connection.database import Database
+from db.queue import jobs, shards
+from db.queue.shards import Claim
 from db.schema import ShardState
-from db.shards import Claim
 from gridproof import registry
 from gridproof.errors import Interrupted
 from gridproof.settings import Settings

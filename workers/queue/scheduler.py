@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 from sqlalchemy import select
 
-from db import pruning
-from db.clock import NOW
-from db.database import Database
+from db.connection.clock import NOW
+from db.connection.database import Database
+from db.queue import pruning
 from gridproof.errors import GridproofError
 from gridproof.settings import Settings
 from workers.queue import recovery

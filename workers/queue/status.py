@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from db import fleet
-from db.fleet import WorkerRow
-from db.jobs import JobRow
+from db.queue import fleet
+from db.queue.fleet import WorkerRow
+from db.queue.jobs import JobRow
 from db.schema import OPEN_JOB
-from gridproof.client.resources import Job, Reason
 from gridproof.findings.progress import eta_seconds
+from gridproof.schemas.resources import Job, Reason
 from workers.kinds.table import KINDS
 from workers.queue.names import SANDBOX_QUEUE
 

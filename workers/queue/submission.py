@@ -8,10 +8,10 @@ from typing import IO
 
 import xxhash
 
-from db import admission, files, jobs
-from db.admission import NewJob
-from db.database import Database
-from db.jobs import JobOptions, JobRow
+from db.connection.database import Database
+from db.queue import admission, files, jobs
+from db.queue.admission import NewJob
+from db.queue.jobs import JobOptions, JobRow
 from gridproof import registry
 from gridproof.puzzle import Puzzle
 from gridproof.settings import Settings

@@ -16,10 +16,10 @@ import httpx
 import orjson
 from standardwebhooks import Webhook
 
-from db import webhooks
-from db.database import Database
-from db.jobs import JobRow
-from db.webhooks import DeliveryRow
+from db.connection.database import Database
+from db.queue import webhooks
+from db.queue.jobs import JobRow
+from db.queue.webhooks import DeliveryRow
 from gridproof import __version__
 from gridproof.client.transport import connection_options
 from gridproof.settings import Settings

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from celery import Celery
 from kombu import Connection, Queue
 
-from db.database import Database
+from db.connection.database import Database
 from gridproof import redis_url
 from gridproof.errors import GridproofError
 from gridproof.settings import Settings

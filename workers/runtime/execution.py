@@ -3,10 +3,10 @@
 import errno
 import logging
 
-from db import fleet, shards
-from db.database import Database
+from db.connection.database import Database
 from db.errors import LeaseLost, StoreFull, StoreUnavailable
-from db.shards import Claim
+from db.queue import fleet, shards
+from db.queue.shards import Claim
 from gridproof.errors import GridproofError, Interrupted, PluginCrashed
 from gridproof.settings import Settings
 from workers.queue import running

@@ -6,13 +6,13 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from db import fleet, jobs, shards
-from db.database import Database
+from db.connection.database import Database
 from db.errors import LeaseLost, StoreFull, StoreUnavailable
-from db.shards import Lease
+from db.queue import fleet, jobs, shards
+from db.queue.shards import Lease
 from gridproof import registry
-from gridproof.catalogue import Catalogue
 from gridproof.errors import GridproofError, Interrupted
+from gridproof.plugins.catalogue import Catalogue
 from workers.runtime import threads
 
 log = logging.getLogger(__name__)

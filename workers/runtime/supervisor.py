@@ -90,7 +90,7 @@ class Supervisor:
 
     def _account_for(self, name: str, status: int) -> None:
         # Deferred, so that workers can be started before SQLAlchemy has been imported.
-        from db.database import Database
+        from db.connection.database import Database
         from workers.queue.recovery import recover_from_death
 
         how = (

@@ -16,9 +16,9 @@ from typing import NoReturn
 from celery.worker.consumer import Consumer
 from kombu import Connection
 
-from db import shards
 from db.errors import StoreFull, StoreUnavailable
 from db.migrate import open_database
+from db.queue import shards
 from db.schema import ShardState
 from gridproof import registry
 from gridproof.engine import kernels

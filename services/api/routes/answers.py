@@ -17,11 +17,11 @@ from fastapi.responses import JSONResponse
 from pydantic import Field, StrictInt
 from starlette.types import Scope
 
-from db import results
-from db.jobs import JobOptions
-from gridproof.client import resources
+from db.queue.jobs import JobOptions
+from db.results import lookup
 from gridproof.errors import InvalidInput, LimitExceeded, NotComputed, excerpt
 from gridproof.puzzle import SIZE, SIZE_AND_START, Puzzle
+from gridproof.schemas import resources
 from gridproof.space import Params, check_params, parse_params, size_of
 from services.api.access import Asker
 from services.api.context import Context, PathPuzzle, Shared
@@ -148,7 +148,7 @@ def _params(context: Context, puzzle: Puzzle, scope: Scope) -> Params:
     return parse_params(puzzle, given, max_cells)
 
 
-def reply_with(result: results.Result, known: bytes = b"") -> Reply:
+def reply_with(result: lookup.Result, known: bytes = b"") -> Reply:
     """The ETag is weak, because verifying the same answer again does not change it."""
     proof, content = result["verification"], xxhash.xxh3_64_intdigest(result["answer"])
     tag = b'"%d-%d-%016x"' % (proof["solver_version"], proof["validator_version"], content)
@@ -160,7 +160,7 @@ def reply_with(result: results.Result, known: bytes = b"") -> Reply:
     return 200, headers, body
 
 
-def _respond(result: results.Result, known: bytes = b"") -> Response:
+def _respond(result: lookup.Result, known: bytes = b"") -> Response:
     status, headers, body = reply_with(result, known)
     response = Response(body, status)
     response.raw_headers = headers

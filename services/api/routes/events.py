@@ -9,7 +9,7 @@ from fastapi import APIRouter, Header, Response
 from fastapi.sse import EventSourceResponse, format_sse_event
 
 from db.errors import StoreUnavailable
-from gridproof.client.resources import Job
+from gridproof.schemas.resources import Job
 from services.api.access import Asker, Caller
 from services.api.context import Context, Shared
 from services.api.submitting import JobId

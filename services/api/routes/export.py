@@ -8,8 +8,8 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import StreamingResponse
 from pydantic import Field
 
-from db.row_reader import RowReader
-from db.rows import Rows
+from db.results.row_reader import RowReader
+from db.results.rows import Rows
 from services.api.context import PathPuzzle, Shared
 from services.api.inputs import Sizes
 from services.api.streaming import SpooledResponse, encoding_for

@@ -10,14 +10,14 @@ from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
 from pydantic import Field
 
-from db import files, jobs
 from db.errors import Conflict
-from db.jobs import JobRow
-from gridproof.client.resources import Job, Page
+from db.queue import files, jobs
+from db.queue.jobs import JobRow
 from gridproof.engine.checking import REPLAYABLE_NUMBERS
 from gridproof.findings.grade_report import RejectedRow
 from gridproof.grading import rejections
 from gridproof.reading.text import check_encoding
+from gridproof.schemas.resources import Job, Page
 from services.api.access import Asker, Caller
 from services.api.context import Context, PathPuzzle, Shared
 from services.api.inputs import Input

@@ -6,12 +6,12 @@ from typing import Annotated, Literal, TypeAlias
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, Field
 
-from db import jobs, shards
+from db.queue import jobs, shards
 from gridproof import registry
-from gridproof.client.labels import parse_labels
-from gridproof.client.resources import AnyReport, Job, JobKind, JobState, Page
 from gridproof.findings.findings import Outcome
 from gridproof.findings.reports import Model
+from gridproof.schemas.labels import parse_labels
+from gridproof.schemas.resources import AnyReport, Job, JobKind, JobState, Page
 from services.api.access import HIDDEN_ERROR, Asker
 from services.api.context import Shared
 from services.api.inputs import Input

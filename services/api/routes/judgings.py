@@ -7,13 +7,13 @@ from fastapi import APIRouter, Query
 from fastapi.responses import PlainTextResponse
 from pydantic import Field
 
-from db import files, jobs
 from db.errors import Conflict
-from gridproof.client.resources import Job
+from db.queue import files, jobs
 from gridproof.judge.limits import DEFAULT_LIMITS
 from gridproof.judge.options import JudgeOptions
 from gridproof.judge.sources import Source
 from gridproof.reading.text import decode
+from gridproof.schemas.resources import Job
 from services.api.access import Asker
 from services.api.context import PathPuzzle, Shared
 from services.api.submitting import FILENAME, JobId, Submitting, UploadOptions

@@ -5,8 +5,9 @@ from typing import Literal
 
 from fastapi import APIRouter, Response
 
-from db import blocks, fleet, shards
 from db.errors import StoreUnavailable
+from db.queue import fleet, shards
+from db.results import blocks
 from db.schema import ShardState
 from gridproof.findings.reports import Model
 from services.api import metrics

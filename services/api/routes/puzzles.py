@@ -5,8 +5,9 @@ from typing import Annotated, Literal, TypeAlias
 import orjson
 from fastapi import APIRouter, Query, Response
 
-from db import coverage, jobs, shards
-from db.coverage import Stored
+from db.queue import jobs, shards
+from db.results import coverage
+from db.results.coverage import Stored
 from db.schema import ShardState
 from gridproof.errors import LimitExceeded
 from gridproof.findings.reports import Model

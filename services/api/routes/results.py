@@ -5,9 +5,9 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query
 from pydantic import Field
 
-from db import coverage
-from db.row_reader import RowReader
-from db.rows import ANSWER, COLUMNS, Rows
+from db.results import coverage
+from db.results.row_reader import RowReader
+from db.results.rows import ANSWER, COLUMNS, Rows
 from gridproof.client.listing import ResultPage, ResultSummary
 from gridproof.errors import InvalidInput
 from gridproof.puzzle import Puzzle

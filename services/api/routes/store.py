@@ -2,8 +2,9 @@
 
 from fastapi import APIRouter
 
-from db import coverage, jobs
-from gridproof.client.resources import Job, Store, StoredPuzzle
+from db.queue import jobs
+from db.results import coverage
+from gridproof.schemas.resources import Job, Store, StoredPuzzle
 from services.api.context import Shared
 
 router = APIRouter(prefix="/v1/store", tags=["puzzles"])

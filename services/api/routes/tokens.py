@@ -8,8 +8,8 @@ from pydantic import AfterValidator, Field
 
 from db import tokens
 from db.errors import Conflict
-from gridproof.client.roles import Role, check_name
 from gridproof.findings.reports import Model
+from gridproof.schemas.roles import Role, check_name
 from services.api.access import Asker
 from services.api.context import Shared
 from services.api.inputs import Input

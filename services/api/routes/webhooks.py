@@ -6,10 +6,10 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import Field
 
-from db import webhooks
-from db.webhooks import DeliveryRow, DeliveryState
-from gridproof.client.resources import Page
+from db.queue import webhooks
+from db.queue.webhooks import DeliveryRow, DeliveryState
 from gridproof.findings.reports import Model
+from gridproof.schemas.resources import Page
 from services.api.context import Shared
 from services.api.inputs import Input
 

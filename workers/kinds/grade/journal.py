@@ -13,7 +13,7 @@ from pydantic import TypeAdapter
 from sqlalchemy import Connection
 
 import gridproof
-from db import files
+from db.queue import files
 from gridproof.errors import InvalidInput
 from gridproof.grading import GradedRow, Progress
 from gridproof.grading.rejections import pack

@@ -6,9 +6,9 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from db import files
 from db.errors import Conflict
-from db.jobs import JobRow
+from db.queue import files
+from db.queue.jobs import JobRow
 from gridproof.findings.findings import Findings
 from gridproof.findings.grade_report import GradeReport, grades_in
 from gridproof.grading import Options, grade_file

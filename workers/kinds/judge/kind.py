@@ -5,8 +5,8 @@ import time
 from contextlib import closing
 from typing import Any
 
-from db import files
-from db.jobs import JobRow
+from db.queue import files
+from db.queue.jobs import JobRow
 from gridproof import registry
 from gridproof.errors import LimitExceeded
 from gridproof.findings.findings import Findings

@@ -7,9 +7,10 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from db import blocks, coverage, shards, upsert
-from db.block_format import block_around
-from db.jobs import JobRow
+from db.queue import shards
+from db.queue.jobs import JobRow
+from db.results import blocks, coverage, upsert
+from db.results.block_format import block_around
 from db.schema import ShardState
 from gridproof.findings.findings import Findings
 from gridproof.findings.sweep_report import Report

@@ -2,8 +2,8 @@
 
 from itertools import product
 
-from db import block_format
-from db.block_format import Contents, block_around
+from db.results import block_format
+from db.results.block_format import Contents, block_around
 from gridproof.engine.sweeping import engine_for
 from gridproof.errors import LimitExceeded
 from gridproof.settings import Settings

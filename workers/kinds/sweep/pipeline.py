@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
-from db import block_format
-from db.block_format import FORMAT, Block, Contents
 from db.errors import DamagedBlock
+from db.results import block_format
+from db.results.block_format import FORMAT, Block, Contents
 from gridproof.engine.sweeping import engine_for
 from gridproof.errors import VerificationFailed
 from gridproof.findings.findings import LISTED

@@ -6,7 +6,7 @@ waits long behind one, and get shorter towards the end, so that workers finish t
 
 from collections.abc import Iterable, Iterator
 
-from db.block_format import instances_per_block
+from db.results.block_format import instances_per_block
 from gridproof.engine.sweeping import engine_for
 from gridproof.puzzle import Puzzle
 from gridproof.space import Portion, Run, cut

@@ -3,7 +3,7 @@
 import hashlib
 from typing import Any
 
-from db.block_format import Block
+from db.results.block_format import Block
 from gridproof.findings.findings import Findings
 from gridproof.findings.sweep_report import Report
 from gridproof.puzzle import Puzzle

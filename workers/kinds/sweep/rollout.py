@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from db.block_format import Contents
+from db.results.block_format import Contents
 from gridproof.verdict import Verdict
 
 _REFUTED = Verdict.reject(

@@ -3,8 +3,8 @@
 from dataclasses import asdict, dataclass, replace
 from typing import Self
 
-from db import block_format
-from db.block_format import FORMAT, Block, Contents, Solutions
+from db.results import block_format
+from db.results.block_format import FORMAT, Block, Contents, Solutions
 from gridproof.engine.checking import replayable
 from gridproof.engine.sweeping import engine_for
 from gridproof.errors import VerificationFailed

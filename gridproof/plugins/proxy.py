@@ -12,9 +12,9 @@ from itertools import islice
 from typing import Any
 
 from gridproof.engine.light_settings import setting
-from gridproof.engine.plugin_process import PluginProcess, Values
-from gridproof.engine.plugin_sources import PluginSource
 from gridproof.errors import PluginError
+from gridproof.plugins.process import PluginProcess, Values
+from gridproof.plugins.sources import PluginSource
 from gridproof.puzzle import SIZE, SQUARE, Impossible, Puzzle
 from gridproof.space import Domain, Params
 from gridproof.verdict import Verdict

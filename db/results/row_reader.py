@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from sqlalchemy import select, tuple_
 
-from db import block_format, results
-from db.block_format import Block, Contents
-from db.blocks import has_validator_of
-from db.database import Database
-from db.rows import Rows, answer_lengths, rows_of
+from db.connection.database import Database
+from db.connection.strict import Strict
+from db.results import block_format, lookup
+from db.results.block_format import Block, Contents
+from db.results.blocks import has_validator_of
+from db.results.rows import Rows, answer_lengths, rows_of
 from db.schema import blocks
-from db.strict import Strict
 from gridproof.engine.batch import Indices
 from gridproof.space import Domain, Position, instance_at
 
@@ -44,7 +44,7 @@ class RowReader:
         """
         puzzle = self.domain.puzzle
         for block in self._blocks():
-            results.servable(block, puzzle, instance_at(puzzle, block.r, block.c, block.start))
+            lookup.servable(block, puzzle, instance_at(puzzle, block.r, block.c, block.start))
             is_begun = self.position is not None and self.position > block[1:4]
             if not is_begun and not len(self._drawn(self._count(block))):
                 self.passed += self._count(block)

@@ -7,8 +7,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from db.block_format import Block, Contents
-from db.results import explanation_of
+from db.results.block_format import Block, Contents
+from db.results.lookup import explanation_of
 from gridproof.engine.batch import Batch, Indices
 from gridproof.puzzle import Impossible, Puzzle
 from gridproof.space import further_ranges, instance_at

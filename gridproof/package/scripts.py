@@ -8,7 +8,7 @@ from importlib.util import decode_source
 from pathlib import Path
 
 from gridproof import registry
-from gridproof.engine.plugin_host import MODULE
+from gridproof.plugins.host import MODULE
 from gridproof.space import Domain
 
 _HERE = Path(__file__).parent

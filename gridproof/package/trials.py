@@ -5,12 +5,12 @@ from collections.abc import Generator
 from contextlib import closing
 from typing import NamedTuple
 
-from gridproof.contest.choosing import Jury, Test
 from gridproof.errors import VerificationFailed
 from gridproof.judge.folders import Listed, kattis_verdict
 from gridproof.judge.judging import Failing, failing_instances
 from gridproof.judge.options import JudgeOptions
 from gridproof.judge.sources import Source
+from gridproof.package.choosing import Jury, Test
 from gridproof.space import Domain, describe, smallest_first
 
 ACCEPTED, TOO_SLOW = "accepted", "time_limit_exceeded"

@@ -28,9 +28,9 @@ from sqlalchemy import (
     update,
 )
 
-from db.blocks import invalidate_caches
-from db.clock import NOW
+from db.connection.clock import NOW
 from db.errors import Conflict, JobNotFound
+from db.results.blocks import invalidate_caches
 from db.schema import (
     OPEN_JOB,
     OPEN_SHARD,

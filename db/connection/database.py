@@ -10,8 +10,8 @@ from typing import Protocol, Self
 
 from sqlalchemy import Connection, Engine, exc, text
 
+from db.connection.sqlite import Sqlite
 from db.errors import StoreTimeout, StoreUnavailable
-from db.sqlite import Sqlite
 from gridproof.errors import GridproofError
 from gridproof.settings import Settings
 
@@ -127,6 +127,8 @@ def _backend(settings: Settings) -> Backend:
     if url.startswith("sqlite"):
         return Sqlite.at(url)
 
-    from db.postgresql import Postgresql  # deferred: psycopg takes a tenth of a second to import
+    from db.connection.postgresql import (
+        Postgresql,  # deferred: psycopg takes a tenth of a second to import
+    )
 
     return Postgresql(url, settings.lease_seconds)

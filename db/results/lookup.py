@@ -3,9 +3,9 @@
 from datetime import UTC, datetime
 from typing import Any, TypeAlias
 
-from db import block_format, blocks
-from db.block_format import Block, Contents
-from db.database import Database
+from db.connection.database import Database
+from db.results import block_format, blocks
+from db.results.block_format import Block, Contents
 from gridproof.engine.batch import Numbers
 from gridproof.errors import NotComputed
 from gridproof.puzzle import Impossible, Puzzle

@@ -11,8 +11,8 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from db import block_format, results
-from db.block_format import Block, zstd
+from db.results import block_format, lookup
+from db.results.block_format import Block, zstd
 from gridproof.engine.batch import Batch, interleaved
 from gridproof.space import Params
 
@@ -47,11 +47,11 @@ class PackedBlock:
         self._contents = replace(contents, batch=replace(Batch.of([[]], 1), claims=batch.claims))
         # In most blocks, all results have the same fields but for their instance and answer.
         are_alike = not (batch.claims or contents.solutions or contents.solvers)
-        self._alike = are_alike and results.result_at(block, contents, 0, {}, np.empty(0, int))
+        self._alike = are_alike and lookup.result_at(block, contents, 0, {}, np.empty(0, int))
         header = block.payload.index(b"\n")
         self.size = len(self._strands) + 4 * len(strands) + picks.nbytes + header + _BYTES_PER_BLOCK
 
-    def result(self, i: int, params: Params) -> results.Result:
+    def result(self, i: int, params: Params) -> lookup.Result:
         unpack, strands, bounds = zstd.decompress, self._strands, self._bounds
         answer = interleaved(
             [
@@ -61,4 +61,4 @@ class PackedBlock:
         )
         if self._alike:
             return {**self._alike, "params": params, "answer": answer}
-        return results.result_at(self.block, self._contents, i, params, answer)
+        return lookup.result_at(self.block, self._contents, i, params, answer)

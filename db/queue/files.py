@@ -9,7 +9,7 @@ from typing import IO
 import zstandard
 from sqlalchemy import Connection, delete, func, insert, select
 
-from db.database import Database
+from db.connection.database import Database
 from db.schema import chunks
 
 REJECTIONS = "rejections"

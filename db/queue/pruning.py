@@ -2,7 +2,7 @@
 
 from sqlalchemy import Connection, delete, exists, select
 
-from db.clock import NOW
+from db.connection.clock import NOW
 from db.schema import blocks, jobs, workers
 
 _JOBS_PER_PASS = 200

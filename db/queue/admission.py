@@ -12,9 +12,9 @@ from sqlalchemy import (
     select,
 )
 
-from db.clock import NOW
+from db.connection.clock import NOW
 from db.errors import Conflict, IdempotencyConflict, TooManyJobs
-from db.jobs import JobOptions, get, newest, reopen, versions_of
+from db.queue.jobs import JobOptions, get, newest, reopen, versions_of
 from db.schema import (
     OPEN_JOB,
     jobs,

@@ -7,8 +7,8 @@ from typing import Any, TypeAlias
 
 from sqlalchemy import Connection, Double, Row, bindparam, delete, insert, select, update
 
-from db.clock import NOW
-from db.jobs import JobRow, versions_of
+from db.connection.clock import NOW
+from db.queue.jobs import JobRow, versions_of
 from db.schema import ShardState, shards, workers
 
 WorkerRow: TypeAlias = Row[*tuple[Any, ...]]

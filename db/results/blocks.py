@@ -17,9 +17,9 @@ from sqlalchemy import (
 )
 from sqlalchemy.types import Integer
 
-from db.block_format import FORMAT, Block
+from db.connection.strict import Strict
+from db.results.block_format import FORMAT, Block
 from db.schema import blocks, jobs, store
-from db.strict import Strict
 from gridproof.puzzle import Puzzle
 from gridproof.space import Domain, Position, Run
 

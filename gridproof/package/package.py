@@ -8,16 +8,16 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from gridproof.contest import statement
-from gridproof.contest.choosing import Jury, greedy_cover, standard_tests
-from gridproof.contest.folder import SETTINGS, STATEMENT
-from gridproof.contest.formats import Format
-from gridproof.contest.scripts import Scripts, with_launcher
-from gridproof.contest.trials import ACCEPTED, Trial, try_solution
-from gridproof.contest.wrapping import submission
 from gridproof.errors import InvalidInput, MalformedAnswer, VerificationFailed
 from gridproof.judge.folders import Listed
+from gridproof.judge.formats import Format
 from gridproof.judge.options import JudgeOptions
+from gridproof.package import statement
+from gridproof.package.choosing import Jury, greedy_cover, standard_tests
+from gridproof.package.folder import SETTINGS, STATEMENT
+from gridproof.package.scripts import Scripts, with_launcher
+from gridproof.package.trials import ACCEPTED, Trial, try_solution
+from gridproof.package.wrapping import submission
 from gridproof.space import Domain, Params, describe
 
 _INPUT_VALIDATOR = "input_validators/input/validate_input.py"

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from gridproof.contest.choosing import Jury, spread
-from gridproof.contest.formats import Format
 from gridproof.engine.checking import check_answer
 from gridproof.errors import InvalidInput, MalformedAnswer, PluginError
+from gridproof.judge.formats import Format
+from gridproof.package.choosing import Jury, spread
 from gridproof.puzzle import Puzzle
 from gridproof.space import Domain, Params, size_of
 

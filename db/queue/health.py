@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection, false, func, select, update
 
-from db.clock import NOW
+from db.connection.clock import NOW
 from db.schema import jobs, store, webhooks
 
 

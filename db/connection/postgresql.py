@@ -13,9 +13,14 @@ from typing import cast
 from psycopg import errors
 from sqlalchemy import Connection, create_engine, exc, text
 
-from db import postgresql_url
+from db.connection import postgresql_url
+from db.connection.postgresql_connections import (
+    PING_SECONDS,
+    STATEMENT_SECONDS,
+    Connector,
+    TimedConnection,
+)
 from db.errors import StoreFull, StoreRefused, StoreTimeout, StoreUnavailable
-from db.postgresql_connections import PING_SECONDS, STATEMENT_SECONDS, Connector, TimedConnection
 from gridproof.errors import GridproofError, InvalidInput
 
 # At worst a caller waits for the pool, a ping and a statement in turn, which must stay under 10 s.

@@ -7,12 +7,12 @@ from typing import Any
 
 from sqlalchemy import ARRAY, ColumnElement, Connection, Executable, any_, bindparam, func, select
 
-from db import jobs
-from db.block_format import Block
-from db.blocks import KEY, invalidate_caches
-from db.clock import NOW
+from db.connection.clock import NOW
+from db.connection.strict import Strict
+from db.queue import jobs
+from db.results.block_format import Block
+from db.results.blocks import KEY, invalidate_caches
 from db.schema import blocks
-from db.strict import Strict
 from gridproof.errors import Interrupted
 
 _OWN = Block._fields[: Block._fields.index("job_id")]

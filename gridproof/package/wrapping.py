@@ -3,11 +3,11 @@
 import re
 from pathlib import Path
 
-from gridproof.contest.formats import Format
-from gridproof.contest.scripts import Scripts
 from gridproof.engine.sweeping import engine_for
+from gridproof.judge.formats import Format
 from gridproof.judge.options import JudgeOptions
 from gridproof.judge.sources import Source, class_name
+from gridproof.package.scripts import Scripts
 from gridproof.puzzle import Puzzle
 from gridproof.reading.text import decode
 

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Label, case, func, select
 
-from db.blocks import has_validator_of, is_inside
+from db.results.blocks import has_validator_of, is_inside
 from db.schema import blocks
 from gridproof.puzzle import Puzzle
 from gridproof.space import Domain

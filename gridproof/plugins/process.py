@@ -15,11 +15,11 @@ from itertools import chain
 from typing import IO, Any, TypeAlias
 
 from gridproof.engine import frames
-from gridproof.engine.plugin_sources import PluginSource
 from gridproof.errors import PluginCrashed, PluginError
+from gridproof.plugins.sources import PluginSource
 from gridproof.space import Params, describe
 
-_COMMAND = (sys.executable, "-P", "-m", "gridproof.engine.plugin_host")
+_COMMAND = (sys.executable, "-P", "-m", "gridproof.plugins.host")
 
 Values: TypeAlias = Generator[Any, None, None]
 

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 
 from sqlalchemy import Connection, delete, func, select, tuple_
 
-from db.blocks import CACHE_TRUST_SECONDS, invalidate_caches
-from db.database import Database
+from db.connection.database import Database
+from db.results.blocks import CACHE_TRUST_SECONDS, invalidate_caches
 from db.schema import blocks
 
 _BLOCKS_PER_TRANSACTION = 200  # so that running jobs never wait long to commit

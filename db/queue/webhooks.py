@@ -1,11 +1,11 @@
-"""The deliveries of webhooks. `db.jobs` writes each one in the transaction that ends its job."""
+"""The deliveries of webhooks. Each is written in the transaction that ends its job."""
 
 from collections.abc import Sequence
 from typing import Any, Literal, TypeAlias
 
 from sqlalchemy import Connection, Row, delete, exists, select, tuple_, update
 
-from db.clock import NOW
+from db.connection.clock import NOW
 from db.schema import webhooks
 
 DeliveryRow: TypeAlias = Row[*tuple[Any, ...]]

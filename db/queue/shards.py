@@ -23,9 +23,9 @@ from sqlalchemy import (
     update,
 )
 
-from db import jobs
-from db.clock import NOW
+from db.connection.clock import NOW
 from db.errors import LeaseLost
+from db.queue import jobs
 from db.schema import OPEN_JOB, OPEN_SHARD, ShardState, attempts, shards
 from db.schema import jobs as job_table
 from gridproof.space import Portion, Run

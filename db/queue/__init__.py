@@ -1,0 +1,1 @@
+"""Jobs, their shards and files, the workers that run them, and their webhooks."""

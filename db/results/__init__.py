@@ -1,0 +1,1 @@
+"""Verified results: the blocks that hold them, their format, and what they cover."""

@@ -1,1 +1,0 @@
-"""A contest's own formats, tests for a validator, and problem packages."""

@@ -1,0 +1,1 @@
+"""Kattis problem packages: their tests, validators and submissions. It builds on the judge."""

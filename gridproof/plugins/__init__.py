@@ -1,0 +1,1 @@
+"""Find plug-ins, and run each in a process of its own."""

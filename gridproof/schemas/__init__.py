@@ -1,0 +1,1 @@
+"""What the API sends and takes. The server and the client share these definitions."""
