@@ -2,10 +2,16 @@
 
 import bisect
 from collections import Counter
-from collections.abc import Callable, Iterable
-from dataclasses import asdict, dataclass, field
-from typing import Any, Literal, Self, TypeAlias
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cache
+from operator import itemgetter
+from typing import Annotated, Any, Generic, Literal, Self, TypeAlias, TypeVar
 
+from pydantic import PlainSerializer, PlainValidator, TypeAdapter
+
+from gridproof.findings.reports import Failure
+from gridproof.puzzle import Puzzle
 from gridproof.space import Params, smallest_first
 from gridproof.verdict import UNPROVEN, Verdict
 
@@ -13,15 +19,54 @@ from gridproof.verdict import UNPROVEN, Verdict
 LISTED = 20
 
 Outcome: TypeAlias = Literal["passed", "failed", "incomplete"]
-#: A JSON object about one instance, whose `params` are null if they could not be read.
-Entry: TypeAlias = dict[str, Any]
+#: An entry's place in a list. Entries of equal rank are taken to be the same entry.
+Rank: TypeAlias = tuple[int, ...]
+#: A count for each group of instances. JSON has no keys that are tuples, so it is stored as pairs.
+GroupCounts: TypeAlias = Annotated[
+    Counter[tuple[int, ...]],
+    PlainSerializer(lambda counts: sorted(counts.items())),
+    PlainValidator(lambda pairs: Counter({tuple(group): count for group, count in pairs})),
+]
+
+Entry = TypeVar("Entry")
+
+
+def rank_of(puzzle: Puzzle, params: Params | None) -> Rank:
+    """Small instances come first, and entries that have no instance come last."""
+    return (1,) if params is None else (0, *smallest_first(params))
+
+
+@dataclass
+class Smallest(Generic[Entry]):
+    """The entries of lowest rank among all that were offered, in order."""
+
+    ranked: list[tuple[Rank, Entry]] = field(default_factory=list)
+
+    @property
+    def entries(self) -> list[Entry]:
+        return [entry for _, entry in self.ranked]
+
+    def would_keep(self, rank: Rank) -> bool:
+        place = bisect.bisect_left(self.ranked, rank, key=itemgetter(0))
+        is_known = place < len(self.ranked) and self.ranked[place][0] == rank
+        return place < LISTED and not is_known
+
+    def add(self, rank: Rank, entry: Entry) -> None:
+        if self.would_keep(rank):
+            bisect.insort(self.ranked, (rank, entry), key=itemgetter(0))
+            del self.ranked[LISTED:]
+
+    def merge(self, other: "Smallest[Entry]") -> None:
+        for rank, entry in other.ranked:
+            self.add(rank, entry)
 
 
 @dataclass
 class Findings:
-    """Findings merge to the same value in any order and any grouping.
+    """What every kind of job counts. Each kind adds its own fields in a subclass, and merges them.
 
-    An expected result is accepted, rejected or missing. One that is unproven counts as missing.
+    Findings merge to the same value in any order and any grouping. An expected result is accepted,
+    rejected or missing. One that is unproven counts as missing.
     """
 
     expected: int = 0
@@ -30,13 +75,11 @@ class Findings:
     unproven: int = 0
     reasons: Counter[str] = field(default_factory=Counter)
     """Rejections by verdict code."""
-    totals: Counter[str] = field(default_factory=Counter)
-    """Whatever else a kind of job counts."""
-    smallest: dict[str, list[Entry]] = field(default_factory=dict)
-    """The smallest `failures`, the smallest instances whose claim of impossibility was `refuted`
-    by a valid answer, and the smallest of whatever else a kind of job lists."""
-    details: dict[str, Any] = field(default_factory=dict)
-    """Facts that do not add up, because they are the same wherever they are found."""
+    failures: Smallest[Any] = field(default_factory=Smallest)
+    """Each kind declares this again, with its own subclass of `Failure`."""
+    refuted: Smallest[Params] = field(default_factory=Smallest)
+    """Instances on which a valid answer showed the puzzle's own result to be wrong."""
+    worker_milliseconds: int = 0
 
     @property
     def missing(self) -> int:
@@ -45,70 +88,53 @@ class Findings:
     @property
     def verdict(self) -> Outcome:
         """Passing takes evidence: something was expected, and all of it was accepted."""
-        if self.rejected or self.listed("refuted"):
+        if self.rejected or self.refuted.ranked:
             return "failed"
         return "passed" if self.accepted == self.expected > 0 else "incomplete"
 
     def record(
-        self, params: Params | None, verdict: Verdict, evidence: Callable[[], Entry] = dict
+        self, rank: Rank, params: Params | None, verdict: Verdict, failure: Callable[[], Failure]
     ) -> None:
-        """Count one verdict. `evidence` is only called for a failure that is listed."""
+        """Count one verdict. `failure` is only called for one that is small enough to be listed."""
         if verdict.valid:
             self.accepted += 1
-            known = (entry["params"] for entry in self.listed("refuted"))
-            if verdict.refutes and params not in known:
-                self.add("refuted", [{"params": params}])
+            if verdict.refutes and params is not None and params not in self.refuted.entries:
+                self.refuted.add(rank, params)
         elif verdict.code == UNPROVEN:
             self.unproven += 1
         else:
             self.rejected += 1
             self.reasons[verdict.code] += 1
-            if self._place("failures", params) < LISTED:
-                self.add("failures", [{"params": params, **asdict(verdict), **evidence()}])
+            if self.failures.would_keep(rank):
+                self.failures.add(rank, failure())
 
-    def add(self, name: str, entries: Iterable[Entry]) -> None:
-        """Keep those of `entries` that are among the smallest in the list `name`."""
-        for entry in entries:
-            kept = self.smallest.setdefault(name, [])
-            kept.insert(self._place(name, entry["params"]), entry)
-            del kept[LISTED:]
-
-    def listed(self, name: str) -> list[Entry]:
-        return self.smallest.get(name, [])
-
-    def merge(self, other: "Findings") -> None:
+    def merge(self, other: Self) -> None:
         self.expected += other.expected
         self.accepted += other.accepted
         self.rejected += other.rejected
         self.unproven += other.unproven
         self.reasons.update(other.reasons)
-        self.totals.update(other.totals)
-        self.details |= other.details
-        for name, entries in other.smallest.items():
-            self.add(name, entries)
+        self.failures.merge(other.failures)
+        self.refuted.merge(other.refuted)
+        self.worker_milliseconds += other.worker_milliseconds
 
     def summary(self) -> dict[str, Any]:
         """The fields from which any kind of report is made."""
         counts = ("verdict", "expected", "accepted", "rejected", "unproven", "missing")
         return {name: getattr(self, name) for name in counts} | {
             "reasons": dict(self.reasons.most_common()),
-            "failures": self.listed("failures"),
-            "refuted": [entry["params"] for entry in self.listed("refuted")],
+            "failures": self.failures.entries,
+            "refuted": self.refuted.entries,
         }
 
     def to_json(self) -> dict[str, Any]:
-        return dict(vars(self))
-
-    @classmethod
-    def from_json(cls, data: dict[str, Any]) -> Self:
-        stored = cls(**data)
-        stored.reasons, stored.totals = Counter(stored.reasons), Counter(stored.totals)
+        stored: dict[str, Any] = _adapter(type(self)).dump_python(self, mode="json")
         return stored
 
-    def _place(self, name: str, params: Params | None) -> int:
-        return bisect.bisect(self.listed(name), _rank(params), key=lambda e: _rank(e["params"]))
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        findings: Self = _adapter(cls).validate_python(stored)
+        return findings
 
 
-def _rank(params: Params | None) -> tuple[int, ...]:
-    """Smallest first, and entries without an instance last."""
-    return (1,) if params is None else (0, *smallest_first(params))
+_adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)

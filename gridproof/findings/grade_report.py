@@ -4,8 +4,8 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from gridproof.findings.findings import Findings, Outcome
 from gridproof.findings.reports import Failure, Model, Timings
+from gridproof.findings.untyped import Findings, Outcome
 from gridproof.verdict import IllegalMove
 
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from gridproof.engine.checking import replayable
 from gridproof.errors import InvalidInput
-from gridproof.findings.findings import LISTED, Entry, Findings
 from gridproof.findings.grade_report import StudentTotals
+from gridproof.findings.untyped import LISTED, Entry, Findings
 from gridproof.grading.ledger import Ledger
 from gridproof.grading.results import Results, result_of
 from gridproof.grading.roster import Roster, Student

@@ -8,7 +8,7 @@ from typing import IO, TextIO
 
 from gridproof.engine.checking import check_answer
 from gridproof.errors import InvalidInput, LimitExceeded, MalformedAnswer
-from gridproof.findings.findings import Findings
+from gridproof.findings.untyped import Findings
 from gridproof.grading.gradebook import Gradebook, GradedRow
 from gridproof.grading.ledger import Ledger
 from gridproof.grading.results import Results

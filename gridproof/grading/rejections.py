@@ -4,8 +4,8 @@ import json
 from dataclasses import asdict
 
 from gridproof.engine.checking import replayable
-from gridproof.findings.findings import Findings
 from gridproof.findings.grade_report import RejectedRow
+from gridproof.findings.untyped import Findings
 from gridproof.grading.gradebook import GradedRow
 from gridproof.reading.rows import one_line
 

@@ -9,7 +9,7 @@ import threading
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field
 
-from gridproof.findings.findings import Findings
+from gridproof.findings.untyped import Findings
 from gridproof.judge.driver import Driver
 from gridproof.judge.limits import Limits
 from gridproof.judge.referee import Referee

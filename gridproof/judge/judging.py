@@ -8,8 +8,8 @@ from itertools import accumulate, takewhile
 from threading import Event
 from typing import NamedTuple
 
-from gridproof.findings.findings import Findings
 from gridproof.findings.judge_report import JudgeReport
+from gridproof.findings.untyped import Findings
 from gridproof.judge import report, solutions
 from gridproof.judge.building import adopt, build
 from gridproof.judge.limits import Fault

@@ -7,7 +7,7 @@ from contextlib import closing
 from dataclasses import dataclass
 
 from gridproof.errors import MalformedAnswer
-from gridproof.findings.findings import Findings
+from gridproof.findings.untyped import Findings
 from gridproof.judge.formats import Format
 from gridproof.judge.limits import Fault, Limits
 from gridproof.judge.process import Process

@@ -10,7 +10,7 @@ from gridproof.engine.batch import Batch, Numbers
 from gridproof.engine.checking import check_answer, read_answer, replayable
 from gridproof.engine.sweeping import engine_for
 from gridproof.errors import MalformedAnswer
-from gridproof.findings.findings import Findings
+from gridproof.findings.untyped import Findings
 from gridproof.judge.limits import Fault
 from gridproof.judge.report import totals
 from gridproof.puzzle import Puzzle

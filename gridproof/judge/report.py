@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from operator import itemgetter
 from typing import Any
 
-from gridproof.findings.findings import Findings
+from gridproof.findings.untyped import Findings
 from gridproof.judge.options import JudgeOptions
 from gridproof.judge.plan import price
 from gridproof.space import Domain, Run

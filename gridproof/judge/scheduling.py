@@ -8,7 +8,7 @@ from itertools import islice
 from queue import SimpleQueue
 from threading import Event
 
-from gridproof.findings.findings import Findings
+from gridproof.findings.untyped import Findings
 from gridproof.judge.solutions import Solution
 from gridproof.space import Portion
 

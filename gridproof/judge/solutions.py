@@ -3,7 +3,7 @@
 from collections.abc import Generator, Sequence
 from typing import Protocol
 
-from gridproof.findings.findings import Findings
+from gridproof.findings.untyped import Findings
 from gridproof.judge.building import Build, expected_call
 from gridproof.judge.classes import TopcoderClass
 from gridproof.judge.formats import Format

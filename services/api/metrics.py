@@ -15,7 +15,7 @@ from db.queue import fleet, health, jobs, shards
 from db.results import coverage
 from db.schema import OPEN_SHARD
 from gridproof import __version__
-from gridproof.findings.findings import Outcome
+from gridproof.findings.untyped import Outcome
 from gridproof.puzzle import Puzzle
 from gridproof.schemas.resources import JobState
 from services.api.context import Context

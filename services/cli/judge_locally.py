@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from gridproof.errors import InvalidInput
-from gridproof.findings.findings import Findings
 from gridproof.findings.progress import eta_seconds
+from gridproof.findings.untyped import Findings
 from gridproof.judge import sandbox
 from gridproof.judge.folders import Judged
 from gridproof.judge.judging import Judging

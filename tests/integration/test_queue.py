@@ -12,7 +12,7 @@ from db.errors import Conflict, JobNotFound, LeaseLost, TooManyJobs
 from db.queue import admission, fleet, jobs, pruning, shards
 from db.queue.jobs import JobOptions
 from gridproof.errors import LimitExceeded
-from gridproof.findings.findings import Findings
+from gridproof.findings.untyped import Findings
 from tests.support.store import PADS
 from tests.support.waiting import eventually
 from workers.kinds.base import Outcome

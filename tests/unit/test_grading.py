@@ -11,8 +11,8 @@ import pytest
 import gridproof
 from gridproof import Verdict, registry
 from gridproof.errors import LimitExceeded, PluginError
-from gridproof.findings.findings import LISTED
 from gridproof.findings.grade_report import Grades, grades_in
+from gridproof.findings.untyped import LISTED
 from gridproof.grading import Options, Progress, grade_file
 from gridproof.grading.gradebook import MAX_MISSING_LINES
 from gridproof.grading.grader import MAX_EMPTY_GRIDS

@@ -8,7 +8,7 @@ from gridproof import Impossible, registry
 from gridproof.engine.batch import Batch
 from gridproof.engine.sweeping import CompiledEngine
 from gridproof.errors import NotComputed
-from gridproof.findings.findings import Findings
+from gridproof.findings.untyped import Findings
 from gridproof.space import Run
 from workers.kinds.sweep.pipeline import Sweep
 

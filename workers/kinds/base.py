@@ -13,8 +13,8 @@ from db.connection.database import Database
 from db.queue import jobs, shards
 from db.queue.jobs import JobRow
 from db.queue.shards import Claim
-from gridproof.findings.findings import Findings
 from gridproof.findings.reports import Model
+from gridproof.findings.untyped import Findings
 from gridproof.puzzle import Puzzle
 from gridproof.settings import Settings
 from gridproof.space import Domain, Portion
@@ -79,7 +79,7 @@ class Attempt(Order[Asked]):
 class Outcome:
     """What a shard produced. All of it is committed together, or none if the lease is lost."""
 
-    findings: Findings
+    findings: Any
     store: Callable[[Connection], None] | None = None
     total: int | None = None
     """The job's size, for a job of one shard that only learns it by running."""
@@ -91,6 +91,7 @@ class Outcome:
 
 class Kind(ABC, Generic[Asked]):
     request_model: type[Asked]
+    findings_model: Any = Findings
     is_private: ClassVar[bool] = False
     """Whether only its submitter and admins may see what a job holds and finds."""
 
@@ -117,10 +118,10 @@ class Kind(ABC, Generic[Asked]):
         """Whether what a stopped job's finished shards found still holds."""
         return True
 
-    def merge(self, order: Order[Asked], findings: Findings, more: Findings) -> None:
+    def merge(self, order: Order[Asked], findings: Any, more: Any) -> None:
         """Add a shard's findings to the job's, which begin as nothing but the number expected."""
         findings.merge(more)
 
     @abstractmethod
-    def report(self, job: JobRow, findings: Findings, common: dict[str, Any]) -> BaseModel:
+    def report(self, job: JobRow, findings: Any, common: dict[str, Any]) -> BaseModel:
         """`common` has the findings' summary, and the job's id, versions and timings."""

@@ -31,7 +31,7 @@ def run(
     with ExitStack() as cleanup:
         attempt = Attempt(request, puzzle, database, settings, claim, checkpoint, cleanup)
         outcome = kind.run(attempt)
-        outcome.findings.totals["milliseconds"] = round(1000 * (time.monotonic() - began))
+        outcome.findings.worker_milliseconds = round(1000 * (time.monotonic() - began))
         _commit(attempt, outcome)
 
 

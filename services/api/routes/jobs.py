@@ -8,8 +8,8 @@ from pydantic import BaseModel, Field
 
 from db.queue import jobs, shards
 from gridproof import registry
-from gridproof.findings.findings import Outcome
 from gridproof.findings.reports import Model
+from gridproof.findings.untyped import Outcome
 from gridproof.schemas.labels import parse_labels
 from gridproof.schemas.resources import AnyReport, Job, JobKind, JobState, Page
 from services.api.access import HIDDEN_ERROR, Asker

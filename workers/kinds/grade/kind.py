@@ -9,8 +9,8 @@ from sqlalchemy import Connection
 from db.errors import Conflict
 from db.queue import files
 from db.queue.jobs import JobRow
-from gridproof.findings.findings import Findings
 from gridproof.findings.grade_report import GradeReport, grades_in
+from gridproof.findings.untyped import Findings
 from gridproof.grading import Options, grade_file
 from gridproof.space import Portion
 from workers.kinds.base import Attempt, Kind, Order, Outcome, Request

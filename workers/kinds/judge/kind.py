@@ -9,8 +9,8 @@ from db.queue import files
 from db.queue.jobs import JobRow
 from gridproof import registry
 from gridproof.errors import LimitExceeded
-from gridproof.findings.findings import Findings
 from gridproof.findings.judge_report import JudgeJobReport
+from gridproof.findings.untyped import Findings
 from gridproof.judge import report, solutions
 from gridproof.judge.driver import TURN_SECONDS
 from gridproof.judge.limits import Fault

@@ -12,8 +12,8 @@ from db.queue.jobs import JobRow
 from db.results import blocks, coverage, upsert
 from db.results.block_format import block_around
 from db.schema import ShardState
-from gridproof.findings.findings import Findings
 from gridproof.findings.sweep_report import Report
+from gridproof.findings.untyped import Findings
 from gridproof.puzzle import Puzzle
 from gridproof.space import Params, Portion, Position, Run, position_of
 from workers.kinds.base import Attempt, Kind, Order, Outcome, Request

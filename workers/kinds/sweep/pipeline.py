@@ -8,7 +8,7 @@ from db.results import block_format
 from db.results.block_format import FORMAT, Block, Contents
 from gridproof.engine.sweeping import engine_for
 from gridproof.errors import VerificationFailed
-from gridproof.findings.findings import LISTED
+from gridproof.findings.untyped import LISTED
 from gridproof.puzzle import Puzzle
 from gridproof.space import Run, instance_at
 from gridproof.verdict import Verdict

@@ -4,8 +4,8 @@ import hashlib
 from typing import Any
 
 from db.results.block_format import Block
-from gridproof.findings.findings import Findings
 from gridproof.findings.sweep_report import Report
+from gridproof.findings.untyped import Findings
 from gridproof.puzzle import Puzzle
 from gridproof.space import Domain, Run, instance_at, smallest_first
 from gridproof.verdict import Verdict

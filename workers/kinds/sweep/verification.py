@@ -8,7 +8,7 @@ from db.results.block_format import FORMAT, Block, Contents, Solutions
 from gridproof.engine.checking import replayable
 from gridproof.engine.sweeping import engine_for
 from gridproof.errors import VerificationFailed
-from gridproof.findings.findings import LISTED, Entry
+from gridproof.findings.untyped import LISTED, Entry
 from gridproof.puzzle import Puzzle
 from gridproof.space import Run, instance_at
 from gridproof.verdict import UNPROVEN, Verdict
