@@ -127,8 +127,7 @@ def _backend(settings: Settings) -> Backend:
     if url.startswith("sqlite"):
         return Sqlite.at(url)
 
-    from db.connection.postgresql import (
-        Postgresql,  # deferred: psycopg takes a tenth of a second to import
-    )
+    # This is deferred, because psycopg takes a tenth of a second to import.
+    from db.connection.postgresql import Postgresql
 
     return Postgresql(url, settings.lease_seconds)
