@@ -1,4 +1,9 @@
-"""Every error that gridproof raises on purpose."""
+"""Every error that gridproof raises on purpose.
+
+Contest packages carry a copy of this file, so it keeps to what Python 3.8 can run.
+"""
+
+from __future__ import annotations
 
 
 class GridproofError(Exception):
@@ -73,6 +78,6 @@ def excerpt(value: object, width: int = 40) -> str:
         return f"a number of more than {width} digits"  # repr() raises on very long integers
     if isinstance(value, str):
         return repr(value[:width]) + ("…" if len(value) > width else "")
-    if value is None or isinstance(value, int | float):
+    if value is None or isinstance(value, (int, float)):
         return repr(value)
     return f"a {type(value).__name__}"

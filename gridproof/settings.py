@@ -25,6 +25,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from gridproof import redaction, redis_url
 from gridproof.errors import InvalidInput
+from gridproof.reading.text import decode
 from gridproof.space import MAX_CELLS
 
 log = logging.getLogger(__name__)
@@ -239,7 +240,7 @@ def _secrets_from_files() -> dict[str, Any]:
 def _read_secret(variable: str, path: Path) -> str:
     # The path is not quoted, in case the secret itself was put in its place.
     try:
-        secret = path.expanduser().read_text(encoding="utf-8-sig").strip()
+        secret = decode(path.expanduser().read_bytes(), errors="strict").strip()
     except OSError as error:
         raise InvalidInput(f"Cannot read the file in {variable}: {error.strerror}.") from None
     except UnicodeError:

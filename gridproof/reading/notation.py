@@ -5,7 +5,11 @@
     gap    = white space, with at most one comma or semicolon in it
 
 Brackets may be round, square or curly. An empty answer must have them: blank text is malformed.
+
+Contest packages carry a copy of this file, so it keeps to what Python 3.8 can run.
 """
+
+from __future__ import annotations
 
 import re
 from collections.abc import Iterable
@@ -18,18 +22,18 @@ _MAX_DIGITS = 100
 _CLOSERS = {"{": "}", "[": "]", "(": ")"}
 
 _WORD = r"[^\s,;{}\[\]()]"
-_GAP = r"\s*+[,;]?+\s*+"
-_ITEM = rf"[+-]?+[0-9]{{1,{_MAX_DIGITS}}}+(?!{_WORD}){_GAP}"
-_PAIR = "|".join(rf"\{start}\s*+{_ITEM}{_ITEM}\{end}" for start, end in _CLOSERS.items())
+_GAP = r"\s*(?:[,;]\s*)?"
+_ITEM = rf"[+-]?[0-9]{{1,{_MAX_DIGITS}}}(?!{_WORD}){_GAP}"
+_PAIR = "|".join(rf"\{start}\s*{_ITEM}{_ITEM}\{end}" for start, end in _CLOSERS.items())
 
-_LABEL = re.compile(r"[\s\ufeff]*+(?:returns?\s*+:\s*+)?", re.IGNORECASE)
+_LABEL = re.compile(r"\s*(?:returns?\s*:\s*)?", re.IGNORECASE)
 _INTEGER = re.compile(_ITEM)
 _BARE_PAIRS = re.compile(rf"(?:{_PAIR}){_GAP}[{{\[(]")
 # Runs are matched and converted in C. Bounding them bounds the memory for both.
 _INTEGERS = re.compile(rf"(?:{_ITEM}){{1,2000}}")
 _PAIRS = re.compile(rf"(?:(?:{_PAIR}){_GAP}){{1,1000}}")
-_SPACE = re.compile(r"\s*+")
-_END = re.compile(r"[;,]?+\s*+\Z")
+_SPACE = re.compile(r"\s*")
+_END = re.compile(r"[;,]?\s*\Z")
 _TOKEN = re.compile(rf"{_WORD}{{1,{2 * _MAX_DIGITS}}}|.")
 _PUNCTUATION_TO_SPACE = str.maketrans(dict.fromkeys(",;{}[]()", " "))
 # Three times as fast as `int`, and a long answer shares these objects instead of making millions.
@@ -152,6 +156,8 @@ class _Reader:
             return self.error(f"this {token!r} does not match an opening bracket")
         if "\0" in token:
             return self.error("found a NUL byte", self.position + token.index("\0"))
+        if "\ufffd" in token:
+            return self.error("this is not UTF-8 text", self.position + token.index("\ufffd"))
         if _INTEGER.match(token):
             return self.error(f"expected another pair in brackets, not {excerpt(token)}")
         if re.fullmatch("[+-]?[0-9]+", token):

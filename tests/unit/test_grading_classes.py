@@ -110,13 +110,13 @@ def test_another_encoding_must_be_named():
     content = halves("name", "甲1", "臭1").encode("shift_jis")
     with pytest.raises(InvalidInput, match="`--encoding`"):
         grade(content, required=BOTH)
-    with pytest.raises(InvalidInput, match="Line 2 is not in utf-8"):
+    with pytest.raises(InvalidInput, match="cannot be decoded"):
         grade(content, encoding="utf-8")
     grades, _ = grade(content, required=BOTH, encoding="shift_jis")
     assert [(s.name, s.missing) for s in grades.students] == [("甲1", 1), ("臭1", 1)]
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 def test_an_accent_far_into_a_file_is_read(encoding):
     rows = f"Li,1,1,{'x' * 10**5},0\n" * 6 + f"Zoë,1,1,{'a café; ' * 50_000},0\n"
     grades, _ = grade(("name,R,C,note,answer\n" + rows).encode(encoding))

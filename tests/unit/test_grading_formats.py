@@ -23,7 +23,7 @@ GOOD = '{"R":1,"C":1,"answer":[0]}'
 
 SAME_AS_CLEAN = {
     "clean": CLEAN,
-    **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-be", "cp1252")},
+    **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16")},
     "crlf": CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),
     "no final newline": CLEAN.strip(),
@@ -156,7 +156,6 @@ def test_a_list_that_is_cut_between_rows_does_not_pass():
         (b"PK\x03\x04\x14\0", "not an xlsx"),
         (b"PAR1\x15\0", "Parquet"),
         (bytes(range(256)), "cannot be decoded"),
-        (b"name,R,C,answer\nZo\xeb,1,1,0\n\xef\xbb\xbfname,R,C,answer\n", "mixes UTF-8 and"),
     ],
 )
 def test_an_unreadable_file_is_refused_with_the_cause(content, cause):

@@ -31,7 +31,7 @@ integers = st.integers(-(10**30), 10**30)
         "0\t1\r\n0\t2\r\n",
         "0,1\n0,2",
         "0,1;0,2",
-        "\ufeff0\u00a01 -0 +02",
+        "0\u00a01 -0 +02",
     ],
 )
 def test_notations_agree(text):
@@ -44,7 +44,7 @@ def test_empty_brackets_are_the_empty_answer(text):
 
 
 @pytest.mark.parametrize("counted", [False, True])
-@pytest.mark.parametrize("text", ["", " \r\n", "\ufeff", "Returns:"])
+@pytest.mark.parametrize("text", ["", " \r\n", "Returns:"])
 def test_blank_text_is_not_the_empty_answer(text, counted):
     with pytest.raises(MalformedAnswer, match="blank"):
         parse_answer(text, counted=counted)
@@ -117,11 +117,18 @@ def test_long_white_space_causes_no_backtracking(start):
 
 
 @pytest.mark.parametrize(
-    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+    ("mark", "encoding"),
+    [("", "utf-8"), ("\ufeff", "utf-8"), ("\ufeff", "utf-16-le"), ("\ufeff", "utf-16-be")],
 )
-def test_encodings_agree(encoding):
+def test_encodings_agree(mark, encoding):
     text = "Returns: {0,\u00a01, 2, 3, 4, 5 }\r\n"
-    assert decode(text.encode(encoding)) == text
+    assert decode((mark + text).encode(encoding)) == text
+
+
+def test_a_byte_that_is_not_utf_8_spoils_only_itself():
+    assert decode("int x; // café".encode("cp1252")) == "int x; // caf\ufffd"
+    with pytest.raises(MalformedAnswer, match="Character 3 of the answer: this is not UTF-8"):
+        parse_answer(decode("0 –1".encode("cp1252")))
 
 
 @pytest.mark.parametrize("data", [b"0\0\0\0", b"0 1 2\0 3 4 5 6 7 8 9\n", b"\0" * 8])
