@@ -5,7 +5,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks import (
-    against_release,
     commands,
     exports,
     grading,
@@ -36,7 +35,6 @@ BENCHMARKS = {
     "export-readers": exports.slow_readers,
     "grading": grading.grading,
     "limits": limits.requests,
-    "release": against_release.first_minutes,
     "plain": plain_design.sampled,
 }
 
