@@ -11,7 +11,7 @@ import psutil
 from tenacity import retry, retry_if_exception_type, stop_after_delay, wait_fixed
 
 from db.errors import StoreUnavailable
-from gridproof.puzzles import jit
+from gridproof.engine import kernels
 from tests.support.relay import Relay
 from tests.support.servers import PgBouncer, Postgres, Redis, via
 from tests.support.stack import Process, Stack
@@ -72,8 +72,8 @@ class Target:
         self._other_supervisor: Process | None = None
         self._api_is_pooled = False
 
-        if jit.CACHE:
-            shutil.copytree(jit.CACHE, self.kernels)
+        if kernels.CACHE:
+            shutil.copytree(kernels.CACHE, self.kernels)
         stack.extra_env["NUMBA_CACHE_DIR"] = str(self.kernels)
         stack.patch(_PATCH)
         stack.extra_env["PYTHONDONTWRITEBYTECODE"] = ""  # a restart must not compile the sources

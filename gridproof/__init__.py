@@ -1,11 +1,11 @@
-"""Solve and check grid puzzles, here or through a gridproof server."""
+"""Solve and check puzzles, here or through a gridproof server."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 from gridproof.errors import ApiError, GridproofError
 from gridproof.local import check, solve
-from gridproof.puzzle import Impossible, Puzzle
+from gridproof.puzzle import Impossible, Layout, Puzzle
 from gridproof.verdict import Verdict
 
 __version__ = "1.1.0"
@@ -18,6 +18,7 @@ __all__ = [
     "Impossible",
     "Job",
     "JudgeJobReport",
+    "Layout",
     "Puzzle",
     "Report",
     "Result",

@@ -9,13 +9,13 @@ from gridproof.puzzle import Puzzle
 from gridproof.puzzles import click_on_all, collect_all_coins, lilypads
 
 if TYPE_CHECKING:
-    from gridproof.plugins.proxy import Plugin
+    from gridproof.plugins.plugin import Plugin
     from gridproof.plugins.sources import PluginSource
 
 BUILTIN = {p.id: p for p in (collect_all_coins.PUZZLE, click_on_all.PUZZLE, lilypads.PUZZLE)}
 
 # Most runs need no plug-in, so these are imported on first use.
-_SOURCES, _PLUGINS = "gridproof.plugins.sources", "gridproof.plugins.proxy"
+_SOURCES, _PLUGINS = "gridproof.plugins.sources", "gridproof.plugins.plugin"
 
 
 def ids() -> list[str]:

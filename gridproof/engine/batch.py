@@ -1,4 +1,4 @@
-"""Many results of one grid size, as arrays."""
+"""The results of a run of instances, as arrays."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
@@ -9,7 +9,7 @@ import numpy as np
 import xxhash
 from numpy.typing import ArrayLike, NDArray
 
-from gridproof.puzzle import Impossible
+from gridproof.puzzle import Answer, Impossible
 
 Indices: TypeAlias = NDArray[np.int64]
 Numbers: TypeAlias = NDArray[np.integer[Any]]
@@ -32,7 +32,8 @@ class Batch:
     Strand `s` is `numbers[offsets[s]:offsets[s + 1]]`, and answer `i` has the strands
     `picks[:, i]`. Answers may share a strand, which is then held and stored once.
 
-    An instance claimed impossible has empty strands and an entry in `claims`.
+    An instance claimed impossible has empty strands and an entry in `claims`. An answer that is
+    text is one strand: its UTF-8 bytes and a line end, so that an empty text is still an answer.
     """
 
     numbers: Numbers
@@ -53,15 +54,15 @@ class Batch:
         return cls.sharing(answers.reshape(-1, moves), _unshared(count, width))
 
     @classmethod
-    def of(cls, results: Sequence[Sequence[int] | Impossible], width: int) -> Self:
+    def of(cls, results: Sequence[Sequence[int] | str | Impossible], width: int) -> Self:
         """Pack flat answers of `width` numbers a move. Numbers past 64 bits raise OverflowError."""
-        answers = [() if isinstance(result, Impossible) else result for result in results]
-        strands = [np.array(answer[n::width], np.int64) for answer in answers for n in range(width)]
+        answers = map(_flat, results)
+        strands = [answer[n::width] for answer in answers for n in range(width)]
         numbers = np.concatenate(strands)
         return cls(
             numbers.astype(narrowest(numbers.min(initial=0), numbers.max(initial=0))),
             offsets=np.cumsum([0, *map(len, strands)]),
-            picks=_unshared(len(answers), width),
+            picks=_unshared(len(results), width),
             claims={i: claim for i, claim in enumerate(results) if isinstance(claim, Impossible)},
         )
 
@@ -87,8 +88,11 @@ class Batch:
         ends = self.offsets
         return interleaved([self.numbers[ends[s] : ends[s + 1]] for s in self.picks[:, i].tolist()])
 
-    def result(self, i: int) -> list[int] | Impossible:
-        return self.claims[i] if i in self.claims else self.answer(i).tolist()
+    def result(self, i: int, text: bool = False) -> Answer | Impossible:
+        """`text` says whether the puzzle's answers are text."""
+        if i in self.claims or not self.holds(i):
+            return self.claims.get(i, Impossible())
+        return as_text(self.answer(i)) if text else self.answer(i).tolist()
 
     def holds(self, i: int) -> bool:
         """Whether there is an answer or a claim at this position."""
@@ -130,6 +134,17 @@ def interleaved(strands: Sequence[Numbers]) -> Numbers:
     for n, strand in enumerate(strands):
         flat[n :: len(strands)] = strand
     return flat
+
+
+def as_text(strand: Numbers) -> str:
+    """The text that a strand holds. One from before a plug-in was edited may hold anything."""
+    return strand[:-1].astype(np.uint8).tobytes().decode(errors="replace")
+
+
+def _flat(result: Sequence[int] | str | Impossible) -> Numbers:
+    if isinstance(result, str):
+        return np.frombuffer(f"{result}\n".encode(), np.uint8)
+    return np.array(() if isinstance(result, Impossible) else result, np.int64)
 
 
 def _unshared(count: int, width: int) -> Picks:

@@ -1,25 +1,27 @@
-"""Judge one answer, or one claim of impossibility, with a puzzle's plain validator."""
+"""The verdict on one answer, or one claim of impossibility, by a puzzle's plain validator."""
 
+import math
 import operator
-import sys
-from collections.abc import Iterable, Mapping, Sized
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
-from importlib import import_module
 from itertools import chain, islice
 from typing import Any
 
+from gridproof.engine.builtin import BuiltinPuzzle
 from gridproof.errors import MalformedAnswer, PluginError, VerificationFailed, excerpt
-from gridproof.puzzle import Impossible, Puzzle
+from gridproof.puzzle import Answer, Impossible, Puzzle
 from gridproof.reading import notation, text
-from gridproof.space import MAX_CELLS, Params, Run, describe, position_of, size_of
-from gridproof.verdict import UNPROVEN, Verdict, with_first_illegal
+from gridproof.space import MAX_CELLS, Params
+from gridproof.verdict import ASSERTED, UNPROVEN, Verdict, against_own_score, with_first_illegal
 
 REPLAYABLE_NUMBERS = 20_000
 
 _EXACT_IN_JSON = 2**53  # JavaScript rounds larger integers
 _SMALL_GRID_CELLS = 2500
+#: A class's file has the same instances again for each student, so recent ones are remembered.
+_REMEMBERED = 4096
 
 
 def max_answer_bytes(max_cells: int) -> int:
@@ -52,51 +54,117 @@ def replayable(
     return numbers if fits else None
 
 
-def check_answer(puzzle: Puzzle, params: Params, answer: object, counted: bool = False) -> Verdict:
-    """Judge someone's answer, in any form that `read_answer` takes."""
+def as_answer(puzzle: Puzzle, given: object, counted: bool = False) -> Answer | Impossible:
+    """Read what someone gave as this puzzle's kind of answer. Raises MalformedAnswer."""
+    if isinstance(given, Impossible) or (puzzle.text and given is None):
+        return Impossible()
+    if isinstance(given, bytes):
+        given = text.decode(given)
+    if isinstance(given, str) and given.strip() == puzzle.impossible_word:
+        return Impossible()
+    if not puzzle.text:
+        return read_answer(given, counted) or Impossible()
+    if not isinstance(given, str):
+        raise MalformedAnswer(f"An answer to {puzzle.id} is text, not {excerpt(given)}.")
+    return tidy(given)
+
+
+def tidy(answer: str) -> str:
+    """A validator sees text as it would come out of a file, whoever wrote it and on what system."""
+    return answer.replace("\r\n", "\n").strip()
+
+
+def check_answer(puzzle: Puzzle, params: Params, given: object, counted: bool = False) -> Verdict:
+    """The verdict on someone's answer, in any form that `as_answer` takes."""
     try:
-        numbers = read_answer(answer, counted)
+        answer = as_answer(puzzle, given, counted)
     except MalformedAnswer as error:
-        return Verdict.reject("malformed", str(error))
-    if not numbers:
-        return _check_empty(puzzle, **params)
-    verdict = puzzle.validate(numbers, **params)
-    if verdict.valid and _calls_impossible(puzzle, **params):
-        message = (
-            f"THE PUZZLE IS WRONG: this answer is valid, but {puzzle.id} calls "
-            f"{describe(params)} impossible. Its solver or its validator has a bug."
-        )
-        return replace(verdict, message=message, refutes=True)
-    if verdict.code == "wrong_length" and not puzzle._finds_first_illegal:
-        return _with_tour_completed(puzzle, params, numbers, verdict)
+        return Verdict.reject(error.code, str(error))
+    if isinstance(answer, Impossible):
+        return _check_claim(puzzle, **params)
+    verdict = puzzle.apply(_validate, params, answer)
+    if verdict.valid:
+        return _against_own_result(puzzle, params, verdict)
+    is_searched = isinstance(puzzle, BuiltinPuzzle)  # These find the first illegal move anyway.
+    if verdict.code == "wrong_length" and isinstance(answer, list) and not is_searched:
+        return _with_tour_completed(puzzle, params, answer, verdict)
     return verdict
 
 
-def check_result(puzzle: Puzzle, params: Params, result: list[int] | Impossible) -> Verdict:
-    """Judge what the puzzle's own solver returned."""
+def check_answers(
+    puzzle: Puzzle, cases: Sequence[Params], answers: Sequence[object], counted: bool = False
+) -> list[Verdict]:
+    """The same for many answers, with one round trip to a plug-in's process."""
+    try:
+        return puzzle.apply(_check_each, cases, answers, counted)
+    except PluginError:  # A solver that dies on one instance need not cost the others' verdicts.
+        return _check_each(puzzle, cases, answers, counted)
+
+
+def check_result(puzzle: Puzzle, params: Params, result: Answer | Impossible) -> Verdict:
+    """The verdict on what the puzzle's own solver returned, before any complete search."""
     if not isinstance(result, Impossible):
-        return puzzle.validate(result, **params)
-    if result.certificate is None or puzzle.check_certificate is None:
+        return puzzle.apply(_validate, params, result)
+    proof = proof_of(puzzle, result, None)
+    if proof is None:
         message = "The solver says that no answer exists, but there is no proof to check."
         return Verdict.reject(UNPROVEN, message)
+    if proof == ASSERTED:
+        return _proven(proof, "The puzzle asserts this without a proof.", result.explanation)
+    assert puzzle.check_certificate
     if not puzzle.check_certificate(result.certificate, **params):
-        message = "The solver's certificate does not prove that this grid is impossible."
+        message = "The solver's certificate does not prove that this instance is impossible."
         return Verdict.reject("bad_certificate", message)
-    return Verdict.accept(f"No answer exists. {result.explanation}".strip())
+    return _proven(proof, result.explanation)
 
 
-def verified_result(puzzle: Puzzle, params: Params) -> tuple[list[int] | Impossible, Verdict]:
-    """Solve an instance, and raise unless the result is right or merely unproven."""
+def proof_of(puzzle: Puzzle, claim: Impossible, solutions: int | None) -> str | None:
+    """What a claim rests on, if anything. `solutions` is what a complete search counted."""
+    if claim.certificate is not None and puzzle.check_certificate is not None:
+        return "certificate"
+    if solutions == 0:
+        return "search"
+    return ASSERTED if puzzle.trust_impossible else None
+
+
+def solve(puzzle: Puzzle, params: Params) -> Answer | Impossible:
+    """The solver's result, which is not verified yet."""
     solved = puzzle.solve(**params)
-    result = solved if isinstance(solved, Impossible) else list(solved)
+    if isinstance(solved, Impossible):
+        return solved
+    return tidy(solved) if isinstance(solved, str) else list(solved) or Impossible()
+
+
+def verified_result(puzzle: Puzzle, params: Params) -> tuple[Answer | Impossible, Verdict]:
+    """Solve an instance, and raise unless the result is right or merely unproven."""
+    result = solve(puzzle, params)
     verdict = check_result(puzzle, params, result)
     if isinstance(result, Impossible) and puzzle.search is not None:
         verdict = _after_search(puzzle.search(**params), verdict)
     if not verdict.valid and verdict.code != UNPROVEN:
-        raise VerificationFailed(
-            f"The {puzzle.id} solver is wrong on {describe(params)}. {verdict.message}"
-        )
+        raise _wrong_solver(puzzle, params, verdict)
     return result, verdict
+
+
+def _check_each(
+    puzzle: Puzzle, cases: Sequence[Params], answers: Sequence[object], counted: bool
+) -> list[Verdict]:
+    return [check_answer(puzzle, *pair, counted) for pair in zip(cases, answers, strict=True)]
+
+
+def _validate(puzzle: Puzzle, params: Params, answer: Answer) -> Verdict:
+    try:
+        return puzzle.validate(answer, **params)
+    except ValueError as error:
+        if not puzzle.text:
+            raise
+        # A validator of text has to parse it, and this is how parsing fails.
+        message = f"The answer cannot be read: {str(error)[:200]}"
+        return Verdict.reject(MalformedAnswer.code, message)
+
+
+def _proven(proof: str, *sentences: str) -> Verdict:
+    return replace(Verdict.accept(" ".join(("No answer exists.", *sentences)).strip()), proof=proof)
 
 
 def _after_search(count: int | None, verdict: Verdict) -> Verdict:
@@ -104,42 +172,58 @@ def _after_search(count: int | None, verdict: Verdict) -> Verdict:
     if count:
         message = f"A complete search counts {count:,} answers, but the solver says none exists."
         return Verdict.reject("search_disagrees", message)
-    if count == 0 and verdict.code == UNPROVEN:
-        return Verdict.accept("No answer exists. A complete search finds none.")
+    if count == 0 and (verdict.code == UNPROVEN or verdict.proof == ASSERTED):
+        return _proven("search", "A complete search finds none.")
     return verdict
 
 
-@lru_cache(maxsize=4096)  # a class's file has the same instances again for each student
+def _against_own_result(puzzle: Puzzle, params: Params, verdict: Verdict) -> Verdict:
+    """A valid answer stays accepted even where it shows the puzzle to be wrong."""
+    if puzzle.objective and (own := _own_score(puzzle, **params)) is not None:
+        return against_own_score(verdict, own, puzzle.objective)
+    if puzzle.objective or _calls_impossible(puzzle, **params):
+        message = (
+            f"THE PUZZLE IS WRONG: this answer is valid, but {puzzle.id} calls "
+            f"{puzzle.space.describe(params)} impossible. Its solver or its validator has a bug."
+        )
+        return replace(verdict, message=message, refutes=True)
+    return verdict
+
+
+@lru_cache(_REMEMBERED)
 def _calls_impossible(puzzle: Puzzle, /, **params: int) -> bool:
-    return puzzle._calls_impossible(params)
+    return puzzle.calls_impossible(params)
 
 
-@lru_cache(maxsize=4096)
-def _check_empty(puzzle: Puzzle, /, **params: int) -> Verdict:
-    """Either way the verdict rests on evidence: a checked proof, or a replayed answer."""
-    if not _kernel_finds_answer(puzzle, params):
+@lru_cache(_REMEMBERED)
+def _own_score(puzzle: Puzzle, /, **params: int) -> float | None:
+    """None if the solver calls the instance impossible. A solver that fails is an error here."""
+    result = solve(puzzle, params)
+    if isinstance(result, Impossible):
+        return None
+    if not (verdict := check_result(puzzle, params, result)).valid:
+        raise _wrong_solver(puzzle, params, verdict)
+    return verdict.score
+
+
+@lru_cache(_REMEMBERED)
+def _check_claim(puzzle: Puzzle, /, **params: int) -> Verdict:
+    """The verdict rests on the puzzle's proof, or on its own answer, replayed.
+
+    A built-in construction is proved for all sizes, so a large answer need not be built to know.
+    """
+    if not isinstance(puzzle, BuiltinPuzzle) or puzzle.calls_impossible(params):
         result, verdict = verified_result(puzzle, params)
         if isinstance(result, Impossible):
             return verdict
-    message = f"An empty answer claims that none exists, but {describe(params)} can be solved."
+    claim = "The answer" if puzzle.impossible_word else "An empty answer"
+    message = f"{claim} claims that none exists, but {puzzle.space.describe(params)} can be solved."
     return Verdict.reject("solution_exists", message)
 
 
-def _kernel_finds_answer(puzzle: Puzzle, params: Params) -> bool:
-    """Solve and replay a large instance with compiled code, a hundred times as fast as without.
-
-    Only a process that already has Numba does, since loading it takes a second and 100 MB.
-    """
-    R, C, number = position_of(puzzle, params)
-    if R * C <= _SMALL_GRID_CELLS or "numba" not in sys.modules:
-        return False
-    engine = import_module("gridproof.engine.sweeping").engine_for(puzzle)
-    if not engine.is_compiled or puzzle._calls_impossible(params):
-        return False
-    engine.warm_up(lambda _: None)
-    run = Run(R, C, number, number + 1)
-    batch = engine.solve(run)
-    return not batch.claims and not engine.replay(run, batch)
+def _wrong_solver(puzzle: Puzzle, params: Params, verdict: Verdict) -> VerificationFailed:
+    instance = puzzle.space.describe(params)
+    return VerificationFailed(f"The {puzzle.id} solver is wrong on {instance}. {verdict.message}")
 
 
 def _with_tour_completed(
@@ -150,14 +234,15 @@ def _with_tour_completed(
     Cut the tour to length, or fill it up with unvisited cells. A move that is then rejected counts
     if it was among those given.
     """
-    (R, C), width = size_of(params), puzzle.numbers_per_move
-    if puzzle.picture != "tour" or R * C > _SMALL_GRID_CELLS:
+    size, width = puzzle.space.size(params), puzzle.numbers_per_move
+    if puzzle.picture != "tour" or size is None or math.prod(size) > _SMALL_GRID_CELLS:
         return verdict
+    R, C = size
     count = min(len(numbers) // width, R * C)
     given = [tuple(numbers[n * width : (n + 1) * width]) for n in range(count)]
     grid, visited = (divmod(n, C) if width == 2 else (n,) for n in range(R * C)), set(given)
     moves = islice(chain(given, (cell for cell in grid if cell not in visited)), R * C)
-    with suppress(PluginError):
+    with suppress(Exception):  # The answer is rejected already, and this only adds a detail.
         replayed = puzzle.validate(list(chain.from_iterable(moves)), **params)
         if replayed.step is not None and replayed.step < count:
             return with_first_illegal(verdict, replayed)

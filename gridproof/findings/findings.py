@@ -12,7 +12,7 @@ from pydantic import PlainSerializer, PlainValidator, TypeAdapter
 
 from gridproof.findings.reports import Failure
 from gridproof.puzzle import Puzzle
-from gridproof.space import Params, smallest_first
+from gridproof.space import Params
 from gridproof.verdict import UNPROVEN, Verdict
 
 #: How many failures, or examples of anything else, are listed. The counts cover all of them.
@@ -33,7 +33,7 @@ Entry = TypeVar("Entry")
 
 def rank_of(puzzle: Puzzle, params: Params | None) -> Rank:
     """Small instances come first, and entries that have no instance come last."""
-    return (1,) if params is None else (0, *smallest_first(params))
+    return (1,) if params is None else (0, *puzzle.space.rank(params))
 
 
 @dataclass

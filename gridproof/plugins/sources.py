@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 ENTRY_POINT_GROUP = "gridproof.puzzles"
+#: The name under which a one-file plug-in is imported, whatever its file is called.
+MODULE = "gridproof_plugin"
 
 _DEFINITION = re.compile(rb"\bPUZZLE\s*(?::[^=\n]*)?=")
 _ID = re.compile(rb"""^[^#\n]*?\b(?:id|\w*ID)\s*=\s*["']([a-z][a-z0-9-]*)["']""", re.MULTILINE)

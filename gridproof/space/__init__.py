@@ -1,33 +1,43 @@
-"""Which instances of a puzzle exist, in which order, and how work on them is shared out.
+"""Which instances a puzzle has, how they are ordered, and how work on them is shared out.
 
-An instance is a dict of parameters. The first ones give the size of its grid: `R` and `C`, or `N`
-for a square. Any others, such as a start cell, each run through a range that depends on the size.
-The instances of one size are numbered from 0, with the last parameter changing fastest.
+A puzzle owns its `Space`, which is a `Grid` or a few `Integers`. All other code asks the space, and
+knows no parameter by name.
 """
 
-from gridproof.space.domain import Bounds, Domain, parse_range
-from gridproof.space.instances import (
-    Params,
-    Position,
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from gridproof.space.base import MAX_CELLS, Extent, Params, Space
+from gridproof.space.grid import Grid
+from gridproof.space.integers import Integers
+from gridproof.space.legacy import (
+    check_params,
     describe,
     further_ranges,
     instance_at,
     instance_count,
+    parse_params,
     position_of,
     size_of,
     smallest_first,
 )
-from gridproof.space.parameters import MAX_CELLS, check_params, parse_params
-from gridproof.space.runs import Portion, Run, cut
+from gridproof.space.runs import Group, Portion, Position, Run, cut
+from gridproof.space.values import Bounds, Where, parse_range
 
 __all__ = [
     "MAX_CELLS",
     "Bounds",
     "Domain",
+    "Extent",
+    "Grid",
+    "Group",
+    "Integers",
     "Params",
     "Portion",
     "Position",
     "Run",
+    "Space",
+    "Where",
     "check_params",
     "cut",
     "describe",
@@ -40,3 +50,12 @@ __all__ = [
     "size_of",
     "smallest_first",
 ]
+
+if TYPE_CHECKING:
+    from gridproof.domain import Domain
+else:
+
+    def __getattr__(name):  # SCAFFOLDING: import Domain from gridproof.domain.
+        if name != "Domain":
+            raise AttributeError(name)
+        return import_module("gridproof.domain").Domain

@@ -1,19 +1,62 @@
 """Runs of instances, and the one planner that cuts them into portions of about equal cost."""
 
-from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple, Self, TypeAlias
 
-from gridproof.puzzle import Puzzle
-from gridproof.space.instances import Params, instance_at
+#: The instances of a space fall into groups, such as the sizes of a grid.
+Group: TypeAlias = tuple[int, ...]
 
 
-class Run(NamedTuple):
-    """The instances of one grid size that are numbered `start` to `stop - 1`."""
+class _Flat(tuple[int, ...]):
+    """SCAFFOLDING: Position and Run become NamedTuples once no caller takes them for (R, C, …)."""
 
-    R: int
-    C: int
-    start: int
-    stop: int
+    def __new__(cls, *parts: Any) -> Self:
+        return super().__new__(cls, (*parts[0], *parts[1:]) if type(parts[0]) is tuple else parts)
+
+    def __getnewargs__(self) -> tuple[int, ...]:
+        return tuple(self)
+
+    R = property(lambda self: self[0])
+    C = property(lambda self: self[1])
+    cells = property(lambda self: self[0] * self[1])
+
+
+class Position(_Flat):
+    """An instance's group, and its number within that group."""
+
+    @property
+    def group(self) -> Group:
+        return self[:-1]
+
+    @property
+    def number(self) -> int:
+        return self[-1]
+
+
+class Run(_Flat):
+    """The instances of one group that are numbered `start` to `stop - 1`."""
+
+    @property
+    def group(self) -> Group:
+        return self[:-2]
+
+    @property
+    def start(self) -> int:
+        return self[-2]
+
+    @property
+    def stop(self) -> int:
+        return self[-1]
+
+    def _replace(self, **fields: Any) -> "Run":
+        return Run(self.group, fields.get("start", self.start), fields.get("stop", self.stop))
+
+    def cases(self, puzzle: Any) -> Iterator[dict[str, int]]:
+        return iter(puzzle.space.instances(self))
+
+    @classmethod
+    def single(cls, position: Position) -> Self:
+        return cls(position.group, position.number, position.number + 1)
 
     @property
     def numbers(self) -> range:
@@ -23,12 +66,23 @@ class Run(NamedTuple):
     def instances(self) -> int:
         return self.stop - self.start
 
-    @property
-    def cells(self) -> int:
-        return self.R * self.C
+    def to_json(self) -> list[int]:
+        return [*self.group, self.start, self.stop]
 
-    def cases(self, puzzle: Puzzle) -> Iterator[Params]:
-        return (instance_at(puzzle, self.R, self.C, number) for number in self.numbers)
+    @classmethod
+    def from_json(cls, stored: Sequence[int]) -> Self:
+        return cls(tuple(stored[:-2]), stored[-2], stored[-1])
+
+
+def coalesced(runs: Iterable[Run]) -> list[Run]:
+    """Join each run to the one before it, if it goes on where that one stops."""
+    joined: list[Run] = []
+    for run in runs:
+        if joined and (joined[-1].group, joined[-1].stop) == (run.group, run.start):
+            joined[-1] = joined[-1]._replace(stop=run.stop)
+        else:
+            joined.append(run)
+    return joined
 
 
 class Portion(NamedTuple):
@@ -71,7 +125,7 @@ def cut(
         while start < run.stop:
             room = budget(remaining) - cost
             count = min(run.stop - start, step * max(1, -(-room // (step * each))))
-            taken.append(Run(run.R, run.C, start, start + count))
+            taken.append(Run(run.group, start, start + count))
             start, instances, cost = start + count, instances + count, cost + count * each
             if count * each >= room:
                 yield Portion(taken, instances, cost)

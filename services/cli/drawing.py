@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from gridproof.puzzle import Puzzle
-from gridproof.space import Params, size_of
+from gridproof.space import Params
 
 _MAX_SIDE = 50
 
@@ -13,9 +13,10 @@ def draw(puzzle: Puzzle, params: Params, answer: Sequence[int], illegal: int | N
 
     Of a large grid, only the part around the illegal move or the first move is drawn.
     """
-    if puzzle.picture == "none":
+    size = puzzle.space.size(params)
+    if puzzle.picture == "none" or size is None:
         return f"(answers to {puzzle.id} have no picture)"
-    R, C = size_of(params)
+    R, C = size
     if puzzle.picture == "values":
         moves = [divmod(n, C) for n in range(len(answer))]
     elif puzzle.numbers_per_move == 1:

@@ -1,6 +1,6 @@
 """Arguments and options that several commands share."""
 
-from typing import Annotated, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
 import typer
 
@@ -8,7 +8,11 @@ from gridproof import registry
 from gridproof.errors import InvalidInput
 from gridproof.puzzle import Puzzle
 from gridproof.schemas.labels import parse_labels
-from gridproof.space import Bounds, Params, parse_params, parse_range
+from gridproof.space import Params, parse_range
+from gridproof.space.values import parse_where
+
+if TYPE_CHECKING:
+    from gridproof.schemas.selection import Selection
 
 
 def _complete_puzzle(incomplete: str) -> list[str]:
@@ -28,14 +32,32 @@ PuzzleNames: TypeAlias = Annotated[
     typer.Argument(metavar="[PUZZLE]...", show_default=False, autocompletion=_complete_puzzle),
 ]
 Numbers: TypeAlias = Annotated[
-    list[str] | None, typer.Argument(metavar="R C [r0 c0]", show_default=False)
+    list[str] | None,
+    typer.Argument(
+        metavar="PARAMETERS...", help="The instance, such as 3 3 1 2.", show_default=False
+    ),
 ]
 JobId: TypeAlias = Annotated[str, typer.Argument(metavar="JOB", help="A job's id.")]
 Rows: TypeAlias = Annotated[
-    str | None, typer.Option("--rows", metavar="RANGE", help="Values of R, such as 7 or 1-50.")
+    str | None, typer.Option("--rows", metavar="RANGE", help="A grid's rows, such as 7 or 1-50.")
 ]
 Cols: TypeAlias = Annotated[
-    str | None, typer.Option("--cols", metavar="RANGE", help="Values of C, such as 7 or 1-50.")
+    str | None, typer.Option("--cols", metavar="RANGE", help="A grid's columns, such as 7 or 1-50.")
+]
+Where: TypeAlias = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--where",
+        metavar="NAME=RANGE",
+        help="A parameter's values, such as N=7, N=2-6 or N=-9..9. May be repeated.",
+    ),
+]
+Sample: TypeAlias = Annotated[
+    int | None,
+    typer.Option("--sample", metavar="N", help="Cover a sample of at most so many instances."),
+]
+Seed: TypeAlias = Annotated[
+    int | None, typer.Option("--seed", metavar="S", help="Draw another sample.")
 ]
 Labels: TypeAlias = Annotated[
     list[str] | None,
@@ -46,17 +68,39 @@ Counted: TypeAlias = Annotated[
     bool, typer.Option("--counted", help="Each answer begins with how many numbers follow.")
 ]
 
-#: Lets a negative number reach `instance`, whose error names the parameter.
+#: Lets a negative number reach `instance` instead of being taken for an option.
 TAKES_NUMBERS = {"ignore_unknown_options": True}
 
 
-def bounds(rows: str | None, cols: str | None) -> Bounds:
-    found = Bounds()
+def bounds(rows: str | None, cols: str | None) -> Any:
+    """SCAFFOLDING: use `selection`."""
+    found = {}
     if rows is not None:
         found["R"] = parse_range("--rows", rows)
     if cols is not None:
         found["C"] = parse_range("--cols", cols)
     return found
+
+
+def selection(
+    rows: str | None,
+    cols: str | None,
+    where: list[str] | None,
+    sample: int | None = None,
+    seed: int | None = None,
+) -> "Selection":
+    # This is deferred, because `check` has no use for pydantic, which is slow to import.
+    from gridproof.domain import check_sample_size
+    from gridproof.schemas.selection import Selection
+
+    check_sample_size(sample)
+    return Selection(
+        R=None if rows is None else parse_range("--rows", rows),
+        C=None if cols is None else parse_range("--cols", cols),
+        where=parse_where(where or ()),
+        sample=sample,
+        seed=seed,
+    )
 
 
 def labels(texts: list[str] | None) -> dict[str, str]:
@@ -68,6 +112,4 @@ def instance(puzzle: Puzzle, numbers: list[str] | None, max_cells: int) -> Param
     for word in numbers:
         if word.startswith("--"):
             raise InvalidInput(f"No such option: {word}")
-    if len(numbers) > len(puzzle.parameters):
-        raise InvalidInput(f"Too many numbers. {puzzle.id} takes {', '.join(puzzle.parameters)}.")
-    return parse_params(puzzle, dict(zip(puzzle.parameters, numbers, strict=False)), max_cells)
+    return puzzle.space.parse_in_order(numbers, max_cells)

@@ -7,7 +7,7 @@ import numba
 import pytest
 
 SOURCE = """
-from gridproof.puzzles.jit import search_kernel
+from gridproof.engine.kernels import search_kernel
 
 @search_kernel
 def count(R, C):
@@ -26,7 +26,7 @@ CONSTANT = (0x12345678).to_bytes(4, "little")
     ],
 )
 def test_a_damaged_cache_is_compiled_again(tmp_path, monkeypatch, files, damage):
-    importlib.import_module("gridproof.puzzles.jit")
+    importlib.import_module("gridproof.engine.kernels")
     monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path / "cache"))
     (tmp_path / "sample.py").write_text(SOURCE)
 

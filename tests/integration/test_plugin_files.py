@@ -120,7 +120,7 @@ def test_ranges_do_not_wait_behind_a_slow_call(write, tmp_path):
 
 def test_ranges_that_are_not_ranges_are_refused_on_import(write):
     write(counting(more='parameters=("R", "C", "K"), ranges=lambda R, C: {"K": [1, 2]}'))
-    with pytest.raises(PluginError, match=r"ranges on 1×1: .* ascending range"):
+    with pytest.raises(PluginError, match=r"ranges on R=1, C=1: .* ascending range"):
         registry.get("counting")
 
 

@@ -40,3 +40,30 @@ def put_on_path(monkeypatch, folder, text):
 def lamps(monkeypatch):
     monkeypatch.setenv("GRIDPROOF_PUZZLE_PATH", str(LAMPS))
     return registry.get("lamps")
+
+
+#: A puzzle that is no grid: huge and negative parameters, text, an objective and asserted claims.
+TERMS = """
+from gridproof import Impossible, Layout, Puzzle, Verdict
+
+def solve(N, K):
+    if N % 2:
+        return Impossible()
+    whole, rest = divmod(abs(N), K)
+    return " ".join(str(term if N > 0 else -term) for term in [K] * whole + [rest] if term)
+
+def validate(answer, N, K):
+    terms = [int(word) for word in answer.split()]
+    if sum(terms) != N or any(term % 2 or abs(term) > K for term in terms):
+        return Verdict.reject("wrong_sum", "These are not even terms, up to K, whose sum is N.")
+    return Verdict.accept(score=len(terms))
+
+PUZZLE = Puzzle(
+    id="terms",
+    rules="Write N as a sum of as few even numbers as you can, each from -K to K.",
+    parameters={"N": range(-10**100, 10**100 + 1), "K": lambda N: range(2, max(abs(N), 8) + 1, 2)},
+    allowed=lambda N, K: abs(N) <= 20 * K,
+    text=True, objective="min", trust_impossible=True, solve=solve, validate=validate,
+    layout=Layout(cases=50, prefix="Case #{}:", impossible="NO"), samples=[(10, 4)],
+)
+"""

@@ -44,12 +44,15 @@ def test_domains_are_measured_without_being_walked():
     assert (part.instances, part.steps) == (5, sum(R * C for R, C in part.sizes()))
 
 
-@pytest.mark.parametrize(("text", "bounds"), [("7", (7, 7)), ("1-50", (1, 50)), (" 2..3", (2, 3))])
+@pytest.mark.parametrize(
+    ("text", "bounds"),
+    [("7", (7, 7)), ("1-50", (1, 50)), (" 2..3", (2, 3)), ("-9..9", (-9, 9)), ("-3--1", (-3, -1))],
+)
 def test_ranges_are_read(text, bounds):
     assert parse_range("--rows", text) == bounds
 
 
-@pytest.mark.parametrize("text", ["", "1-", "-3", "1,5", "a", "1-2-3"])
+@pytest.mark.parametrize("text", ["", "1-", "1,5", "a", "1-2-3"])
 def test_a_bad_range_is_named(text):
     with pytest.raises(ValueError, match="--rows must be"):
         parse_range("--rows", text)

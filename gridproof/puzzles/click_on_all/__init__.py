@@ -1,6 +1,6 @@
 """ClickOnAll, a Topcoder problem."""
 
-from gridproof.puzzles.builtin import BuiltinPuzzle, solve_with
+from gridproof.engine.builtin import BuiltinPuzzle, solve_with
 from gridproof.puzzles.click_on_all.validator import check_certificate, validate
 
 PUZZLE = BuiltinPuzzle(

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gridproof.engine.batch import Flags, Indices, Numbers, Picks
-from gridproof.puzzles.jit import helper, replay_kernel
+from gridproof.engine.kernels import helper, replay_kernel
 
 
 @helper

@@ -28,7 +28,7 @@ def _replay(answer: Sequence[int], R: int, C: int) -> Verdict:
             return Verdict.reject("adjacent_click", message, step)
         last = (r, c)
         clicked[r * C + c] = True
-    return Verdict.accept()
+    return Verdict.accept("Every move is legal.")
 
 
 def check_certificate(certificate: Mapping[str, Any], R: int, C: int) -> bool:

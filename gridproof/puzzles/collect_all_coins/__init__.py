@@ -1,6 +1,6 @@
 """CollectAllCoins, a Topcoder problem."""
 
-from gridproof.puzzles.builtin import BuiltinPuzzle, solve_with
+from gridproof.engine.builtin import BuiltinPuzzle, solve_with
 from gridproof.puzzles.collect_all_coins.validator import check_certificate, validate
 
 PUZZLE = BuiltinPuzzle(

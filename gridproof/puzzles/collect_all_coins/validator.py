@@ -30,7 +30,7 @@ def _replay(answer: Sequence[int], R: int, C: int) -> Verdict:
         taken[coin] = True
         for neighbour in _neighbours(coin, R, C):
             heads[neighbour] = not heads[neighbour]
-    return Verdict.accept()
+    return Verdict.accept("Every move is legal.")
 
 
 def check_certificate(certificate: Mapping[str, Any], R: int, C: int) -> bool:

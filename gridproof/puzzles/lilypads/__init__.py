@@ -1,8 +1,8 @@
 """Lilypads, a Topcoder problem."""
 
-from gridproof.puzzle import SIZE_AND_START
-from gridproof.puzzles.builtin import BuiltinPuzzle, solve_with
+from gridproof.engine.builtin import BuiltinPuzzle, solve_with
 from gridproof.puzzles.lilypads.validator import validate
+from gridproof.space.grid import SIZE_AND_START
 
 PUZZLE = BuiltinPuzzle(
     id="lilypads",

@@ -7,7 +7,7 @@ instead makes LLVM shuffle registers, at twice the cost.
 import numpy as np
 
 from gridproof.engine.batch import Flags, Indices, Numbers, Picks
-from gridproof.puzzles.jit import helper, replay_kernel
+from gridproof.engine.kernels import helper, replay_kernel
 
 _BITS = 62  # the longest side whose cells are bits of a signed 64-bit number
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gridproof.engine.batch import Indices
-from gridproof.puzzles.jit import helper, search_kernel
+from gridproof.engine.kernels import helper, search_kernel
 
 
 @helper

@@ -36,7 +36,7 @@ def _replay(answer: Sequence[int], R: int, C: int, r0: int, c0: int) -> Verdict:
             last_direction = direction
         here = (r, c)
         landed[r * C + c] = True
-    return Verdict.accept()
+    return Verdict.accept("Every move is legal.")
 
 
 def _direction(source: tuple[int, int], target: tuple[int, int]) -> str:

@@ -8,18 +8,16 @@ from types import ModuleType
 from gridproof.puzzle import Impossible, Puzzle
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class BuiltinPuzzle(Puzzle):
     package: str
     topcoder_method: str
-
-    _finds_first_illegal = True
 
     def part(self, name: str) -> ModuleType:
         """Import a file of the puzzle's folder on demand: checking needs no NumPy or Numba."""
         return import_module(f"{self.package}.{name}")
 
-    def _calls_impossible(self, params: Mapping[str, int]) -> bool:
+    def calls_impossible(self, params: Mapping[str, int]) -> bool:
         return bool(self.part("construction").is_impossible(params["R"], params["C"]))
 
 

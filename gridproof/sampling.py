@@ -1,0 +1,314 @@
+"""Choose the instances most likely to break a solution, where there are too many to try them all.
+
+Uniform draws from a huge range are nearly all huge and unremarkable. Bugs live elsewhere: in tiny
+instances, at the ends of ranges and of integer types, and where solvable turns into impossible.
+
+Every loop here is bounded by a count and never by the clock, so a sample is the same every time.
+"""
+
+import random
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import chain, islice, pairwise
+
+from gridproof.errors import InvalidInput
+from gridproof.puzzle import Puzzle
+from gridproof.space import Params, Space, Where
+from gridproof.space.values import Values, around, count, narrowed, nearest
+
+#: How often to try, for each instance that is wanted. `allowed` may refuse nearly everything.
+_TRIES_PER_INSTANCE = 10
+#: How often bisection may call the solver, for each instance of the sample.
+_SOLVES_PER_INSTANCE = 2
+_SHRINKING_TRIES = 600
+#: How far from a combination that is no instance to look for one that is.
+_REACH = 3
+
+_PARTS = {
+    "examples": "from the statement",
+    "edges": "at the ends of ranges and at powers of two and ten",
+    "border": "on the border between solvable and impossible",
+    "draws": "drawn from every magnitude",
+}
+
+
+@dataclass(frozen=True)
+class Sample:
+    instances: list[Params]
+    """Smallest first."""
+    parts: Counter[str]
+    """How many instances were chosen for each reason."""
+    reach: int
+    """It has every instance whose parameters are all within so many steps of their smallest."""
+
+    def describe(self) -> str:
+        parts = [f"{self.parts[p]:,} {words}" for p, words in _PARTS.items() if self.parts[p]]
+        if smallest := self.parts["smallest"]:
+            limit = f"each parameter is within {self.reach:,} steps of its smallest value"
+            parts.insert(0, f"all {smallest:,} in which {limit}")
+        return f"It has {'; '.join(parts)}."
+
+
+def draw(puzzle: Puzzle, where: Where, size: int, seed: int) -> Sample:
+    """At most `size` instances, unless the puzzle's own `samples` are more."""
+    tries = _TRIES_PER_INSTANCE * max(size, 300)
+    region, chance = _Region(puzzle.space, where, repair_steps=tries), random.Random(seed)
+    chosen: dict[tuple[int, ...], Params] = {}
+    parts: Counter[str] = Counter()
+
+    def take(part: str, candidates: Iterable[Params | None], until: float) -> None:
+        """Fill the sample up to `until`. What one part leaves unused goes to the next."""
+        for params in islice(candidates, tries):
+            if len(chosen) >= until:
+                break
+            if params and (rank := puzzle.space.rank(params)) not in chosen:
+                chosen[rank] = params
+                parts[part] += 1
+
+    examples = [params for params in puzzle.examples if region.nearest(params) == params]
+    reach, smallest = _smallest(region, min(size // 5, size - len(examples)))
+    take("smallest", smallest, size)
+    take("examples", examples, size + len(examples))
+    take("edges", map(region.repaired, _edges(region, chance)), size * 0.6)
+    take("draws", map(region.repaired, _draws(region, chance)), size * 0.75)
+    known = [chosen[rank] for rank in sorted(chosen)]
+    take("border", _border(puzzle, region, known, chance, _SOLVES_PER_INSTANCE * size), size)
+    take("draws", map(region.repaired, _draws(region, chance)), size)
+    if not chosen:
+        raise InvalidInput(
+            f"No instance of {puzzle.id} was found in this range. If `allowed` accepts very few, "
+            "narrow the ranges of the parameters, or name some instances in `samples`."
+        )
+    return Sample([chosen[rank] for rank in sorted(chosen)], parts, reach)
+
+
+def shrink(space: Space, where: Where, params: Params, fails: Callable[[Params], bool]) -> Params:
+    """Find a small instance that still fails, by moving parameters towards zero.
+
+    It is not always the smallest, since a bug need not show in every instance above some size.
+    """
+    region, passed, tries = _Region(space, where), set(), 0
+
+    def improves(wanted: Params) -> bool:
+        nonlocal params, tries
+        for candidate in region.instances_near(wanted):
+            if (rank := space.rank(candidate)) < space.rank(params):
+                if rank in passed or tries == _SHRINKING_TRIES:
+                    return False
+                tries += 1
+                if fails(candidate):
+                    params = candidate
+                    return True
+                passed.add(rank)
+                return False
+        return False
+
+    while True:
+        before = params
+        while improves({name: _halfway(0, value) for name, value in params.items()}):
+            pass
+        for name in space.names:
+            passing = 0
+            improves(params | {name: 0})
+            while (middle := _halfway(passing, params[name])) not in (passing, params[name]):
+                failing = params[name]
+                if not improves(params | {name: middle}) or params[name] == failing:
+                    passing = middle
+        if params == before:
+            return params
+
+
+@dataclass
+class _Region:
+    """A space within bounds, and ways to move about in it."""
+
+    space: Space
+    where: Where
+    repair_steps: int = 0
+    """How many more combinations `repaired` may try. After that, it gives up at once."""
+
+    def values(self, earlier: Params) -> Values:
+        return self.space.values(earlier, self.where)
+
+    def build(self, choose: Callable[[Params, Values], int], begun: Params | None = None) -> Params:
+        """Choose each parameter in turn. The result is empty if one is left with no values."""
+        params = dict(begun or {})
+        for name in self.space.names[len(params) :]:
+            if not (values := self.values(params)):
+                return {}
+            params[name] = choose(params, values)
+        return params
+
+    def combinations(
+        self, choices: Callable[[Values], Iterable[int]], earlier: Params | None = None
+    ) -> Iterator[Params]:
+        """Every combination of the choices. An empty one stands for each dead end."""
+        earlier = earlier or {}
+        if len(earlier) == len(self.space.names):
+            yield earlier
+        elif values := self.values(earlier):
+            name = self.space.names[len(earlier)]
+            for value in choices(values):
+                yield from self.combinations(choices, earlier | {name: value})
+        else:
+            yield {}
+
+    def nearest(self, wanted: Params) -> Params | None:
+        """Pull each parameter into its range. None if what results is no instance."""
+        names = self.space.names
+        params = self.build(lambda earlier, values: nearest(values, wanted[names[len(earlier)]]))
+        return params if params and self.space.allows(params) else None
+
+    def instances_near(self, wanted: Params) -> Iterator[Params]:
+        """The nearest first. Conditions such as "coprime" leave gaps that a small step crosses."""
+        steps = (step for distance in range(1, _REACH + 1) for step in (-distance, distance))
+        moved = (wanted | {name: wanted[name] + step} for step in steps for name in wanted)
+        return filter(None, map(self.nearest, chain([wanted], moved)))
+
+    def repaired(self, wanted: Params) -> Params | None:
+        """An instance near `wanted`, or else as far towards it as `allowed` lets one go.
+
+        So a condition such as a bounded sum has its own edges in the sample.
+        """
+        if not wanted or self.space.allows(wanted):
+            return wanted
+        if self.repair_steps <= 0:
+            return None
+
+        def is_instance(params: Params) -> bool:
+            self.repair_steps -= 1
+            return self.nearest(params) == params
+
+        self.repair_steps -= len(wanted)
+        if near := next(self.instances_near(wanted), None):
+            return near
+        towards_zero = [wanted | {name: 0} for name in reversed(wanted)]
+        for start in filter(None, map(self.nearest, [*towards_zero, dict.fromkeys(wanted, 0)])):
+            return _bisect(start, wanted, is_instance)[0]
+        return None
+
+
+def _smallest(region: _Region, most: int) -> tuple[int, list[Params]]:
+    """Widen the reach around zero for as long as all the instances within it number `most`."""
+
+    def within(reach: int) -> list[Params] | None:
+        combinations = region.combinations(lambda values: around(values, 0, reach))
+        tried = list(islice(combinations, _TRIES_PER_INSTANCE * max(most, 0) + 1))
+        found = [params for params in tried if params and region.space.allows(params)]
+        return found if len(found) <= most and len(tried) <= _TRIES_PER_INSTANCE * most else None
+
+    fits, too_wide, found = -1, most + 1, []
+    while too_wide - fits > 1:
+        middle = (fits + too_wide) // 2
+        if (instances := within(middle)) is None:
+            too_wide = middle
+        else:
+            fits, found = middle, instances
+    return fits, found
+
+
+def _edges(region: _Region, chance: random.Random) -> Iterator[Params]:
+    """The corners first, and then by turns each edge of one parameter, and edges of them all."""
+
+    def any_corner(_: Params, values: Values) -> int:
+        return chance.choice(_corners(values))
+
+    def any_edge(earlier: Params, values: Values) -> int:
+        # Parameters that are equal, or nearly so, are an edge too.
+        targets = chance.choice([_powers(values), _corners(values), [*earlier.values()] or [0]])
+        return chance.choice(around(values, chance.choice(targets), 1))
+
+    def each_edge() -> Iterator[Params]:
+        highest = region.build(lambda _, values: values[-1])
+        begun = []
+        for place, name in enumerate(highest):
+            earlier = dict(islice(highest.items(), place))
+            values = region.values(earlier)
+            edges = {edge for power in _powers(values) for edge in around(values, power, 1)}
+            begun += [earlier | {name: edge} for edge in sorted(edges)]
+        chance.shuffle(begun)
+        return (region.build(any_corner, params) for params in begun)
+
+    yield from islice(region.combinations(lambda values: sorted({values[0], values[-1]})), 256)
+    for params in each_edge():
+        yield params
+        yield region.build(chance.choice([any_corner, any_edge]))
+    while True:
+        yield region.build(chance.choice([any_corner, any_edge, any_edge]))
+
+
+def _corners(values: Values) -> list[int]:
+    """Both ends and zero, each with its neighbours."""
+    return sorted({*values[:2], *values[-2:], *around(values, 0, 1)})
+
+
+@lru_cache(maxsize=1024)
+def _powers(values: Values) -> list[int]:
+    """Both ends, zero, and the powers of two and ten of either sign that lie between the ends."""
+    low, high = values[0], values[-1]
+    bits = max(-low, high).bit_length()
+    powers = [2**n for n in range(bits)] + [10**n for n in range(bits // 3 + 1)]
+    return [low, high, *(n for n in (0, *powers, *(-p for p in powers)) if low < n < high)]
+
+
+def _draws(region: _Region, chance: random.Random) -> Iterator[Params]:
+    """Each number of binary digits is as likely as any other. Half the time, all share one."""
+    while True:
+        shared = chance.random() if chance.random() < 0.5 else None
+
+        def choose(_: Params, values: Values, shared: float | None = shared) -> int:
+            least, most = abs(nearest(values, 0)).bit_length(), max(-values[0], values[-1])
+            share = chance.random() if shared is None else shared
+            limit = 2 ** (least + int(share * (most.bit_length() - least + 1)))
+            within = narrowed(values, (1 - limit, limit - 1))
+            return within[chance.randrange(count(within))]
+
+        yield region.build(choose)
+
+
+def _border(
+    puzzle: Puzzle, region: _Region, known: list[Params], chance: random.Random, solves: int
+) -> Iterator[Params | None]:
+    """Bisect between instances of similar size of which only one is impossible."""
+    marked = [(params, puzzle.calls_impossible(params)) for params in known]
+    pairs = [
+        (a, b) if is_a else (b, a) for (a, is_a), (b, is_b) in pairwise(marked) if is_a != is_b
+    ]
+    chance.shuffle(pairs)
+
+    def is_impossible(wanted: Params) -> bool:
+        nonlocal solves
+        solves -= 1
+        params = next(region.instances_near(wanted), None)
+        return params is not None and puzzle.calls_impossible(params)
+
+    for impossible, solvable in pairs:
+        if solves <= 0:
+            return
+        for side in _bisect(impossible, solvable, is_impossible):
+            yield next(region.instances_near(side), None)
+
+
+def _bisect(
+    inside: Params, outside: Params, is_inside: Callable[[Params], bool]
+) -> tuple[Params, Params]:
+    """Close in on two combinations, one on each side, that differ by 1 in one parameter."""
+    while True:
+        middle = {name: _halfway(value, outside[name]) for name, value in inside.items()}
+        if middle == inside:
+            # No parameter differs by more than 1 any longer, so they move one at a time.
+            apart = [name for name in inside if inside[name] != outside[name]]
+            if len(apart) <= 1:
+                return inside, outside
+            middle[apart[0]] = outside[apart[0]]
+        if is_inside(middle):
+            inside = middle
+        else:
+            outside = middle
+
+
+def _halfway(start: int, end: int) -> int:
+    """Rounded towards `start`."""
+    return start + (end - start) // 2 if end >= start else start - (start - end) // 2

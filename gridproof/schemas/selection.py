@@ -1,0 +1,87 @@
+"""How a job, a query, a command and the client all choose instances."""
+
+from collections.abc import Iterable
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field
+
+from gridproof.domain import MAX_SAMPLE, Domain
+from gridproof.findings.reports import Model
+from gridproof.puzzle import Puzzle
+from gridproof.settings import Settings
+from gridproof.space import Bounds
+from gridproof.space.values import joined, parse_range, parse_where, write_range
+
+#: Inclusive bounds. One number stands for both.
+Range = Annotated[
+    Bounds,
+    BeforeValidator(
+        lambda given: (given, given) if type(given) is int else given,
+        json_schema_input_type=int | Bounds,
+    ),
+]
+
+
+class Selection(Model):
+    R: Range | None = None
+    """For a grid, the rows. It is short for `where`."""
+    C: Range | None = None
+    """For a grid, the columns. It is short for `where`."""
+    where: dict[str, Range] = Field(default_factory=dict)
+    """Bounds by parameter. One that is left out has its standard range."""
+    sample: int | None = Field(default=None, ge=1, le=MAX_SAMPLE)
+    """Cover at most so many instances. A range too large to exhaust is sampled anyway."""
+    seed: int | None = None
+    """Another seed draws another sample."""
+
+    @classmethod
+    def parse(
+        cls,
+        R: str | None = None,
+        C: str | None = None,
+        where: Iterable[str] | None = None,
+        **fields: Any,
+    ) -> Self:
+        """Read the text of a query or of a command line."""
+        return cls(
+            R=None if R is None else parse_range("R", R),
+            C=None if C is None else parse_range("C", C),
+            where=parse_where(where or ()),
+            **fields,
+        )
+
+    @staticmethod
+    def fields_of(domain: Domain) -> dict[str, Any]:
+        """The fields that select exactly this domain, with a grid's standard sides written out."""
+        R, C = domain.puzzle.space.sides(domain.where)
+        sample = {"sample": domain.sample_size, "seed": domain.seed or None}
+        return {"R": R, "C": C, "where": dict(domain.where), **sample}
+
+    @property
+    def has_bounds(self) -> bool:
+        return bool(self.R or self.C or self.where)
+
+    def bounds(self, puzzle: Puzzle) -> dict[str, Bounds]:
+        """Only the bounds that were given, by parameter. They are not checked yet."""
+        return joined(puzzle.space.where_sides(self.R, self.C), self.where)
+
+    def domain(self, puzzle: Puzzle, settings: Settings) -> Domain:
+        return Domain.select(
+            puzzle,
+            self.bounds(puzzle),
+            sample=self.sample,
+            seed=self.seed,
+            max_cells=settings.max_cells,
+            max_groups=settings.max_sizes,
+        )
+
+    def as_query(self) -> dict[str, Any]:
+        """The opposite of `parse`."""
+        query = {
+            "R": self.R and write_range(self.R),
+            "C": self.C and write_range(self.C),
+            "where": [f"{name}={write_range(bounds)}" for name, bounds in self.where.items()],
+            "sample": self.sample,
+            "seed": self.seed,
+        }
+        return {name: value for name, value in query.items() if value not in (None, [])}
