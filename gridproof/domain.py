@@ -60,7 +60,7 @@ class Domain(OldDomain):
     @cached_property
     def extent(self) -> Extent | None:
         """All that lies within the bounds, or None if that is too much to count."""
-        return _measured(self.puzzle, tuple(self.where.items()), self.max_groups)
+        return _measured(self.puzzle, self._key, self.max_groups)
 
     @property
     def sampled(self) -> bool:
@@ -71,7 +71,7 @@ class Domain(OldDomain):
     @cached_property
     def sample(self) -> sampling.Sample:
         size = self.sample_size or DEFAULT_SAMPLE
-        return _drawn(self.puzzle, tuple(self.where.items()), size, self.seed)
+        return _drawn(self.puzzle, self._key, size, self.seed)
 
     @cached_property
     def covered(self) -> Extent:
@@ -106,6 +106,11 @@ class Domain(OldDomain):
     def runs_smallest_first(self) -> list[Run]:
         return self.puzzle.space.smallest_first(self.runs())
 
+    def example(self) -> Params:
+        """A small instance to show, which is the first of the puzzle's `samples` if it has any."""
+        examples = self.puzzle.examples
+        return examples[0] if examples else _example(self.puzzle, self._key)
+
     def overlap(self, run: Run) -> list[Run]:
         """The parts of a run that lie within the bounds."""
         return self.puzzle.space.overlap(run, self.where)
@@ -122,6 +127,10 @@ class Domain(OldDomain):
         size = f"{self.instances:,} of the {whole}instances{within}"
         why = "" if self.extent else ", which are too many to try"
         return f"Only a sample: {size}{why} (seed {self.seed}). {self.sample.describe()}"
+
+    @property
+    def _key(self) -> tuple[tuple[str, Bounds], ...]:
+        return tuple(self.where.items())
 
 
 def check_sample_size(size: int | None) -> None:
@@ -140,6 +149,11 @@ def _drawn(
     puzzle: Puzzle, where: tuple[tuple[str, Bounds], ...], size: int, seed: int
 ) -> sampling.Sample:
     return puzzle.apply(sampling.draw, dict(where), size, seed)
+
+
+@lru_cache(maxsize=256)
+def _example(puzzle: Puzzle, where: tuple[tuple[str, Bounds], ...]) -> Params:
+    return puzzle.apply(sampling.small_instance, dict(where))
 
 
 def _measure(puzzle: Puzzle, where: Where, most: int) -> Extent | None:

@@ -84,6 +84,14 @@ def draw(puzzle: Puzzle, where: Where, size: int, seed: int) -> Sample:
     return Sample([chosen[rank] for rank in sorted(chosen)], parts, reach)
 
 
+def small_instance(puzzle: Puzzle, where: Where) -> Params:
+    """One of the smallest, without calling the solver. It is empty if none can be found."""
+    region = _Region(puzzle.space, where)
+    drawn = filter(None, islice(_draws(region, random.Random(0)), 1000))
+    found = _smallest(region, 50)[1] or filter(puzzle.space.allows, drawn)
+    return min(found, key=puzzle.space.rank, default={})
+
+
 def shrink(space: Space, where: Where, params: Params, fails: Callable[[Params], bool]) -> Params:
     """Find a small instance that still fails, by moving parameters towards zero.
 

@@ -1,5 +1,6 @@
 """What the rest of gridproof may ask about a puzzle's instances."""
 
+import math
 import operator
 import re
 from abc import ABC, abstractmethod
@@ -80,8 +81,29 @@ class Space(ABC):
         """An instance's group, and its number within it."""
 
     @abstractmethod
+    def axes(self, run: Run) -> tuple[list[range], int]:
+        """A range for each parameter, and the place in their product at which the run begins.
+
+        The last parameter changes fastest.
+        """
+
+    def columns(self, run: Run) -> dict[str, list[int]]:
+        """A list for each parameter, with its value in each instance of the run."""
+        axes, first = self.axes(run)
+        places, period = range(first, first + run.instances), math.prod(map(len, axes))
+        columns = {}
+        for name, axis in zip(self.names, axes, strict=True):
+            length = len(axis)
+            period //= length or 1
+            if length == 1:
+                columns[name] = [axis[0]] * len(places)
+            else:
+                columns[name] = [axis[place // period % length] for place in places]
+        return columns
+
     def instances(self, run: Run) -> list[Params]:
-        """The instances of a run, in order."""
+        rows = zip(*self.columns(run).values(), strict=True)
+        return [dict(zip(self.names, row, strict=True)) for row in rows]
 
     def instance(self, group: Group, number: int) -> Params:
         return self.instances(Run(group, number, number + 1))[0]

@@ -77,20 +77,9 @@ class Grid(Space):
             number = number * len(values) + values.index(params[name])
         return Position(group, number)
 
-    def instances(self, run: Run) -> list[Params]:
-        columns = self.columns(run.group, run.numbers).values()
-        return [dict(zip(self.names, row, strict=True)) for row in zip(*columns, strict=True)]
-
-    def columns(self, group: Group, numbers: Sequence[int]) -> dict[str, list[int]]:
-        """The same as `instances`, but as a list for each parameter, which is far quicker."""
-        columns = {name: [side] * len(numbers) for name, side in self._size_params(group).items()}
-        ranges = self.further_ranges(group)
-        period = math.prod(map(len, ranges.values()))
-        for name, values in ranges.items():
-            length = len(values)
-            period //= length
-            columns[name] = [values[number // period % length] for number in numbers]
-        return columns
+    def axes(self, run: Run) -> tuple[list[range], int]:
+        sides = [range(side, side + 1) for side in self._size_params(run.group).values()]
+        return [*sides, *self.further_ranges(run.group).values()], run.start
 
     def stored_with(self, position: Position) -> Run:
         return self._whole(position.group)

@@ -52,8 +52,8 @@ class Integers(Space):
         *group, number = (params[name] for name in self.names)
         return Position(tuple(group), number)
 
-    def instances(self, run: Run) -> list[Params]:
-        return [dict(zip(self.names, (*run.group, n), strict=True)) for n in run.numbers]
+    def axes(self, run: Run) -> tuple[list[range], int]:
+        return [*(range(value, value + 1) for value in run.group), run.numbers], 0
 
     def stored_with(self, position: Position) -> Run:
         """Its neighbours may be no instances, or slow to solve, so each is stored alone."""

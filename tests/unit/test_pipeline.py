@@ -82,7 +82,7 @@ def test_a_rejected_result_is_not_stored(monkeypatch, result, code):
     (block,) = outcome.new
     contents = block_format.decode(block.payload)
     assert codes(outcome) == [code]
-    assert (block.solved, block.impossible, contents.batch.result(0)) == (0, 0, [])
+    assert (block.solved, block.impossible, contents.batch.holds(0)) == (0, 0, False)
     assert block.failed + block.unproven == 1
     with pytest.raises(NotComputed, match=code):
         lookup.result_from(block, contents, COINS, {"R": 5, "C": 5})
