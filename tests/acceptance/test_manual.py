@@ -1,45 +1,41 @@
-"""The README's examples work as printed, and the manual's links and settings are complete."""
+"""The manual's examples work as printed, and its links and settings are complete."""
 
-import os
 import re
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
 from gridproof.settings import VARIABLES
-from tests.support.programs import need
-from tests.support.stack import GRIDPROOF, ROOT
+from tests.support.manual import Reader, examples_of, match
+from tests.support.stack import ROOT
 
-README = (ROOT / "README.md").read_text()
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-def blocks(language):
-    return re.findall(rf"```{language}\n(.*?)```", README, re.DOTALL)
+MANUAL = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+PAGES = sorted({*MANUAL, *ROOT.glob("*.md")})
+GUIDES = [page for page in MANUAL if any(examples_of(page))]
 
 
-def test_the_readmes_examples(embedded):
-    need("curl")
-    embedded.start_up()
-    env = embedded.env | {"PATH": f"{Path(GRIDPROOF).parent}{os.pathsep}{os.environ['PATH']}"}
+@pytest.mark.parametrize("page", GUIDES, ids=lambda page: page.name)
+def test_the_examples_work(page, embedded):
+    with Reader(embedded) as reader:
+        for example in examples_of(page):
+            reader.follow(example)
 
-    def run(command):
-        command = [word.replace("127.0.0.1:8000", f"127.0.0.1:{embedded.port}") for word in command]
-        return subprocess.run(command, env=env, cwd=ROOT, capture_output=True, text=True)
 
-    examples = [example for block in blocks("console") for example in block.split("$ ")[1:]]
-    assert len(examples) >= 3
-    for example in examples:
-        command, _, shown = example.partition("\n")
-        done = run(["sh", "-c", command])
-        pattern = ".*".join(map(re.escape, shown.strip().split("…")))
-        assert re.fullmatch(pattern, done.stdout.strip(), re.DOTALL), (command, done)
+def test_the_readmes_examples_are_found():
+    assert {example.language for example in examples_of(MANUAL[0])} == {"console", "python"}
 
-    (program,) = blocks("python")
-    done = run([sys.executable, "-c", program])
-    assert done.stdout.splitlines() == re.findall(r"print\(.*  # (.*)", program), done.stderr
+
+@pytest.mark.parametrize(
+    ("output", "ids"),
+    [
+        ("Job 00000000000f  passed in 12 ms: 7 accepted.\nMore.", {"1d8702c3a99a": "00000000000f"}),
+        ("Job 00000000000f failed in 12 ms: 7 accepted.", None),
+        ("Job 00000000000f passed in 12 ms: 8 accepted.", None),
+        ("Warning. Job 00000000000f passed in 12 ms: 7 accepted.", None),
+    ],
+)
+def test_only_ids_times_and_spacing_may_differ_from_what_is_shown(output, ids):
+    assert match("Job 1d8702c3a99a passed in 0.4 s: 7 accepted.\n…\n", output) == ids
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -54,7 +50,9 @@ def test_links_lead_somewhere(page):
 
 
 def test_every_setting_is_documented():
-    documented = set(re.findall(r"GRIDPROOF_\w+", (ROOT / "docs/operations.md").read_text()))
+    documented = set(
+        re.findall(r"GRIDPROOF_(?!TEST_)[A-Z_]+", "".join(map(Path.read_text, MANUAL)))
+    )
     assert (
         {name for name in VARIABLES if not name.endswith("_FILE")} <= documented <= set(VARIABLES)
     )
