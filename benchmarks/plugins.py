@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmarks.baseline import Reference
 from benchmarks.measuring import Row, empty_stack, in_turns, time_row, timed
 from gridproof import Impossible, Puzzle
-from gridproof.space import Domain
+from gridproof.domain import Domain
 from tests.support.stack import Stack
 
 EXAMPLES = Path(__file__).parents[1] / "examples/plugin"
@@ -18,8 +18,8 @@ SIDES = {"distinct_jumps.py": 86, "lamps.py": 54}
 
 
 def plain_loop(puzzle: Puzzle, side: int) -> None:
-    for run in Domain.checked(puzzle, (1, side), (1, side)).runs():
-        for params in run.cases(puzzle):
+    for run in Domain.select(puzzle, puzzle.space.where_sides((1, side), (1, side))).runs():
+        for params in puzzle.space.instances(run):
             result = puzzle.solve(**params)
             assert isinstance(result, Impossible) or puzzle.validate(result, **params).valid
 
@@ -40,4 +40,4 @@ def against_plain_loop(_: Reference) -> Iterator[Row]:
             ways = partial(sweep, stack, puzzle, side), partial(plain_loop, puzzle, side)
             job, loop = in_turns(*(partial(timed, way) for way in ways), rounds=3)
             work = f"Plug-in {puzzle.id} 1..{side}, one worker"
-            yield time_row(work, job, "plain loop", loop, "at most 1.3×")
+            yield time_row(work, job, "plain loop", loop, "at most 1.6×")

@@ -36,6 +36,9 @@ from gridproof.space import Grid, Params
 from gridproof.space.values import ascending, count
 from gridproof.verdict import Verdict
 
+#: Python refuses to read or write longer integers, since the time for that grows as the square.
+MAX_ANSWER_DIGITS = 100_000
+
 
 def main(descriptor: int) -> None:
     # From now on, the plug-in finds stdin empty and prints to stderr.
@@ -44,6 +47,7 @@ def main(descriptor: int) -> None:
     os.dup2(2, 1)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     gc.set_threshold(100_000)  # Solvers and validators make many tuples, but hardly any cycles.
+    sys.set_int_max_str_digits(MAX_ANSWER_DIGITS)
     under_way = mmap.mmap(descriptor, 0)
 
     def reply(function: Callable[..., Any], *arguments: Any) -> Any:

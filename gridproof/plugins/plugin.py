@@ -80,7 +80,9 @@ class Plugin:
 
     def _import(self) -> Puzzle:
         described = self._spare.fields = self.process.start()
-        fields = {name: self._remote(name) if v is ... else v for name, v in described.items()}
+        fields: dict[str, Any] = {
+            n: self._remote(n) if v is ... else v for n, v in described.items()
+        }
         if isinstance(fields["parameters"], dict):
             given = fields["parameters"].items()
             fields["parameters"] = {n: self._remote("values") if v is ... else v for n, v in given}

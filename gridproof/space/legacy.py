@@ -1,6 +1,6 @@
 """SCAFFOLDING: the functions from before `puzzle.space`. This file goes with their last caller."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from gridproof.space.base import MAX_CELLS, Params, list_values
@@ -82,5 +82,5 @@ class OldDomain:
     def has_size(self, R: int, C: int) -> bool:
         return R in self.rows and C in self.cols
 
-    def sizes(self) -> Iterator[tuple[int, int]]:
+    def sizes(self) -> Any:
         return iter(self.puzzle.space.sizes(self.where))

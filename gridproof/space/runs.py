@@ -51,7 +51,7 @@ class Run(_Flat):
     def _replace(self, **fields: Any) -> "Run":
         return Run(self.group, fields.get("start", self.start), fields.get("stop", self.stop))
 
-    def cases(self, puzzle: Any) -> Iterator[dict[str, int]]:
+    def cases(self, puzzle: Any) -> Any:
         return iter(puzzle.space.instances(self))
 
     @classmethod

@@ -3,16 +3,18 @@
 import dataclasses
 import os
 import threading
+import time
 
 import pytest
 
 import gridproof
 from gridproof import Puzzle, registry
+from gridproof.domain import Domain
 from gridproof.engine.sweeping import engine_for
 from gridproof.errors import InvalidInput, PluginCrashed, PluginError, VerificationFailed
 from gridproof.plugins.catalogue import Catalogue
 from gridproof.settings import Settings
-from gridproof.space import Domain, Run, further_ranges
+from gridproof.space import Run
 from services.cli.drawing import draw
 from tests.support.plugins import LAMPS, counting, lamps, put_on_path
 from tests.support.waiting import eventually
@@ -69,8 +71,8 @@ def test_a_fault_in_the_middle_of_a_run_names_its_instance(write, fault, cause):
     write(counting(solver, 'parameters=("R", "C", "r0", "c0")'))
     engine = engine_for(registry.get("counting"))
     with pytest.raises(PluginError, match=rf"solve on 1×4 from \(0, 2\): .*{cause}"):
-        engine.solve(Run(1, 4, 0, 4))
-    assert engine.claims(Run(1, 4, 1, 4)) == {2}
+        engine.solve(Run((1, 4), 0, 4))
+    assert engine.claims(Run((1, 4), 1, 4)) == {2}
     verdict = gridproof.check("counting", [0, 1, 2, 3], R=1, C=4, r0=0, c0=2)
     assert (verdict.valid, verdict.refutes) == (True, False)
 
@@ -78,7 +80,7 @@ def test_a_fault_in_the_middle_of_a_run_names_its_instance(write, fault, cause):
 def test_the_time_limit_is_for_each_call_and_not_for_the_run(write):
     solver = "import signal; return [round(signal.setitimer(signal.ITIMER_REAL, 1000)[0]) <= 10]"
     write(counting(solver, 'parameters=("R", "C", "r0", "c0")'))
-    batch = engine_for(registry.get("counting")).solve(Run(1, 3, 0, 3))
+    batch = engine_for(registry.get("counting")).solve(Run((1, 3), 0, 3))
     assert [batch.result(i) for i in range(3)] == [[1]] * 3
     assert registry.plugin("counting").process.seconds == Settings().plugin_seconds
 
@@ -100,7 +102,7 @@ def test_a_search_proves_or_refutes_a_claim(write):
         gridproof.check("counting", [], R=2, C=1)
     assert gridproof.check("counting", [], R=3, C=1).code == "unproven"
     engine = engine_for(registry.get("counting"))
-    assert [engine.count(Run(R, 1, 0, 1)) for R in (1, 2, 3)] == [[0], [5], None]
+    assert [engine.count(Run((R, 1), 0, 1)) for R in (1, 2, 3)] == [[0], [5], None]
 
 
 def test_ranges_do_not_wait_behind_a_slow_call(write, tmp_path):
@@ -112,7 +114,7 @@ def test_ranges_do_not_wait_behind_a_slow_call(write, tmp_path):
     slow = threading.Thread(target=puzzle.solve, kwargs={"R": 1, "C": 1, "K": 0})
     slow.start()
     eventually(gate.exists)
-    found = [further_ranges(puzzle, R, 2)["K"] for R in (3, 70)]
+    found = [puzzle.space.further_ranges((R, 2))["K"] for R in (3, 70)]
     assert (found, slow.is_alive()) == ([range(5), range(72)], True)
     gate.unlink()
     slow.join()
@@ -146,10 +148,10 @@ def test_a_puzzle_that_makes_no_sense_says_why(fields, cause):
 def test_the_lamps_are_right_on_small_grids_and_agree_with_their_search(monkeypatch):
     puzzle = lamps(monkeypatch)
     engine = engine_for(puzzle)
-    for run in Domain.checked(puzzle, (1, 7)).runs():
+    for run in Domain.select(puzzle, {"N": (1, 7)}).runs():
         assert engine.replay(run, engine.solve(run)) == {}
-    assert engine.count(Run(3, 3, 0, 9)) == [0, 0, 6, 5, 1, 0, 0, 0, 0]
-    assert engine.claims(Run(3, 3, 0, 9)) == {0, 1, 5, 6, 7, 8}
+    assert engine.count(Run((3, 3), 0, 9)) == [0, 0, 6, 5, 1, 0, 0, 0, 0]
+    assert engine.claims(Run((3, 3), 0, 9)) == {0, 1, 5, 6, 7, 8}
 
 
 def test_a_puzzle_says_how_its_answer_is_drawn(monkeypatch):
@@ -171,3 +173,19 @@ def test_a_plug_ins_tour_of_the_wrong_length_has_a_first_illegal_move(monkeypatc
     verdict = gridproof.check("distinct-jumps", answer, R=1, C=5)
     move = verdict.first_illegal
     assert (verdict.code, move and (move.code, move.step)) == ("wrong_length", illegal)
+
+
+def test_a_validator_that_fails_in_a_replay_is_named_with_its_instance(write):
+    accepting = "    return Verdict.accept()"
+    write(counting().replace(accepting, f"    1 / (C - 2)\n{accepting}"))
+    engine, run = engine_for(registry.get("counting")), Run((1, 2), 0, 1)
+    with pytest.raises(PluginError, match=r"validate on 1×2: Zero.*my_problem.py:10"):
+        engine.replay(run, engine.solve(run))
+
+
+def test_one_process_serves_call_after_call_and_is_not_timed_in_between(write):
+    write(counting("return [os.getpid()]"))
+    registry.plugin("counting").process.seconds = 1
+    first = registry.get("counting").solve(R=1, C=1)
+    time.sleep(1.2)
+    assert registry.get("counting").solve(R=1, C=1) == first

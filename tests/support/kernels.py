@@ -3,7 +3,7 @@
 import numpy as np
 
 from gridproof.engine.batch import Batch
-from gridproof.space import position_of
+from gridproof.space import Position
 
 
 def fits_kernel(answer):
@@ -13,6 +13,10 @@ def fits_kernel(answer):
 def kernel_accepts(replay, puzzle, params, answer, dtype=None):
     batch = Batch.of([answer], puzzle.numbers_per_move)
     numbers = batch.numbers.astype(dtype or batch.numbers.dtype)
-    indices, valid = np.array([position_of(puzzle, params).number]), np.zeros(1, bool)
+    indices, valid = np.array([puzzle.space.locate(params).number]), np.zeros(1, bool)
     replay(params["R"], params["C"], indices, numbers, batch.offsets, batch.picks, valid)
     return bool(valid[0])
+
+
+def whole_size(puzzle, R, C):
+    return puzzle.space.stored_with(Position((R, C), 0))

@@ -2,7 +2,8 @@ import pytest
 
 import gridproof
 from gridproof import registry
-from gridproof.space import Domain, parse_range
+from gridproof.domain import Domain
+from gridproof.space import parse_range
 
 
 @pytest.mark.parametrize(
@@ -38,10 +39,10 @@ def test_an_unknown_puzzle_lists_the_known_ones():
 
 
 def test_domains_are_measured_without_being_walked():
-    standard = Domain.checked(registry.get("lilypads"))
+    standard = Domain.standard(registry.get("lilypads"))
     assert (standard.instances, standard.steps) == (1_625_625, 1_842_555_625)
-    part = Domain.checked(registry.get("click-on-all"), (3, 7), 4)
-    assert (part.instances, part.steps) == (5, sum(R * C for R, C in part.sizes()))
+    part = Domain.select(registry.get("click-on-all"), {"R": (3, 7), "C": (4, 4)})
+    assert (part.instances, part.steps) == (5, 100)
 
 
 @pytest.mark.parametrize(

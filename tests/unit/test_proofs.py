@@ -10,13 +10,14 @@ import z3
 from gridproof import Impossible, registry
 from gridproof.engine.sweeping import engine_for
 from gridproof.puzzles.route import Leg
-from gridproof.space import Run, instance_at, instance_count
+from gridproof.space import Run
 from proofs import __main__ as command
 from proofs import formulas, rules, shortcuts
 from proofs.formulas import ProofFailed, example
 from proofs.moves import Route
 from proofs.prover import Counterexample, prove
 from proofs.tracing import Term, formula_of, paths
+from tests.support.kernels import whole_size
 from tests.support.wrong_answers import CLICKS, COINS, PADS
 
 ON_GRID, ONCE, ALL = "every move is on the grid", "no cell is used twice", "every cell is used"
@@ -225,17 +226,17 @@ def test_moves_follow_each_other_across_lines_and_empty_legs():
 @pytest.mark.parametrize("puzzle", registry.BUILTIN.values(), ids=registry.BUILTIN)
 def test_the_solver_gives_the_route_that_is_proved(puzzle):
     construction, engine = puzzle.part("construction"), engine_for(puzzle)
-    runs = [Run(R, C, 0, instance_count(puzzle, R, C)) for R, C in product(range(1, 8), repeat=2)]
+    runs = [whole_size(puzzle, R, C) for R, C in product(range(1, 8), repeat=2)]
     for R, C in [(2, 16_385), (33_001, 1), (1, 16_385), (257, 131)]:  # evaluated in several pieces
-        start = instance_count(puzzle, R, C) // 3
-        runs.append(Run(R, C, start, start + 1))
+        start = whole_size(puzzle, R, C).instances // 3
+        runs.append(Run((R, C), start, start + 1))
     if puzzle.id == PADS:
-        runs += [Run(5, 7, 4, stop) for stop in (6, 9, 11, 30)]  # from the middle of a row
+        runs += [Run((5, 7), 4, stop) for stop in (6, 9, 11, 30)]  # from the middle of a row
     for run in runs:
         batch = engine.solve(run)
         for i, number in enumerate(run.numbers):
-            params = instance_at(puzzle, run.R, run.C, number)
-            if construction.is_impossible(run.R, run.C):
+            params = puzzle.space.instance(run.group, number)
+            if construction.is_impossible(*run.group):
                 assert isinstance(batch.result(i), Impossible)
             else:
                 assert batch.result(i) == spelled_out(puzzle.id, construction, params)

@@ -4,13 +4,13 @@ import pytest
 
 from gridproof import registry
 from gridproof.engine.sweeping import engine_for
-from gridproof.space import Run, instance_at, instance_count
+from tests.support.kernels import whole_size
 from tests.support.wrong_answers import CLICKS, COINS, PADS
 
 
 def counts(name, R, C):
     puzzle = registry.get(name)
-    return engine_for(puzzle).count(Run(R, C, 0, instance_count(puzzle, R, C)))
+    return engine_for(puzzle).count(whole_size(puzzle, R, C))
 
 
 def test_clicks_on_a_line_follow_oeis_a002464():
@@ -37,8 +37,10 @@ def test_the_search_counts_what_the_validator_accepts(name, R, C):
     grid = [(n,) if puzzle.numbers_per_move == 1 else divmod(n, C) for n in range(R * C)]
     orders = [[number for move in order for number in move] for order in permutations(grid)]
     accepted = [
-        sum(puzzle.validate(order, **instance_at(puzzle, R, C, index)).valid for order in orders)
-        for index in range(instance_count(puzzle, R, C))
+        sum(
+            puzzle.validate(order, **puzzle.space.instance((R, C), index)).valid for order in orders
+        )
+        for index in range(whole_size(puzzle, R, C).instances)
     ]
     assert counts(name, R, C) == accepted
 
