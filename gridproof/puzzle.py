@@ -48,14 +48,16 @@ class Layout:
     An input is the number of cases, at most `cases`, and a line of parameters for each. A case's
     answer is what follows its `prefix`, in which `{}` stands for its number, or one line if there
     is no prefix. `impossible` is the word that claims that no answer exists.
+
+    With `cases=None`, an input is one case with no count, and the whole output is its answer.
     """
 
-    cases: int = 100
+    cases: int | None = 100
     prefix: str = ""
     impossible: str = "IMPOSSIBLE"
 
     def __post_init__(self) -> None:
-        if not (isinstance(self.cases, int) and self.cases >= 1):
+        if not (self.cases is None or (isinstance(self.cases, int) and self.cases >= 1)):
             raise ValueError("a layout's cases must be at least 1")
         if not self.impossible or self.impossible != self.impossible.strip():
             raise ValueError("a layout's impossible must be a word, without white space around it")

@@ -8,7 +8,7 @@ import pytest
 
 from gridproof import Impossible, Puzzle, Verdict, registry
 from services import checker
-from tests.support.plugins import counting, lamps, put_on_path
+from tests.support.plugins import TERMS, counting, lamps, put_on_path
 
 RIGHT, WRONG = b"{0, 1, 0, 0, 0, 2 }\n", b"0 1\n0 2\n0 2\n"
 JUNK = [
@@ -257,3 +257,35 @@ def test_a_hook_that_chokes_is_the_contestants_fault(files, testlib, monkeypatch
     for output in chokes:
         files(input=b"1 1", output=output.encode())
         assert testlib(puzzle="counting")[0] == 2, output
+
+
+HUGE = 10**99
+TERMS_OUTPUT = f"Case #1: -4 -2\nCase #2: NO\nCase #3:\nCase #4: {HUGE} {HUGE}\n"
+
+
+@pytest.mark.parametrize(
+    ("right", "changed", "status", "message"),
+    [
+        ("-4 -2", "-2\n-4", 0, "All 4 cases are right."),
+        ("-4 -2", "-2 -2 -2", 1, "Case 1 of 4 (N=-6, K=4): This answer scores 3, and the puzzle's"),
+        ("-4 -2", "NO", 1, "The answer claims that none exists, but N=-6, K=4 can be solved."),
+        (f"{HUGE}\n", f"{HUGE - 2}\n", 1, "Case 4 of 4"),
+        ("NO", "no", 2, "Case 2 of 4 (N=3, K=2): The answer cannot be read"),
+        ("Case #3:", "", 2, "no line that begins with 'Case #3:'"),
+    ],
+)
+def test_a_layout_with_text_an_objective_and_trusted_claims(
+    files, testlib, monkeypatch, tmp_path, right, changed, status, message
+):
+    put_on_path(monkeypatch, tmp_path, TERMS)
+    files(input=f"4\n-6 4\n3 2\n0 2\n{2 * HUGE} {HUGE}\n".encode(), answer=TERMS_OUTPUT.encode())
+    files(output=TERMS_OUTPUT.replace(right, changed).encode())
+    code, said = testlib(puzzle="terms")
+    assert (code, message in said) == (status, True), said
+
+
+def test_an_input_that_is_not_allowed_is_a_failure(files, testlib, monkeypatch, tmp_path):
+    put_on_path(monkeypatch, tmp_path, TERMS)
+    files(input=b"2\n2 2\n42 2\n")
+    said = "FAIL The input file is wrong. Case 2: terms does not allow N=42, K=2.\n"
+    assert testlib(puzzle="terms") == (3, said)

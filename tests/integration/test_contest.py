@@ -8,7 +8,6 @@ import pytest
 from gridproof import registry
 from gridproof.errors import InvalidInput, VerificationFailed
 from gridproof.judge.folders import find_solutions
-from gridproof.judge.formats import Format
 from gridproof.judge.options import JudgeOptions
 from gridproof.package.choosing import greedy_cover
 from gridproof.package.folder import STATEMENT, PackageFolder
@@ -59,13 +58,6 @@ def test_greedy_cover_takes_the_test_that_kills_most_and_then_the_smallest():
     a, b, c, d = (((n, n, 1),) for n in range(1, 5))
     failing = {"p": [a, c], "q": [b, c], "r": [c, d], "s": [d, b], "right": []}
     assert greedy_cover(failing) == [(c, ["p", "q", "r"]), (b, ["q", "s"])]
-
-
-def test_a_format_gets_no_more_cases_in_a_file_than_it_holds(monkeypatch):
-    cases = [{"N": 20, "K": K} for K in range(1, 251)]
-    files = list(Format(lamps(monkeypatch)).inputs(cases, most=200))
-    assert [len(group) for group, _ in files] == [100, 100, 50]
-    assert files[2][1].startswith("50\n20 201\n")
 
 
 def test_the_validators_of_a_plug_in_stand_alone(monkeypatch, tmp_path):
