@@ -52,7 +52,3 @@ def revoke(connection: Connection, name: str) -> TokenRow:
 
 def listed(connection: Connection) -> Sequence[TokenRow]:
     return connection.execute(select(tokens).order_by(tokens.c.name)).all()
-
-
-def valid(connection: Connection) -> Sequence[TokenRow]:
-    return connection.execute(select(tokens).where(tokens.c.revoked_at.is_(None))).all()

@@ -36,7 +36,7 @@ def look_up(http: Transport, path: str, instances: Sequence[dict[str, int]]) -> 
 
 def _renumbered(error: ApiError, start: int) -> ApiError:
     """Name the instance at fault by its place in the caller's list."""
-    place = r"(?<=^Item )\d+(?= of instances)|(?<=^instances\.)\d+"  # today's words, and 1.0.0's
+    place = r"(?<=^Item )\d+(?= of instances)"
     error.args = (re.sub(place, lambda n: str(start + int(n[0])), str(error)),)
     return error
 

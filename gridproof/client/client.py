@@ -152,7 +152,7 @@ class Client:
         since: datetime | None = None,
         until: datetime | None = None,
     ) -> Iterator[Job]:
-        """Newest first. Judge jobs are listed only if `kind` is "judge" or "any".
+        """Newest first.
 
         `since` and `until` bound the time of creation, and are in UTC unless they have a zone.
         """

@@ -12,7 +12,7 @@ Labels: TypeAlias = Mapping[str, str] | None
 
 
 def given(**fields: Any) -> dict[str, Any]:
-    """Leave out what was not asked for, because an older server refuses names it does not know."""
+    """Leave out what was not asked for, so that the server's defaults apply."""
     return {
         name: value
         for name, value in fields.items()

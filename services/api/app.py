@@ -1,20 +1,25 @@
-"""Assemble the FastAPI app."""
+"""The whole service, as one ASGI app."""
 
+import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from urllib.parse import urlsplit
+from typing import Any
+from urllib.parse import unquote, urlsplit
 
 from fastapi import FastAPI
+from starlette.middleware.cors import CORSMiddleware
+from starlette.routing import Mount
 
+from db.connection.database import Database
 from gridproof import __version__
+from gridproof.settings import Settings
 from services import dashboard
-from services.api import background, problems
+from services.api import errors
 from services.api.context import Context
-from services.api.openapi import DocumentedAPI
+from services.api.middleware import RequestMiddleware
 from services.api.routes import (
     answers,
     checks,
-    events,
     export,
     gradings,
     jobs,
@@ -26,44 +31,99 @@ from services.api.routes import (
     tokens,
     webhooks,
 )
+from workers.queue import audits, recovery
+from workers.queue import webhooks as deliveries
+
+# Routes are tried in order, so the busiest come first.
+_RESOURCES = (
+    *(answers, jobs, puzzles, store, results, export),
+    *(checks, gradings, judgings, tokens, webhooks, monitoring),
+)
+# The headers that a page on another site may read, besides the few that browsers always show.
+_EXPOSED = "Content-Disposition ETag Location Retry-After X-Request-Id X-Total-Count"
 
 
-def create_app(context: Context) -> FastAPI:
-    @asynccontextmanager
-    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        with context.scheduler.running(), background.running(context):
-            yield
-
-    public_path = urlsplit(context.settings.public_url or "").path
-    app = DocumentedAPI(
+def create_app(settings: Settings, database: Database) -> FastAPI:
+    public_path = urlsplit(settings.public_url or "").path
+    app = _DocumentedAPI(
         title="gridproof",
         version=__version__,
-        summary="Verified answers to grid puzzles.",
-        lifespan=lifespan,
-        docs_url=None,  # FastAPI's page loads from a CDN; the dashboard serves one that does not
+        summary="Verified answers to constructive puzzles.",
+        lifespan=_lifespan,
+        docs_url=None,  # FastAPI's page loads from a CDN. The dashboard serves one that does not.
         redoc_url=None,
-        redirect_slashes=False,  # the guard does it, without guessing the scheme and the host
         servers=[{"url": public_path}] if public_path else None,
-        generate_unique_id_function=lambda route: route.name,
     )
-    app.state.context = context
-    # Routes are tried in order, so the busiest come first.
-    for group in (
-        answers,
-        jobs,
-        events,
-        puzzles,
-        store,
-        checks,
-        gradings,
-        judgings,
-        export,
-        tokens,
-        results,
-        webhooks,
-        monitoring,
-    ):
-        app.include_router(group.router)
+    app.state.context, app.state.slots = Context(settings, database), {}
+    for resource in _RESOURCES:
+        app.routes.extend(resource.router.routes)  # `include_router` matches each request thrice.
     dashboard.install(app)
-    problems.install(app)
+    if public_path:  # The pages link to this path, also when they are opened without the proxy.
+        app.routes.append(Mount(unquote(public_path), routes=list(app.routes)))
+
+    errors.install(app)
+    if settings.cors_origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=settings.cors_origins,
+            allow_methods=("GET", "HEAD", "POST", "DELETE"),
+            allow_headers=("*",),
+            expose_headers=_EXPOSED.split(),
+        )
+    app.add_middleware(RequestMiddleware, context=app.state.context)
     return app
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    """What an API process does beside answering requests."""
+    context: Context = app.state.context
+    database, settings, catalogue = context.database, context.settings, context.catalogue
+    started_at = time.time()
+    context.scheduler.every(
+        2, lambda: recovery.carry_over(database, catalogue.loaded(), started_at)
+    )
+    context.scheduler.every(3600, lambda: deliveries.prune(database, settings))
+    with (
+        context.scheduler.running(),
+        deliveries.delivering(database, settings),
+        audits.auditing(context.submitter, catalogue.available),
+    ):
+        yield
+
+
+class _DocumentedAPI(FastAPI):
+    """Adds to the OpenAPI document what FastAPI cannot infer: our errors, and whole examples."""
+
+    def openapi(self) -> dict[str, Any]:
+        if self.openapi_schema is None:
+            document = super().openapi()
+            components = document["components"]
+            components["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+            schemas = components["schemas"]
+            del schemas["HTTPValidationError"], schemas["ValidationError"]
+            schemas["Problem"] = errors.Problem.model_json_schema(mode="serialization")
+            for operations in document["paths"].values():
+                for operation in operations.values():
+                    _add_errors(operation["responses"])
+                    _add_examples(operation, schemas)
+        return super().openapi()
+
+
+def _add_errors(responses: dict[str, Any]) -> None:
+    content = {errors.MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
+    responses.pop("422", None)
+    responses["4XX"] = {"description": "The request is refused.", "content": content}
+    responses["5XX"] = {"description": "Something is down or full.", "content": content}
+
+
+def _add_examples(operation: dict[str, Any], schemas: dict[str, Any]) -> None:
+    """Give "Try it out" values that work. Left to itself, it fills every field with a dummy."""
+    for parameter in operation.get("parameters", ()):
+        if examples := parameter["schema"].get("examples"):
+            parameter["example"] = examples[0]
+    if body := operation.get("requestBody", {}).get("content", {}).get("application/json"):
+        schema = body["schema"]
+        schema = schemas[schema["$ref"].rpartition("/")[2]] if "$ref" in schema else schema
+        firsts = {name: f.get("examples", [None])[0] for name, f in schema["properties"].items()}
+        body["example"] = {name: value for name, value in firsts.items() if value is not None}

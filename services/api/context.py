@@ -2,26 +2,35 @@
 
 import asyncio
 import time
-from collections import Counter, defaultdict
+from collections import defaultdict
+from collections.abc import AsyncGenerator, Sequence
+from functools import partial
 from typing import Annotated, TypeAlias
+from weakref import WeakValueDictionary
 
 from anyio import CapacityLimiter, to_thread
 from fastapi import Depends, Path, Request
+from sqlalchemy import Connection
 
 from db.connection.database import Database
-from db.errors import StoreFull, StoreUnavailable
-from db.queue import health
+from db.queue import fleet, jobs
+from db.queue.jobs import JobRow
+from db.schema import OPEN_JOB
 from gridproof import registry
 from gridproof.plugins.catalogue import Catalogue
 from gridproof.puzzle import Puzzle
+from gridproof.schemas.resources import Job
 from gridproof.settings import Settings
-from services.api.block_cache import BlockCache
-from services.api.job_views import JobViews
-from services.api.token_cache import TokenCache
-from services.api.traffic import Traffic
-from workers.queue import recovery
+from services.api.auth import Authenticator
+from services.api.cache import BlockCache
+from services.api.metrics import Metrics
+from services.api.refreshed import Refreshed
+from workers.queue import status
 from workers.queue.scheduler import Scheduler
 from workers.queue.submission import Submitter
+
+_POLL_SECONDS = 0.1
+_QUICK_POLL_SECONDS = 0.02
 
 
 class Context:
@@ -29,29 +38,55 @@ class Context:
         self.settings, self.database = settings, database
         self.submitter = Submitter(database, settings)
         self.scheduler = Scheduler(database, settings)
+        self.catalogue = Catalogue()
+        self.auth = Authenticator(database, settings)
         self.cache = BlockCache(database, settings.cache_bytes)
         self.jobs = JobViews(database, self.scheduler, self.cache)
-        self.tokens = TokenCache(database, settings)
-        self.traffic = Traffic()
-        self.catalogue = Catalogue()
-        self.scheduler.every(2, self._carry_over_jobs)
-        self._started_at = time.time()
-        self.lookups: Counter[str] = Counter()
+        self.metrics = Metrics(database, settings, self.scheduler, self.catalogue)
         #: Set when the server is shutting down, so that open streams end.
         self.closing = asyncio.Event()
         #: One thread per puzzle for validators, so that a slow one holds up no other request.
         self.checkers: defaultdict[str, CapacityLimiter] = defaultdict(lambda: CapacityLimiter(1))
 
-    def can_write(self) -> bool:
-        try:
-            with self.database.write() as connection:
-                health.try_writing(connection)
-        except (StoreUnavailable, StoreFull):
-            return False
-        return True
 
-    def _carry_over_jobs(self) -> None:
-        recovery.carry_over(self.database, self.catalogue.loaded(), self._started_at)
+class JobViews:
+    """Reads jobs as users see them."""
+
+    def __init__(self, database: Database, scheduler: Scheduler, cache: BlockCache) -> None:
+        self._database, self._scheduler, self._cache = database, scheduler, cache
+        self._polls: WeakValueDictionary[str, Refreshed[tuple[int, Job]]] = WeakValueDictionary()
+        self._polling_thread = CapacityLimiter(1)
+
+    def get(self, job_id: str) -> Job:
+        return self.with_revision(job_id)[1]
+
+    def with_revision(self, job_id: str) -> tuple[int, Job]:
+        with self._database.read() as connection:
+            row = jobs.get(connection, job_id)
+            return row.revision, self.of(connection, [row])[0]
+
+    def of(self, connection: Connection, rows: Sequence[JobRow]) -> list[Job]:
+        workers = fleet.alive(connection) if any(row.state in OPEN_JOB for row in rows) else []
+        if any(time.time() - (row.finished_at or 0) < 1 for row in rows):
+            self._cache.recheck()  # Whoever sees that a job has ended must see what it stored.
+        broker_error = self._scheduler.broker_error
+        return [status.view(row, status.obstacle(row, workers, broker_error)) for row in rows]
+
+    async def follow(self, job_id: str) -> AsyncGenerator[tuple[int, Job], None]:
+        """The job's revision and the job, several times a second, until it has finished.
+
+        All followers of a job share one query, and all such queries share one connection.
+        """
+        read = partial(to_thread.run_sync, self.with_revision, job_id, limiter=self._polling_thread)
+        poll, pause = self._polls.setdefault(job_id, Refreshed(read)), _QUICK_POLL_SECONDS
+        while True:
+            await asyncio.sleep(pause)
+            revision, job = await poll.get(max_age=_QUICK_POLL_SECONDS)
+            yield revision, job
+            if job.finished:
+                return
+            ends_soon = job.eta_seconds is not None and job.eta_seconds < 0.2
+            pause = _QUICK_POLL_SECONDS if ends_soon else _POLL_SECONDS
 
 
 async def context_of(request: Request) -> Context:
@@ -64,5 +99,5 @@ async def find_puzzle(puzzle: Annotated[str, Path(examples=list(registry.BUILTIN
     return registry.BUILTIN.get(puzzle) or await to_thread.run_sync(registry.get, puzzle)
 
 
-Shared: TypeAlias = Annotated[Context, Depends(context_of)]
+AppContext: TypeAlias = Annotated[Context, Depends(context_of)]
 PathPuzzle: TypeAlias = Annotated[Puzzle, Depends(find_puzzle)]

@@ -5,49 +5,89 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, get_args
 
-from prometheus_client import Metric, generate_latest
-from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
+import prometheus_client as prometheus
+from prometheus_client import Metric
+from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 from sqlalchemy import Connection
 
-from db.errors import StoreUnavailable
+from db.connection.database import Database
+from db.errors import StoreFull, StoreUnavailable
 from db.queue import fleet, health, jobs, shards
 from db.results import coverage
 from db.schema import OPEN_SHARD
 from gridproof import __version__
 from gridproof.findings.untyped import Outcome
+from gridproof.plugins.catalogue import Catalogue
 from gridproof.puzzle import Puzzle
 from gridproof.schemas.resources import JobState
-from services.api.context import Context
+from gridproof.settings import Settings
+from workers.queue.scheduler import Scheduler
 
 MEDIA_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
 _INSTANCE_STATES = ("solved", "impossible", "failed", "unproven", "stale")
+_SECONDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10)
+
+prometheus.disable_created_metrics()  # type: ignore[no-untyped-call]
 
 
-def scrape(context: Context) -> bytes:
-    return generate_latest(_Snapshot(context))
+class Metrics(Collector):
+    def __init__(
+        self, database: Database, settings: Settings, scheduler: Scheduler, catalogue: Catalogue
+    ) -> None:
+        self._database, self._settings = database, settings
+        self._scheduler, self._catalogue = scheduler, catalogue
+        self._registry = registry = prometheus.CollectorRegistry()
+        registry.register(self)
+        self._requests = prometheus.Counter(
+            "gridproof_http_requests",
+            "Requests that this API process has answered.",
+            ["method", "route", "status"],
+            registry=registry,
+        )
+        self._latency = prometheus.Histogram(
+            "gridproof_http_request_duration_seconds",
+            "Time until the reply began, so that a long stream does not count as slow.",
+            ["method", "route"],
+            buckets=_SECONDS,
+            registry=registry,
+        )
+        about = "Lookups of single answers that this API process has served."
+        lookups = prometheus.Counter("gridproof_lookups", about, ["result"], registry=registry)
+        self.hits, self.misses = lookups.labels("hit"), lookups.labels("miss")
 
+    def record(self, method: str, route: str, status: int, seconds: float) -> None:
+        self._requests.labels(method, route, status).inc()
+        self._latency.labels(method, route).observe(seconds)
 
-class _Snapshot(Collector):
-    def __init__(self, context: Context) -> None:
-        self._context = context
+    def scrape(self) -> bytes:
+        return prometheus.generate_latest(self._registry)
 
     def collect(self) -> Iterator[Metric]:
-        context, puzzles = self._context, self._context.catalogue.available()
+        puzzles = self._catalogue.available()
         try:
-            with context.database.read() as connection:
+            with self._database.read() as connection:
                 stored = [*_of_queue(connection), *_of_verification(connection, puzzles)]
         except StoreUnavailable:
             stored = []
         yield from stored
         up = {
             "database": bool(stored),
-            "database_writes": bool(stored) and context.can_write(),
-            "broker": context.scheduler.broker_error is None,
+            "database_writes": bool(stored) and can_write(self._database),
+            "broker": self._scheduler.broker_error is None,
         }
         yield _gauge("dependency_up", "Whether this API process can use it.", "dependency", up)
-        yield from _of_process(context, puzzles)
+        yield from _of_process(self._settings, puzzles)
+
+
+def can_write(database: Database) -> bool:
+    try:
+        with database.write() as connection:
+            health.try_writing(connection)
+    except (StoreUnavailable, StoreFull):
+        return False
+    return True
 
 
 def _of_queue(connection: Connection) -> Iterator[Metric]:
@@ -88,7 +128,7 @@ def _of_verification(connection: Connection, puzzles: Sequence[Puzzle]) -> Itera
     yield _gauge("last_audit_verdict", "1 for what it found.", "puzzle verdict", verdicts)
 
 
-def _of_process(context: Context, puzzles: Sequence[Puzzle]) -> Iterator[Metric]:
+def _of_process(settings: Settings, puzzles: Sequence[Puzzle]) -> Iterator[Metric]:
     build = {(__version__, platform.python_version()): 1}
     yield _gauge("build_info", "What this API process runs.", "version python", build)
     versions = {(p.id, str(p.solver_version), str(p.validator_version)): 1 for p in puzzles}
@@ -96,15 +136,8 @@ def _of_process(context: Context, puzzles: Sequence[Puzzle]) -> Iterator[Metric]
     yield _gauge("puzzle_info", "The puzzles that this API process has.", labels, versions)
 
     about = "The period of automatic audits; 0 if they are off."
-    period = context.settings.audit_every_seconds or 0
+    period = settings.audit_every_seconds or 0
     yield GaugeMetricFamily("gridproof_audit_period_seconds", about, period)
-
-    about = "Lookups of single answers that this API process has served."
-    lookups = CounterMetricFamily("gridproof_lookups", about, labels=["result"])
-    for result in ("hit", "miss"):
-        lookups.add_metric([result], context.lookups[result])
-    yield lookups
-    yield from context.traffic.collect()
 
 
 def _gauge(name: str, about: str, labels: str, values: Mapping[Any, float]) -> Metric:

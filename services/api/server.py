@@ -4,33 +4,15 @@ import socket
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
 
 import uvicorn
-from starlette.middleware.cors import CORSMiddleware
-from starlette.types import ASGIApp
 
 from db.connection.database import Database
 from gridproof.errors import InvalidInput
 from gridproof.settings import Settings
 from services.api.app import create_app
 from services.api.context import Context
-from services.api.endpoints import Endpoints
-from services.api.front import Front
-from services.api.guard import Guard, is_loopback
-from services.api.limiter import Limiter
-from services.api.protocol import Protocol
-from services.api.shortcut import LookupShortcut
-
-# The headers that a page on another site may read, besides the few that browsers always show.
-_EXPOSED = (
-    "Content-Disposition",
-    "ETag",
-    "Location",
-    "Retry-After",
-    "X-Request-Id",
-    "X-Total-Count",
-)
+from services.api.local import is_loopback
 
 
 def listen(settings: Settings, host: str, port: int) -> socket.socket:
@@ -55,42 +37,28 @@ def address_of(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-def _layered(context: Context) -> tuple[ASGIApp, LookupShortcut]:
-    """The app within its layers, which a request passes from the last named to the first."""
-    settings, routes = context.settings, create_app(context)
-    endpoints = Endpoints(routes)
-    guard = Guard(Limiter(routes, settings), endpoints, context.tokens, settings)
-    app: ASGIApp = guard
-    if settings.cors_origins:  # in front of the guard, because a preflight carries no token
-        app = CORSMiddleware(
-            app,
-            allow_origins=settings.cors_origins,
-            allow_methods=("GET", "HEAD", "POST", "DELETE"),
-            allow_headers=("*",),
-            expose_headers=_EXPOSED,
-        )
-    front = Front(app, endpoints, context.traffic, settings)
-    return front, LookupShortcut(context, endpoints, guard)
-
-
 class Server(uvicorn.Server):
     def __init__(self, settings: Settings, database: Database) -> None:
-        self._context = Context(settings, database)
-        app, shortcut = _layered(self._context)
+        app = create_app(settings, database)
+        self.context: Context = app.state.context
         config = uvicorn.Config(
             app,
-            http=partial(Protocol, shortcut),  # type: ignore[arg-type]
+            # httptools is faster, but it drops the body of a request that offers `Upgrade: h2c`,
+            # and keeps any number of pipelined requests in memory.
+            http="h11",
+            h11_max_incomplete_event_size=2**16,
+            ws="none",
             log_config=None,
+            log_level="error",  # Its warnings are about what clients send, such as that offer.
             access_log=False,
             server_header=False,
             proxy_headers=False,
-            ws="none",
             timeout_graceful_shutdown=5,
         )
         super().__init__(config)
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        self._context.closing.set()
+        self.context.closing.set()
         await super().shutdown(sockets)
 
     @contextmanager

@@ -17,9 +17,9 @@ from starlette.responses import StreamingResponse
 from starlette.types import Send
 
 from gridproof.errors import GridproofError
-from services.api.problems import from_error
+from services.api.errors import from_error
+from services.api.route import send_file
 
-_CHUNK_BYTES = 2**16
 _STALL_SECONDS = 600
 # Always the same thread, because the allocator keeps what each thread has once needed.
 _turns = ThreadPoolExecutor(1, "export")
@@ -70,14 +70,7 @@ class SpooledResponse(StreamingResponse):
         while not body.is_over:
             with tempfile.TemporaryFile() as spool:
                 await loop.run_in_executor(_turns, body.write_turn, spool)
-                spool.seek(0)
-                while chunk := spool.read(_CHUNK_BYTES):
-                    message = {"type": "http.response.body", "body": chunk, "more_body": True}
-                    try:
-                        async with asyncio.timeout(_STALL_SECONDS):
-                            await send(message)
-                    except TimeoutError:
-                        return  # the server closes a connection whose response is unfinished
+                await send_file(spool, send, _STALL_SECONDS)
         if not body.has_failed:
             await send({"type": "http.response.body", "body": b""})
 

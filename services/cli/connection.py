@@ -14,7 +14,7 @@ from pydantic import SecretStr
 
 from gridproof.errors import GridproofError, Interrupted, InvalidInput
 from gridproof.settings import Settings
-from services.cli.announcement import announced_url
+from services.cli.announcement import announced_url, with_own_key
 from workers.runtime import logs
 from workers.runtime.supervisor import Supervisor, default_workers
 
@@ -60,7 +60,8 @@ def connect(*, workers: int | None = 0, judge: bool = False) -> Iterator[Connect
         from gridproof.client.client import Client
 
         token = settings.token or settings.read_token
-        with Client(url, token.get_secret_value() if token else None) as client:
+        url, key = (url, token.get_secret_value()) if token else with_own_key(settings.home, url)
+        with Client(url, key) as client:
             yield Connection(client)
     else:
         count = default_workers() if workers is None else workers

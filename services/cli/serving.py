@@ -16,7 +16,7 @@ from db.migrate import open_database
 from gridproof.errors import GridproofError
 from gridproof.judge import sandbox
 from gridproof.settings import Settings, warn_of_unknown_variables
-from services.cli.announcement import announced
+from services.cli.announcement import announced, sign_in_link
 from workers.queue.scheduler import Scheduler
 from workers.runtime import logs
 from workers.runtime.supervisor import Supervisor, default_workers
@@ -98,6 +98,7 @@ def _serve(
     host: str, port: int, workers: int, judge: bool, settings: Settings, stop: threading.Event
 ) -> None:
     # Deferred: it takes longer to import than all the rest, and `worker` restarts sooner without.
+    from services.api.local import can_tell_users_apart
     from services.api.server import Server, address_of, listen
 
     crashed = threading.Event()
@@ -111,11 +112,15 @@ def _serve(
         listener = stack.enter_context(listen(settings, host, port))
         database = stack.enter_context(open_database(settings))
         stack.enter_context(Supervisor(settings, judge=judge).running(workers))
-        stack.enter_context(Server(settings, database).in_background(listener, on_exit))
-        url = address_of(listener)
+        server, url = Server(settings, database), address_of(listener)
+        key = server.context.auth.local_key
+        link = key and stack.enter_context(sign_in_link(settings.make_home(), url, key))
+        stack.enter_context(server.in_background(listener, on_exit))
         if workers:
             stack.enter_context(announced(settings.make_home(), url))
         print(f"gridproof is at {url} (Ctrl-C stops it)", flush=True)
+        if link and not can_tell_users_apart():
+            print(f"To do more than read, sign in at {link}", flush=True)
         stop.wait()
         log.info("Draining.")
     if crashed.is_set():

@@ -3,6 +3,7 @@
 import httpx
 import pytest
 
+from tests.support.api import Api, bearer
 from tests.support.problems import assert_problem
 from tests.support.servers import PASSWORD, free_port
 from tests.support.stack import Stack
@@ -28,13 +29,8 @@ def small(tmp_path_factory):
     """Without tokens or workers, and with low limits."""
     limits = {"max_cells": 100, "max_steps": 500, "max_body_bytes": 1000, "max_upload_bytes": 2000}
     limits |= {"max_batch": 6, "max_open_jobs": 2, "answer_wait_seconds": 0.2}
-    with Stack(tmp_path_factory.mktemp("small"), **limits) as stack:
-        stack.start_api()
-        yield stack
-
-
-def bearer(token):
-    return {"Authorization": f"Bearer {token}"}
+    with Api(tmp_path_factory.mktemp("small"), **limits) as api:
+        yield api
 
 
 @pytest.mark.parametrize("command", ["api", "up"])
@@ -43,8 +39,8 @@ def test_only_loopback_is_served_without_a_token(embedded, command):
     assert "GRIDPROOF_TOKEN" in refused.stderr
 
 
-def test_a_port_in_use_is_named(small):
-    assert "in use" in small.run("up", "--port", small.port, expect=2).stderr
+def test_a_port_in_use_is_named(small, embedded):
+    assert "in use" in embedded.run("up", "--port", small.port, expect=2).stderr
 
 
 @pytest.mark.parametrize("header", ["", "Bearer", "Bearer full-secre", "Basic full-secret"])
@@ -111,8 +107,8 @@ def test_our_own_pages_are_let_in(small, host):
     assert small.http.get("/v1/jobs", headers={"Host": host, "Origin": f"http://{host}"}).is_success
 
 
-def test_without_a_token_everyone_is_an_admin_and_no_token_can_be_made(small):
-    assert small.http.get("/v1/me").json() == {"name": None, "role": "admin"}
+def test_without_a_token_its_user_is_an_admin_and_no_token_can_be_made(small):
+    assert small.http.get("/v1/me").json() == {"name": None, "role": "admin", "named_tokens": False}
     refused = small.http.post("/v1/tokens", json={"name": "ci", "role": "read"})
     assert_problem(refused, 409, "conflict", hint="GRIDPROOF_TOKEN")
 

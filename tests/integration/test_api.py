@@ -1,4 +1,4 @@
-"""The routes, against a real `up` on each stack."""
+"""The routes, on each database."""
 
 import io
 import json
@@ -12,9 +12,9 @@ PADS = "/v1/puzzles/lilypads"
 
 
 @pytest.fixture(scope="module")
-def service(shared_stack):
-    shared_stack.start_up()
-    return shared_stack
+def service(shared_api):
+    with shared_api.working():
+        yield shared_api
 
 
 def test_puzzles_are_described(service):

@@ -9,7 +9,7 @@ import gridproof
 from db import schema
 from db.queue import jobs
 from gridproof.errors import NotComputed
-from services.api.block_cache import BlockCache
+from services.api.cache import BlockCache
 from tests.support.store import PADS, Store
 from workers.kinds.sweep import planning
 

@@ -1,36 +1,26 @@
-"""`POST …/check` on a real API, with small bodies and large ones."""
-
-import pytest
+"""`POST …/check`, with small bodies and large ones."""
 
 import gridproof
-from tests.support.plugins import counting
+from tests.support.plugins import counting, put_on_path
 from tests.support.problems import assert_problem
-from tests.support.stack import Stack
 
 PADS = "/v1/puzzles/lilypads/check"
 LARGE = {"R": 300, "C": 300, "r0": 1, "c0": 2}
 
 
-@pytest.fixture(scope="module")
-def api(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("check")
-    (folder / "mine.py").write_text(counting("return Impossible()"))
-    with Stack(folder, puzzle_path=folder / "mine.py", max_body_bytes=2**21) as stack:
-        stack.start_api()
-        yield stack
-
-
-def test_a_verdict_has_the_first_illegal_move_everywhere(api):
+def test_a_verdict_has_the_first_illegal_move_everywhere(api, embedded):
     verdict = api.client.check("collect-all-coins", "0 2", R=1, C=4)
     assert verdict == gridproof.check("collect-all-coins", "0 2", R=1, C=4)
     assert (verdict.first_illegal.code, verdict.first_illegal.step) == ("not_heads", 1)
-    printed = api.run("check", "collect-all-coins", 1, 4, input="0 2", expect=1).stdout
+    printed = embedded.run("check", "collect-all-coins", 1, 4, input="0 2", expect=1).stdout
     assert printed.splitlines()[1].startswith("first illegal move: not_heads: Move 1 ")
 
 
-def test_a_refutation_is_accepted_with_a_warning(api):
+def test_a_refutation_is_accepted_with_a_warning(api, embedded, monkeypatch, tmp_path):
+    plugin = put_on_path(monkeypatch, tmp_path, counting("return Impossible()"))
+    embedded.settings["puzzle_path"] = plugin
     assert api.client.check("counting", [0, 1], R=1, C=2).refutes
-    assert "THE PUZZLE IS WRONG" in api.run("check", "counting", 1, 2, input="0 1").stderr
+    assert "THE PUZZLE IS WRONG" in embedded.run("check", "counting", 1, 2, input="0 1").stderr
 
 
 def test_a_large_answer_is_checked_and_echoed(api):
@@ -44,6 +34,6 @@ def test_a_large_answer_is_checked_and_echoed(api):
 
 def test_a_large_body_that_is_no_request_is_refused_with_the_cause(api):
     bulky = api.http.post(PADS, json={"params": {"R": [{}] * 200_000}})
-    assert_problem(bulky, 422, "limit_exceeded", hint="too many values")
-    endless = api.http.post(PADS, content=iter([b" " * 2**20] * 3))
+    assert_problem(bulky, 422, "invalid_input", "answer", "answer is missing")
+    endless = api.http.post(PADS, content=iter([b" " * 2**20] * 17))
     assert_problem(endless, 413, "body_too_large")

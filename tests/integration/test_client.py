@@ -6,19 +6,18 @@ import trustme
 
 from gridproof import ApiError, Client
 from gridproof.errors import InvalidInput
+from tests.support.api import Api
 from tests.support.nginx import Nginx
 from tests.support.receiver import Receiver, status
-from tests.support.stack import Stack
 
 
 @pytest.fixture(scope="module")
 def api(tmp_path_factory):
     """It has no workers, so a job stays open until it is cancelled."""
     limits = {"max_batch": 7, "max_cells": 20}
-    with Stack(tmp_path_factory.mktemp("client"), access_log=True, **limits) as stack:
-        stack.run("precompute", "click-on-all", "--rows", "1-4", "--cols", "1-5")
-        stack.start_api()
-        yield stack
+    with Api(tmp_path_factory.mktemp("client"), access_log=True, **limits) as api:
+        api.finish(api.client.submit("click-on-all", R=(1, 4), C=(1, 5)))
+        yield api
 
 
 def test_a_lookup_is_split_by_both_limits(api):
@@ -31,7 +30,8 @@ def test_a_lookup_is_split_by_both_limits(api):
         api.client.lookup("click-on-all", [*instances, {"R": 9, "C": 9}])
 
 
-def test_waiting_listens_and_does_not_poll(api):
+def test_waiting_listens_and_does_not_poll(api, caplog):
+    caplog.set_level("INFO", "gridproof.access")
     job, seen = api.client.submit("lilypads", R=2, C=2), []
 
     def cancel_after_a_keep_alive(job):
@@ -40,7 +40,7 @@ def test_waiting_listens_and_does_not_poll(api):
             api.client.cancel(job.id)
 
     assert api.client.wait(job.id, on_progress=cancel_after_a_keep_alive).state == "cancelled"
-    assert api.logs().count(f'/v1/jobs/{job.id}"') == 1
+    assert caplog.messages.count(f"GET /v1/jobs/{job.id}") == 1
 
 
 @pytest.mark.parametrize("timeout", [0, 1.5])

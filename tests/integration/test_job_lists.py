@@ -11,16 +11,16 @@ ODD = 'it\'s "100%" = $.x \\ ü'
 
 
 @pytest.fixture(scope="module")
-def listed(shared_stack):
-    shared_stack.start_up()
-    client = shared_stack.client
+def listed(shared_api):
+    client = shared_api.client
     jobs = {
         "passed": client.submit(**JOB, labels={"build": "41", "team/a.b": ODD}),
         "incomplete": client.audit("click-on-all", R=9, C=9, labels={"build": "41"}),
         "unlabelled": client.submit(**JOB),
     }
-    shared_stack.jobs = {name: client.wait(job.id) for name, job in jobs.items()}
-    return shared_stack
+    shared_api.work()
+    shared_api.jobs = {name: client.job(job.id) for name, job in jobs.items()}
+    return shared_api
 
 
 def found(stack, **query):
@@ -47,10 +47,30 @@ def test_each_filter(listed):
     ]
 
 
-def test_the_command_line_labels_and_filters(listed):
-    listed.run("precompute", "click-on-all", "--rows", 5, "--cols", 5, "--label", "nightly=a=b")
-    (job,) = listed.run_json("jobs", "list", "--label", "nightly=a=b", "--verdict", "passed")
-    assert job["labels"] == {"nightly": "a=b"}
+def test_the_command_line_labels_and_filters(api, embedded):
+    embedded.settings["url"] = api.url
+    with api.working():
+        embedded.run("precompute", "click-on-all", "--rows", 5, "--cols", 5, "--label", "day=a=b")
+    (job,) = embedded.run_json("jobs", "list", "--label", "day=a=b", "--verdict", "passed")
+    assert job["labels"] == {"day": "a=b"}
+
+
+def test_judge_jobs_are_listed_like_any_others(api):
+    api.client.submit(**JOB)
+    api.http.post("/v1/puzzles/click-on-all/judgings?filename=a.py&batch=true", content="print()")
+    for query in ({}, {"kind": "any"}):
+        assert [job.kind for job in api.client.jobs(**query)] == ["judge", "solve"]
+
+
+@pytest.mark.parametrize(
+    "cursor", ["x", "1", "nan~a", "1~a~b", "1~\0", "-1", "9" * 5000], ids=range(7)
+)
+def test_a_cursor_that_no_list_gave_is_refused(listed, cursor):
+    paths = ["/v1/jobs", "/v1/webhooks", "/v1/puzzles/click-on-all/results"]
+    paths += [f"/v1/jobs/{listed.jobs['passed'].id}/attempts"] * (cursor != "1")
+    for path in paths:
+        refused = listed.http.get(path, params={"cursor": cursor})
+        assert_problem(refused, 422, "invalid_input", "cursor")
 
 
 @pytest.mark.parametrize(

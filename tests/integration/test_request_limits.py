@@ -10,8 +10,9 @@ from contextlib import ExitStack
 
 import pytest
 
+from services.api import route
+from tests.support.api import Api
 from tests.support.problems import assert_problem
-from tests.support.stack import Stack
 from tests.support.waiting import eventually
 
 PUZZLE = "/v1/puzzles/collect-all-coins"
@@ -22,9 +23,8 @@ JOB = {"puzzle": "click-on-all", "R": 5, "C": 5}
 @pytest.fixture(scope="module")
 def api(tmp_path_factory):
     """Without tokens or workers."""
-    with Stack(tmp_path_factory.mktemp("api"), cors_origins="*,https://friend.example") as stack:
-        stack.start_api()
-        yield stack
+    with Api(tmp_path_factory.mktemp("api"), cors_origins="*,https://friend.example") as api:
+        yield api
 
 
 def connected(api, head):
@@ -33,25 +33,32 @@ def connected(api, head):
     return connection
 
 
-@pytest.mark.parametrize("item", ["0", "{}", "[]", '{"R":1,"C":1}'])
-def test_a_body_of_very_many_values_is_refused_unparsed(api, item):
-    many = f"[{','.join([item] * 200_000)}"  # a parser would miss the closing bracket
-    refused = api.http.post(f"{PUZZLE}/answers", content=f'{{"instances":{many}', headers=JSON)
-    assert_problem(refused, 422, "limit_exceeded", "instances", "GRIDPROOF_MAX_BATCH")
-    for path in ("/v1/jobs", "/v1/tokens"):
-        refused = api.http.post(path, content=f'{{"R":{many}', headers=JSON)
-        assert_problem(refused, 422, "limit_exceeded", hint="JSON values")
+def test_a_large_json_body_is_refused_unparsed(api):
+    many = b'{"instances":[' + b"{}," * 400_000  # A parser would miss the closing bracket.
+    for path in (f"{PUZZLE}/answers", "/v1/jobs", "/v1/tokens"):
+        for body in (many, iter([many])):  # With a Content-Length, and without.
+            refused = api.http.post(path, content=body, headers=JSON)
+            assert_problem(refused, 413, "body_too_large", hint="1,048,576 bytes")
 
 
-@pytest.mark.parametrize("wide", ["🙂", r"\ud83d\ude42"])
-def test_a_long_text_that_would_grow_fourfold_is_refused_unparsed(api, wide):
-    refused = api.http.post("/v1/jobs", content=f'{{"puzzle":"{wide}{" " * 2**20}', headers=JSON)
-    assert_problem(refused, 422, "limit_exceeded", hint="The body's text")
+@pytest.mark.parametrize("item", [b"0,", b"[],", b"[", b'{"a":0},', b'"a",'])
+def test_an_answer_of_very_many_values_is_refused_unparsed(api, item):
+    many = b'{"answer":[' + item * (9_000_000 // len(item))
+    refused = api.http.post(f"{PUZZLE}/check", content=many, headers=JSON)
+    assert_problem(refused, 422, "limit_exceeded", hint="too many values")
+
+
+@pytest.mark.parametrize(
+    "body", [b'{"answer": [1, ', b"[" * 5000, b'{"answer": "\xff"}', b"9" * 5000], ids=range(4)
+)
+def test_a_broken_body_is_refused(api, body):
+    refused = api.http.post(f"{PUZZLE}/check", content=body, headers=JSON)
+    assert_problem(refused, 422, "invalid_input", hint="not valid JSON")
 
 
 def test_the_fullest_valid_bodies_are_accepted(api):
     instances = [{"R": 9, "C": 9, "r0": 1, "c0": 1}] * 1000
-    padded = json.dumps({"instances": instances}, indent=200)
+    padded = json.dumps({"instances": instances}, indent=8)
     found = api.http.post("/v1/puzzles/lilypads/answers", content=padded, headers=JSON)
     assert len(found.json()["items"]) == 1000
     labels = {f"key{n}": "," * 200 for n in range(20)}
@@ -75,15 +82,22 @@ def test_a_huge_query_is_refused(api):
         assert_problem(api.http.get(f"/v1/jobs?{query}"), 422, "limit_exceeded", hint="A query")
 
 
-@pytest.mark.parametrize(("start", "status"), [("GET /?", 414), ("GET / HTTP/1.1\nX-Long: ", 431)])
-def test_a_head_without_end_is_cut_off(api, start, status):
-    with connected(api, start) as connection:
-        with pytest.raises(ConnectionError):
-            connection.sendall(b"a" * 64 * 2**20)
-        assert connection.recv(100).startswith(f"HTTP/1.1 {status}".encode())
+def test_a_sender_that_stalls_loses_its_slot(api, monkeypatch):
+    monkeypatch.setattr(route, "_STALL_SECONDS", 0.1)
+    head = f"POST {PUZZLE}/answers HTTP/1.1\nHost: localhost\nContent-Length: 9\n\n"
+    with connected(api, head) as connection:
+        assert connection.recv(12) == b"HTTP/1.1 408"
 
 
-def test_a_route_with_too_many_requests_in_hand_is_busy_and_the_others_are_not(api):
+def test_large_replies_that_nobody_reads_hold_up_none(api):
+    head = f"GET {PUZZLE}/coverage?R=1-256&C=1-256 HTTP/1.1\nHost: localhost\n\n"
+    with ExitStack() as unread:
+        for _ in range(3):  # One more than the route serves at a time.
+            assert unread.enter_context(connected(api, head)).recv(12) == b"HTTP/1.1 200"
+
+
+def test_a_route_with_too_many_requests_is_busy_and_the_others_are_not(api, monkeypatch, caplog):
+    monkeypatch.setattr(route, "_WAIT_SECONDS", 0.2)
     head = f"POST {PUZZLE}/gradings HTTP/1.1\nHost: localhost\nContent-Length: 9\n"
 
     def upload():
@@ -97,7 +111,7 @@ def test_a_route_with_too_many_requests_in_hand_is_busy_and_the_others_are_not(a
         assert upload().headers["retry-after"] == "2"
         assert api.http.get("/v1/jobs").is_success
     eventually(lambda: upload().status_code == 422)
-    assert "Traceback" not in api.logs()
+    assert not [record for record in caplog.records if record.exc_info]
 
 
 def test_head_does_not_wait_for_a_stream_to_end(api):

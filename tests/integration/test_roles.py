@@ -1,26 +1,24 @@
-"""Named tokens and their roles, on two API processes that share a PostgreSQL database."""
+"""Named tokens and their roles, on two APIs that share a PostgreSQL database."""
 
 import re
+import socket
 import time
 
 import httpx
 import pytest
+from fastapi.routing import iter_route_contexts
 
 from db import tokens
-from gridproof.settings import Settings
-from services.api.app import create_app
-from services.api.context import Context
-from services.api.endpoints import Endpoints
-from services.api.rules import RULES
+from services.api.route import new_router
+from tests.support.api import Api, bearer
 from tests.support.problems import assert_problem
-from tests.support.servers import free_port
-from tests.support.stack import Stack
 
 ROLES = ["read", "submit", "judge", "admin"]
 JOB = {"puzzle": "click-on-all", "R": 5, "C": 5}
 PUZZLE = "/v1/puzzles/collect-all-coins"
+DIRECT = {"trust_env": False, "verify": False}
 
-# What the manual promises, kept apart from the server's own table. A GET of data needs `read`
+# What the manual promises, kept apart from the routes' own word. A GET of data needs `read`
 # unless it is named here, and any other route has to be named.
 LEAST_ROLE = {
     "POST /v1/puzzles/{puzzle}/answers": "read",
@@ -43,23 +41,16 @@ PUBLIC = re.compile(
 )
 
 
-def bearer(token):
-    return {"Authorization": f"Bearer {token}"} if token else {"Authorization": ""}
-
-
 @pytest.fixture(scope="module")
 def team(tmp_path_factory, postgres):
     """Without workers. `team.other` is the second API, and `team.by` has headers by role."""
     settings = {"token": "root-secret", "read_token": "read-secret", "max_source_bytes": 100}
     settings |= {"database_url": postgres.new_database(), "access_log": True}
-    with Stack(tmp_path_factory.mktemp("team"), **settings) as stack:
-        port = free_port()
-        stack.start("api", "--port", stack.port)
-        stack.start_api(port)
-        stack._await(stack.processes[0], "/healthz")
-        stack.other = f"http://127.0.0.1:{port}"
-        stack.by = {role: bearer(create(stack, f"{role}-1", role)) for role in ROLES}
-        yield stack
+    folder = tmp_path_factory.mktemp("team")
+    with Api(folder, **settings) as api, Api(folder, **settings) as other:
+        api.other = other.url
+        api.by = {role: api.new_token(f"{role}-1", role) for role in ROLES}
+        yield api
 
 
 def create(stack, name, role):
@@ -71,19 +62,18 @@ def create(stack, name, role):
 def test_every_route_lets_in_its_roles_and_no_other(team):
     callers = [(None, bearer(None)), (None, bearer(f"{tokens.PREFIX}0")), *team.by.items()]
     callers += [("read", bearer("read-secret")), ("admin", bearer("root-secret"))]
-    endpoints = list(Endpoints(create_app(Context(Settings(**team.settings), team.database))))
+    routes = iter_route_contexts(team.server.config.app.routes)
+    walked = {(method, r.path_format) for r in routes for method in r.methods or ["GET"]}
     documented = team.http.get("/openapi.json").json()["paths"]
-    walked = {(endpoint.method.lower(), endpoint.route) for endpoint in endpoints}
-    assert walked > {(method, path) for path in documented for method in documented[path]}
+    assert walked > {(method.upper(), path) for path in documented for method in documented[path]}
 
-    for endpoint in endpoints:
-        name = f"{endpoint.method} {endpoint.route}"
+    for declared, route in sorted(pair for pair in walked if pair[0] != "HEAD"):
+        name = f"{declared} {route}"
         is_public = bool(PUBLIC.fullmatch(name))
-        assert is_public or name in RULES, f"Give {name} a rule in services/api/rules.py."
-        least = LEAST_ROLE.get(name, "read") if endpoint.method == "GET" else LEAST_ROLE[name]
-        path = re.sub("{.*?}", "0", endpoint.route)  # names nothing, so nothing is changed
+        least = LEAST_ROLE.get(name, "read") if declared == "GET" else LEAST_ROLE[name]
+        path = re.sub("{.*?}", "0", route)  # names nothing, so nothing is changed
         for role, headers in callers:
-            for method in {endpoint.method, endpoint.method.replace("GET", "HEAD")}:
+            for method in {declared, declared.replace("GET", "HEAD")}:
                 status = team.http.request(method, path, headers=headers).status_code
                 if is_public or (role and ROLES.index(role) >= ROLES.index(least)):
                     assert status not in (401, 403, 405, 500), (method, name, role)
@@ -91,19 +81,22 @@ def test_every_route_lets_in_its_roles_and_no_other(team):
                     assert status == (403 if role else 401), (method, name, role)
 
 
-def test_a_route_without_a_rule_is_for_admins_only(team):
-    app = create_app(Context(Settings(**team.settings), team.database))
-    app.get("/v1/forgotten")(lambda: None)
-    app.get("/hidden", include_in_schema=False)(lambda: None)
-    match = Endpoints(app).match
-    assert {match("GET", path).endpoint.rule.role for path in ("/v1/forgotten", "/hidden")} == {
-        "admin"
-    }
+def test_a_route_that_names_no_role_cannot_be_added():
+    with pytest.raises(TypeError, match="needs a @Policy"):
+        new_router("jobs").get("/forgotten")(lambda: None)
+
+
+def test_the_body_of_a_refused_request_is_not_waited_for(team):
+    with socket.create_connection(("127.0.0.1", team.port), 60) as connection:
+        connection.sendall(b"POST /v1/jobs HTTP/1.1\r\nHost: a\r\nContent-Length: 9\r\n\r\n")
+        assert connection.recv(12) == b"HTTP/1.1 401"
 
 
 def test_me_names_the_token(team):
     def me(headers):
-        return team.http.get("/v1/me", headers=headers).json()
+        found = team.http.get("/v1/me", headers=headers).json()
+        assert found.pop("named_tokens")
+        return found
 
     assert me(team.by["judge"]) == {"name": "judge-1", "role": "judge"}
     assert me(bearer("root-secret")) == {"name": None, "role": "admin"}
@@ -125,13 +118,13 @@ def test_only_the_submitter_and_admins_cancel_and_retry(team):
 
 
 @pytest.mark.parametrize(
-    ("upload", "parts", "read_token_may"),
+    ("upload", "parts"),
     [
-        ("gradings", ["report", "results", "rejections"], True),
-        ("judgings?filename=a.py", ["report", "source"], False),
+        ("gradings", ["report", "results", "rejections"]),
+        ("judgings?filename=a.py", ["report", "source"]),
     ],
 )
-def test_an_upload_is_visible_only_to_its_submitter_and_admins(team, upload, parts, read_token_may):
+def test_an_upload_is_visible_only_to_its_submitter_and_admins(team, upload, parts):
     owner = bearer(create(team, f"owner-{parts[1]}", "judge"))
     made = team.http.post(f"{PUZZLE}/{upload}", content="1,1,0", headers=owner)
     assert made.status_code == 202, made.text
@@ -142,7 +135,7 @@ def test_an_upload_is_visible_only_to_its_submitter_and_admins(team, upload, par
 
     assert refused(owner) == refused(team.by["admin"]) == refused(bearer("root-secret")) == {False}
     assert refused(team.by["read"]) == refused(team.by["judge"]) == {True}
-    assert refused(bearer("read-secret")) == {not read_token_may}
+    assert refused(bearer("read-secret")) == {True}
 
 
 def test_why_a_grading_failed_is_hidden_too_since_it_can_quote_names(team):
@@ -178,13 +171,26 @@ def test_a_token_works_at_once_and_stops_within_a_second_everywhere(team):
         assert team.http.get("/v1/me", headers=headers).is_success
 
         assert team.http.delete("/v1/tokens/short-lived").json()["revoked_at"]
-        assert_problem(team.http.get("/v1/me", headers=headers), 401, "unauthorized")
+        refused = team.http.get("/v1/me", headers=headers)
+        assert_problem(refused, 401, "unauthorized", hint="The token short-lived was revoked.")
         time.sleep(1)
         assert_problem(team.http.get(f"{team.other}/v1/me", headers=headers), 401, "unauthorized")
 
         team.client.cancel(job.id)
         with pytest.raises(httpx.RemoteProtocolError):
             assert not any("cancelled" in line for line in lines)
+
+
+def test_a_revocation_breaks_off_an_upload(team):
+    headers = team.new_token("uploader", "submit")
+
+    def body():
+        yield b"1,1,0\n"
+        httpx.delete(f"{team.url}/v1/tokens/uploader", headers=bearer("root-secret"), **DIRECT)
+        yield b"1,1,0\n"
+
+    refused = team.http.post(f"{PUZZLE}/gradings", content=body(), headers=headers)
+    assert_problem(refused, 401, "unauthorized", hint="revoked")
 
 
 def test_named_tokens_are_not_trusted_while_their_list_cannot_be_read(team):
@@ -200,10 +206,11 @@ def test_named_tokens_are_not_trusted_while_their_list_cannot_be_read(team):
     assert team.http.get("/v1/me", headers=team.by["read"]).is_success
 
 
-def test_a_token_is_neither_stored_nor_listed_nor_logged(team):
+def test_a_token_is_neither_stored_nor_listed_nor_logged(team, caplog):
+    caplog.set_level("INFO", "gridproof.access")
     token = create(team, "careless", "read")
     team.http.get("/v1/me", params={"token": token}, headers=bearer(token))
-    kept = str(team.sql("SELECT * FROM tokens")) + team.http.get("/v1/tokens").text + team.logs()
+    kept = str(team.sql("SELECT * FROM tokens")) + team.http.get("/v1/tokens").text + caplog.text
     assert "/v1/me?token=***" in kept
     assert token.removeprefix(tokens.PREFIX) not in kept
 

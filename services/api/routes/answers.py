@@ -2,55 +2,52 @@
 
 import io
 import math
-import re
 import time
 from collections.abc import Iterator
 from contextlib import aclosing, suppress
-from typing import TypeAlias
-from urllib.parse import parse_qsl
 
 import orjson
 import xxhash
 from anyio import to_thread
-from fastapi import APIRouter, Request, Response
+from fastapi import Request, Response
 from fastapi.responses import JSONResponse
 from pydantic import Field, StrictInt
-from starlette.types import Scope
 
 from db.queue.jobs import JobOptions
 from db.results import lookup
+from gridproof import registry
 from gridproof.errors import InvalidInput, LimitExceeded, NotComputed, excerpt
-from gridproof.puzzle import SIZE, SIZE_AND_START, Puzzle
+from gridproof.puzzle import Puzzle
 from gridproof.schemas import resources
 from gridproof.space import Params, check_params, parse_params, size_of
-from services.api.access import Asker
-from services.api.context import Context, PathPuzzle, Shared
+from services.api.auth import CurrentCaller
+from services.api.context import AppContext, Context, PathPuzzle, context_of, find_puzzle
 from services.api.inputs import Input
-from services.api.job_request import single_answer
+from services.api.route import Policy, new_router
+from services.api.submitting import single_answer
 
-router = APIRouter(prefix="/v1/puzzles/{puzzle}", tags=["answers"])
-
-#: A status, headers and a body.
-Reply: TypeAlias = tuple[int, list[tuple[bytes, bytes]], bytes]
+router = new_router("answers", prefix="/v1/puzzles/{puzzle}")
 
 _JSON = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_UTC_Z
 _BATCH_CELLS_FACTOR = 5
-# Several times as quick as parsing a query in general.
-_USUAL_QUERY = re.compile(rb"R=(\d{1,9})&C=(\d{1,9})(?:&r0=(\d{1,9})&c0=(\d{1,9}))?")
 
-# Each puzzle has parameters of its own, so the two routes read the query themselves.
-_PARAMETERS = {
-    "parameters": [
-        {
-            "name": name,
-            "in": "query",
-            "required": name in SIZE,
-            "description": "A plug-in may take others instead: see its `parameters`.",
-            "schema": {"type": "integer", "minimum": int(name in SIZE)},
-            **({"example": example} if name in SIZE else {}),
-        }
-        for name, example in zip(SIZE_AND_START, (1, 3, 0, 0), strict=True)
-    ]
+# Each puzzle has parameters of its own, so the routes read the query themselves.
+_INSTANCE_PARAMETER = {
+    "name": "params",
+    "in": "query",
+    "required": True,
+    "description": "The puzzle's `parameters`, each as a query parameter of its own.",
+    "schema": {
+        "type": "object",
+        "additionalProperties": {"type": "integer"},
+        "examples": [{"R": 1, "C": 3}],
+    },
+}
+_PUZZLE_PARAMETER = {
+    "name": "puzzle",
+    "in": "path",
+    "required": True,
+    "schema": {"type": "string", "examples": list(registry.BUILTIN)},
 }
 
 
@@ -62,30 +59,34 @@ class LookupRequest(Input):
     "/answer",
     response_model=resources.Result,
     responses={304: {"description": "The ETag in If-None-Match still holds."}},
-    openapi_extra=_PARAMETERS,
+    openapi_extra={"parameters": [_PUZZLE_PARAMETER, _INSTANCE_PARAMETER]},
 )
-async def get_answer(context: Shared, puzzle: PathPuzzle, request: Request) -> Response:
+@Policy("read")
+async def get_answer(request: Request) -> Response:
     """The stored result. This never computes: a miss is 404 `not_computed`."""
+    # Having FastAPI inject these two would halve the rate of lookups.
+    context, puzzle = await context_of(request), await find_puzzle(request.path_params["puzzle"])
     try:
-        result = await context.cache.look_up(puzzle, _params(context, puzzle, request.scope))
+        result = await context.cache.look_up(puzzle, _params(context, puzzle, request))
     except NotComputed:
-        context.lookups["miss"] += 1
+        context.metrics.misses.inc()
         raise
-    context.lookups["hit"] += 1
-    return _respond(result, request.scope["header_values"].get(b"if-none-match", b""))
+    context.metrics.hits.inc()
+    return _respond(result, request.headers.get("if-none-match", ""))
 
 
 @router.post(
     "/answer",
     response_model=resources.Result,
     responses={202: {"model": resources.Job, "description": "Not ready yet. Follow this job."}},
-    openapi_extra=_PARAMETERS,
+    openapi_extra={"parameters": [_INSTANCE_PARAMETER]},
 )
+@Policy("submit", max_concurrent=1000)
 async def compute_answer(
-    context: Shared, puzzle: PathPuzzle, caller: Asker, request: Request
+    context: AppContext, puzzle: PathPuzzle, caller: CurrentCaller, request: Request
 ) -> Response:
     """The stored result. A miss is queued ahead of all sweeps, and awaited."""
-    params = _params(context, puzzle, request.scope)
+    params = _params(context, puzzle, request)
     with suppress(NotComputed):
         return _respond(await context.cache.look_up(puzzle, params))
     fields, options = single_answer(puzzle, params), JobOptions(submitted_by=caller.name)
@@ -105,7 +106,8 @@ async def compute_answer(
 
 
 @router.post("/answers", response_model=resources.Lookups)
-async def get_answers(context: Shared, puzzle: PathPuzzle, body: LookupRequest) -> Response:
+@Policy("read", max_concurrent=4)
+async def get_answers(context: AppContext, puzzle: PathPuzzle, body: LookupRequest) -> Response:
     """Many stored results. Each miss is reported in its place. This never computes."""
     settings = context.settings
     if len(body.instances) > settings.max_batch:
@@ -131,40 +133,22 @@ async def get_answers(context: Shared, puzzle: PathPuzzle, body: LookupRequest) 
     return Response(text.getvalue(), media_type="application/json")
 
 
-def usual_params(puzzle: Puzzle, scope: Scope, max_cells: int) -> Params | None:
-    """None unless the query is written as clients write it."""
-    if not (usual := _USUAL_QUERY.fullmatch(scope["query_string"])):
-        return None
-    numbers = dict(zip(SIZE_AND_START, map(int, filter(None, usual.groups())), strict=False))
-    return check_params(puzzle, numbers, max_cells)
-
-
-def _params(context: Context, puzzle: Puzzle, scope: Scope) -> Params:
-    query, max_cells = scope["query_string"].decode("latin-1"), context.settings.max_cells
+def _params(context: Context, puzzle: Puzzle, request: Request) -> Params:
     given: dict[str, str] = {}
-    for name, text in parse_qsl(query, keep_blank_values=True):
+    for name, text in request.query_params.multi_items():
         if given.setdefault(name, text) != text:
             raise InvalidInput(f"Parameter {excerpt(name)} is given twice.", field=name)
-    return parse_params(puzzle, given, max_cells)
+    return parse_params(puzzle, given, context.settings.max_cells)
 
 
-def reply_with(result: lookup.Result, known: bytes = b"") -> Reply:
+def _respond(result: lookup.Result, known_tags: str = "") -> Response:
     """The ETag is weak, because verifying the same answer again does not change it."""
-    proof, content = result["verification"], xxhash.xxh3_64_intdigest(result["answer"])
-    tag = b'"%d-%d-%016x"' % (proof["solver_version"], proof["validator_version"], content)
-    headers = [(b"etag", b"W/" + tag), (b"cache-control", b"no-cache")]
-    if known == b"*" or tag in known:
-        return 304, headers, b""
-    body = orjson.dumps(result, option=_JSON)
-    headers += (b"content-length", b"%d" % len(body)), (b"content-type", b"application/json")
-    return 200, headers, body
-
-
-def _respond(result: lookup.Result, known: bytes = b"") -> Response:
-    status, headers, body = reply_with(result, known)
-    response = Response(body, status)
-    response.raw_headers = headers
-    return response
+    proof, content = result["verification"], xxhash.xxh3_64_hexdigest(result["answer"])
+    tag = f'"{proof["solver_version"]}-{proof["validator_version"]}-{content}"'
+    headers = {"etag": f"W/{tag}", "cache-control": "no-cache"}
+    if known_tags == "*" or tag in known_tags:
+        return Response(status_code=304, headers=headers)
+    return Response(orjson.dumps(result, option=_JSON), 200, headers, "application/json")
 
 
 def _checked(puzzle: Puzzle, instances: list[dict[str, int]], max_cells: int) -> Iterator[Params]:

@@ -1,22 +1,24 @@
 """Check one answer at once."""
 
+import json
 from dataclasses import asdict
 from typing import Any
 
 from anyio import to_thread
-from fastapi import APIRouter
-from pydantic import Field, StrictBool
+from fastapi import Request
+from pydantic import Field, StrictBool, ValidationError
 
 from gridproof.engine.checking import REPLAYABLE_NUMBERS, check_answer, read_answer, replayable
-from gridproof.errors import MalformedAnswer
+from gridproof.errors import InvalidInput, LimitExceeded, MalformedAnswer
 from gridproof.findings.reports import Model
 from gridproof.space import check_params, size_of
 from gridproof.verdict import IllegalMove, Verdict
-from services.api.check_body import CheckRoute
-from services.api.context import PathPuzzle, Shared
+from services.api.context import AppContext, PathPuzzle
+from services.api.errors import explain
 from services.api.inputs import Input
+from services.api.route import Policy, new_router
 
-router = APIRouter(prefix="/v1", tags=["judging"], route_class=CheckRoute)
+router = new_router("judging")
 
 
 class CheckRequest(Input):
@@ -43,11 +45,21 @@ class CheckReply(Model):
     """The numbers as they were read, unless they are unreadable, huge or far too many."""
 
 
-@router.post("/puzzles/{puzzle}/check")
-async def check(context: Shared, puzzle: PathPuzzle, body: CheckRequest) -> CheckReply:
+_BODY = {
+    "required": True,
+    "content": {"application/json": {"schema": CheckRequest.model_json_schema()}},
+}
+
+
+@router.post("/puzzles/{puzzle}/check", openapi_extra={"requestBody": _BODY})
+@Policy("read", max_concurrent=8, body="answer")
+async def check(context: AppContext, puzzle: PathPuzzle, request: Request) -> CheckReply:
     """Replay an answer. Right or wrong, the reply is 200 with a verdict."""
+    data = await request.body()
 
     def judge() -> CheckReply:
+        # The body is parsed here and not by FastAPI, so that waiting ones stay small.
+        body = _parse(data, context.settings.max_cells)
         params = check_params(puzzle, body.params, context.settings.max_cells)
         try:
             numbers = read_answer(body.answer, body.counted)
@@ -58,3 +70,19 @@ async def check(context: Shared, puzzle: PathPuzzle, body: CheckRequest) -> Chec
         return CheckReply(**asdict(check_answer(puzzle, params, numbers)), answer=echoed)
 
     return await to_thread.run_sync(judge, limiter=context.checkers[puzzle.id])
+
+
+def _parse(data: bytes, max_cells: int) -> CheckRequest:
+    """16 MB of `[],` would become 400 MB of lists, so the punctuation is counted first."""
+    limit = 4 * max(max_cells, 2**20)  # A move that is written as `[r, c],` has four marks.
+    if sum(map(data.count, b'[]{},:"')) > limit:
+        raise LimitExceeded(
+            f"The body has too many values: it is past the limit of {limit:,} brackets, commas "
+            "and quotes (GRIDPROOF_MAX_CELLS)."
+        )
+    try:
+        return CheckRequest.model_validate(json.loads(data))
+    except ValidationError as error:
+        raise explain([e | {"loc": ("body", *e["loc"])} for e in error.errors()]) from None
+    except (ValueError, RecursionError) as error:
+        raise InvalidInput(f"The body is not valid JSON: {error}.") from None

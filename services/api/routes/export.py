@@ -4,20 +4,21 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Request, Response
+from fastapi import Query, Request, Response
 from fastapi.responses import StreamingResponse
 from pydantic import Field
 
 from db.results.row_reader import RowReader
 from db.results.rows import Rows
-from services.api.context import PathPuzzle, Shared
+from services.api.context import AppContext, PathPuzzle
 from services.api.inputs import Sizes
+from services.api.route import Policy, new_router
 from services.api.streaming import SpooledResponse, encoding_for
 from services.export import packed
 from services.export.selection import MAX_SAMPLE, MAX_SEED, select
 from services.export.text import json_lines
 
-router = APIRouter(tags=["answers"])
+router = new_router("answers")
 
 MEDIA_TYPE = "application/x-ndjson"
 _PIECE_ROWS, _PIECE_NUMBERS = 2**13, 2**20
@@ -39,7 +40,7 @@ class ExportOptions(Sizes):
 
 
 @router.get(
-    "/v1/puzzles/{puzzle}/export",
+    "/puzzles/{puzzle}/export",
     response_class=StreamingResponse,
     responses={
         200: {
@@ -49,8 +50,9 @@ class ExportOptions(Sizes):
         }
     },
 )
+@Policy("read", max_concurrent=100)
 def export(
-    context: Shared,
+    context: AppContext,
     puzzle: PathPuzzle,
     options: Annotated[ExportOptions, Query()],
     request: Request,

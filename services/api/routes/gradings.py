@@ -6,7 +6,7 @@ from itertools import chain
 from typing import Annotated
 
 from anyio import to_thread
-from fastapi import APIRouter, Query, Response
+from fastapi import Query, Response
 from fastapi.responses import StreamingResponse
 from pydantic import Field
 
@@ -18,13 +18,14 @@ from gridproof.findings.grade_report import RejectedRow
 from gridproof.grading import rejections
 from gridproof.reading.text import check_encoding
 from gridproof.schemas.resources import Job, Page
-from services.api.access import Asker, Caller
-from services.api.context import Context, PathPuzzle, Shared
-from services.api.inputs import Input
-from services.api.submitting import JobId, Submitting, UploadOptions
+from services.api.auth import Caller, CurrentCaller
+from services.api.context import AppContext, Context, PathPuzzle
+from services.api.inputs import Input, JobId, Offset, Paged
+from services.api.route import Policy, new_router
+from services.api.submitting import Submitting, UploadOptions
 from workers.queue.reporting import findings_of
 
-router = APIRouter(prefix="/v1", tags=["judging"])
+router = new_router("judging")
 
 #: A page ends early once its answers take this many bytes as they were written.
 _PAGE_BYTES = 2**21
@@ -55,9 +56,9 @@ class ResultsQuery(Input):
     """Begin with the byte-order mark without which Excel garbles accents."""
 
 
-class RejectionsQuery(Input):
+class RejectionsQuery(Paged):
     limit: int = Field(20, ge=1, le=100)
-    cursor: str = Field("0", pattern="^[0-9]{1,9}$")
+    cursor: str | None = None
     """The `number` of the first row wanted."""
 
 
@@ -66,8 +67,9 @@ class Rejections(Page[RejectedRow]):
 
 
 @router.post("/puzzles/{puzzle}/gradings", status_code=202, openapi_extra=_FILE_BODY)
+@Policy("submit", max_concurrent=32, body="upload")
 async def create_grading(
-    context: Shared,
+    context: AppContext,
     puzzle: PathPuzzle,
     options: Annotated[GradingOptions, Query()],
     submission: Submitting,
@@ -89,8 +91,12 @@ async def create_grading(
     response_class=StreamingResponse,
     responses={200: {"content": {"text/csv": {}}, "description": "A verdict for each row."}},
 )
+@Policy("read", max_concurrent=32)
 def get_results(
-    context: Shared, caller: Asker, job_id: JobId, query: Annotated[ResultsQuery, Query()]
+    context: AppContext,
+    caller: CurrentCaller,
+    job_id: JobId,
+    query: Annotated[ResultsQuery, Query()],
 ) -> Response:
     """A grade job's results, as CSV in which no cell can become a formula."""
     job = _finished_grading(context, caller, job_id)
@@ -103,8 +109,12 @@ def get_results(
 
 
 @router.get("/jobs/{id}/rejections")
+@Policy("read", max_concurrent=2)
 async def list_rejections(
-    context: Shared, caller: Asker, job_id: JobId, query: Annotated[RejectionsQuery, Query()]
+    context: AppContext,
+    caller: CurrentCaller,
+    job_id: JobId,
+    query: Annotated[RejectionsQuery, Query()],
 ) -> Rejections:
     """A grade job's rejected rows with their answers, in the order of the file."""
     job = await to_thread.run_sync(_finished_grading, context, caller, job_id)
@@ -115,7 +125,7 @@ async def list_rejections(
 
 
 def _page(context: Context, job: JobRow, query: RejectionsQuery) -> Rejections:
-    findings, start = findings_of(job), int(query.cursor)
+    findings, (start,) = findings_of(job), query.position(Offset) or (0,)
     if rejections.were_kept(findings):
         total, items = findings.rejected, list(_stored_rows(context, job, start, query.limit))
     else:
@@ -128,7 +138,7 @@ def _page(context: Context, job: JobRow, query: RejectionsQuery) -> Rejections:
 def _finished_grading(context: Context, caller: Caller, job_id: str) -> JobRow:
     with context.database.read() as connection:
         job = jobs.get(connection, job_id, findings=True)
-    caller.require_insight(job)
+    caller.require_view(job)
     if (job.kind, job.state) != ("grade", "succeeded"):
         raise Conflict(f"Only a finished grading has results. This {job.kind} job is {job.state}.")
     return job

@@ -1,36 +1,40 @@
-"""Start, list, stop and inspect jobs."""
+"""Start, list, follow, stop and inspect jobs."""
 
+import time
+from collections.abc import AsyncIterator
+from contextlib import aclosing, suppress
 from datetime import UTC, datetime
 from typing import Annotated, Literal, TypeAlias
 
-from fastapi import APIRouter, Query, Response
+from fastapi import Header, Query, Response
+from fastapi.sse import EventSourceResponse, format_sse_event
 from pydantic import BaseModel, Field
 
+from db.errors import StoreUnavailable
 from db.queue import jobs, shards
 from gridproof import registry
 from gridproof.findings.reports import Model
 from gridproof.findings.untyped import Outcome
 from gridproof.schemas.labels import parse_labels
 from gridproof.schemas.resources import AnyReport, Job, JobKind, JobState, Page
-from services.api.access import HIDDEN_ERROR, Asker
-from services.api.context import Shared
-from services.api.inputs import Input
-from services.api.job_request import JobRequest
-from services.api.submitting import JobId, Submitting, accepted
+from services.api.auth import HIDDEN_ERROR, Caller, CurrentCaller
+from services.api.context import AppContext, Context
+from services.api.inputs import JobId, Offset, Paged, TimeAndId
+from services.api.route import Policy, new_router
+from services.api.submitting import JobRequest, Submitting, accepted
 from workers.queue.reporting import report_of
 
-router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
+router = new_router("jobs", prefix="/v1/jobs")
 
-# A client of 1.0.0 refuses a list with any other kind in it.
-_FIRST_KINDS = ("solve", "audit", "grade")
+_KEEP_ALIVE_SECONDS = 2  # A client can give up waiting only when something arrives.
 
 AttemptOutcome: TypeAlias = Literal["running", "committed", "failed", "stopped"]
 
 
-class JobFilter(Input):
+class JobFilter(Paged):
     state: list[JobState] = []  # noqa: RUF012
     kind: list[Literal[JobKind, "any"]] = []  # noqa: RUF012
-    """Left out: solve, audit and grade."""
+    """Left out: any."""
     verdict: list[Outcome] = []  # noqa: RUF012
     attention: bool = False
     """Only jobs that failed, or that ran to their end and did not pass."""
@@ -42,14 +46,10 @@ class JobFilter(Input):
     until: datetime | None = None
     """Created before this time."""
     puzzle: str | None = Field(None, pattern="^[A-Za-z0-9_-]{1,40}$")
-    limit: int = Field(50, ge=1, le=200)
-    cursor: str | None = Field(None, pattern=r"^[0-9]{1,12}\.[0-9]{1,20}-[0-9a-f]{1,32}$")
 
 
-class AttemptFilter(Input):
+class AttemptFilter(Paged):
     outcome: AttemptOutcome | None = None
-    limit: int = Field(50, ge=1, le=200)
-    cursor: str = Field("0", pattern="^[0-9]{1,9}$")
 
 
 class Attempt(Model):
@@ -64,6 +64,7 @@ class Attempt(Model):
 
 
 @router.post("", status_code=202)
+@Policy("submit", max_concurrent=4)
 def create_job(submission: Submitting, body: JobRequest) -> Job:
     """Queue a job. Once this is answered, the job finishes by itself whatever fails."""
     puzzle = registry.get(body.puzzle)
@@ -72,14 +73,16 @@ def create_job(submission: Submitting, body: JobRequest) -> Job:
 
 
 @router.get("")
-def list_jobs(context: Shared, caller: Asker, query: Annotated[JobFilter, Query()]) -> Page[Job]:
+@Policy("read")
+def list_jobs(
+    context: AppContext, caller: CurrentCaller, query: Annotated[JobFilter, Query()]
+) -> Page[Job]:
     """Newest first."""
-    created_at, _, last_id = (query.cursor or "").partition("-")
     with context.database.read() as connection:
         rows = jobs.newest(
             connection,
             limit=query.limit + 1,
-            before=(float(created_at), last_id) if query.cursor else None,
+            before=query.position(TimeAndId),
             since=_seconds(query.since),
             until=_seconds(query.until),
             labels=parse_labels(query.label),
@@ -87,11 +90,10 @@ def list_jobs(context: Shared, caller: Asker, query: Annotated[JobFilter, Query(
             state=query.state,
             verdict=query.verdict,
             submitted_by=query.submitted_by,
-            kind=[] if "any" in query.kind else query.kind or _FIRST_KINDS,
+            kind=[] if "any" in query.kind else query.kind,
             puzzle=[registry.resolve(query.puzzle)] if query.puzzle else [],
         )
-        page = rows[: query.limit]
-        cursor = f"{page[-1].created_at!r}-{page[-1].id}" if rows[query.limit :] else None
+        page, cursor = query.page(rows, lambda row: (row.created_at, row.id))
         items = context.jobs.of(connection, page)
     return Page(items=list(map(caller.view, items)), next_cursor=cursor)
 
@@ -101,51 +103,112 @@ def _seconds(moment: datetime | None) -> float | None:
 
 
 @router.get("/{id}")
-def get_job(context: Shared, caller: Asker, job_id: JobId) -> Job:
+@Policy("read")
+def get_job(context: AppContext, caller: CurrentCaller, job_id: JobId) -> Job:
     return caller.view(context.jobs.get(job_id))
 
 
 @router.post("/{id}/cancel")
-def cancel_job(context: Shared, caller: Asker, job_id: JobId) -> Job:
+@Policy("submit")
+def cancel_job(context: AppContext, caller: CurrentCaller, job_id: JobId) -> Job:
     """Stop the job. What it has stored stays."""
     with context.database.write() as connection:
-        caller.require_control(jobs.get(connection, job_id))
+        caller.require_owner(jobs.get(connection, job_id))
         jobs.cancel(connection, job_id)
     return context.jobs.get(job_id)
 
 
 @router.post("/{id}/retry", status_code=202)
-def retry_job(context: Shared, caller: Asker, job_id: JobId, response: Response) -> Job:
+@Policy("submit")
+def retry_job(context: AppContext, caller: CurrentCaller, job_id: JobId, response: Response) -> Job:
     """Go on with what a failed or cancelled job left. It starts over if its findings are stale."""
     with context.database.read() as connection:
         job = jobs.get(connection, job_id)
-    caller.require_control(job)
+    caller.require_owner(job)
     context.submitter.retry(job)
     return accepted(context, job_id, response)
 
 
 @router.get("/{id}/report", response_model=AnyReport)
-def get_report(context: Shared, caller: Asker, job_id: JobId) -> BaseModel:
+@Policy("read", max_concurrent=4)
+def get_report(context: AppContext, caller: CurrentCaller, job_id: JobId) -> BaseModel:
     """What the job has found so far."""
     with context.database.read() as connection:
         job = jobs.get(connection, job_id, findings=True)
-    caller.require_insight(job)
+    caller.require_view(job)
     return report_of(job)
 
 
 @router.get("/{id}/attempts")
+@Policy("read")
 def list_attempts(
-    context: Shared, caller: Asker, job_id: JobId, query: Annotated[AttemptFilter, Query()]
+    context: AppContext,
+    caller: CurrentCaller,
+    job_id: JobId,
+    query: Annotated[AttemptFilter, Query()],
 ) -> Page[Attempt]:
     """Every attempt at one of the job's shards, oldest first."""
-    offset = int(query.cursor)
+    (offset,) = query.position(Offset) or (0,)
     with context.database.read() as connection:
         job = jobs.get(connection, job_id)
         rows = shards.attempts_of(
             connection, job_id, outcome=query.outcome, offset=offset, limit=query.limit + 1
         )
-    items = [Attempt.model_validate(row._asdict()) for row in rows[: query.limit]]
-    if not caller.has_insight(job):
+    page, cursor = query.page(rows, lambda _: [offset + query.limit])
+    items = [Attempt.model_validate(row._asdict()) for row in page]
+    if not caller.can_view(job):
         for item in items:
             item.error = item.error and HIDDEN_ERROR
-    return Page(items=items, next_cursor=str(offset + query.limit) if rows[query.limit :] else None)
+    return Page(items=items, next_cursor=cursor)
+
+
+@router.get(
+    "/{id}/events",
+    response_class=Response,
+    responses={
+        200: {"content": {"text/event-stream": {}}, "description": "One event for each change."},
+        204: {"description": "The job has finished, and Last-Event-ID names its last event."},
+    },
+)
+@Policy("read", max_concurrent=1000)
+def stream_events(
+    context: AppContext,
+    caller: CurrentCaller,
+    job_id: JobId,
+    last_event_id: Annotated[str | None, Header(alias="Last-Event-ID")] = None,
+) -> Response:
+    """Each event's data is the whole job, so resuming misses nothing. It ends with the job."""
+    revision, job = context.jobs.with_revision(job_id)
+    already_seen = last_event_id == str(revision)
+    if already_seen and job.finished:
+        return Response(status_code=204)
+    headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
+    return EventSourceResponse(
+        _events(context, caller, revision, job, already_seen), headers=headers
+    )
+
+
+async def _events(
+    context: Context, caller: Caller, revision: int, job: Job, already_seen: bool
+) -> AsyncIterator[bytes]:
+    yield format_sse_event(retry=1000) if already_seen else _event(revision, caller.view(job))
+    if job.finished:
+        return
+    sent_at = time.monotonic()
+    with suppress(StoreUnavailable):  # the client reconnects, and is told so properly
+        async with aclosing(context.jobs.follow(job.id)) as updates:
+            async for new_revision, new_job in updates:
+                if context.closing.is_set():
+                    return
+                if new_revision >= revision and new_job != job:
+                    revision, job = new_revision, new_job
+                    yield _event(revision, caller.view(job))
+                elif time.monotonic() - sent_at > _KEEP_ALIVE_SECONDS:
+                    yield format_sse_event(comment="keep-alive")
+                else:
+                    continue
+                sent_at = time.monotonic()
+
+
+def _event(revision: int, job: Job) -> bytes:
+    return format_sse_event(data_str=job.model_dump_json(), id=str(revision), retry=1000)

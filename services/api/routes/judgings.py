@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from anyio import to_thread
-from fastapi import APIRouter, Query
+from fastapi import Query
 from fastapi.responses import PlainTextResponse
 from pydantic import Field
 
@@ -14,11 +14,13 @@ from gridproof.judge.options import JudgeOptions
 from gridproof.judge.sources import Source
 from gridproof.reading.text import decode
 from gridproof.schemas.resources import Job
-from services.api.access import Asker
-from services.api.context import PathPuzzle, Shared
-from services.api.submitting import FILENAME, JobId, Submitting, UploadOptions
+from services.api.auth import CurrentCaller
+from services.api.context import AppContext, PathPuzzle
+from services.api.inputs import JobId
+from services.api.route import Policy, new_router
+from services.api.submitting import FILENAME, Submitting, UploadOptions
 
-router = APIRouter(prefix="/v1", tags=["judging"])
+router = new_router("judging")
 
 # One case holds a worker for its whole time limit, and several workers share a machine's memory.
 _MOST_SECONDS = 30
@@ -52,8 +54,9 @@ class JudgingOptions(UploadOptions):
 
 
 @router.post("/puzzles/{puzzle}/judgings", status_code=202, openapi_extra=_SOURCE_BODY)
+@Policy("judge", max_concurrent=32, body="source")
 async def create_judging(
-    context: Shared,
+    context: AppContext,
     puzzle: PathPuzzle,
     options: Annotated[JudgingOptions, Query()],
     submission: Submitting,
@@ -68,11 +71,12 @@ async def create_judging(
 
 
 @router.get("/jobs/{id}/source", response_class=PlainTextResponse)
-def get_source(context: Shared, caller: Asker, job_id: JobId) -> str:
+@Policy("judge")
+def get_source(context: AppContext, caller: CurrentCaller, job_id: JobId) -> str:
     """A judge job's source, always as plain text in UTF-8."""
     with context.database.read() as connection:
         job = jobs.get(connection, job_id)
-    caller.require_insight(job)
+    caller.require_view(job)
     if job.kind != "judge":
         raise Conflict(f"Only a judging has a source. This is a {job.kind} job.")
     return decode(b"".join(files.stream(context.database, job.id, "upload")))

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Literal
 
-from fastapi import APIRouter, Response
+from fastapi import Response
 
 from db.errors import StoreUnavailable
 from db.queue import fleet, shards
@@ -11,11 +11,12 @@ from db.results import blocks
 from db.schema import ShardState
 from gridproof.findings.reports import Model
 from services.api import metrics
-from services.api.context import Shared
-from services.api.problems import problem
+from services.api.context import AppContext
+from services.api.errors import problem
+from services.api.route import Policy, new_router
 from workers.queue.names import SANDBOX_QUEUE
 
-router = APIRouter(tags=["monitoring"])
+router = new_router("monitoring", prefix="")
 
 
 class Health(Model):
@@ -48,20 +49,22 @@ class Workers(Model):
 
 
 @router.get("/healthz")
+@Policy(role=None)
 async def get_health() -> Health:
     """The process is alive."""
     return Health()
 
 
 @router.get("/readyz", response_model=Health)
-def get_readiness(context: Shared) -> Health | Response:
+@Policy(role=None, max_concurrent=2)
+def get_readiness(context: AppContext) -> Health | Response:
     """Jobs can run. Otherwise 503, naming which of database, broker and workers are down."""
     down = ["broker"] if context.scheduler.broker_error else []
     try:
         with context.database.read() as connection:
             if not any(worker.state == "ready" for worker in fleet.alive(connection)):
                 down.append("workers")
-        if not context.can_write():
+        if not metrics.can_write(context.database):
             down.insert(0, "database (for writes)")
     except StoreUnavailable:
         down.insert(0, "database")
@@ -69,7 +72,8 @@ def get_readiness(context: Shared) -> Health | Response:
 
 
 @router.get("/readyz/lookups", response_model=Health)
-def get_lookup_readiness(context: Shared) -> Health | Response:
+@Policy(role=None, max_concurrent=2)
+def get_lookup_readiness(context: AppContext) -> Health | Response:
     """Stored answers can be served. That takes only a database, even one that is read-only."""
     try:
         with context.database.read() as connection:
@@ -80,7 +84,8 @@ def get_lookup_readiness(context: Shared) -> Health | Response:
 
 
 @router.get("/v1/workers")
-def list_workers(context: Shared) -> Workers:
+@Policy("read")
+def list_workers(context: AppContext) -> Workers:
     """The live workers, and the depth of the queue."""
     with context.database.read() as connection:
         alive, groups = fleet.alive(connection), shards.open_counts(connection)
@@ -93,9 +98,10 @@ def list_workers(context: Shared) -> Workers:
 
 
 @router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
-def get_metrics(context: Shared) -> Response:
+@Policy("read", max_concurrent=2)
+def get_metrics(context: AppContext) -> Response:
     """Prometheus metrics."""
-    return Response(metrics.scrape(context), media_type=metrics.MEDIA_TYPE)
+    return Response(context.metrics.scrape(), media_type=metrics.MEDIA_TYPE)
 
 
 def _readiness(down: list[str]) -> Health | Response:

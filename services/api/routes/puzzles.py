@@ -3,21 +3,23 @@
 from typing import Annotated, Literal, TypeAlias
 
 import orjson
-from fastapi import APIRouter, Query, Response
+from fastapi import Query, Response
+from pydantic import Field
 
 from db.queue import jobs, shards
 from db.results import coverage
 from db.results.coverage import Stored
 from db.schema import ShardState
-from gridproof.errors import LimitExceeded
+from gridproof.errors import GridproofError, LimitExceeded
 from gridproof.findings.reports import Model
 from gridproof.puzzle import Puzzle
 from gridproof.settings import Settings
 from gridproof.space import Domain, further_ranges, instance_count
-from services.api.context import PathPuzzle, Shared
+from services.api.context import AppContext, PathPuzzle
 from services.api.inputs import Input, Sizes
+from services.api.route import Policy, new_router
 
-router = APIRouter(prefix="/v1/puzzles", tags=["puzzles"])
+router = new_router("puzzles", prefix="/v1/puzzles")
 
 _MAP_SIDE = 256
 
@@ -80,8 +82,8 @@ class Coverage(Model):
 
 
 class Size(Input):
-    R: int
-    C: int
+    R: int = Field(examples=[1])
+    C: int = Field(examples=[3])
 
 
 class Values(Model):
@@ -96,18 +98,28 @@ class Ranges(Model):
 
 
 @router.get("")
-def list_puzzles(context: Shared) -> Puzzles:
-    items = [_info(puzzle, context.settings) for puzzle in context.catalogue.available()]
-    return Puzzles(items=items, unavailable=context.catalogue.unavailable())
+@Policy("read")
+def list_puzzles(context: AppContext) -> Puzzles:
+    items, unavailable = [], context.catalogue.unavailable()
+    for puzzle in context.catalogue.available():
+        try:
+            items.append(_info(puzzle, context.settings))
+        except GridproofError as error:  # Describing a plug-in runs its code.
+            unavailable[puzzle.id] = str(error)
+    return Puzzles(items=items, unavailable=unavailable)
 
 
 @router.get("/{puzzle}")
-def get_puzzle(context: Shared, puzzle: PathPuzzle) -> PuzzleInfo:
+@Policy("read")
+def get_puzzle(context: AppContext, puzzle: PathPuzzle) -> PuzzleInfo:
     return _info(puzzle, context.settings)
 
 
 @router.get("/{puzzle}/coverage", response_model=Coverage)
-def get_coverage(context: Shared, puzzle: PathPuzzle, sizes: Annotated[Sizes, Query()]) -> Response:
+@Policy("read", max_concurrent=2)
+def get_coverage(
+    context: AppContext, puzzle: PathPuzzle, sizes: Annotated[Sizes, Query()]
+) -> Response:
     """Every size in the range. Without one: the standard domain, and stored sizes up to 256×256."""
     domain = sizes.domain(puzzle, context.settings.max_cells)
     if domain.size_count > _MAP_SIDE**2:
@@ -118,7 +130,7 @@ def get_coverage(context: Shared, puzzle: PathPuzzle, sizes: Annotated[Sizes, Qu
         stored = coverage.by_size(connection, puzzle, domain if sizes.given else _widened(domain))
         solving = jobs.newest(connection, state=["running"], kind=["solve"], puzzle=[puzzle.id])
         runs = shards.runs_of(connection, [job.id for job in solving], ShardState.RUNNING)
-    in_hand = {(run.R, run.C) for run in runs}
+    claimed = {(run.R, run.C) for run in runs}
     wanted = {(*job.request["R"], *job.request["C"]) for job in solving if "R" in job.request}
 
     entries = []
@@ -126,7 +138,7 @@ def get_coverage(context: Shared, puzzle: PathPuzzle, sizes: Annotated[Sizes, Qu
         held, instances = stored.get((R, C), Stored()), instance_count(puzzle, R, C)
         if not instances:
             continue
-        running = (R, C) in in_hand or (
+        running = (R, C) in claimed or (
             (held.verified < instances or held.stale)
             and any(a <= R <= b and c <= C <= d for a, b, c, d in wanted)
         )
@@ -140,7 +152,8 @@ def get_coverage(context: Shared, puzzle: PathPuzzle, sizes: Annotated[Sizes, Qu
 
 
 @router.get("/{puzzle}/ranges")
-def get_ranges(context: Shared, puzzle: PathPuzzle, size: Annotated[Size, Query()]) -> Ranges:
+@Policy("read")
+def get_ranges(context: AppContext, puzzle: PathPuzzle, size: Annotated[Size, Query()]) -> Ranges:
     """The values that the parameters beyond the size may take on one grid."""
     Domain.checked(puzzle, size.R, size.C, context.settings.max_cells)
     return Ranges(

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Query
+from fastapi import Query
 from pydantic import Field
 
 from db.results import coverage
@@ -12,29 +12,30 @@ from gridproof.client.listing import ResultPage, ResultSummary
 from gridproof.errors import InvalidInput
 from gridproof.puzzle import Puzzle
 from gridproof.space import Domain, Position, position_of
-from services.api.context import PathPuzzle, Shared
-from services.api.inputs import Sizes
+from services.api.context import AppContext, PathPuzzle
+from services.api.inputs import Paged, Sizes, cursor_at
+from services.api.route import Policy, new_router
 
-router = APIRouter(tags=["answers"])
+router = new_router("answers")
 
 _PAGE_NUMBERS = 2**27  # a page of very large grids ends early, after a fraction of a second
 
 
-class ResultFilter(Sizes):
+class ResultFilter(Sizes, Paged):
     solvable: bool | None = None
     """Only instances with an answer, or only those that were proved impossible."""
     limit: int = Field(200, ge=1, le=1000)
-    cursor: str | None = Field(None, pattern=r"^[0-9]{1,9}\.[0-9]{1,9}\.[0-9]{1,9}$")
 
 
-@router.get("/v1/puzzles/{puzzle}/results")
+@router.get("/puzzles/{puzzle}/results")
+@Policy("read", max_concurrent=2)
 def list_results(
-    context: Shared, puzzle: PathPuzzle, query: Annotated[ResultFilter, Query()]
+    context: AppContext, puzzle: PathPuzzle, query: Annotated[ResultFilter, Query()]
 ) -> ResultPage:
     """Verified results, ordered by their parameters. This never computes."""
     domain = query.domain(puzzle, context.settings.max_cells)
     names = [*puzzle.parameters, *(name for name in COLUMNS if name != ANSWER)]
-    start = _start(domain, query.cursor) if query.cursor else None
+    start = _start(domain, query)
     reader = RowReader(context.database, domain, names, query.solvable, position=start)
     items: list[ResultSummary] = []
     cursor = None
@@ -42,7 +43,7 @@ def list_results(
         items += _summaries(puzzle, rows)
         if len(items) > query.limit or (items[1:] and reader.decoded > _PAGE_NUMBERS):
             del items[query.limit + 1 :]
-            cursor = ".".join(map(str, position_of(puzzle, items.pop().params)))
+            cursor = cursor_at(*position_of(puzzle, items.pop().params))
             break
     unverified = None
     if start is None:
@@ -51,9 +52,11 @@ def list_results(
     return ResultPage(items=items, next_cursor=cursor, unverified=unverified)
 
 
-def _start(domain: Domain, cursor: str) -> Position:
-    start = Position(*map(int, cursor.split(".")))
-    if not domain.has_size(start.R, start.C):
+def _start(domain: Domain, query: Paged) -> Position | None:
+    if not (key := query.position(tuple[int, int, int])):
+        return None
+    start = Position(key[:-1], key[-1])
+    if not (domain.has_size(start.R, start.C) and 0 <= start.number < 10**9):
         raise InvalidInput("This cursor belongs to another range.", field="cursor")
     return start
 

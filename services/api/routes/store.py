@@ -1,17 +1,17 @@
 """What the store holds, in sum."""
 
-from fastapi import APIRouter
-
 from db.queue import jobs
 from db.results import coverage
 from gridproof.schemas.resources import Job, Store, StoredPuzzle
-from services.api.context import Shared
+from services.api.context import AppContext
+from services.api.route import Policy, new_router
 
-router = APIRouter(prefix="/v1/store", tags=["puzzles"])
+router = new_router("puzzles", prefix="/v1/store")
 
 
 @router.get("")
-def get_store(context: Shared) -> Store:
+@Policy("read")
+def get_store(context: AppContext) -> Store:
     """For each puzzle, how many instances are stored, of any size, and its latest audit."""
     puzzles, items = context.catalogue.available(), []
     with context.database.read() as connection:

@@ -3,18 +3,19 @@
 from datetime import datetime
 from typing import Annotated, TypeAlias
 
-from fastapi import APIRouter, Path, Response
+from fastapi import Path, Response
 from pydantic import AfterValidator, Field
 
 from db import tokens
 from db.errors import Conflict
 from gridproof.findings.reports import Model
 from gridproof.schemas.roles import Role, check_name
-from services.api.access import Asker
-from services.api.context import Shared
+from services.api.auth import CurrentCaller
+from services.api.context import AppContext
 from services.api.inputs import Input
+from services.api.route import Policy, new_router
 
-router = APIRouter(prefix="/v1", tags=["access"])
+router = new_router("access")
 
 Name: TypeAlias = Annotated[str, AfterValidator(check_name)]
 
@@ -23,6 +24,8 @@ class Me(Model):
     name: str | None
     """Null for the tokens in the server's settings, and if the server needs no token."""
     role: Role
+    named_tokens: bool
+    """Whether this server can have named tokens, which takes GRIDPROOF_TOKEN."""
 
 
 class TokenRequest(Input):
@@ -48,13 +51,15 @@ class Tokens(Model):
 
 
 @router.get("/me")
-async def get_me(caller: Asker) -> Me:
+@Policy("read")
+async def get_me(context: AppContext, caller: CurrentCaller) -> Me:
     """The name and role of the token that this request carries."""
-    return Me(name=caller.name, role=caller.role)
+    return Me(name=caller.name, role=caller.role, named_tokens=context.settings.token is not None)
 
 
 @router.post("/tokens", status_code=201)
-def create_token(context: Shared, body: TokenRequest, response: Response) -> NewToken:
+@Policy("admin")
+def create_token(context: AppContext, body: TokenRequest, response: Response) -> NewToken:
     """The token works at once, on every API process."""
     if context.settings.token is None:
         raise Conflict("Named tokens need GRIDPROOF_TOKEN to be set on the server.")
@@ -65,18 +70,20 @@ def create_token(context: Shared, body: TokenRequest, response: Response) -> New
 
 
 @router.get("/tokens")
-def list_tokens(context: Shared) -> Tokens:
+@Policy("admin")
+def list_tokens(context: AppContext) -> Tokens:
     """By name, and including those that are revoked."""
     with context.database.read() as connection:
         return Tokens(items=list(map(_view, tokens.listed(connection))))
 
 
 @router.delete("/tokens/{name}")
-def revoke_token(context: Shared, name: Annotated[Name, Path(examples=["nightly"])]) -> Token:
+@Policy("admin")
+def revoke_token(context: AppContext, name: Annotated[Name, Path(examples=["nightly"])]) -> Token:
     """The token stops working on every API process within a second. Its jobs go on."""
     with context.database.write() as connection:
         row = tokens.revoke(connection, name)
-    context.tokens.expire()
+    context.auth.named_tokens.expire()
     return _view(row)
 
 

@@ -3,23 +3,21 @@
 from datetime import datetime
 from typing import Annotated
 
-from fastapi import APIRouter, Query
-from pydantic import Field
+from fastapi import Query
 
 from db.queue import webhooks
 from db.queue.webhooks import DeliveryRow, DeliveryState
 from gridproof.findings.reports import Model
 from gridproof.schemas.resources import Page
-from services.api.context import Shared
-from services.api.inputs import Input
+from services.api.context import AppContext
+from services.api.inputs import Paged, TimeAndId
+from services.api.route import Policy, new_router
 
-router = APIRouter(prefix="/v1/webhooks", tags=["monitoring"])
+router = new_router("monitoring", prefix="/v1/webhooks")
 
 
-class DeliveryFilter(Input):
+class DeliveryFilter(Paged):
     state: list[DeliveryState] = []  # noqa: RUF012
-    limit: int = Field(50, ge=1, le=200)
-    cursor: str | None = Field(None, pattern=r"^[0-9]{1,12}\.[0-9]{1,20}-msg_[0-9a-f]{1,32}$")
 
 
 class Delivery(Model):
@@ -36,14 +34,12 @@ class Delivery(Model):
 
 
 @router.get("")
-def list_webhooks(context: Shared, query: Annotated[DeliveryFilter, Query()]) -> Page[Delivery]:
+@Policy("admin")
+def list_webhooks(context: AppContext, query: Annotated[DeliveryFilter, Query()]) -> Page[Delivery]:
     """The announcements of finished jobs, newest first."""
-    created_at, _, last_id = (query.cursor or "").partition("-")
-    before = (float(created_at), last_id) if query.cursor else None
     with context.database.read() as connection:
-        rows = webhooks.newest(connection, query.state, before, query.limit + 1)
-    page = rows[: query.limit]
-    cursor = f"{page[-1].created_at!r}-{page[-1].id}" if rows[query.limit :] else None
+        rows = webhooks.newest(connection, query.state, query.position(TimeAndId), query.limit + 1)
+    page, cursor = query.page(rows, lambda row: (row.created_at, row.id))
     return Page(items=[_view(row) for row in page], next_cursor=cursor)
 
 

@@ -1,0 +1,190 @@
+"""One shape for every error: RFC 9457's `application/problem+json`, with a stable `code`."""
+
+import json
+import logging
+import re
+from collections.abc import Mapping, Sequence
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+from starlette.routing import Match, Route
+
+from gridproof.errors import GridproofError, InvalidInput, UnknownPuzzle, excerpt
+from gridproof.findings.reports import Model
+from services.api.route import body_limit
+from workers.runtime import logs
+
+log = logging.getLogger(__name__)
+
+MEDIA_TYPE = "application/problem+json"
+
+_STATUS_BY_CODE = {
+    "bad_request": 400,
+    "unauthorized": 401,
+    "forbidden": 403,
+    "unknown_puzzle": 404,
+    "job_not_found": 404,
+    "not_computed": 404,
+    "token_not_found": 404,
+    "method_not_allowed": 405,
+    "conflict": 409,
+    "idempotency_conflict": 409,
+    "incomplete": 409,
+    "body_too_large": 413,
+    "too_many_jobs": 429,
+    "plugin_error": 424,
+    "verification_failed": 424,
+    "database_unavailable": 503,
+    "busy": 503,
+    "not_ready": 503,
+    "disk_full": 507,
+}
+_HEADERS_BY_STATUS = {
+    401: {"WWW-Authenticate": "Bearer"},
+    429: {"Retry-After": "5"},
+    503: {"Retry-After": "2"},
+}
+_COMPLAINTS = {
+    "missing": "is missing",
+    "int_type": "must be a whole number",
+    "int_parsing": "must be a whole number",
+    "int_parsing_size": "has too many digits",
+    "int_from_float": "must be a whole number",
+    "bool_type": "must be true or false",
+    "bool_parsing": "must be true or false",
+    "string_type": "must be text",
+    "string_unicode": "must be valid Unicode text",
+    "list_type": "must be a list",
+    "dict_type": "must be a JSON object",
+    "model_attributes_type": "must be a JSON object",
+    "datetime_from_date_parsing": "must be a date or a time such as 2030-01-31T12:00:00Z",
+}
+# Pydantic puts the alternatives of a union into a location, as in `literal['a','b']` or `[key]`.
+_NOT_A_NAME = re.compile(r"[a-z-]*\[.*\]")
+
+
+class Problem(Model):
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str
+    code: str
+    """Stable, unlike `detail`."""
+    field: str | None = None
+    """The parameter at fault, if one is."""
+    request_id: str | None = None
+    """As in the X-Request-Id header, and in the server's log."""
+
+
+def problem(
+    code: str,
+    detail: str,
+    *,
+    status: int | None = None,
+    field: str | None = None,
+    headers: Mapping[str, str] | None = None,
+) -> Response:
+    status = status or _STATUS_BY_CODE[code]
+    body = Problem(
+        title=HTTPStatus(status).phrase,
+        status=status,
+        detail=detail,
+        code=code,
+        field=field,
+        request_id=logs.request_id.get(),
+    )
+    return Response(
+        json.dumps(body.model_dump()),  # escapes lone surrogates, which users' text may hold
+        status,
+        {**_HEADERS_BY_STATUS.get(status, {}), **(headers or {})},
+        MEDIA_TYPE,
+    )
+
+
+def from_error(error: GridproofError) -> Response:
+    status = _STATUS_BY_CODE.get(error.code, 422 if isinstance(error, InvalidInput) else 500)
+    if status == 500:
+        log.error("%s", error)
+    return problem(error.code, str(error), status=status, field=getattr(error, "field", None))
+
+
+def install(app: FastAPI) -> None:
+    @app.exception_handler(GridproofError)
+    async def on_own_error(request: Request, error: GridproofError) -> Response:
+        if isinstance(error, UnknownPuzzle) and "puzzle" not in request.path_params:
+            return problem(error.code, str(error), status=422, field=error.field)  # the URL exists
+        return from_error(error)
+
+    @app.exception_handler(RequestValidationError)
+    async def on_invalid_request(_: Request, error: RequestValidationError) -> Response:
+        return from_error(explain(error.errors()))
+
+    @app.exception_handler(ClientDisconnect)
+    async def on_disconnect(_: Request, error: ClientDisconnect) -> Response:
+        return problem("bad_request", "The connection was closed before the body had arrived.")
+
+    @app.exception_handler(405)
+    async def on_wrong_method(request: Request, _: Exception) -> Response:
+        """Starlette would list only the methods of the first route that has this path."""
+        methods = {
+            method
+            for route in app.routes
+            if isinstance(route, Route) and route.matches(request.scope)[0] is Match.PARTIAL
+            for method in route.methods or ()
+        } or {"GET"}  # The dashboard's files are not routes.
+        allowed = ", ".join(sorted(methods | {"HEAD"} if "GET" in methods else methods))
+        detail = f"This path takes only {allowed}."
+        return problem("method_not_allowed", detail, headers={"Allow": allowed})
+
+    @app.exception_handler(413)
+    async def on_large_body(request: Request, _: Exception) -> Response:
+        limit, setting = body_limit(request.scope["route"].policy.body, app.state.context.settings)
+        detail = f"The body is past the limit of {limit:,} bytes ({setting})."
+        return problem("body_too_large", detail)
+
+    @app.exception_handler(HTTPException)
+    async def on_http_error(_: Request, error: HTTPException) -> Response:
+        if isinstance(error.__cause__, GridproofError):  # FastAPI wraps errors in reading a body.
+            return from_error(error.__cause__)
+        code = HTTPStatus(error.status_code).name.lower()
+        return problem(code, error.detail, status=error.status_code, headers=error.headers)
+
+
+def explain(errors: Sequence[Mapping[str, Any]]) -> InvalidInput:
+    """Say in words what pydantic found wrong with a request."""
+    # A misspelt name also leaves the right one missing. The misspelling is the cause.
+    error = min(errors, key=lambda entry: entry["type"] != "unknown_field")
+    context = error.get("ctx", {})
+    if isinstance(own := context.get("error"), InvalidInput):
+        return own
+    if error["type"] == "json_invalid":
+        cause = f"{context['error']} at character {error['loc'][-1]}"
+        return InvalidInput(f"The body is not valid JSON: {cause}.")
+    if error["type"] == "unknown_field":
+        name, allowed = context["name"], context["allowed"]
+        return InvalidInput(f"Unknown field {excerpt(name)}. Allowed: {allowed}.", field=name)
+    source, *path = error["loc"]
+    if not path:
+        return InvalidInput("The body must be a JSON object, sent as application/json.")
+    return InvalidInput(f"{_place(source, path)} {_complaint(error)}.", field=str(path[0])[:40])
+
+
+def _place(source: str, path: Sequence[int | str]) -> str:
+    """For example, `instances.0.R` becomes "'R' in item 1 of instances"."""
+    place = str(path[0])[:40]
+    for part in path[1:] if source == "body" else ():
+        if isinstance(part, int):
+            place = f"item {part + 1} of {place}"
+        elif not _NOT_A_NAME.fullmatch(part):
+            place = f"{excerpt(part)} in {place}"
+    return re.sub("^item ", "Item ", place)
+
+
+def _complaint(error: Mapping[str, Any]) -> str:
+    message = re.sub(r"^\w+ should ", "must ", error["msg"]).replace(" after validation", "")
+    known = _COMPLAINTS.get(error["type"])
+    return known or (message if message.startswith("must ") else f"is not valid: {message}")
