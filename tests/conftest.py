@@ -1,6 +1,7 @@
 import contextlib
 import os
 import signal
+import tempfile
 
 import pytest
 from hypothesis import HealthCheck
@@ -8,6 +9,7 @@ from hypothesis import settings as hypothesis_settings
 
 from db.migrate import open_database
 from gridproof.settings import Settings
+from tests.support.forking import ForkServer
 from tests.support.servers import Postgres, Redis
 from tests.support.stack import Stack
 
@@ -25,10 +27,20 @@ for name in list(os.environ):
     if name.startswith("GRIDPROOF_") and not name.startswith("GRIDPROOF_TEST_"):
         del os.environ[name]
 
+# Otherwise each new process would compile every module that has been edited since `make`.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
 # A shell's background jobs ignore Ctrl-C, and would pass that on to the commands under test.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 BOTH_STACKS = ["embedded", "servers"]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _fork_server():
+    # The path of a socket must be short, and pytest's own temporary folders are not.
+    with tempfile.TemporaryDirectory() as folder, ForkServer(folder):
+        yield
 
 
 @pytest.fixture(scope="session")

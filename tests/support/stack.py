@@ -5,7 +5,7 @@ import functools
 import json
 import os
 import subprocess
-import sys
+import tempfile
 import textwrap
 from pathlib import Path
 
@@ -15,11 +15,12 @@ import psutil
 from db.migrate import open_database
 from gridproof import Client
 from gridproof.settings import Settings
+from tests.support import forking
+from tests.support.forking import GRIDPROOF
 from tests.support.servers import free_port
 from tests.support.waiting import eventually
 
 ROOT = Path(__file__).parents[2]
-GRIDPROOF = str(Path(sys.executable).with_name("gridproof"))
 
 
 def is_gone(process):
@@ -29,20 +30,31 @@ def is_gone(process):
         return True
 
 
+def _contents(file, text):
+    file.seek(0)
+    return file.read().decode().replace("\r\n", "\n") if text else file.read()
+
+
 class Process:
     """A running `gridproof up`, `api` or `worker`."""
 
     def __init__(self, command, env, log, cwd):
         self.log = log
         with log.open("w") as output:
-            self.popen = subprocess.Popen(
+            self.popen = forking.popen(
                 command, env=env, cwd=cwd, stdin=subprocess.DEVNULL, stdout=output, stderr=output
             )
 
-    def children(self):
-        with contextlib.suppress(psutil.NoSuchProcess):
-            return psutil.Process(self.popen.pid).children() if self.popen.poll() is None else []
-        return []
+    def children(self, recursive=False):
+        found = []
+        if self.popen.poll() is None:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                found += psutil.Process(self.popen.pid).children(recursive)
+            for pid in forking.started_by(self.popen.pid):
+                with contextlib.suppress(psutil.NoSuchProcess):
+                    forked = psutil.Process(pid)
+                    found += [forked, *(forked.children(True) if recursive else [])]
+        return found
 
     def kill(self):
         """kill -9 of the process and of its workers."""
@@ -61,15 +73,16 @@ class Process:
 class Stack:
     """Keyword arguments are settings, such as `token="…"` for GRIDPROOF_TOKEN.
 
-    `url`, `http` and `client` reach whichever API was started on the stack's port.
+    `url`, `http` and `client` reach whichever API was started on the stack's port. Processes are
+    forked, unless the stack is `cold`: for a test of what a process imports, or of its memory.
     """
 
-    def __init__(self, folder, **settings):
+    def __init__(self, folder, *, cold=False, **settings):
         self.folder = Path(folder)
         self.folder.mkdir(parents=True, exist_ok=True)
         self.home = self.folder / "home"
         self.settings = {"home": self.home, **settings}
-        self.extra_env = {}
+        self.cold, self.extra_env = cold, {}
         self.processes = []
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
@@ -86,6 +99,8 @@ class Stack:
     @property
     def env(self):
         inherited = {k: v for k, v in os.environ.items() if not k.startswith("GRIDPROOF_")}
+        if self.cold or os.environ.get("GRIDPROOF_TEST_COLD"):
+            inherited["GRIDPROOF_TEST_COLD"] = "1"
         own = {f"GRIDPROOF_{name.upper()}": str(value) for name, value in self.settings.items()}
         return inherited | own | self.extra_env
 
@@ -132,11 +147,24 @@ class Stack:
             f"[gridproof.puzzles]\n{puzzle_id} = {name}:PUZZLE\n"
         )
 
-    def run(self, *words, expect=0, **options):
+    def run(self, *words, expect=0, input="", stdin=None, text=True, timeout=200, **options):
         """Run a command to its end, and check its exit code."""
-        defaults = {"env": self.env, "cwd": self.folder, "text": True, "timeout": 200}
-        options = defaults | ({} if "input" in options else {"stdin": subprocess.DEVNULL}) | options
-        done = subprocess.run([GRIDPROOF, *map(str, words)], capture_output=True, **options)
+        command = [GRIDPROOF, *map(str, words)]
+        with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
+            options.pop("encoding", None)  # it is always UTF-8
+            options = {"env": self.env, "cwd": self.folder, "stdout": stdout} | options
+            process = forking.popen(
+                command, stdin=stdin or subprocess.PIPE, stderr=stderr, **options
+            )
+            try:
+                if process.stdin:
+                    with contextlib.suppress(BrokenPipeError), process.stdin:
+                        process.stdin.write(input.encode() if isinstance(input, str) else input)
+                process.wait(timeout)
+            finally:
+                process.kill()
+            outputs = [_contents(file, text) for file in (stdout, stderr)]
+        done = subprocess.CompletedProcess(command, process.returncode, *outputs)
         assert done.returncode == expect, (done.returncode, done.stdout, done.stderr)
         assert "Traceback" not in str(done.stderr)
         return done
@@ -174,7 +202,7 @@ class Stack:
             ]
             return found if len(found) >= count else None
 
-        return eventually(ready, every=0.4)
+        return eventually(ready)
 
     def finish(self, job):
         """Wait for a job to succeed, and return its report."""

@@ -5,8 +5,8 @@ import time
 
 def eventually(probe, seconds=90, every=0.15):
     """Return the first true result of `probe`. The limit only ends a test that would hang."""
-    deadline = time.monotonic() + seconds
+    deadline, pause = time.monotonic() + seconds, 0.02
     while not (result := probe()):
         assert time.monotonic() < deadline, f"still false after {seconds} s: {probe}"
-        time.sleep(every)
+        time.sleep(pause := min(1.5 * pause, every))
     return result

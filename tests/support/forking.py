@@ -1,0 +1,257 @@
+"""Start gridproof's processes by forking a Python that has already imported everything.
+
+Imports take nine tenths of a start, and the tests start hundreds of processes. A forked one is as
+real as any, with its own id, environment, signals and exit status. It differs in two ways: it holds
+more modules in memory, and its parent is the fork server. GRIDPROOF_TEST_COLD=1 turns this off.
+"""
+
+import contextlib
+import gc
+import importlib
+import json
+import os
+import pkgutil
+import runpy
+import select
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+GRIDPROOF = str(Path(sys.executable).with_name("gridproof"))
+_WORKER = [sys.executable, "-P", "-m", "workers"]
+
+# Python and the libraries read these while they load, so a fork would not notice a change.
+_READ_AT_START = ("PYTHON", "LANG", "LC_", "NUMBA_", "XDG_", "HOME", "TZ")
+_SET_AFTER_FORK = ("PYTHONPATH", "PYTHONDONTWRITEBYTECODE")
+_PACKAGES = ("services.cli", "services.api", "workers.runtime", "workers.kinds")
+_IMPORTED_LATE = (
+    *("alembic.command", "alembic.config", "psycopg", "redis", "uvloop"),
+    *("sqlalchemy.dialects.postgresql", "sqlalchemy.dialects.sqlite"),
+    *("celery.app.amqp", "celery.app.log", "celery.concurrency.solo", "kombu.transport.redis"),
+)
+
+_server = None
+
+
+class ForkServer:
+    """While this is entered, `popen` uses it. Its process starts when it is first needed."""
+
+    def __init__(self, folder):
+        self.folder, self.env, self.process = Path(folder), _read_at_start(os.environ), None
+        self.address, self.is_started = str(self.folder / "socket"), False
+
+    def __enter__(self):
+        global _server
+        _server = self
+        return self
+
+    def __exit__(self, *_):
+        if self.process:
+            self.process.communicate()  # it ends when its stdin closes, also if the tests crash
+
+    def connect(self):
+        if not self.is_started:
+            self.is_started = True
+            with socket.create_server(self.address, family=socket.AF_UNIX) as listener:
+                self.process = subprocess.Popen(
+                    [sys.executable, "-P", __file__, self.folder, str(listener.fileno())],
+                    env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},  # threads do not survive a fork
+                    stdin=subprocess.PIPE,
+                    pass_fds=[listener.fileno()],
+                    process_group=0,
+                )
+        connection = socket.socket(socket.AF_UNIX)
+        connection.connect(self.address)
+        return connection
+
+
+class Forked:
+    """The part of `subprocess.Popen` that the tests and the supervisor use."""
+
+    def __init__(self, args, *, env, stdin, stdout, stderr, cwd=None, process_group=None):
+        self.args, self.returncode, self.stdin = args, None, None
+        with contextlib.ExitStack() as opened:
+            if stdin == subprocess.PIPE:
+                reading, writing = os.pipe()
+                stdin, self.stdin = (
+                    opened.enter_context(os.fdopen(reading)),
+                    os.fdopen(writing, "wb"),
+                )
+            elif stdin == subprocess.DEVNULL:
+                stdin = opened.enter_context(Path(os.devnull).open())
+            request = {"args": args, "env": dict(env), "cwd": str(cwd or Path.cwd())}
+            request["group"] = os.getpgrp() if process_group is None else process_group
+            files = [file.fileno() for file in (stdin, stdout, stderr or sys.stderr)]
+            self._connection = _server.connect()
+            socket.send_fds(self._connection, [b"!"], files)
+            self._connection.sendall(json.dumps(request).encode() + b"\n")
+        self.pid = self._receive()
+        with (_server.folder / f"started-by-{os.getpid()}").open("a") as file:
+            print(self.pid, file=file)
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        if self.stdin:
+            self.stdin.close()
+        self.wait()
+
+    def wait(self, timeout=None):
+        if self.returncode is None:
+            if not select.select([self._connection], [], [], timeout)[0]:
+                raise subprocess.TimeoutExpired(self.args, timeout)
+            self.returncode = self._receive()
+            self._connection.close()
+        return self.returncode
+
+    def poll(self):
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            return self.wait(0)
+
+    def send_signal(self, number):
+        if self.returncode is None:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(self.pid, number)
+
+    def terminate(self):
+        self.send_signal(signal.SIGTERM)
+
+    def kill(self):
+        self.send_signal(signal.SIGKILL)
+
+    def _receive(self):
+        number = self._connection.recv(4, socket.MSG_WAITALL)
+        assert number, "The fork server has ended."
+        return int.from_bytes(number, signed=True)
+
+
+def popen(args, *, env, **options):
+    """`subprocess.Popen`, by way of a fork where that makes no difference."""
+    forks = _can_fork(args, env) and options.keys() <= {"stdin", "stdout", "stderr", "cwd"}
+    return (Forked if forks else subprocess.Popen)(args, env=env, **options)
+
+
+def started_by(pid):
+    """The ids of the processes that would be its children, had they not been forked."""
+    record = _server and _server.folder / f"started-by-{pid}"
+    return list(map(int, record.read_text().split())) if record and record.exists() else []
+
+
+def _can_fork(args, env):
+    is_ours = args[0] == GRIDPROOF or args[: len(_WORKER)] == _WORKER
+    wanted = _server and not env.get("GRIDPROOF_TEST_COLD")
+    return is_ours and wanted and _read_at_start(env) == _server.env
+
+
+def _read_at_start(env):
+    names = {name for name in env if name.startswith(_READ_AT_START)} - set(_SET_AFTER_FORK)
+    return {name: env[name] for name in names}
+
+
+# The rest runs in the fork server, and in the processes that it forks.
+
+
+def _load_everything():
+    gc.disable()
+    for name in _IMPORTED_LATE:
+        importlib.import_module(name)
+    for name in _PACKAGES:
+        for module in pkgutil.walk_packages(importlib.import_module(name).__path__, f"{name}."):
+            importlib.import_module(module.name)
+
+    from gridproof import registry
+    from gridproof.engine import kernels
+
+    kernels.load([*registry.BUILTIN.values()], on_compile=lambda _: None)
+    gc.freeze()  # a collection would otherwise copy every page into each fork
+    gc.enable()
+
+
+def _serve(listener):
+    """Return only in a forked process, with what it is to become."""
+    running = {}
+    wakeups, waker = socket.socketpair()
+    waker.setblocking(False)
+    signal.set_wakeup_fd(waker.fileno())
+    signal.signal(signal.SIGCHLD, lambda *_: None)
+    while sys.stdin not in (ready := select.select([listener, wakeups, sys.stdin], [], [])[0]):
+        if wakeups in ready:
+            wakeups.recv(4096)
+            while running and (ended := os.waitpid(-1, os.WNOHANG))[0]:
+                with running.pop(ended[0]) as connection:
+                    _send(connection, os.waitstatus_to_exitcode(ended[1]))
+        if listener in ready:
+            connection, _ = listener.accept()
+            files = socket.recv_fds(connection, 1, 3)[1]
+            with connection.makefile() as stream:
+                request = stream.readline()
+            if not request.endswith("\n"):  # its sender was killed
+                continue
+            if not (pid := os.fork()):
+                signal.set_wakeup_fd(-1)
+                signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+                for each in (listener, wakeups, waker, connection, *running.values()):
+                    each.close()
+                return json.loads(request) | {"files": files}
+            running[pid] = connection
+            _send(connection, pid)
+            for file in files:
+                os.close(file)
+    for pid in running:
+        os.kill(pid, signal.SIGKILL)
+    os._exit(0)
+
+
+def _send(connection, number):
+    with contextlib.suppress(OSError):  # nobody is waiting any more
+        connection.sendall(number.to_bytes(4, signed=True))
+
+
+class _ForkingPopen(subprocess.Popen):
+    """Stands in for `subprocess.Popen`, so that a supervisor's workers are forked too."""
+
+    def __new__(cls, args, *more, **options):
+        if list(args[: len(_WORKER)]) == _WORKER and _can_fork(args, options["env"]):
+            return Forked(args, **options)
+        return super().__new__(cls)
+
+
+def _become(args, env, cwd, group, files):
+    """Do what starting a new Python would have done, and run the program."""
+    for number, file in enumerate(files):
+        os.dup2(file, number)
+        os.close(file)
+    sys.stdin = os.fdopen(0, errors="surrogateescape", closefd=False)
+    sys.stdout = os.fdopen(1, "w", 1 if env.get("PYTHONUNBUFFERED") else -1, closefd=False)
+    sys.stderr = os.fdopen(2, "w", 1, errors="backslashreplace", closefd=False)
+    os.setpgid(0, group)
+    os.chdir(cwd)
+    os.environ.clear()
+    os.environ.update(env)
+    tempfile.tempdir = None
+    subprocess.Popen = _ForkingPopen
+
+    is_command = args[0] == GRIDPROOF
+    sys.orig_argv = [sys.executable, *args] if is_command else args
+    sys.argv = args if is_command else args[len(_WORKER) - 1 :]
+    sys.dont_write_bytecode = bool(env.get("PYTHONDONTWRITEBYTECODE"))
+    if env.get("PYTHONPATH"):
+        sys.path[:0] = env["PYTHONPATH"].split(os.pathsep)
+        sys.modules.pop("sitecustomize", None)
+        if importlib.util.find_spec("sitecustomize"):
+            importlib.import_module("sitecustomize")
+    if is_command:
+        runpy.run_path(GRIDPROOF, run_name="__main__")
+    else:
+        runpy.run_module("workers", run_name="__main__")
+
+
+if __name__ == "__main__":
+    _server = ForkServer(sys.argv[1])
+    _server.is_started = True
+    _load_everything()
+    _become(**_serve(socket.socket(fileno=int(sys.argv[2]))))
