@@ -200,7 +200,7 @@ def test_it_waits_for_a_judging_worker_and_survives_one_that_is_killed(stack, tm
 
     def sandboxes():
         with suppress(psutil.Error):
-            family = psutil.Process(first.popen.pid).children(recursive=True)
+            family = first.children(recursive=True)
             return [process for process in family if process.name() == "bwrap"]
 
     first = stack.start("worker", "--workers", 1, "--judge")

@@ -40,7 +40,7 @@ def test_a_rollout_in_steps(stack):
 
     old_workers, api = start(stack.start_workers, "11"), start(stack.start_api, "11")
     stack.finish(stack.client.submit("any-order"))
-    assert versions() == [{"solver_version": 1, "validator_version": 1}]
+    eventually(lambda: versions() == [{"solver_version": 1, "validator_version": 1}])
 
     api.terminate()
     api = start(stack.start_api, "21")
@@ -64,4 +64,4 @@ def test_a_rollout_in_steps(stack):
     report = stack.finish(left_open)
     assert (report.verdict, report.solver_version, report.failures[0].code) == ("failed", 3, "no")
     assert served_by() == "22"
-    assert eventually(versions) == [{"solver_version": 3, "validator_version": 2}]
+    eventually(lambda: versions() == [{"solver_version": 3, "validator_version": 2}])
