@@ -1,51 +1,169 @@
-"""What a release stored opens, whole, today."""
+"""What a release stored opens whole today, and what it left open ends as it would have then."""
 
+import csv
 import gzip
+import hashlib
+import io
 import json
+from pathlib import Path
 
 import psycopg
 import pytest
 
-from tests.release.store import STORES, contents
+from tests.release import store
+from tests.release.store import BUSY_STORES, reply_to
+from tests.support.programs import need
+from tests.support.receiver import Receiver
+from tests.support.waiting import eventually
 
-SAVED = sorted(STORES.glob("*/*.gz"))
+QUIET = sorted(Path(__file__).with_name("stores").glob("*/*.gz"))
+BUSY = sorted(path for path in BUSY_STORES.glob("*/*.gz") if ".json" not in path.name)
+
+#: Sentences that are composed for each reply, and so may be reworded.
+PROSE = {"checks", "detail", "title", "reproduce"}
+#: Fields that the changelog lists as gone.
+RETIRED = {"keeps_state"}
+#: What is not stored, or goes on changing while a job is open.
+PASSING = {"request_id", "waiting", "eta_seconds"}
+CLOCKS = {"timings", "seconds", "rate", "active_seconds"}
 
 
-def holds(now, then):
-    """Replies may have gained fields."""
-    if isinstance(then, dict):
-        return all(key in now and holds(now[key], value) for key, value in then.items())
-    if isinstance(then, list):
-        return len(now) == len(then) and all(map(holds, now, then))
-    return now == then
+def each(stores):
+    return pytest.mark.parametrize("saved", stores, ids=lambda p: f"{p.parent.name}-{p.stem}")
 
 
-def test_stores_are_saved():
-    assert {path.stem for path in SAVED} == {"sqlite", "postgresql"}
+def differences(now, then, where, ignored=frozenset()):
+    """Replies may have gained fields, and tables columns."""
+    if isinstance(then, dict) and isinstance(now, dict):
+        for key in then.keys() - PROSE - RETIRED - PASSING - ignored:
+            yield from differences(now.get(key, "(gone)"), then[key], f"{where}.{key}", ignored)
+    elif isinstance(then, list) and isinstance(now, list) and len(now) == len(then):
+        for number, pair in enumerate(zip(now, then, strict=True)):
+            yield from differences(*pair, f"{where}[{number}]", ignored)
+    elif isinstance(then, str) and isinstance(now, str) and then.startswith(("line,", '{"')):
+        yield from differences(rows_of(now), rows_of(then), where, ignored)
+    elif now != then:
+        yield f"{where}: {now!r:.300} was {then!r:.300}"
 
 
-@pytest.mark.parametrize("saved", SAVED, ids=lambda path: f"{path.parent.name}-{path.stem}")
-def test_a_released_store_opens_whole_and_its_open_job_finishes(saved, embedded, request):
+def rows_of(text):
+    if text.startswith("{"):
+        return [json.loads(line) for line in text.splitlines()]
+    return list(csv.DictReader(io.StringIO(text)))
+
+
+def assert_none(found):
+    found = sorted(found)
+    assert not found, "\n".join(found)
+
+
+def restore(saved, stack, request):
     data = gzip.decompress(saved.read_bytes())
     if saved.stem == "sqlite":
-        embedded.home.mkdir()
-        (embedded.home / "gridproof.db").write_bytes(data)
+        stack.home.mkdir()
+        (stack.home / "gridproof.db").write_bytes(data)
     else:
-        embedded.settings["database_url"] = url = request.getfixturevalue("postgres").new_database()
+        stack.settings["database_url"] = url = request.getfixturevalue("postgres").new_database()
         with psycopg.connect(url) as connection:
             connection.execute(data)
-    embedded.settings["keep_jobs_days"] = 36500
+
+
+def test_each_release_has_its_stores():
+    expected = {(r, name) for r in ("1.0.0", "1.1.0") for name in ("sqlite", "postgresql")}
+    for stores in (QUIET, BUSY):
+        assert {(path.parent.name, path.stem) for path in stores} >= expected
+
+
+def test_the_comparison_allows_additions_and_nothing_else():
+    then = {"a": [{"n": 1}], "csv": "line,code\n2,ok\n"}
+    assert_none(differences({"a": [{"n": 1, "m": 2}], "csv": "line,x,code\n2,,ok\n"}, then, ""))
+    for change in ({"a": [{"n": 2}]}, {"a": [{}]}, {"a": []}, {"csv": "line,code\n3,ok\n"}):
+        assert list(differences(then | change, then, ""))
+
+
+@each(QUIET)
+def test_a_quiet_store_opens_whole_and_its_open_job_finishes(saved, embedded, request):
+    then = json.loads(saved.with_suffix(".json").read_text())
+    restore(saved, embedded, request)
     embedded.start_up()
 
-    then = json.loads(saved.with_suffix(".json").read_text())
-    (left_open,) = [job_id for job_id, replies in then["jobs"].items() if not replies]
-    assert embedded.finish(left_open).solved == 8 * 45
-    now = contents(embedded)
-    for kind, entries in then.items():
-        assert [key for key, entry in entries.items() if not holds(now[kind][key], entry)] == []
+    assert {job.id for job in embedded.client.jobs()} == then["jobs"].keys()
+    for job_id, replies in then["jobs"].items():
+        for part, reply in replies.items():
+            path = f"/v1/jobs/{job_id}/{part}".removesuffix("/job")
+            assert_none(differences(reply_to(embedded, path), reply, path))
+        if not replies:
+            assert embedded.finish(job_id).solved == 8 * 45
+        elif replies["job"]["kind"] == "solve" and replies["job"]["done"] > 1:
+            job = embedded.client.job(job_id)
+            audit = embedded.finish(embedded.client.audit(job.puzzle, R=job.R, C=job.C))
+            assert (audit.digest, audit.damaged) == (replies["report"]["digest"], [])
 
-    # This also holds the way in which sizes are cut into blocks.
-    far_start = {"R": 1000, "C": 600, "r0": 999, "c0": 5}
-    for params in (far_start, {"R": 3, "C": 3, "r0": 1, "c0": 2}):
-        reply = embedded.http.get("/v1/puzzles/lilypads/answer", params=params)
-        assert reply.is_success or "is stale" in reply.json()["detail"]
+    for key, block in then["blocks"].items():
+        assert_is_served(embedded, *key.split(), block)
+    for name, (role, digest) in then.get("tokens", {}).items():
+        stored = embedded.sql(f"SELECT role, digest FROM tokens WHERE name = '{name}'")
+        assert stored == [(role, bytes.fromhex(digest))]
+
+
+def assert_is_served(stack, puzzle, R, C, start, block):
+    R, C, start = int(R), int(C), int(start)
+    instances = [{"R": R, "C": C}]
+    if puzzle == "lilypads":
+        starts = [start] if start else range(R * C)  # only a lone answer starts elsewhere
+        instances = [{"R": R, "C": C, "r0": n // C, "c0": n % C} for n in starts]
+    results = stack.client.lookup(puzzle, instances)
+    assert results.count(None) == len(block["withheld"]), (puzzle, R, C)
+    if not block["withheld"]:
+        answers = json.dumps([result.answer for result in results])
+        assert hashlib.sha256(answers.encode()).hexdigest() == block["answers"]
+        assert [r.certificate for r in results if not r.solvable] == block["certificates"]
+        assert [r.solutions for r in results] == (block["solutions"] or [None] * len(results))
+
+
+@each(BUSY)
+def test_a_busy_store_opens_whole_and_its_work_goes_on(saved, embedded, request):
+    then = json.loads(gzip.decompress(saved.with_suffix(".json.gz").read_bytes()))
+    judges = "a queued judging" in then["open"] and need("bwrap")
+    restore(saved, embedded, request)
+    with Receiver() as receiver:
+        store.configure(embedded, then["plugins"], receiver)
+        embedded.start_api()
+        assert_none(changed_replies(embedded, then))
+        assert_tokens_and_keys_hold(embedded, then)
+
+        embedded.sql("UPDATE webhooks SET due_at = 0")  # or they would wait out their back-off
+        embedded.start("worker", "--workers", 1, *["--judge"] if judges else [])
+        reports = store.carry_on(embedded, then)
+        # An upgrade may do a job's work again, and a new job has an id of its own.
+        ignored = CLOCKS | {"slowest", "job", "reused", "steps"}
+        assert_none(differences(reports, then["reports"], "", ignored))
+        assert_pending_webhooks_arrive(receiver, then)
+
+
+def changed_replies(stack, then):
+    open_jobs = {*then["open"].values(), *then["repeats"]}
+    for path, reply in then["replies"].items():
+        if path != f"/v1/jobs/{then['open']['a running sweep']}/attempts":  # its lease runs out
+            is_open = any(job_id in path for job_id in open_jobs)
+            yield from differences(reply_to(stack, path), reply, path, CLOCKS if is_open else set())
+
+
+def assert_tokens_and_keys_hold(stack, then):
+    for name, token in then["tokens"].items():
+        me = stack.http.get("/v1/me", headers={"Authorization": f"Bearer {token}"}).json()
+        assert me.get("name") == (None if name == "former" else name), me
+    for job_id, request in then["repeats"].items():
+        reply = stack.http.post(**request)
+        assert reply.json().get("id") == job_id, (request, reply.text)
+
+
+def assert_pending_webhooks_arrive(receiver, then):
+    def delivered():
+        return {h["webhook-id"]: json.loads(body) for _, h, body in list(receiver.requests)}
+
+    eventually(lambda: delivered().keys() >= {webhook["id"] for webhook in then["webhooks"]})
+    for webhook in then["webhooks"]:
+        if webhook["job"] not in then["open"].values():
+            job = then["replies"][f"/v1/jobs/{webhook['job']}"]
+            assert_none(differences(delivered()[webhook["id"]]["data"], job, webhook["id"]))

@@ -1,0 +1,145 @@
+"""What goes into a release's store: plug-ins, and requests as arguments of `httpx.post`."""
+
+#: It has a proof on 1×2, no proof on 1×3 and a wrong answer on 2×2. It can hang on 5×5.
+COUNT_UP = """
+import os, pathlib, time
+from gridproof import Impossible, Puzzle, Verdict
+
+def solve(R, C):
+    home = pathlib.Path(os.environ["GRIDPROOF_HOME"])
+    while (R, C) == (5, 5) and (home / "hang").exists():
+        (home / "hanging").touch()
+        time.sleep(0.1)
+    odd = {(1, 2): Impossible({"cells": 2}, "Two."), (1, 3): Impossible(), (2, 2): [3, 2, 1, 0]}
+    return odd.get((R, C), list(range(R * C)))
+
+def validate(answer, R, C):
+    return Verdict.accept() if answer == list(range(R * C)) else Verdict.reject("order", "Count.")
+
+PUZZLE = Puzzle(
+    id="count-up", rules="Count.", rows=range(1, 6), cols=range(1, 6), numbers_per_move=1,
+    solve=solve, validate=validate, check_certificate=lambda proof, R, C: proof == {"cells": R * C},
+)
+"""
+
+#: Its answers spell out their own parameters, so that one in the wrong place shows.
+ECHO = """
+from gridproof import Puzzle, Verdict
+
+def solve(**params):
+    return [params[name] for name in sorted(params)] + [-(2**40)]
+
+def validate(answer, **params):
+    return Verdict.accept() if answer == solve(**params) else Verdict.reject("echo", "Echo.")
+
+PUZZLE = Puzzle(
+    id="{}", rules="Echo.", rows=range(1, 4), cols=range(1, 4), numbers_per_move=1,
+    solve=solve, validate=validate, {}
+)
+"""
+
+_FURTHER = 'ranges=lambda R, C: {"A": range(-R, 2), "B": range(2, 2 * C + 3, 2)}'
+PLUGINS = {
+    "installed": {
+        "count-up": COUNT_UP,
+        "starts": ECHO.format("starts", 'parameters=("R", "C", "r0", "c0")'),
+    },
+    "files": {
+        "square": ECHO.format(
+            "square", 'parameters=("N", "K"), ranges=lambda N: {"K": range(1, N + 2)}'
+        ),
+        "further": ECHO.format("further", f'parameters=("R", "C", "A", "B"), {_FURTHER}'),
+    },
+}
+
+CLASS_FILE = """name,R,C,answer
+Zoë,1,3,0 1 2
+Zoë,1,3,2 1 0
+Zoë,2,2,{ }
+=Bo,1,3,0 2 1
+=Bo,1,1,{ }
+=Bo,1,2,nonsense
+"""
+
+#: It is right on one row, and wrong on most other sizes.
+IN_ORDER = """class CollectAllCoins:
+    def collect(self, R, C):
+        return list(range(R * C))
+"""
+
+
+def solve(puzzle, **fields):
+    return {"url": "/v1/jobs", "json": {"puzzle": puzzle, **fields}}
+
+
+def audit(puzzle):
+    return solve(puzzle, kind="audit", stored=True)
+
+
+def grade(query="", content=CLASS_FILE, puzzle="collect-all-coins"):
+    return {"url": f"/v1/puzzles/{puzzle}/gradings?{query}", "content": content}
+
+
+def judge(query, content=IN_ORDER, filename="in_order.py"):
+    url = f"/v1/puzzles/collect-all-coins/judgings?filename={filename}&{query}"
+    return {"url": url, "content": content}
+
+
+_ECHOES = [name for group in PLUGINS.values() for name in group if name != "count-up"]
+
+FINISHED = [
+    solve("collect-all-coins", R=[1, 3], C=[2, 4], labels={"build": "41"}),
+    solve("click-on-all", R=[3, 4], C=[3, 4]),
+    solve("lilypads", R=6, C=[6, 7]),
+    solve("count-up", R=[1, 2], C=[1, 3]),
+    *map(solve, _ECHOES),
+    grade("R=1-2&C=1-3&filename=class.csv"),
+    grade(content="R,C,answer\n1,3,0 1 2\n1,2,0 1\n", puzzle="count-up"),
+    judge("R=1&C=1-4"),
+    judge("R=1-3&C=1-3&keep_going=true"),
+    judge("R=1&quick=true"),
+    judge("case=2,2"),
+    judge("R=1", content="class CollectAllCoins(:\n", filename="broken.py"),
+]
+SINGLE_ANSWERS = [
+    "/v1/puzzles/collect-all-coins/answer?R=17&C=17",  # numbers wider than a byte
+    "/v1/puzzles/lilypads/answer?R=200&C=100&r0=199&c0=5",  # one block among a size's many
+    "/v1/puzzles/starts/answer?R=7&C=4&r0=6&c0=1",
+]
+STOPPED = {
+    "a cancelled sweep": solve("collect-all-coins", R=7, C=[1, 12]),
+    "a cancelled judging": judge("R=2-4&C=1-30&keep_going=true"),
+}
+HALF_DONE = {
+    "a half-done sweep": solve("lilypads", R=2, C=[1, 9]),
+    "a half-done audit": solve("collect-all-coins", kind="audit", R=[1, 3], C=[2, 5]),
+    "a half-done plug-in's sweep": solve("starts", R=1, C=[1, 9], force=True),
+    "a half-done judging": judge("R=1-3&C=1-30&keep_going=true"),
+}
+HANGING = solve("count-up", R=5, C=[3, 5])
+QUEUED = {
+    "a queued single answer": solve("lilypads", instance={"R": 9, "C": 4, "r0": 8, "c0": 1}),
+    "a queued plug-in's sweep": solve("square", R=4, C=4),
+    "a queued grading": grade("R=1&C=1-3&name_column=name"),
+    "a queued judging": judge("R=2&C=1-9"),
+}
+#: These are sent with an Idempotency-Key, and again after the upgrade.
+REPEATED = [solve("collect-all-coins", R=1, C=2), grade("C=3&R=1"), judge("R=1&C=2")]
+FOLLOW_UPS = {
+    "a mend": solve("click-on-all", damaged=True),
+    **{f"an audit of {name}": audit(name) for name in ("click-on-all", "collect-all-coins")},
+    **{f"an audit of {name}": audit(name) for name in ("lilypads", "count-up", *_ECHOES)},
+}
+READINGS = [
+    "/v1/tokens",
+    "/v1/store",
+    *SINGLE_ANSWERS[::2],
+    "/v1/puzzles/click-on-all/answer?R=3&C=3",  # it is damaged
+    "/v1/puzzles/count-up/answer?R=1&C=2",
+    "/v1/puzzles/count-up/answer?R=1&C=3",
+    "/v1/puzzles/count-up/answer?R=2&C=2",
+    "/v1/puzzles/count-up/coverage?R=1-2&C=1-3",
+    "/v1/puzzles/click-on-all/coverage?R=3-4&C=3-4",
+    "/v1/puzzles/collect-all-coins/export?R=1-3&C=2-4",
+    *(f"/v1/puzzles/{name}/export" for name in _ECHOES),
+]
