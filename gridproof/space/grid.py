@@ -136,6 +136,8 @@ class Grid(Space):
             yield from self.overlap(self._whole(size), where)
 
     def overlap(self, run: Run, where: Where) -> list[Run]:
+        if len(run.group) != len(SIZE):  # It was stored before the puzzle became a grid.
+            return []
         for name, side in self._size_params(run.group).items():
             if name in where and not where[name][0] <= side <= where[name][1]:
                 return []

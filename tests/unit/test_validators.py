@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 
 import gridproof
 from gridproof import registry
-from gridproof.engine.batch import Batch
 from gridproof.errors import VerificationFailed
 from tests.support.kernels import fits_kernel, kernel_accepts, whole_size
 from tests.support.wrong_answers import CLICKS, COINS, PADS, WRONG_ANSWERS
@@ -138,13 +137,10 @@ def test_a_wrong_length_comes_with_the_first_illegal_move(puzzle, answer, illega
     assert (move and (move.code, move.step)) == illegal
 
 
-def test_a_large_empty_answer_is_refuted_by_the_compiled_replay(monkeypatch):
-    """The evidence is a replayed answer, so a solver that gives a wrong one is found out."""
-    pads = registry.get(PADS)
-    pads.part("kernel")
-    monkeypatch.setattr(pads.part("validator"), "_replay", None)
+def test_an_empty_answer_is_only_accepted_on_a_checked_certificate(monkeypatch):
     assert gridproof.check(PADS, [], R=1000, C=1000, r0=0, c0=0).code == "solution_exists"
-    monkeypatch.undo()
-    monkeypatch.setattr(pads.part("solver"), "solve", lambda *_: Batch.of([[0, 0]], width=2))
-    with pytest.raises(VerificationFailed):
-        gridproof.check(PADS, [], R=1000, C=1000, r0=0, c0=1)
+    coins = registry.get("collect-all-coins")
+    assert gridproof.check(coins.id, [], R=98, C=98).proof == "certificate"
+    monkeypatch.setattr(coins.part("construction"), "is_impossible", lambda R, C: True)
+    with pytest.raises(VerificationFailed, match="certificate does not prove"):
+        gridproof.check(coins.id, [], R=99, C=98)
