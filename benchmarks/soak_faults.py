@@ -11,8 +11,8 @@ from benchmarks.soak_jobs import SIDES, Jobs
 from benchmarks.soak_target import Target, patiently
 from gridproof import ApiError
 from gridproof.settings import Settings
-from workers.queue.names import BUILTIN_QUEUE
-from workers.runtime.broker import Broker
+from workers.kinds.queues import BUILTIN_QUEUE
+from workers.queue.broker import Broker
 
 Fault: TypeAlias = Callable[[Target, Jobs], None]
 
@@ -79,7 +79,7 @@ def overlap(target: Target, jobs: Jobs) -> None:
 def deliver_everything_again(target: Target, jobs: Jobs) -> None:
     rows = target.sql("SELECT id FROM shards ORDER BY id DESC LIMIT 20")
     with contextlib.closing(Broker(Settings(**target.stack.settings))) as broker:
-        patiently(broker.publish)(BUILTIN_QUEUE, [shard_id for (shard_id,) in rows])
+        patiently(broker.publish)(BUILTIN_QUEUE.name, [shard_id for (shard_id,) in rows])
 
 
 def cancel_and_retry(target: Target, jobs: Jobs) -> None:

@@ -20,6 +20,7 @@ from db.connection.database import Database
 from db.connection.strict import Strict
 from db.errors import Conflict, DamagedBlock
 from db.migrate import open_database
+from db.queue import fleet
 from db.results.blocks import invalidate_caches
 from gridproof.errors import GridproofError
 from gridproof.settings import Settings
@@ -62,6 +63,8 @@ def copy_store(
 ) -> Copied:
     with Database(target_settings) as target, target.read() as connection:
         _require_empty(connection)  # before opening it migrates what may be someone's store
+    with source.read() as connection:
+        was_paused = fleet.is_paused(connection)
     with tempfile.TemporaryFile(dir=source.file and source.file.parent) as spool:
         original, version = _snapshot(source, spool)
         if not original.rows:
@@ -70,6 +73,8 @@ def copy_store(
                 "GRIDPROOF_HOME or GRIDPROOF_DATABASE_URL names the store to copy from."
             )
         with open_database(target_settings) as target, target.write(math.inf) as connection:
+            if target.file:
+                target.file.chmod(0o600)  # it may have been there already, empty and open to all
             invalidate_caches(connection)  # its lock also keeps out new jobs, and a second copy
             _require_empty(connection)
             done = 0
@@ -78,6 +83,8 @@ def copy_store(
                 on_progress(done := done + len(records), original.rows.total())
             _continue_numbering(connection)
             _check(connection, original)
+            if was_paused:
+                fleet.pause(connection)
     with source.read(math.inf) as connection:
         changed = _version(connection) != version
     return Copied({name: original.rows[name] for name in _TABLES}, changed)

@@ -26,7 +26,7 @@ class ShardState(StrEnum):
     RUNNING = "running"
     DONE = "done"
     STOPPED = "stopped"  # its job failed or was cancelled
-    SKIPPED = "skipped"  # an earlier shard settled the job
+    SKIPPED = "skipped"  # an earlier shard settled the job, or the job started over
 
 
 OPEN_JOB = ("queued", "running")
@@ -59,6 +59,8 @@ store = Table(
     Column("id", Integer, primary_key=True, autoincrement=False),
     _required("generation", BigInteger),  # changes whenever a block is replaced or withdrawn
     _added("identity", Text, ""),  # random, and never changed
+    _added("paused", Boolean, "0"),  # while it is set, no shard starts
+    _added("resumed_at", Double, "0"),
 )
 
 jobs = Table(
@@ -69,12 +71,15 @@ jobs = Table(
     _required("puzzle", Text),
     _required("request", JSON),
     _required("urgent", Boolean),
-    Column("idempotency_key", Text, unique=True),
+    Column("idempotency_key", Text, unique=True),  # with its sender's name before it
     _added("labels", JSON, "{}"),
-    Column("submitted_by", Text),  # the name of a token
+    Column("submitted_by", Text),  # the name of a token, or null for the operator
     _added("announce", Boolean, "0"),  # whether a webhook is sent when the job ends
+    _added("replaces_results", Boolean, "0"),  # whether caches are emptied when the job ends
+    _added("dismissed", Boolean, "0"),  # someone has said that it needs no more attention
     _required("solver_version", Integer),
     _required("validator_version", Integer),
+    _added("versions_seen_at", Double, "0"),  # when an API last said that it has those versions
     _required("state", Text),
     _required("revision", BigInteger, default=0),  # rises with every change; the event id
     _required("total", BigInteger),
@@ -107,13 +112,11 @@ shards = Table(
     _required("cost", BigInteger),
     _required("attempt", Integer, default=0),
     _required("failures", Integer, default=0),
-    _added(
-        "interruptions", Integer, "0"
-    ),  # attempts in a row that ended through no fault of theirs
+    _added("interruptions", Integer, "0"),  # attempts in a row that were cut short from outside
     Column("worker", Text),
     _added("renewed_at", Double, "0"),
     Column("deadline", Double),  # to be claimed if published, or to be renewed if running
-    _required("runs", JSON),
+    _required("work", JSON),  # what it covers, in its kind's own terms
     Index("ix_shards_job_id", "job_id", "state", "number"),
     Index("ix_shards_state", "state", "queue", "urgent", "number"),
 )

@@ -1,5 +1,6 @@
 """Everything that can be configured, each as the variable `GRIDPROOF_<NAME>`."""
 
+import base64
 import difflib
 import functools
 import logging
@@ -35,7 +36,7 @@ SECRETS = ("database_url", "broker_url", "token", "read_token", "webhook_url", "
 
 _WEB = ("http://", "https://")
 _SCHEMES = {
-    "database_url": ("postgresql://", "postgres://", "postgresql+psycopg://", "sqlite:///"),
+    "database_url": ("postgresql://", "postgres://", "sqlite:///"),
     "broker_url": ("redis://", "rediss://"),
     "url": _WEB,
     "public_url": _WEB,
@@ -80,9 +81,9 @@ class Settings(BaseSettings):
     max_attempts: PositiveInt = 5
     answer_wait_seconds: PositiveFloat = 10
     plugin_seconds: PositiveFloat = 10
-    keep_jobs_days: float = Field(default=30, gt=0, le=36500)
+    keep_jobs_days: float | None = Field(default=None, gt=0, le=36500)
     audit_every_seconds: float | None = Field(default=None, gt=0, allow_inf_nan=False)
-    cache_bytes: PositiveInt = 64 * 2**20
+    cache_bytes: PositiveInt = 128 * 2**20
     log_format: Literal["json", "text"] | None = None
     access_log: bool = False
 
@@ -155,10 +156,9 @@ class Settings(BaseSettings):
     @field_validator("webhook_secret")
     @classmethod
     def _is_signing_key(cls, secret: SecretStr | None) -> SecretStr | None:
-        key = "whsec_([A-Za-z0-9+/]{4})+([A-Za-z0-9+/]{2}(==)?|[A-Za-z0-9+/]{3}=?)?"
-        if secret is not None and not re.fullmatch(key, secret.get_secret_value()):
+        if secret and not all(map(_is_webhook_key, secret.get_secret_value().split() or [""])):
             raise ValueError(
-                "must be whsec_ and then random bytes in base64. "
+                "must be whsec_ and then 24 to 64 random bytes in base64. "
                 "Make one with: echo whsec_$(openssl rand -base64 32)"
             )
         return secret
@@ -182,6 +182,11 @@ class Settings(BaseSettings):
             raise ValueError("Set both GRIDPROOF_WEBHOOK_URL and GRIDPROOF_WEBHOOK_SECRET, or none")
         return self
 
+    @property
+    def webhook_keys(self) -> list[str]:
+        """While a key is being replaced, messages are signed with the old and the new one."""
+        return self.webhook_secret.get_secret_value().split() if self.webhook_secret else []
+
     def make_home(self) -> Path:
         try:
             self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -193,8 +198,9 @@ class Settings(BaseSettings):
     def redact(self, text: str) -> str:
         """Blank out every configured token and password."""
         secrets = list(redaction.in_url(self.url or ""))
-        for key in filter(None, (self.token, self.read_token, self.webhook_secret)):
-            secrets += [key.get_secret_value(), key.get_secret_value().removeprefix("whsec_")]
+        secrets += [token.get_secret_value() for token in (self.token, self.read_token) if token]
+        for key in self.webhook_keys:
+            secrets += [key, key.removeprefix("whsec_")]
         for url in filter(None, (self.database_url, self.broker_url)):
             secrets += redaction.in_url(url.get_secret_value())
         if self.webhook_url:
@@ -248,6 +254,15 @@ def _read_secret(variable: str, path: Path) -> str:
     if len(secret.splitlines()) != 1:
         raise InvalidInput(f"The file in {variable} must hold the secret on one line.")
     return secret
+
+
+def _is_webhook_key(key: str) -> bool:
+    if not re.fullmatch("whsec_[A-Za-z0-9+/]+={0,2}", key):
+        return False
+    try:
+        return 24 <= len(base64.b64decode(key.removeprefix("whsec_") + "==")) <= 64
+    except ValueError:
+        return False
 
 
 def _is_web_address(url: str) -> bool:

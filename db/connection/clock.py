@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import Double
+from sqlalchemy import Connection, Double, select
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.functions import FunctionElement
 
@@ -23,3 +23,7 @@ def _on_sqlite(*_: Any, **__: Any) -> str:
 
 
 NOW = _Now()
+
+
+def now(connection: Connection) -> float:
+    return connection.execute(select(NOW)).scalar_one()

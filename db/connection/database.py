@@ -11,7 +11,7 @@ from typing import Protocol, Self
 from sqlalchemy import Connection, Engine, exc, text
 
 from db.connection.sqlite import Sqlite
-from db.errors import StoreTimeout, StoreUnavailable
+from db.errors import StoreFull, StoreTimeout, StoreUnavailable
 from gridproof.errors import GridproofError
 from gridproof.settings import Settings
 
@@ -23,6 +23,8 @@ class Backend(Protocol):
     """What differs between SQLite and PostgreSQL."""
 
     engine: Engine
+    name: str
+    """For people, and without a password."""
 
     def connect(self, timeout: float | None) -> AbstractContextManager[Connection]: ...
 
@@ -46,6 +48,7 @@ class Database:
         self._settings = settings
         self._backend = _backend(settings)
         self.file: Path | None = self._backend.file if isinstance(self._backend, Sqlite) else None
+        self.name = self._backend.name
         self._reads, self._writes = _Breaker(), _Breaker()
 
     def read(self, timeout: float | None = None) -> AbstractContextManager[Connection]:
@@ -59,6 +62,15 @@ class Database:
             self._backend.begin(connection, timeout)
             yield connection
             connection.commit()  # on an error, closing the connection rolls back
+
+    def can_write(self) -> bool:
+        """A database that is read-only refuses even an update of no rows."""
+        try:
+            with self.write() as connection:
+                connection.exec_driver_sql("UPDATE store SET generation = 0 WHERE 1 = 0")
+        except (StoreUnavailable, StoreFull):
+            return False
+        return True
 
     def identity(self) -> str:
         """A short name that tells this store from any other, and from a copy of itself."""

@@ -6,25 +6,28 @@ transaction mode gives the next transaction another session.
 
 import math
 import re
+import select
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import cast
+from typing import Any, TypeVar, cast
 
+import psycopg
 from psycopg import errors
-from sqlalchemy import Connection, create_engine, exc, text
+from psycopg.abc import PQGen
+from psycopg.conninfo import conninfo_to_dict
+from sqlalchemy import Connection, create_engine, event, exc, text
 
-from db.connection import postgresql_url
-from db.connection.postgresql_connections import (
-    PING_SECONDS,
-    STATEMENT_SECONDS,
-    Connector,
-    TimedConnection,
-)
 from db.errors import StoreFull, StoreRefused, StoreTimeout, StoreUnavailable
 from gridproof.errors import GridproofError, InvalidInput
 
+Result = TypeVar("Result")
+
 # At worst a caller waits for the pool, a ping and a statement in turn, which must stay under 10 s.
 _POOL_SECONDS = 3
+_PING_SECONDS = 1.5
+_STATEMENT_SECONDS = 5
+_RECENT_SECONDS = 0.5
 
 _DEFAULTS = {"connect_timeout": "2", "keepalives_idle": "5", "tcp_user_timeout": "10000"}
 
@@ -39,37 +42,35 @@ class Postgresql:
     def __init__(self, url: str, lease_seconds: float) -> None:
         self._lease_seconds = lease_seconds
         # With a client encoding, even a SQL_ASCII database returns text and not bytes.
-        parameters = _DEFAULTS | postgresql_url.parameters(url) | {"client_encoding": "utf8"}
+        self._parameters = _DEFAULTS | _parse(url) | {"client_encoding": "utf8"}
+        shown = [key for key in ("host", "port", "dbname") if key in self._parameters]
+        self.name = " ".join(["PostgreSQL", *(f"{key}={self._parameters[key]}" for key in shown)])
         self.engine = create_engine(
             "postgresql+psycopg://",
-            creator=Connector(parameters).connect,
-            pool_pre_ping=True,
+            creator=self._open,
             max_overflow=5,
             pool_timeout=_POOL_SECONDS,
             hide_parameters=True,  # they hold whole blocks and users' text
         )
-        ping = self.engine.dialect.do_ping
-        self.engine.dialect.do_ping = lambda driver: driver.is_lively() or ping(driver)  # type: ignore[method-assign, assignment]
+        event.listen(self.engine, "checkout", lambda driver, *_: driver.require_alive())
 
     @contextmanager
     def connect(self, timeout: float | None) -> Iterator[Connection]:
         with self.engine.connect() as connection:
-            driver = cast(TimedConnection, connection.connection.driver_connection)
-            driver.timeout = timeout or STATEMENT_SECONDS
+            driver = cast(_TimedConnection, connection.connection.driver_connection)
+            driver.timeout = timeout or _STATEMENT_SECONDS
             try:
                 yield connection
             except exc.DBAPIError as error:
                 if isinstance(error.orig, errors.ReadOnlySqlTransaction):
                     connection.invalidate()  # a new connection may reach the new primary
                 raise
-            finally:
-                driver.timeout = PING_SECONDS  # the pool pings it before its next use
 
     def begin(self, connection: Connection, timeout: float | None) -> None:
         idle_seconds = math.inf if timeout == math.inf else self._lease_seconds
         limits = {
             # The server gives up first, so that no abandoned statement stays in a lock's queue.
-            "lock_timeout": _milliseconds(0.8 * (timeout or STATEMENT_SECONDS)),
+            "lock_timeout": _milliseconds(0.8 * (timeout or _STATEMENT_SECONDS)),
             # A process frozen inside a transaction must not keep its locks past its lease.
             "idle_in_transaction_session_timeout": _milliseconds(idle_seconds),
             # Nor must one that is cut off halfway through sending a statement.
@@ -114,6 +115,74 @@ class Postgresql:
         if isinstance(error, exc.OperationalError | exc.InterfaceError):
             return StoreUnavailable(unavailable)
         return None
+
+    def _open(self) -> "_TimedConnection":
+        """libpq can insist on a host that accepts writes, but lookups must work without one."""
+        options: dict[str, Any] = {"autocommit": True, "prepare_threshold": None}
+        options |= self._parameters
+        if "," in options.get("host", "") and "target_session_attrs" not in options:
+            try:
+                return _TimedConnection.connect(**options, target_session_attrs="read-write")
+            except psycopg.OperationalError as error:
+                if "session is read-only" not in str(error):
+                    raise
+        return _TimedConnection.connect(**options)
+
+
+class _TimedConnection(psycopg.Connection[Any]):
+    """Gives up on a server that has gone silent.
+
+    A frozen server cannot enforce `statement_timeout`, and its kernel still answers keepalives.
+    """
+
+    timeout: float = _STATEMENT_SECONDS
+    _answered_at = -math.inf
+
+    def require_alive(self) -> None:
+        """Ping the server, unless it has just answered and has not hung up since."""
+        hangup = select.poll()
+        hangup.register(self.fileno(), select.POLLIN)
+        if time.monotonic() - self._answered_at > _RECENT_SECONDS or hangup.poll(0):
+            self.timeout = _PING_SECONDS
+            try:
+                self.execute("SELECT 1")
+            except psycopg.Error as error:
+                raise exc.InvalidatePoolError from error  # the pool then makes new connections
+
+    def wait(self, gen: PQGen[Result], *arguments: Any, **options: Any) -> Result:
+        return super().wait(self._timed(gen), *arguments, **options)
+
+    def _timed(self, exchange: PQGen[Result]) -> PQGen[Result]:
+        """psycopg resumes an exchange whenever its socket is ready, and ten times a second."""
+        try:
+            wanted, last_heard = next(exchange), time.monotonic()
+            while True:
+                if ready := (yield wanted):
+                    last_heard = time.monotonic()
+                elif time.monotonic() - last_heard > self.timeout:
+                    self.pgconn.finish()
+                    raise errors.ConnectionTimeout(f"no answer within {self.timeout:g} s")
+                wanted = exchange.send(ready)
+        except StopIteration as done:
+            self._answered_at = time.monotonic()
+            return cast(Result, done.value)
+
+
+def _parse(url: str) -> dict[str, Any]:
+    """libpq's own message is dropped, because any part of a mistyped URL may be the password."""
+    mistyped = InvalidInput(
+        "A database's URL must look like postgresql://USER:PASSWORD@HOST:PORT/NAME?OPTION=VALUE, "
+        "with options that libpq knows. In the password, write @ as %40, / as %2F and % as %25."
+    )
+    try:
+        parameters: dict[str, Any] = conninfo_to_dict(url)
+    except psycopg.ProgrammingError:
+        raise mistyped from None
+    # An unescaped password spills into these, and would be sent to a name server.
+    host, port, name = (parameters.get(key, "") for key in ("host", "port", "dbname"))
+    if "@" in host + name or port.strip("0123456789,"):
+        raise mistyped
+    return parameters
 
 
 def _milliseconds(seconds: float) -> int:

@@ -18,6 +18,12 @@ _LOCK_SECONDS = 8
 _RESERVE_BYTES = 2**20
 
 
+def create_private(file: Path) -> None:
+    """Unless it exists. SQLite would let everyone read it, and gives journals the file's mode."""
+    with suppress(OSError):  # if it cannot be made, SQLite says why
+        file.touch(0o600, exist_ok=False)
+
+
 class Sqlite:
     def __init__(self, url: URL) -> None:
         if sqlite3.sqlite_version_info < _NEEDED_VERSION:
@@ -26,6 +32,7 @@ class Sqlite:
                 "later. Use another Python, or name a PostgreSQL in GRIDPROOF_DATABASE_URL."
             )
         self.file = Path(url.database or "")
+        self.name = str(self.file.absolute())
         self._reserve = Path(f"{self.file}.reserve")
         self._inode: int | None = None
         # The rollback journal stays: in WAL mode, SQLite before 3.51.3 can lose commits.
@@ -35,6 +42,7 @@ class Sqlite:
             max_overflow=-1,  # so that readers never queue behind writers that wait for the lock
             hide_parameters=True,  # they hold whole blocks and users' text
         )
+        event.listen(self.engine, "do_connect", lambda *_: create_private(self.file))
         event.listen(self.engine, "connect", self._configure)
 
     @classmethod

@@ -1,28 +1,17 @@
-"""Let new and retried jobs in, one at a time: never twice, and never past the limit."""
+"""Let new and retried jobs in, one at a time: never twice, and never past a submitter's share."""
 
 import secrets
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import (
-    Connection,
-    func,
-    insert,
-    select,
-)
+from sqlalchemy import Connection, func, insert, select
 
 from db.connection.clock import NOW
 from db.errors import Conflict, IdempotencyConflict, TooManyJobs
-from db.queue.jobs import JobOptions, get, newest, reopen, versions_of
-from db.schema import (
-    OPEN_JOB,
-    jobs,
-    shards,
-    store,
-)
+from db.queue.jobs import JobOptions, Shard, add_shards, get, newest, reopen, versions_of
+from db.schema import OPEN_JOB, jobs, store
 from gridproof.puzzle import Puzzle
-from gridproof.space import Portion
 
 
 @dataclass(frozen=True)
@@ -33,23 +22,56 @@ class NewJob:
     options: JobOptions
     urgent: bool
     announce: bool
+    replaces_results: bool
     shared_by: dict[str, Any] | None
+    """An open job whose request has these fields serves this one too."""
+
+    @property
+    def key(self) -> str | None:
+        """The idempotency key as it is stored: after its sender's name, which holds no tab."""
+        key, sender = self.options.idempotency_key, self.options.submitted_by or ""
+        return None if key is None else f"{sender}\t{key}"
 
 
-def earlier_or_vacancy(connection: Connection, new: NewJob, max_open: int) -> str | None:
-    """Return the id of an equal, earlier job. If there is none, raise unless there is room."""
-    if not (earlier := _earlier(connection, new)):
-        _require_vacancy(connection, new.urgent, max_open)
-    return earlier
+def find_duplicate(connection: Connection, new: NewJob) -> str | None:
+    """The id of an earlier job that serves this request, if there is one."""
+    alike = {"kind": new.kind, "puzzle": new.puzzle.id, "labels": new.options.labels}
+    if new.key is not None:
+        for job in newest(connection, idempotency_key=[new.key]):
+            if _includes(job._asdict(), alike | {"request": new.request}):
+                return str(job.id)
+            raise IdempotencyConflict(
+                f"This Idempotency-Key belongs to job {job.id}, whose request was different.",
+                field="Idempotency-Key",
+            )
+    elif new.shared_by is not None:
+        alike |= versions_of(new.puzzle)
+        for job in newest(connection, state=OPEN_JOB, urgent=[new.urgent]):
+            if _includes(job._asdict(), alike) and _includes(job.request, new.shared_by):
+                return str(job.id)
+    return None
+
+
+def require_room(connection: Connection, submitter: str | None, urgent: bool, limit: int) -> None:
+    """Each submitter may have `limit` open jobs, and as many urgent ones beside them."""
+    query = select(func.count()).where(
+        jobs.c.state.in_(OPEN_JOB), jobs.c.submitted_by == submitter, jobs.c.urgent == urgent
+    )
+    if connection.execute(query).scalar_one() >= limit:
+        raise TooManyJobs(
+            f"The limit of {limit:,} open jobs for each submitter (GRIDPROOF_MAX_OPEN_JOBS) is "
+            "reached. Wait for one to finish, or cancel one."
+        )
 
 
 def admit(
-    connection: Connection, new: NewJob, queue: str, plan: Sequence[Portion], max_open: int
+    connection: Connection, new: NewJob, queue: str, plan: Sequence[Shard], max_open: int
 ) -> tuple[str, bool]:
-    """Write a job and its shards. Return its id, and False if that of an equal, earlier job."""
+    """Write a job and its shards. Return its id, and False if that is the id of an earlier job."""
     _lock_admission(connection)
-    if earlier := earlier_or_vacancy(connection, new, max_open):
+    if earlier := find_duplicate(connection, new):
         return earlier, False
+    require_room(connection, new.options.submitted_by, new.urgent, max_open)
 
     job_id = secrets.token_hex(6)
     connection.execute(
@@ -60,18 +82,20 @@ def admit(
             request=new.request,
             urgent=new.urgent,
             announce=new.announce,
-            **asdict(new.options),
+            replaces_results=new.replaces_results,
+            idempotency_key=new.key,
+            labels=new.options.labels,
+            submitted_by=new.options.submitted_by,
             **versions_of(new.puzzle),
             state="queued",
             total=sum(shard.instances for shard in plan),
             cost=sum(shard.cost for shard in plan),
             created_at=NOW,
             updated_at=NOW,
+            versions_seen_at=NOW,
         )
     )
-    common = {"job_id": job_id, "queue": queue, "urgent": new.urgent, "state": "pending"}
-    rows = [{"number": n, **common, **shard._asdict()} for n, shard in enumerate(plan)]
-    connection.execute(insert(shards), rows)
+    add_shards(connection, job_id, queue, new.urgent, plan)
     return job_id, True
 
 
@@ -85,7 +109,7 @@ def retry(connection: Connection, job_id: str, max_open: int) -> bool:
         )
     if job.state in OPEN_JOB:
         return False
-    _require_vacancy(connection, job.urgent, max_open)
+    require_room(connection, job.submitted_by, job.urgent, max_open)
     reopen(connection, job_id)
     return True
 
@@ -94,34 +118,5 @@ def _lock_admission(connection: Connection) -> None:
     connection.execute(select(store.c.id).with_for_update())
 
 
-def _earlier(connection: Connection, new: NewJob) -> str | None:
-    key, subject = new.options.idempotency_key, {"kind": new.kind, "puzzle": new.puzzle.id}
-    if key is not None:
-        keyed = newest(connection, idempotency_key=[key])
-        repeated = subject | {"request": new.request} | asdict(new.options)
-        if keyed and not _has(keyed[0]._asdict(), repeated):
-            raise IdempotencyConflict(
-                f"This Idempotency-Key belongs to job {keyed[0].id}, whose request was different.",
-                field="Idempotency-Key",
-            )
-        return keyed[0].id if keyed else None
-    if new.shared_by is not None:
-        alike = subject | versions_of(new.puzzle) | {"labels": new.options.labels}
-        for job in newest(connection, state=OPEN_JOB, urgent=[new.urgent]):
-            if _has(job._asdict(), alike) and _has(job.request, new.shared_by):
-                return str(job.id)
-    return None
-
-
-def _has(fields: Mapping[str, Any], wanted: Mapping[str, Any]) -> bool:
+def _includes(fields: Mapping[str, Any], wanted: Mapping[str, Any]) -> bool:
     return all(fields.get(name) == value for name, value in wanted.items())
-
-
-def _require_vacancy(connection: Connection, urgent: bool, max_open: int) -> None:
-    """Single answers are counted apart, so that a full queue of sweeps cannot shut them out."""
-    query = select(func.count()).where(jobs.c.state.in_(OPEN_JOB), jobs.c.urgent == urgent)
-    if connection.execute(query).scalar_one() >= max_open:
-        raise TooManyJobs(
-            f"The limit of {max_open:,} open jobs (GRIDPROOF_MAX_OPEN_JOBS) is reached. "
-            "Wait for one to finish, or cancel one."
-        )

@@ -1,4 +1,4 @@
-"""Which workers are alive. Each keeps its own row fresh."""
+"""Which workers are alive, and whether they may start shards. Each keeps its own row fresh."""
 
 import os
 import socket
@@ -9,7 +9,8 @@ from sqlalchemy import Connection, Double, Row, bindparam, delete, insert, selec
 
 from db.connection.clock import NOW
 from db.queue.jobs import JobRow, versions_of
-from db.schema import ShardState, shards, workers
+from db.queue.shards import unpublish
+from db.schema import ShardState, shards, store, workers
 
 WorkerRow: TypeAlias = Row[*tuple[Any, ...]]
 
@@ -28,6 +29,7 @@ def check_in(connection: Connection, worker: str, seconds: float, **status: obje
     """`status` is the worker's `state`, `queues` and `versions`."""
     status["seconds"] = seconds
     if not connection.execute(_RENEW, status | {"worker": worker}).rowcount:
+        connection.execute(delete(workers).where(workers.c.alive_until < NOW - 3600))  # long dead
         identity = {"id": worker, "host": socket.gethostname(), "pid": os.getpid()}
         connection.execute(insert(workers).values(**identity, **_DUE, started_at=NOW), status)
 
@@ -48,3 +50,17 @@ def alive(connection: Connection) -> Sequence[WorkerRow]:
     """Each with the `job_id` and `shard` that it is running, if any."""
     # A worker may still be named on a shard that it dropped in an outage. The newest one counts.
     return list({row.id: row for row in connection.execute(_ALIVE)}.values())
+
+
+def is_paused(connection: Connection) -> bool:
+    return bool(connection.scalar(select(store.c.paused)))
+
+
+def pause(connection: Connection) -> None:
+    """Running shards finish, and no others start."""
+    unpublish(connection)
+    connection.execute(update(store).values(paused=True))
+
+
+def resume(connection: Connection) -> None:
+    connection.execute(update(store).where(store.c.paused).values(paused=False, resumed_at=NOW))

@@ -9,7 +9,7 @@ import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from sqlalchemy import (
     ColumnElement,
@@ -36,27 +36,40 @@ from db.schema import (
     OPEN_SHARD,
     ShardState,
     attempts,
+    blocks,
     chunks,
     jobs,
     shards,
+    store,
     webhooks,
 )
 from gridproof.errors import excerpt
 from gridproof.puzzle import Puzzle
-from gridproof.space import Portion
 
 JobRow: TypeAlias = Row[*tuple[Any, ...]]
 
 _WITHOUT_FINDINGS = [column for column in jobs.c if column is not jobs.c.findings]
+_BACKS_RESULTS = exists().where(blocks.c.job_id == jobs.c.id)
+_PRUNED_AT_ONCE = 200
+
+
+class Shard(NamedTuple):
+    """The part of a job that one worker takes at a time."""
+
+    work: Any
+    """What it covers, as JSON that only the job's kind reads."""
+    instances: int
+    cost: int
 
 
 @dataclass(frozen=True)
 class JobOptions:
-    """What a job of any kind may have. Each field is a column of `jobs`."""
+    """What a job of any kind may have."""
 
     idempotency_key: str | None = None
     labels: dict[str, str] = field(default_factory=dict)
     submitted_by: str | None = None
+    """A token's name, or None for the operator."""
 
 
 def versions_of(subject: Puzzle | JobRow) -> dict[str, int]:
@@ -65,6 +78,11 @@ def versions_of(subject: Puzzle | JobRow) -> dict[str, int]:
 
 def has_versions(job: JobRow, puzzle: Puzzle) -> bool:
     return versions_of(job) == versions_of(puzzle)
+
+
+def needs_attention(job: JobRow) -> bool:
+    went_wrong = job.state == "failed" or (job.state == "succeeded" and job.verdict != "passed")
+    return went_wrong and not job.dismissed
 
 
 def get(
@@ -86,7 +104,6 @@ def newest(
     *,
     limit: int | None = None,
     before: tuple[float, str] | None = None,
-    idle_seconds: float | None = None,
     since: float | None = None,
     until: float | None = None,
     labels: Mapping[str, str] | None = None,
@@ -98,8 +115,6 @@ def newest(
     succeeded = jobs.c.state == "succeeded"
     if before:
         query = query.where(tuple_(jobs.c.created_at, jobs.c.id) < before)
-    if idle_seconds:
-        query = query.where(jobs.c.updated_at < NOW - idle_seconds)
     if since is not None:
         query = query.where(jobs.c.created_at >= since)
     if until is not None:
@@ -107,23 +122,43 @@ def newest(
     if allowed.get("verdict"):  # that of an unfinished job is only what it has found so far
         query = query.where(succeeded)
     if needs_attention:
-        query = query.where((jobs.c.state == "failed") | succeeded & (jobs.c.verdict != "passed"))
+        went_wrong = (jobs.c.state == "failed") | succeeded & (jobs.c.verdict != "passed")
+        query = query.where(went_wrong, ~jobs.c.dismissed)
     filters = [jobs.c[column].in_(values) for column, values in allowed.items() if values]
     filters += [jobs.c.labels[key].as_string() == value for key, value in (labels or {}).items()]
     return connection.execute(query.where(*filters).limit(limit)).all()
 
 
+def stalled(connection: Connection, seconds: float) -> Sequence[JobRow]:
+    """The open jobs that have not moved for so long, although the queue was not paused."""
+    cutoff = NOW - seconds
+    was_running = exists().where(~store.c.paused, store.c.resumed_at < cutoff)
+    query = select(*_WITHOUT_FINDINGS).where(jobs.c.state.in_(OPEN_JOB), was_running)
+    return connection.execute(query.where(jobs.c.updated_at < cutoff)).all()
+
+
 def count_by_state(connection: Connection) -> dict[str, int]:
     query = select(jobs.c.state, func.count()).group_by(jobs.c.state)
-    return {state: count for state, count in connection.execute(query)}  # noqa: C416
+    return dict(connection.execute(query).all())
 
 
 def seconds_without_progress(connection: Connection) -> float:
-    """Since any open job last moved; 0 if none is open."""
+    """Since any job last moved. It is 0 if none is open, or if the queue is paused."""
     last = func.coalesce(func.max(jobs.c.updated_at).filter(jobs.c.done > 0), 0)
     oldest = func.min(jobs.c.updated_at).filter(jobs.c.state.in_(OPEN_JOB))
     now, moved, waiting_since = connection.execute(select(NOW, last, oldest)).one()
-    return 0.0 if waiting_since is None else float(now - max(moved, waiting_since))
+    queue = connection.execute(select(store.c.paused, store.c.resumed_at)).one()
+    if waiting_since is None or queue.paused:
+        return 0.0
+    return float(now - max(moved, waiting_since, queue.resumed_at))
+
+
+def add_shards(
+    connection: Connection, job_id: str, queue: str, urgent: bool, plan: Sequence[Shard]
+) -> None:
+    common = {"job_id": job_id, "queue": queue, "urgent": urgent, "state": ShardState.PENDING}
+    rows = [{"number": number, **common, **shard._asdict()} for number, shard in enumerate(plan)]
+    connection.execute(insert(shards), rows)
 
 
 def start(connection: Connection, job_id: str) -> None:
@@ -131,7 +166,7 @@ def start(connection: Connection, job_id: str) -> None:
     _change(connection, job_id, ("queued",), state="running", started_at=started_at)
 
 
-def advance(connection: Connection, job_id: str, done: Portion, since: float, **found: Any) -> None:
+def advance(connection: Connection, job_id: str, done: Shard, since: float, **found: Any) -> None:
     """Add work that went on from `since` until now. The last shard's finishes the job."""
     work = {"more_done": done.instances, "more_cost": done.cost, "since": since}
     if connection.scalar(_advance_statement(), {"job": job_id, **work, **found}):
@@ -157,7 +192,7 @@ def fail(connection: Connection, job_id: str, code: str, error: str) -> None:
 
 def reopen(connection: Connection, job_id: str) -> None:
     cleared = dict.fromkeys(("error", "error_code", "finished_at"))
-    _change(connection, job_id, ("failed", "cancelled"), state="queued", **cleared)
+    _change(connection, job_id, ("failed", "cancelled"), state="queued", dismissed=False, **cleared)
     connection.execute(
         update(shards)
         .where(shards.c.job_id == job_id, shards.c.state == ShardState.STOPPED)
@@ -165,16 +200,52 @@ def reopen(connection: Connection, job_id: str) -> None:
     )
 
 
-def start_over(connection: Connection, job_id: str, puzzle: Puzzle) -> None:
-    """Forget what an open job has found, and run all of it under the puzzle's versions."""
-    if get(connection, job_id, lock=True).state not in OPEN_JOB:
-        return
+def note_versions_seen(connection: Connection, job_id: str) -> None:
+    connection.execute(update(jobs).where(jobs.c.id == job_id).values(versions_seen_at=NOW))
+
+
+def start_over(
+    connection: Connection, job: JobRow, puzzle: Puzzle, queue: str, plan: Sequence[Shard]
+) -> None:
+    """Forget what a locked, open job has found, and run a new plan under the puzzle's versions."""
+    size = {"total": sum(s.instances for s in plan), "cost": sum(s.cost for s in plan)}
     nothing_done = {"done": 0, "cost_done": 0, "findings": None, "verdict": None}
-    _change(connection, job_id, OPEN_JOB, state="queued", **versions_of(puzzle), **nothing_done)
-    close_shards(connection, job_id, ShardState.STOPPED)
-    fresh = {"state": ShardState.PENDING, "failures": 0, "interruptions": 0}
-    connection.execute(update(shards).where(shards.c.job_id == job_id).values(fresh))
-    connection.execute(delete(chunks).where(chunks.c.job_id == job_id, chunks.c.file != "upload"))
+    versions = {**versions_of(puzzle), "versions_seen_at": NOW}
+    _change(connection, job.id, OPEN_JOB, state="queued", **size, **nothing_done, **versions)
+    # The old shards stay. SQLite would give their ids to the new ones, and revive old leases.
+    close_shards(connection, job.id, ShardState.SKIPPED)
+    connection.execute(update(shards).filter_by(job_id=job.id).values(state=ShardState.SKIPPED))
+    add_shards(connection, job.id, queue, job.urgent, plan)
+    connection.execute(delete(chunks).where(chunks.c.job_id == job.id, chunks.c.file != "upload"))
+
+
+def dismiss(connection: Connection, job_id: str) -> None:
+    """The job needs no more attention, unless it is retried and goes wrong again."""
+    _require_finished(connection, job_id, "dismissed")
+    change = update(jobs).filter_by(id=job_id)
+    connection.execute(change.values(dismissed=True, revision=jobs.c.revision + 1))
+
+
+def remove(connection: Connection, job_id: str) -> None:
+    """Delete a finished job, with its attempts, its files and its settled announcements."""
+    # The full lock comes first, because a late attempt holds a share of it while it stores blocks.
+    connection.execute(select(jobs.c.id).filter_by(id=job_id).with_for_update())
+    _require_finished(connection, job_id, "deleted")
+    if not connection.execute(delete(jobs).where(jobs.c.id == job_id, ~_BACKS_RESULTS)).rowcount:
+        raise Conflict(
+            f"The report of job {job_id} backs results that are still stored, so it is kept. "
+            "Delete those first, with `gridproof store delete`."
+        )
+    about_it = webhooks.c.job["id"].as_string() == job_id
+    connection.execute(delete(webhooks).where(about_it, webhooks.c.state != "pending"))
+
+
+def prune(connection: Connection, keep_days: float) -> Sequence[str]:
+    """Delete some old jobs, but none whose report backs a stored result. Return their ids."""
+    old = select(jobs.c.id).where(jobs.c.finished_at < NOW - keep_days * 86400, ~_BACKS_RESULTS)
+    ids = connection.scalars(old.limit(_PRUNED_AT_ONCE).with_for_update(skip_locked=True)).all()
+    connection.execute(delete(jobs).where(jobs.c.id.in_(ids)))
+    return ids
 
 
 def close_shards(connection: Connection, job_id: str, state: ShardState, after: int = -1) -> None:
@@ -216,6 +287,11 @@ def _advance_statement() -> Executable:
     return change.returning(~is_open)
 
 
+def _require_finished(connection: Connection, job_id: str, action: str) -> None:
+    if (state := get(connection, job_id, lock=True).state) in OPEN_JOB:
+        raise Conflict(f"Job {job_id} is {state}, so it cannot be {action}. Cancel it first.")
+
+
 def _in_state(states: Sequence[str]) -> Update:
     change = update(jobs).where(jobs.c.id == bindparam("job"), jobs.c.state.in_(states))
     return change.values(revision=jobs.c.revision + 1, updated_at=NOW)
@@ -234,7 +310,7 @@ def _end(connection: Connection, job_id: str, **values: Any) -> bool:
     if not _change(connection, job_id, OPEN_JOB, finished_at=NOW, **values):
         return False
     job = get(connection, job_id)
-    if job.request.get("force"):
+    if job.replaces_results:
         # Blocks that came out the same now name this job. Caches hear of it once, not per shard.
         invalidate_caches(connection)
     if job.announce:

@@ -4,7 +4,7 @@ pending → published → running → done
    ↑__________|__________|
 """
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -24,17 +24,24 @@ from sqlalchemy import (
 )
 
 from db.connection.clock import NOW
-from db.errors import LeaseLost
+from db.errors import JobNotFound, LeaseLost
 from db.queue import jobs
-from db.schema import OPEN_JOB, OPEN_SHARD, ShardState, attempts, shards
+from db.queue.jobs import JobRow, Shard
+from db.schema import OPEN_JOB, OPEN_SHARD, ShardState, attempts, shards, store
 from db.schema import jobs as job_table
-from gridproof.space import Portion, Run
 
 MAX_INTERRUPTIONS = 20
+_IDLE_SECONDS = 1.5
 
 _IN_FLIGHT = shards.c.state.in_((ShardState.PUBLISHED, ShardState.RUNNING))
 # A renewal in the future means that the clock was set back, and that the deadline says nothing.
 _OVERDUE = (shards.c.deadline < NOW) | (shards.c.renewed_at > NOW + 1)
+_RUNNING = shards.c.state == ShardState.RUNNING
+_PUBLISHED = shards.c.state == ShardState.PUBLISHED
+# A message may wait behind busy workers. While all of them are idle, it is taken at once or lost.
+_ALL_IDLE = ~exists().where(shards.alias().c.state == ShardState.RUNNING)
+_UNCLAIMED = _PUBLISHED & (_OVERDUE | _ALL_IDLE & (shards.c.renewed_at < NOW - _IDLE_SECONDS))
+_NOT_PAUSED = exists().where(~store.c.paused)
 _LEASE = shards.c["job_id", "id", "number", "attempt"]
 _CLAIMABLE = shards.c.state.in_((ShardState.PENDING, ShardState.PUBLISHED))
 _PENDING = shards.c.state == ShardState.PENDING
@@ -47,15 +54,14 @@ _DUE = {"renewed_at": NOW, "deadline": NOW + bindparam("seconds", type_=Double)}
 # Building a statement costs more than running it, so those for every shard or tick are built once.
 _OPEN_JOBS = (
     select(
-        *job_table.c[
-            "id", "puzzle", "urgent", "active_seconds", "solver_version", "validator_version"
-        ],
+        *job_table.c["id", "kind", "puzzle", "urgent", "submitted_by", "active_seconds"],
+        *job_table.c["solver_version", "validator_version"],
         select(shards.c.queue)
         .where(shards.c.job_id == job_table.c.id, _PENDING)
         .limit(1)
         .label("queue"),
     )
-    .where(job_table.c.state.in_(OPEN_JOB))
+    .where(job_table.c.state.in_(OPEN_JOB), _NOT_PAUSED)
     .order_by(job_table.c.created_at)
 )
 _OPEN_COUNTS = (
@@ -63,8 +69,11 @@ _OPEN_COUNTS = (
     .where(shards.c.state.in_(OPEN_SHARD))
     .group_by(shards.c.queue, shards.c.state)
 )
-_COUNTS_IN_FLIGHT = select(shards.c.queue, func.count()).where(_IN_FLIGHT).group_by(shards.c.queue)
-_OVERDUE_LEASES = select(shards.c.state, *_LEASE).where(_IN_FLIGHT, _OVERDUE)
+_SHARDS_IN_FLIGHT = (
+    select(shards.c.queue, job_table.c.submitted_by).join(job_table).where(_IN_FLIGHT)
+)
+_EXPIRED_LEASES = select(*_LEASE).where(_RUNNING, _OVERDUE)
+_ANY_UNCLAIMED = select(exists().where(_UNCLAIMED))
 _NEXT_PENDING = (
     select(shards.c.id)
     .where(shards.c.job_id == bindparam("job"), _PENDING)
@@ -81,14 +90,14 @@ _PUBLISH = (
 )
 _CLAIM = (
     update(shards)
-    .where(_THE_SHARD, _CLAIMABLE)
+    .where(_THE_SHARD, _CLAIMABLE, _NOT_PAUSED)
     .values(state=ShardState.RUNNING, attempt=shards.c.attempt + 1, **_DUE)
     .returning(shards, NOW.label("now"))
 )
 _FENCED = (
     update(shards)
     .where(_THE_SHARD, shards.c.job_id == bindparam("job"))
-    .where(shards.c.state == ShardState.RUNNING, shards.c.attempt == bindparam("held_by"))
+    .where(_RUNNING, shards.c.attempt == bindparam("held_by"))
     .returning(shards.c.failures, shards.c.interruptions)
 )
 _RENEW = _FENCED.values(_DUE)
@@ -115,21 +124,20 @@ class Lease:
 class Claim(Lease):
     """A lease, and all that its holder needs to know."""
 
-    job: jobs.JobRow
-    runs: list[Run]
-    instances: int
-    cost: int
+    job: JobRow
+    shard: Shard
     started_at: float
 
 
-def waiting_jobs(connection: Connection) -> Sequence[jobs.JobRow]:
+def waiting_jobs(connection: Connection) -> Sequence[JobRow]:
     """The jobs that have pending shards, each with the `queue` that those belong in."""
     return [job for job in connection.execute(_OPEN_JOBS) if job.queue]
 
 
-def in_flight(connection: Connection) -> Counter[str]:
-    """How many shards of each queue are published or running."""
-    return Counter({queue: count for queue, count in connection.execute(_COUNTS_IN_FLIGHT)})  # noqa: C416
+def in_flight(connection: Connection) -> tuple[Counter[str], Counter[str | None]]:
+    """How many shards are published or running: by queue, and by submitter."""
+    rows = connection.execute(_SHARDS_IN_FLIGHT).all()
+    return Counter(row.queue for row in rows), Counter(row.submitted_by for row in rows)
 
 
 def publish(connection: Connection, job_id: str, limit: int, patience: float) -> list[int]:
@@ -138,17 +146,19 @@ def publish(connection: Connection, job_id: str, limit: int, patience: float) ->
     return [shard.id for shard in sorted(published)]
 
 
-def unpublish(connection: Connection, *, only_overdue: bool = False) -> None:
+def any_unclaimed(connection: Connection) -> bool:
+    return bool(connection.scalar(_ANY_UNCLAIMED))
+
+
+def unpublish(connection: Connection, *, only_unclaimed: bool = False) -> None:
     """Give up on messages that may be lost. If one arrives after all, it is merely a duplicate."""
-    chosen = select(shards.c.id).where(shards.c.state == ShardState.PUBLISHED)
-    if only_overdue:
-        chosen = chosen.where(_OVERDUE)
+    chosen = select(shards.c.id).where(_UNCLAIMED if only_unclaimed else _PUBLISHED)
     change = update(shards).where(shards.c.id.in_(chosen.with_for_update(skip_locked=True)))
     connection.execute(change.values(state=ShardState.PENDING))
 
 
 def claim(connection: Connection, shard_id: int, worker: str, seconds: float) -> Claim | None:
-    """Take a shard, unless it is done, stopped or someone else's.
+    """Take a shard, unless it is done, stopped or someone else's, or the queue is paused.
 
     The job is read second, and needs no lock. Whoever stops or restarts it changes this shard too,
     and so has either done so already or will end this lease.
@@ -167,9 +177,7 @@ def claim(connection: Connection, shard_id: int, worker: str, seconds: float) ->
         number=shard.number,
         attempt=shard.attempt,
         job=job,
-        runs=[Run(*run) for run in shard.runs],
-        instances=shard.instances,
-        cost=shard.cost,
+        shard=Shard(shard.work, shard.instances, shard.cost),
         started_at=shard.now,
     )
 
@@ -196,20 +204,20 @@ def confirm(connection: Connection, lease: Lease, progressed: bool) -> None:
     _change(connection, lease, _FENCED, attempt=lease.attempt, **forgotten)
 
 
-def require_overdue(connection: Connection, lease: Lease) -> None:
+def require_expired(connection: Connection, lease: Lease) -> None:
     """Raise if the lease was renewed after it had been seen to run out."""
     _change(connection, lease, _FENCED.where(_OVERDUE), attempt=lease.attempt)
 
 
-def finish(connection: Connection, lease: Lease) -> jobs.JobRow:
+def finish(connection: Connection, lease: Lease) -> JobRow:
     """Return the shard's job, locked and with its findings, for the caller to advance."""
-    job = jobs.get(connection, lease.job_id, findings=True, lock=True)
+    job = _lock_job(connection, lease, findings=True)
     _change_alone(connection, lease, _FENCED, state=ShardState.DONE)
     _end_attempt(connection, lease, "committed", None)
     return job
 
 
-def divide(connection: Connection, lease: Lease, done: Portion, rest: Portion, skip: bool) -> None:
+def divide(connection: Connection, lease: Lease, done: Shard, rest: Shard, skip: bool) -> None:
     """Shrink a finished shard to what it covered. The rest becomes another of the same number."""
     shrink = update(shards).where(shards.c.id == lease.shard_id).values(done._asdict())
     shared = shards.c["job_id", "number", "queue", "urgent"]
@@ -238,9 +246,9 @@ def fail(connection: Connection, lease: Lease, code: str, error: str, max_attemp
         jobs.fail(connection, lease.job_id, code, history + error)
 
 
-def excuse(connection: Connection, lease: Lease) -> None:
+def uncount_failure(connection: Connection, lease: Lease) -> None:
     """A worker that was given up for lost is back, so its attempt was a pause and no failure."""
-    jobs.get(connection, lease.job_id, lock=True)
+    _lock_job(connection, lease)
     failed = exists().where(_THE_ATTEMPT, attempts.c.outcome == "failed")
     connection.execute(
         update(shards)
@@ -251,16 +259,12 @@ def excuse(connection: Connection, lease: Lease) -> None:
     )
 
 
-def overdue(connection: Connection) -> dict[ShardState, list[Lease]]:
-    """The published shards that nobody claimed in time, and the leases that have run out."""
-    found: dict[ShardState, list[Lease]] = defaultdict(list)
-    for state, *lease in connection.execute(_OVERDUE_LEASES):
-        found[state].append(Lease(*lease))
-    return found
+def expired_leases(connection: Connection) -> list[Lease]:
+    return [Lease(*row) for row in connection.execute(_EXPIRED_LEASES)]
 
 
 def leases_of(connection: Connection, worker: str) -> list[Lease]:
-    query = select(*_LEASE).where(shards.c.state == ShardState.RUNNING, shards.c.worker == worker)
+    query = select(*_LEASE).where(_RUNNING, shards.c.worker == worker)
     return [Lease(*row) for row in connection.execute(query)]
 
 
@@ -269,9 +273,9 @@ def open_counts(connection: Connection) -> Sequence[Row[*tuple[Any, ...]]]:
     return connection.execute(_OPEN_COUNTS).all()
 
 
-def runs_of(connection: Connection, job_ids: Sequence[str], state: ShardState) -> list[Run]:
-    query = select(shards.c.runs).where(shards.c.job_id.in_(job_ids), shards.c.state == state)
-    return [Run(*run) for runs in connection.scalars(query) for run in runs]
+def work_of(connection: Connection, job_ids: Sequence[str], state: ShardState) -> Sequence[Any]:
+    query = select(shards.c.work).where(shards.c.job_id.in_(job_ids), shards.c.state == state)
+    return connection.scalars(query).all()
 
 
 def attempts_of(
@@ -294,18 +298,25 @@ def _attempt(lease: Lease) -> dict[str, object]:
     return {"shard": lease.shard_id, "held_by": lease.attempt}
 
 
+def _lock_job(connection: Connection, lease: Lease, findings: bool = False) -> JobRow:
+    try:
+        return jobs.get(connection, lease.job_id, findings=findings, lock=True)
+    except JobNotFound:
+        raise LeaseLost("The job has been deleted.") from None
+
+
 def _change(
     connection: Connection, lease: Lease, fenced: Executable = _FENCED, **values: object
 ) -> Row[*tuple[Any, ...]]:
     """Change a shard in a transaction that may go on to change its job."""
-    jobs.get(connection, lease.job_id, lock=True)
+    _lock_job(connection, lease)
     return _change_alone(connection, lease, fenced, **values)
 
 
 def _change_alone(
     connection: Connection, lease: Lease, fenced: Executable, **values: object
 ) -> Row[*tuple[Any, ...]]:
-    """Change a shard, but only for the attempt that holds it. Return its counts of mishaps."""
+    """Change a shard, but only for the attempt that holds it. Return its counters."""
     changed = connection.execute(fenced, _attempt(lease) | {"job": lease.job_id} | values).first()
     if changed is None:
         raise LeaseLost(f"Attempt {lease.attempt} no longer holds shard {lease.number}.")

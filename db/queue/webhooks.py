@@ -1,9 +1,9 @@
 """The deliveries of webhooks. Each is written in the transaction that ends its job."""
 
 from collections.abc import Sequence
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, get_args
 
-from sqlalchemy import Connection, Row, delete, exists, select, tuple_, update
+from sqlalchemy import Connection, Row, delete, exists, func, select, tuple_, update
 
 from db.connection.clock import NOW
 from db.schema import webhooks
@@ -53,6 +53,17 @@ def newest(
     if before:
         query = query.where(tuple_(webhooks.c.created_at, webhooks.c.id) < before)
     return connection.execute(query.limit(limit)).all()
+
+
+def count_by_state(connection: Connection) -> dict[str, int]:
+    counts = connection.execute(select(webhooks.c.state, func.count()).group_by(webhooks.c.state))
+    return dict.fromkeys(get_args(DeliveryState), 0) | dict(counts.all())
+
+
+def delay_seconds(connection: Connection) -> float:
+    """The age of the oldest announcement that is still to be delivered."""
+    oldest = select(NOW - func.min(webhooks.c.created_at)).where(webhooks.c.state == "pending")
+    return max(0.0, connection.scalar(oldest) or 0.0)
 
 
 def prune(connection: Connection, keep_days: float) -> None:

@@ -37,14 +37,24 @@ class Job(Model):
     id: str
     kind: JobKind
     puzzle: str
-    R: tuple[int, int] | None
+    R: tuple[int, int] | None = None
     """Inclusive bounds. Null for an audit of what is stored, and a grading that requires none."""
-    C: tuple[int, int] | None
-    force: bool
+    C: tuple[int, int] | None = None
+    where: dict[str, tuple[int, int]] = {}  # noqa: RUF012
+    """Inclusive bounds by parameter."""
+    sampled: bool = False
+    """Whether it covers only a sample of its range."""
+    force: bool = False
+    stored: bool = False
+    """It audits all that was stored, instead of a range."""
+    damaged: bool = False
+    """It mends what audits had found damaged, instead of a range."""
     state: JobState
     """Whether the work ran to its end. What it found is in `verdict`."""
     verdict: Outcome | None
     """Null until the job has succeeded."""
+    needs_attention: bool = False
+    """It failed or did not pass, and nobody has dismissed it."""
     total: int
     """Instances. A grade job counts rows, and has 0 here until it has read them all."""
     done: int

@@ -1,6 +1,5 @@
 """The whole service, as one ASGI app."""
 
-import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
@@ -31,8 +30,6 @@ from services.api.routes import (
     tokens,
     webhooks,
 )
-from workers.queue import audits, recovery
-from workers.queue import webhooks as deliveries
 
 # Routes are tried in order, so the busiest come first.
 _RESOURCES = (
@@ -78,17 +75,7 @@ def create_app(settings: Settings, database: Database) -> FastAPI:
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     """What an API process does beside answering requests."""
     context: Context = app.state.context
-    database, settings, catalogue = context.database, context.settings, context.catalogue
-    started_at = time.time()
-    context.scheduler.every(
-        2, lambda: recovery.carry_over(database, catalogue.loaded(), started_at)
-    )
-    context.scheduler.every(3600, lambda: deliveries.prune(database, settings))
-    with (
-        context.scheduler.running(),
-        deliveries.delivering(database, settings),
-        audits.auditing(context.submitter, catalogue.available),
-    ):
+    with context.scheduler.running():
         yield
 
 

@@ -13,9 +13,8 @@ from fastapi import Depends, Path, Request
 from sqlalchemy import Connection
 
 from db.connection.database import Database
-from db.queue import fleet, jobs
+from db.queue import jobs
 from db.queue.jobs import JobRow
-from db.schema import OPEN_JOB
 from gridproof import registry
 from gridproof.plugins.catalogue import Catalogue
 from gridproof.puzzle import Puzzle
@@ -37,8 +36,8 @@ class Context:
     def __init__(self, settings: Settings, database: Database) -> None:
         self.settings, self.database = settings, database
         self.submitter = Submitter(database, settings)
-        self.scheduler = Scheduler(database, settings)
         self.catalogue = Catalogue()
+        self.scheduler = Scheduler(database, settings, self.catalogue)
         self.auth = Authenticator(database, settings)
         self.cache = BlockCache(database, settings.cache_bytes)
         self.jobs = JobViews(database, self.scheduler, self.cache)
@@ -66,11 +65,9 @@ class JobViews:
             return row.revision, self.of(connection, [row])[0]
 
     def of(self, connection: Connection, rows: Sequence[JobRow]) -> list[Job]:
-        workers = fleet.alive(connection) if any(row.state in OPEN_JOB for row in rows) else []
         if any(time.time() - (row.finished_at or 0) < 1 for row in rows):
             self._cache.recheck()  # Whoever sees that a job has ended must see what it stored.
-        broker_error = self._scheduler.broker_error
-        return [status.view(row, status.obstacle(row, workers, broker_error)) for row in rows]
+        return status.views(connection, rows, self._scheduler.broker_error)
 
     async def follow(self, job_id: str) -> AsyncGenerator[tuple[int, Job], None]:
         """The job's revision and the job, several times a second, until it has finished.

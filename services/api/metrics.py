@@ -12,8 +12,8 @@ from prometheus_client.registry import Collector
 from sqlalchemy import Connection
 
 from db.connection.database import Database
-from db.errors import StoreFull, StoreUnavailable
-from db.queue import fleet, health, jobs, shards
+from db.errors import StoreUnavailable
+from db.queue import fleet, health, jobs, shards, webhooks
 from db.results import coverage
 from db.schema import OPEN_SHARD
 from gridproof import __version__
@@ -74,20 +74,11 @@ class Metrics(Collector):
         yield from stored
         up = {
             "database": bool(stored),
-            "database_writes": bool(stored) and can_write(self._database),
+            "database_writes": bool(stored) and self._database.can_write(),
             "broker": self._scheduler.broker_error is None,
         }
         yield _gauge("dependency_up", "Whether this API process can use it.", "dependency", up)
         yield from _of_process(self._settings, puzzles)
-
-
-def can_write(database: Database) -> bool:
-    try:
-        with database.write() as connection:
-            health.try_writing(connection)
-    except (StoreUnavailable, StoreFull):
-        return False
-    return True
 
 
 def _of_queue(connection: Connection) -> Iterator[Metric]:
@@ -100,14 +91,16 @@ def _of_queue(connection: Connection) -> Iterator[Metric]:
     yield _gauge("shards", "Shards of open jobs.", "state", queue)
     yield GaugeMetricFamily("gridproof_workers", "Live workers.", len(fleet.alive(connection)))
 
-    about = "Time since an open job last made progress; 0 if none is open."
+    about = "1 while an admin has paused the queue."
+    yield GaugeMetricFamily("gridproof_queue_paused", about, fleet.is_paused(connection))
+    about = "Time since an open job last made progress; 0 if none is open or the queue is paused."
     stalled = jobs.seconds_without_progress(connection)
     yield GaugeMetricFamily("gridproof_queue_stalled_seconds", about, stalled)
 
     about = "Announcements on record. A failed one has run out of retries."
-    yield _gauge("webhooks", about, "state", health.webhooks_by_state(connection))
+    yield _gauge("webhooks", about, "state", webhooks.count_by_state(connection))
     about = "Age of the oldest pending announcement; 0 if none is pending."
-    delay = health.webhook_delay_seconds(connection)
+    delay = webhooks.delay_seconds(connection)
     yield GaugeMetricFamily("gridproof_webhook_delay_seconds", about, delay)
 
 

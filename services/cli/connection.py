@@ -91,7 +91,8 @@ def _temporary_stack(settings: Settings, workers: int, judge: bool) -> Iterator[
         private = settings.model_copy(
             # A miss soon becomes a job to follow, whose progress says what the workers are doing.
             update={"token": SecretStr(token), "read_token": None, "answer_wait_seconds": 0.3}
-            | {"audit_every_seconds": None, "public_url": None}  # these are for a lasting server
+            # These are for a lasting server.
+            | dict.fromkeys(("audit_every_seconds", "keep_jobs_days", "public_url"))
         )
         listener = stack.enter_context(listen(private, "127.0.0.1", 0))
         stack.enter_context(Server(private, database).in_background(listener))

@@ -9,10 +9,10 @@ import trustme
 from db.migrate import open_database
 from gridproof.settings import Settings
 from tests.support.servers import PASSWORD, Redis, free_port
-from workers.queue.names import BUILTIN_QUEUE
-from workers.runtime import embedded_broker
-from workers.runtime.broker import Broker, BrokerUnavailable
-from workers.runtime.embedded_broker import MessageFile
+from workers.kinds.queues import BUILTIN_QUEUE
+from workers.queue import embedded_broker
+from workers.queue.broker import Broker, BrokerUnavailable
+from workers.queue.embedded_broker import MessageFile
 
 
 @contextlib.contextmanager
@@ -27,7 +27,7 @@ def received(broker):
     """The shard ids that a worker would get."""
     found = []
     with broker.app.connection_for_read() as connection:
-        queue = broker.app.amqp.queues[BUILTIN_QUEUE]
+        queue = broker.app.amqp.queues[BUILTIN_QUEUE.name]
         callbacks = [lambda body, _: found.extend(body[0])]
         consumer = connection.Consumer([queue], no_ack=True, callbacks=callbacks)
         with consumer:
@@ -56,8 +56,8 @@ def test_stores_that_share_a_broker_get_only_their_own_messages(redis, tmp_path,
         broker_for(**shared, database_url=f"sqlite:///{tmp_path}/one.db") as one,
         broker_for(**shared, database_url=f"sqlite:///{tmp_path}/two.db") as two,
     ):
-        one.publish(BUILTIN_QUEUE, [1, 2])
-        two.publish(BUILTIN_QUEUE, [3])
+        one.publish(BUILTIN_QUEUE.name, [1, 2])
+        two.publish(BUILTIN_QUEUE.name, [3])
         assert (received(two), received(one), received(one)) == ([3], [1, 2], [])
 
 
@@ -65,7 +65,7 @@ def test_stores_that_share_a_broker_get_only_their_own_messages(redis, tmp_path,
 def test_tls_with_a_named_authority_or_no_check(redis, tmp_path, query):
     url = f"{redis.tls_url}?{query.format(ca=redis.ca)}"
     with broker_for(home=tmp_path, broker_url=url) as broker:
-        broker.publish(BUILTIN_QUEUE, [1])
+        broker.publish(BUILTIN_QUEUE.name, [1])
         assert received(broker) == [1]
 
 
@@ -81,7 +81,7 @@ def test_a_certificate_must_be_trusted_and_name_the_host(redis, tmp_path):
 
 def test_the_database_number_may_be_an_option(redis, tmp_path):
     with broker_for(home=tmp_path, broker_url=redis.url.removesuffix("/0") + "?db=3") as broker:
-        broker.publish(BUILTIN_QUEUE, [1])
+        broker.publish(BUILTIN_QUEUE.name, [1])
     assert "db3" in redis.command("INFO", "keyspace")
 
 

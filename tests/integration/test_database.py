@@ -8,9 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import text
 
-from db.connection import postgresql, postgresql_url
+from db.connection import postgresql
 from db.connection.database import Database
-from db.connection.postgresql_connections import Connector
 from db.errors import StoreRefused, StoreTimeout, StoreUnavailable
 from db.migrate import open_database
 from gridproof.errors import InvalidInput
@@ -63,7 +62,7 @@ def test_a_silent_server_is_given_up_and_then_found_again(postgres):
 
 def test_a_long_statement_needs_a_longer_timeout(postgres, monkeypatch):
     with opened(postgres.new_database()) as database:
-        monkeypatch.setattr(postgresql, "STATEMENT_SECONDS", 0.1)
+        monkeypatch.setattr(postgresql, "_STATEMENT_SECONDS", 0.1)
         slow = "SELECT 1 FROM pg_sleep(0.5)"
         assert write(database, slow, timeout=math.inf) == read(database, slow, timeout=60) == 1
         with pytest.raises(StoreTimeout):
@@ -131,21 +130,13 @@ def test_of_several_hosts_the_writable_one_is_used(postgres):
                 assert read(database, query) == port
 
 
-def test_a_silent_host_is_avoided_until_it_answers_again(postgres):
+def test_a_silent_host_is_passed_over(postgres):
     with Relay(postgres) as relay:
-        hosts = f"127.0.0.1:{relay.port},127.0.0.1:{postgres.port}"
-        url = f"postgresql://gridproof:{PASSWORD}@{hosts}/postgres?connect_timeout=2"
-        connector = Connector(postgresql_url.parameters(url))
-
-        def port():
-            with connector.connect() as connection:
-                return connection.info.port
-
         relay.go_silent()
-        assert port() == postgres.port
-        relay.resume()
-        assert port() == postgres.port
-        eventually(lambda: port() == relay.port, every=1)
+        hosts = f"127.0.0.1:{relay.port},127.0.0.1:{postgres.port}"
+        url = f"postgresql://gridproof:{PASSWORD}@{hosts}/postgres"
+        with Database(Settings(database_url=url)) as database, database.read() as connection:
+            assert connection.connection.driver_connection.info.port == postgres.port
 
 
 def test_missing_privileges_get_one_sentence(postgres):
@@ -165,9 +156,10 @@ def test_missing_privileges_get_one_sentence(postgres):
         ("/postgres", "/postgres?ssl=true", "does not support SSL"),
         ("/postgres", "/postgres?sslmode=sure", "invalid sslmode"),
         ("/postgres", "/postgres?connect_timeout=soon", "connect_timeout"),
-        ("/postgres", "/postgres?hunter2=1", "libpq does not know"),
+        ("/postgres", "/postgres?hunter2=1", "that libpq knows"),
         ("/postgres", "/missing", "does not exist"),
-        (PASSWORD, "hunter2/#?x", "authentication failed"),
+        (PASSWORD, "hunter2%2F#?x", "authentication failed"),
+        (PASSWORD, "hunter2/x", "/ as %2F"),
         (PASSWORD, "a@hunter2", "write @ as %40"),
         (PASSWORD, "a@hunter2/x", "write @ as %40"),
         (PASSWORD, "a@hunter2?x", "write @ as %40"),
@@ -183,17 +175,21 @@ def test_a_mistyped_url_gets_one_sentence(postgres, typed, mistyped, hint):
 
 
 @pytest.mark.parametrize(
-    ("rest", "expected"),
+    ("rest", "name"),
     [
-        ("me@az:p%40/#@h/d", {"user": "me@az", "password": "p@/#", "host": "h", "dbname": "d"}),
-        ("[::1]:1,b?ssl=false", {"host": "::1,b", "port": "1,", "sslmode": "disable"}),
-        ("/d?host=/run/pg", {"host": "/run/pg", "dbname": "d"}),
-        ("/d?host=a:1&host=b:2", {"host": "a,b", "port": "1,2", "dbname": "d"}),
-        ("h/d?user=me@az", {"host": "h", "dbname": "d", "user": "me@az"}),
+        ("me%40az:p%40%2F@h/d", "host=h dbname=d"),
+        ("[::1]:1,b:2?ssl=true", "host=::1,b port=1,2"),
+        ("/d?host=/run/pg&password=hunter2", "host=/run/pg dbname=d"),
     ],
 )
-def test_the_forms_of_a_url(rest, expected):
-    assert postgresql_url.parameters(f"postgres://{rest}") == expected
+def test_a_database_is_named_without_its_password(rest, name):
+    with Database(Settings(database_url=f"postgres://{rest}")) as database:  # it does not connect
+        assert database.name == f"PostgreSQL {name}"
+
+
+def test_a_new_sqlite_file_is_private_wherever_it_is(tmp_path):
+    with opened(f"sqlite:///{tmp_path}/store.db") as database:
+        assert database.file.stat().st_mode & 0o777 == 0o600
 
 
 def test_a_copy_of_a_store_has_another_identity(settings, postgres, tmp_path):

@@ -3,12 +3,15 @@
 import contextlib
 
 import pytest
+from sqlalchemy import select, update
 
-from db.queue import fleet
+from db import schema
+from db.queue import fleet, jobs, shards
+from workers.kinds.queues import queue_for
 from workers.kinds.table import KINDS
 from workers.queue import status
+from workers.queue.broker import Broker
 from workers.queue.dispatch import Dispatcher
-from workers.runtime.broker import Broker
 
 
 @pytest.fixture
@@ -40,7 +43,7 @@ def test_dispatch_waits_for_a_worker_with_the_jobs_versions(store, dispatcher):
     store.check_in("newer", solver_version=2)
     dispatcher.dispatch()
     assert "published" not in store.shards(job_id)
-    reason = status.obstacle(store.job(job_id), store.do(fleet.alive), None)
+    reason = store.do(status.views, [store.job(job_id)], None)[0].waiting
     assert reason.code == "version_mismatch"
     assert (
         "needs lilypads with solver 1 and validator 1, but the workers have solver 2"
@@ -49,9 +52,49 @@ def test_dispatch_waits_for_a_worker_with_the_jobs_versions(store, dispatcher):
 
 
 def test_a_plug_ins_single_answers_keep_to_its_share_of_the_workers(store, dispatcher, monkeypatch):
-    monkeypatch.setattr(KINDS["solve"], "queue", lambda _: "gridproof.plug-in")
+    monkeypatch.setattr(KINDS["solve"], "queue", lambda _: queue_for("plug-in"))
     singles = [store.single(R) for R in (7, 8, 9)]
     for worker in "ab":
         store.check_in(worker, queues=["gridproof.plug-in"])
     dispatcher.dispatch()
     assert [store.shards(job_id) for job_id in singles] == [["published"], ["pending"], ["pending"]]
+
+
+@pytest.mark.parametrize("queue", ["lilypads", "plug-in"])  # two shards in flight, or one
+def test_one_submitters_many_jobs_do_not_starve_anothers(store, dispatcher, monkeypatch, queue):
+    monkeypatch.setattr(KINDS["solve"], "queue", lambda _: queue_for(queue))
+    store.check_in("worker", queues=[queue_for(queue).name])
+    for _ in range(10):
+        store.submit(R=(5, 5), submitted_by="many")
+    dispatcher.dispatch()
+    single, served = store.submit(submitted_by="one"), []
+    while store.job(single).state != "succeeded":
+        published = select(schema.shards.c.id).filter_by(state="published")
+        oldest = store.execute(published.order_by(schema.shards.c.renewed_at))[0]
+        claim = store.do(shards.claim, oldest, "worker", 60)
+        store.run(claim)
+        served.append(claim.job.submitted_by)
+        dispatcher.dispatch()
+    assert served[-12:] == ["many", "one"] * 6
+    assert len(served) <= 13
+
+
+def test_a_pause_lets_running_shards_finish_and_starts_no_others(store, dispatcher):
+    job_id = store.submit()
+    store.check_in("worker")
+    dispatcher.dispatch()
+    running = store.claim(job_id)
+    store.do(fleet.pause)
+    store.run(running)
+    dispatcher.dispatch()
+    assert store.claim(job_id, 1) is None  # its message was sent before the pause
+    assert store.shards(job_id) == ["done"] + ["pending"] * 5
+    assert store.do(status.views, [store.job(job_id)], None)[0].waiting.code == "paused"
+
+    store.execute(update(schema.jobs).values(updated_at=1))
+    assert (store.do(jobs.seconds_without_progress), store.do(jobs.stalled, 20)) == (0, [])
+    store.do(fleet.resume)
+    assert store.do(jobs.seconds_without_progress) < 20
+    assert store.do(jobs.stalled, 20) == []
+    dispatcher.dispatch()
+    assert store.shards(job_id)[1:3] == ["published"] * 2

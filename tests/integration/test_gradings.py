@@ -16,7 +16,7 @@ from tests.unit.test_grading import COINS
 from tests.unit.test_grading_workbooks import CLASS, HEADER, saved, xlsx_book
 from workers.kinds.grade import journal
 from workers.queue import running
-from workers.queue.reporting import report_of
+from workers.queue.status import report_of
 from workers.queue.submission import Submitter
 
 GRADINGS = f"/v1/puzzles/{COINS.id}/gradings"

@@ -4,12 +4,13 @@ import pytest
 from pydantic import TypeAdapter, ValidationError
 from sqlalchemy import literal
 
+from db.connection import clock
 from db.queue import jobs
 from gridproof import registry
 from gridproof.errors import NotComputed
 from services.api.inputs import IdempotencyKey
 from tests.support.store import Store
-from workers.queue import audits
+from workers.queue import scheduler
 
 HOUR = 3600
 
@@ -24,10 +25,14 @@ def audits_at(store, monkeypatch):
     """Let four processes look at once, at this time, and return all audits."""
 
     def at(seconds):
-        monkeypatch.setattr(audits, "NOW", literal(seconds))
+        monkeypatch.setattr(clock, "NOW", literal(seconds))
         puzzles = registry.BUILTIN.values()
         with ThreadPoolExecutor(4) as pool:
-            list(pool.map(lambda _: audits.submit_due(store.submitter, puzzles, HOUR), range(4)))
+            list(
+                pool.map(
+                    lambda _: scheduler.submit_audits(store.submitter, puzzles, HOUR), range(4)
+                )
+            )
         return store.do(jobs.newest, kind=["audit"])
 
     return at

@@ -2,17 +2,17 @@
 
 import contextlib
 import dataclasses
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from sqlalchemy import select, text, update
 
 from db import schema
-from db.errors import Conflict, JobNotFound, LeaseLost, TooManyJobs
-from db.queue import admission, fleet, jobs, pruning, shards
+from db.errors import Conflict, IdempotencyConflict, JobNotFound, LeaseLost, TooManyJobs
+from db.queue import admission, fleet, jobs, shards
 from db.queue.jobs import JobOptions
 from gridproof.errors import LimitExceeded
-from gridproof.findings.untyped import Findings
 from tests.support.store import PADS
 from tests.support.waiting import eventually
 from workers.kinds.base import Outcome
@@ -63,20 +63,20 @@ def test_a_live_lease_is_left_alone(store):
     claim = store.claim(job_id)
     store.execute(update(schema.shards).values(deadline=0))
     store.do(shards.renew, claim, 60)
-    recovery.recover_overdue(store.database, store.settings)
+    store.recover()
     assert store.shards(job_id)[0] == "running"
 
 
 def test_a_lease_that_is_renewed_after_recovery_looked_is_left_alone(store, monkeypatch):
     job_id = store.submit()
-    claim, look = store.claim(job_id), shards.overdue
+    claim, look = store.claim(job_id), shards.expired_leases
 
     def look_and_renew(connection):
         found = look(connection)
         store.do(shards.renew, claim, 60)
         return found
 
-    monkeypatch.setattr(shards, "overdue", look_and_renew)
+    monkeypatch.setattr(shards, "expired_leases", look_and_renew)
     store.expire_and_recover()
     assert (store.shards(job_id)[0], store.shards(job_id, "failures")[0]) == ("running", 0)
 
@@ -90,7 +90,7 @@ def test_a_clock_that_is_set_back_strands_no_shard_and_revives_no_worker(store):
         store.execute(
             update(table).values({name: table.c[name] + 3600 for name in ("renewed_at", end)})
         )
-    recovery.recover_overdue(store.database, store.settings)
+    store.recover()
     assert store.shards(job_id)[:2] == ["pending"] * 2
     assert store.do(fleet.alive) == []
 
@@ -112,7 +112,7 @@ def test_pauses_are_no_failures_but_do_not_go_on_for_ever(store):
     job_id, pauses = store.submit(), 0
     while claim := store.claim(job_id):
         store.expire_and_recover()
-        store.do(shards.excuse, claim)
+        store.do(shards.uncount_failure, claim)
         pauses += 1
     assert pauses == shards.MAX_INTERRUPTIONS + store.settings.max_attempts
     assert store.job(job_id).state == "failed"
@@ -133,12 +133,17 @@ def test_handing_back_is_bounded_unless_the_work_gets_on(store):
 
 
 def test_a_shard_may_give_way_or_settle_the_job(store, monkeypatch):
-    outcomes = [Outcome(Findings(), covered=10), Outcome(Findings(), covered=5, skip_later=True)]
-    monkeypatch.setattr(KINDS["solve"], "run", lambda _: outcomes.pop(0))
+    def run(attempt):
+        covered, settles = turns.pop(0)
+        findings = KINDS["solve"].findings_model()
+        return Outcome(findings, split=attempt.split(covered), skip_later=settles)
+
+    turns = [(10, False), (5, True)]
+    monkeypatch.setattr(KINDS["solve"], "run", run)
     job_id = store.submit(R=(5, 6))
     store.run(store.claim(job_id))
     rest = store.claim(job_id, 1)
-    assert (rest.number, rest.runs, store.job(job_id).done) == (0, [(5, 5, 10, 25)], 10)
+    assert (rest.number, rest.shard.work, store.job(job_id).done) == (0, [[5, 5, 10, 25]], 10)
     store.run(rest)
     assert store.shards(job_id) == ["done", "done", "skipped", "skipped"]
     job = store.job(job_id)
@@ -172,7 +177,7 @@ def test_cancel_racing_with_recovery_and_commit_never_revives_the_job(store):
         store.execute(update(schema.shards).values(deadline=0))
         with ThreadPoolExecutor(3) as pool:
             racers = [
-                pool.submit(recovery.recover_overdue, store.database, store.settings),
+                pool.submit(store.recover),
                 pool.submit(commit, claims[2]),
                 pool.submit(store.do, jobs.cancel, job_id),
             ]
@@ -249,21 +254,91 @@ def test_racing_requests_respect_the_key_and_the_limit_on_open_jobs(store):
     assert submitter.submit("solve", PADS, single) == store.single()
 
 
-def test_an_api_carries_older_jobs_over_once_only_its_versions_are_left(store):
+def test_a_key_belongs_to_its_sender(store):
+    own = [
+        store.submit((R, R), idempotency_key="k", submitted_by=by) for R, by in enumerate("ab", 1)
+    ]
+    operators = store.submit((1, 1), idempotency_key="k")
+    assert len({*own, operators}) == 3
+    assert store.submit((1, 1), idempotency_key="k", submitted_by="a") == own[0]
+    with pytest.raises(IdempotencyConflict, match=own[1]):
+        store.submit((1, 1), idempotency_key="k", submitted_by="b")
+
+
+def test_one_submitter_cannot_fill_the_queue_for_others(store):
+    store.submitter = Submitter(
+        store.database, store.settings.model_copy(update={"max_open_jobs": 2})
+    )
+    cancelled = store.submit(submitted_by="greedy")
+    store.do(jobs.cancel, cancelled)
+    for submitter in ("greedy", "greedy", "other", None, None):
+        store.submit(submitted_by=submitter)
+    with pytest.raises(TooManyJobs):
+        store.submit(submitted_by="greedy")
+    with pytest.raises(TooManyJobs):
+        store.submitter.retry(store.job(cancelled))
+
+
+def test_a_job_starts_over_once_no_worker_and_no_api_has_its_versions(store):
     job_id, newer = store.submit(), dataclasses.replace(PADS, validator_version=2)
     store.run(store.claim(job_id))
+    late = store.claim(job_id, 1)
 
-    def carried_over(started_at):
-        recovery.carry_over(store.database, [newer], started_at)
+    def started_over(*apis):
+        store.execute(update(schema.jobs).values(versions_seen_at=0))
+        for puzzle in apis:
+            recovery.restart_outdated(store.submitter, [puzzle])
         return store.job(job_id).validator_version == 2
 
     store.check_in("a")
     store.check_in("b", validator_version=2)
-    assert not carried_over(started_at=1e12)
+    assert not started_over(newer)
     store.do(fleet.remove, "a")
-    assert not carried_over(started_at=0)  # the job comes from another API, which is still running
-    assert carried_over(started_at=1e12)
-    assert (store.job(job_id).done, set(store.shards(job_id))) == (0, {"pending"})
+    assert not started_over(PADS, newer)
+    assert started_over(newer)
+    assert (store.job(job_id).done, store.job(job_id).total) == (0, 225)
+    assert sorted(store.shards(job_id)) == ["pending"] * 6 + ["skipped"] * 6
+    with pytest.raises(LeaseLost):
+        store.run(late)
+
+
+def test_a_job_that_cannot_be_planned_again_fails_with_the_cause(store):
+    job, newer = store.job(store.submit()), dataclasses.replace(PADS, validator_version=2)
+    strict = Submitter(store.database, store.settings.model_copy(update={"max_steps": 10}))
+    strict.start_over(job, newer)
+    assert (store.job(job.id).state, store.job(job.id).error_code) == ("failed", "limit_exceeded")
+
+
+def test_a_lost_message_is_noticed_soon_unless_workers_are_busy(store):
+    job_id = store.submit()
+    store.do(shards.publish, job_id, 2, patience=60)
+    claim = store.claim(job_id)
+    store.execute(update(schema.shards).values(renewed_at=schema.shards.c.renewed_at - 2))
+    assert not recovery.requeue_unclaimed(store.database)
+    store.run(claim)
+    assert recovery.requeue_unclaimed(store.database)
+    assert store.shards(job_id)[:2] == ["done", "pending"]
+
+
+def test_a_restart_does_not_wait_for_the_lease_of_a_worker_that_is_dead_here(store):
+    job_id = store.submit()
+    store.check_in("worker")
+    store.claim(job_id)
+    recovery.requeue_from_predecessors(store.database, store.settings)
+    assert store.shards(job_id)[0] == "running"
+    with subprocess.Popen(["true"]) as ended:
+        store.execute(update(schema.workers).values(pid=ended.pid))
+    recovery.requeue_from_predecessors(store.database, store.settings)
+    assert store.shards(job_id)[0] == "pending"
+
+
+def test_an_attempt_that_outlives_its_deleted_job_has_lost_its_lease(store):
+    job_id = store.submit()
+    claim = store.claim(job_id)
+    store.do(jobs.cancel, job_id)
+    store.do(jobs.remove, job_id)
+    with pytest.raises(LeaseLost):
+        store.do(shards.fail, claim, "error", "Its blocks have no job.", 5)
 
 
 def test_a_full_queue_is_noticed_before_planning(store, monkeypatch):
@@ -292,7 +367,7 @@ def test_pruning_keeps_answers_the_reports_behind_them_and_open_jobs(store):
     store.run_all(recent)
     still_open = store.submit(R=(6, 6))
 
-    store.do(pruning.prune, keep_days=30)
+    store.do(jobs.prune, keep_days=30)
     assert {job.id for job in store.do(jobs.newest)} == {backing, recent, still_open}
     assert (store.blocks(), store.shards(superseded)) == (1, [])
     with pytest.raises(JobNotFound):

@@ -1,5 +1,7 @@
 import base64
+import time
 from concurrent.futures import ThreadPoolExecutor
+from email.utils import formatdate
 
 import pytest
 from pydantic import SecretStr
@@ -24,10 +26,11 @@ def receiver():
         yield receiver
 
 
-class Announcer(Store):
-    def send_to(self, url):
-        hook = {"webhook_url": SecretStr(url), "webhook_secret": SecretStr(SECRET)}
+class AnnouncingStore(Store):
+    def send_to(self, url, secret=SECRET):
+        hook = {"webhook_url": SecretStr(url), "webhook_secret": SecretStr(secret)}
         super().__init__(self.database, self.settings.model_copy(update=hook))
+        self.announcer = webhooks.Announcer(self.database, self.settings)
 
     def end_a_job(self):
         job_id = self.submit()
@@ -38,7 +41,7 @@ class Announcer(Store):
         return self.do(deliveries.newest, [], None, 100)
 
     def deliver(self):
-        webhooks.deliver_due(self.database, self.settings)
+        self.announcer.deliver_due()
         return self.deliveries()
 
     def make_due(self):
@@ -47,7 +50,7 @@ class Announcer(Store):
 
 @pytest.fixture
 def store(database, settings, receiver):
-    store = Announcer(database, settings)
+    store = AnnouncingStore(database, settings)
     store.send_to(f"{receiver.url}/hook")
     return store
 
@@ -68,7 +71,7 @@ def test_a_job_is_announced_signed_and_as_it_ended(store, receiver):
     assert message["timestamp"] == message["data"]["finished_at"]
 
 
-def test_a_failure_is_retried_for_a_day_and_then_given_up(store, receiver):
+def test_a_failure_is_retried_for_three_days_and_then_given_up(store, receiver):
     receiver.reply = status(500)
     store.end_a_job()
     pauses = []
@@ -76,10 +79,47 @@ def test_a_failure_is_retried_for_a_day_and_then_given_up(store, receiver):
         pauses.append(delivery.due_at - store.execute(select(NOW))[0])
         store.make_due()
     assert 0 < pauses[0] <= 5
-    assert 24 < sum(pauses) / 3600 < 25
+    assert 68 < sum(pauses) / 3600 < 77
     assert (delivery.state, delivery.error) == ("failed", "The receiver answered 500.")
     assert len(receiver.requests) == delivery.attempts
     assert len({(headers["webhook-id"], body) for _, headers, body in receiver.requests}) == 1
+
+
+@pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
+@pytest.mark.parametrize(
+    ("code", "header", "seconds"),
+    [(503, "600", 600), (429, "date", 600), (429, "9" * 30, 86400), (502, "soon", 5)],
+)
+def test_a_receiver_that_asks_for_a_pause_gets_it(store, receiver, code, header, seconds):
+    date = formatdate(time.time() + 600, usegmt=True)
+    receiver.reply = status(code, retry_after=date if header == "date" else header)
+    store.end_a_job()
+    assert seconds - 4 < store.deliver()[0].due_at - store.execute(select(NOW))[0] <= seconds
+    store.end_a_job()
+    store.deliver()
+    assert len(receiver.requests) == 1
+
+
+def test_a_receiver_that_is_gone_gets_nothing_more_until_a_restart(store, receiver):
+    receiver.reply = status(410)
+    for _ in range(2):
+        store.end_a_job()
+        newest = store.deliver()[0]
+        assert (newest.state, "410 Gone" in newest.error) == ("failed", True)
+    assert len(receiver.requests) == 1
+    receiver.reply = status(204)
+    store.send_to(receiver.url)
+    store.end_a_job()
+    assert store.deliver()[0].state == "delivered"
+
+
+def test_while_a_key_is_replaced_both_verify(store, receiver):
+    new = "whsec_" + base64.b64encode(b"n" * 64).decode()
+    store.send_to(receiver.url, f"{new} {SECRET}")
+    job_id = store.end_a_job()
+    store.deliver()
+    ((_, headers, body),) = receiver.requests
+    assert {Webhook(key).verify(body, headers)["data"]["id"] for key in (new, SECRET)} == {job_id}
 
 
 def test_several_processes_send_each_once(store, receiver):
@@ -147,5 +187,5 @@ def test_errors_hold_no_secret_and_only_settled_deliveries_are_pruned(store, cap
     store.end_a_job()
     store.do(deliveries.record_failure, delivery, "given up", None)
     store.make_due()
-    webhooks.prune(store.database, store.settings)
+    store.do(deliveries.prune, keep_days=30)
     assert store.execute(select(schema.webhooks.c.state)) == ["pending"]

@@ -61,7 +61,7 @@ if "workers" in sys.orig_argv:
 """
 
 DELIVER_TWICE = """
-from workers.runtime.broker import Broker
+from workers.queue.broker import Broker
 publish = Broker.publish
 Broker.publish = lambda self, queue, ids: publish(self, queue, [n for n in ids for _ in "12"])
 if "workers" in sys.orig_argv:

@@ -5,9 +5,9 @@ from sqlalchemy import func, select, update
 from db import schema
 from db.queue import fleet, jobs, shards
 from gridproof import registry
+from workers.kinds.queues import BUILTIN_QUEUE
 from workers.queue import recovery, running
-from workers.queue.names import BUILTIN_QUEUE
-from workers.queue.reporting import report_of
+from workers.queue.status import report_of
 from workers.queue.submission import Submitter
 
 PADS = registry.get("lilypads")
@@ -27,8 +27,9 @@ class Store:
             result = connection.execute(statement)
             return result.scalars().all() if result.returns_rows else None
 
-    def submit(self, R=(5, 10), force=False):
-        return self.submitter.submit("solve", PADS, {"R": R, "C": (5, 5), "force": force})
+    def submit(self, R=(5, 10), force=False, **options):
+        fields = {"R": R, "C": (5, 5), "force": force}
+        return self.submitter.submit("solve", PADS, fields, jobs.JobOptions(**options))
 
     def single(self, R=9):
         return self.submitter.submit("solve", PADS, {"R": (R, R), "C": (9, 9), "block": 0})
@@ -56,13 +57,17 @@ class Store:
     def job(self, job_id):
         return self.do(jobs.get, job_id)
 
-    def check_in(self, worker, queues=(BUILTIN_QUEUE,), **newer):
+    def check_in(self, worker, queues=(BUILTIN_QUEUE.name,), **newer):
         versions = {PADS.id: jobs.versions_of(PADS) | newer}
         self.do(fleet.check_in, worker, 60, state="ready", queues=queues, versions=versions)
 
     def expire_and_recover(self):
         self.execute(update(schema.shards).values(deadline=0))
-        recovery.recover_overdue(self.database, self.settings)
+        self.recover()
+
+    def recover(self):
+        recovery.requeue_expired(self.database, self.settings)
+        recovery.requeue_unclaimed(self.database)
 
     def blocks(self):
         return self.execute(select(func.count()).select_from(schema.blocks))[0]

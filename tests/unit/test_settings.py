@@ -1,3 +1,6 @@
+import base64
+from contextlib import nullcontext
+
 import pytest
 from pydantic import SecretStr
 
@@ -86,7 +89,7 @@ def test_every_secret_can_come_from_a_file(monkeypatch, tmp_path):
     [
         (b"\n", "", "one line"),
         (b"a\nb\n", "", "one line"),
-        ("t0ken".encode("utf-16"), "", "UTF-8"),
+        (b"t0ken\xff", "", "UTF-8"),
         (b"t0ken", "t0ken", "not both"),
     ],
 )
@@ -140,3 +143,10 @@ def test_each_piece_of_a_password_is_redacted(url, quoted, redacted):
 )
 def test_redis_urls(typed, meant):
     assert redis_url.for_celery(typed) == meant
+
+
+@pytest.mark.parametrize(("size", "is_taken"), [(23, False), (24, True), (64, True), (65, False)])
+def test_a_webhooks_key_has_24_to_64_bytes(size, is_taken):
+    key = "whsec_" + base64.b64encode(bytes(size)).decode()
+    with nullcontext() if is_taken else pytest.raises(ValueError, match="24 to 64"):
+        assert Settings(webhook_url="https://example.org", webhook_secret=key).webhook_keys == [key]

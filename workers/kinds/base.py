@@ -1,7 +1,7 @@
 """What a kind of job is. The queue runs any kind through this interface alone."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, TypeVar
@@ -11,14 +11,16 @@ from sqlalchemy import Connection
 
 from db.connection.database import Database
 from db.queue import jobs, shards
-from db.queue.jobs import JobRow
+from db.queue.jobs import JobRow, Shard
 from db.queue.shards import Claim
+from db.schema import ShardState
 from gridproof.findings.reports import Model
 from gridproof.findings.untyped import Findings
 from gridproof.puzzle import Puzzle
+from gridproof.schemas.selection import Selection
 from gridproof.settings import Settings
-from gridproof.space import Domain, Portion
-from workers.queue.names import queue_for
+from gridproof.space import Portion, Run
+from workers.kinds.queues import Queue, queue_for
 
 
 class Upload(Model):
@@ -27,17 +29,12 @@ class Upload(Model):
     """Tells a repeated upload from another one under the same idempotency key."""
 
 
-class Request(Model):
+class Request(Selection):
     """What a job was asked to do. It is stored with the job, so a new field needs a default."""
 
-    R: tuple[int, int] | None = None
-    C: tuple[int, int] | None = None
     filename: str | None = None
     upload: Upload | None = None
     """The file that came with the request. `db.queue.files` has it under the name "upload"."""
-
-    def domain(self, puzzle: Puzzle, settings: Settings) -> Domain:
-        return Domain.checked(puzzle, self.R, self.C, settings.max_cells)
 
 
 Asked = TypeVar("Asked", bound=Request)
@@ -63,10 +60,23 @@ class Attempt(Order[Asked]):
     cleanup: ExitStack
     """Closed after the commit, so that `Outcome.store` can still use what was opened here."""
 
+    @property
+    def portion(self) -> Portion:
+        """What the shard covers, if it was planned by `shards_for`."""
+        work, instances, cost = self.claim.shard
+        return Portion(list(map(Run.from_json, work)), instances, cost)
+
+    def split(self, covered: int) -> tuple[Shard, Shard] | None:
+        """The shard's first so many instances and its rest, or None if nothing is left."""
+        if covered >= self.claim.shard.instances:
+            return None
+        done, rest = shards_for(self.portion.split(covered))
+        return done, rest
+
     def save(self, store: Callable[[Connection], None] | None = None, **progress: int) -> None:
         """Show `done` and `cost_done` so far, and store what a later attempt can resume from.
 
-        Only storing something counts as progress, after which earlier mishaps are forgotten.
+        Only storing something counts as progress, after which earlier failures no longer count.
         """
         with self.database.write() as connection:
             shards.confirm(connection, self.claim, progressed=store is not None)
@@ -83,8 +93,8 @@ class Outcome:
     store: Callable[[Connection], None] | None = None
     total: int | None = None
     """The job's size, for a job of one shard that only learns it by running."""
-    covered: int | None = None
-    """Only so many of the shard's instances were done. The rest is queued again, or skipped."""
+    split: tuple[Shard, Shard] | None = None
+    """If only part of the shard was done: that part, and the rest, which is queued or skipped."""
     skip_later: bool = False
     """What comes after this no longer matters, so the job ends with the shards before it."""
 
@@ -95,19 +105,27 @@ class Kind(ABC, Generic[Asked]):
     is_private: ClassVar[bool] = False
     """Whether only its submitter and admins may see what a job holds and finds."""
 
-    def queue(self, puzzle_id: str) -> str:
+    def queue(self, puzzle_id: str) -> Queue:
         return queue_for(puzzle_id)
 
     def is_urgent(self, request: Asked) -> bool:
         """Whether someone waits for this small job, so that it goes ahead of the others."""
         return False
 
+    def replaces_results(self, request: Asked) -> bool:
+        """Whether the job stores results again that are unchanged, so that caches are outdated."""
+        return False
+
+    def describe(self, job: JobRow) -> dict[str, Any]:
+        """What was asked for, as fields of the `Job` that users see. Other keys are ignored."""
+        return {"sampled": "sample" in job.request, **job.request}
+
     def shared_by(self, request: Asked) -> dict[str, Any] | None:
         """If an open job serves everyone whose request has certain fields in common, those."""
         return None
 
     @abstractmethod
-    def plan(self, order: Order[Asked]) -> list[Portion]:
+    def plan(self, order: Order[Asked]) -> list[Shard]:
         """Cut the job into at least one shard, or raise if it is past a limit."""
 
     @abstractmethod
@@ -125,3 +143,15 @@ class Kind(ABC, Generic[Asked]):
     @abstractmethod
     def report(self, job: JobRow, findings: Any, common: dict[str, Any]) -> BaseModel:
         """`common` has the findings' summary, and the job's id, versions and timings."""
+
+
+def shards_for(portions: Iterable[Portion]) -> list[Shard]:
+    """The shards of a job that works through instances. If it has none, one shard reports that."""
+    planned = [Shard([run.to_json() for run in p.runs], p.instances, p.cost) for p in portions]
+    return planned or [Shard([], 0, 0)]
+
+
+def runs_of(connection: Connection, job_ids: Sequence[str], state: ShardState) -> list[Run]:
+    """What these jobs' shards in that state cover, if they were planned by `shards_for`."""
+    works = shards.work_of(connection, job_ids, state)
+    return [Run.from_json(run) for work in works for run in work]

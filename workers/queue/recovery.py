@@ -2,44 +2,70 @@
 
 import contextlib
 import logging
+import socket
 from collections.abc import Iterable
 
+import psutil
+
+from db.connection import clock
 from db.connection.database import Database
 from db.errors import LeaseLost
 from db.queue import fleet, jobs, shards
 from db.queue.shards import Lease
-from db.schema import OPEN_JOB, ShardState
+from db.schema import OPEN_JOB
 from gridproof import registry
 from gridproof.puzzle import Puzzle
 from gridproof.settings import Settings
+from workers.queue.submission import Submitter
 
 log = logging.getLogger(__name__)
 
+#: An API that has a waiting job's versions says so every second.
+_VERSIONS_GONE_SECONDS = 4
 
-def recover_overdue(database: Database, settings: Settings) -> None:
-    """Requeue shards whose lease ran out, or whose message nobody claimed."""
+
+def requeue_expired(database: Database, settings: Settings) -> None:
     with database.read() as connection:
-        overdue = shards.overdue(connection)
+        expired = shards.expired_leases(connection)
     cause = "Its lease ran out: the worker died, froze or lost the database."
-    _fail_attempts(database, settings, overdue[ShardState.RUNNING], cause, only_overdue=True)
-    if overdue[ShardState.PUBLISHED]:
-        with database.write() as connection:
-            shards.unpublish(connection, only_overdue=True)
+    _fail_attempts(database, settings, expired, cause, only_expired=True)
 
 
-def recover_from_death(database: Database, settings: Settings, worker: str, cause: str) -> None:
-    """A supervisor saw its worker die, so there is no need to wait for the lease."""
+def requeue_unclaimed(database: Database) -> bool:
+    """Give up on messages that nobody has claimed in time. Return whether there were any."""
+    with database.read() as connection:  # so that an idle process takes no lock
+        if not shards.any_unclaimed(connection):
+            return False
+    with database.write() as connection:
+        shards.unpublish(connection, only_unclaimed=True)
+    return True
+
+
+def requeue_from_dead(database: Database, settings: Settings, worker: str, cause: str) -> None:
+    """The worker is known to be dead, so there is no need to wait for its lease."""
     with database.write() as connection:
         fleet.remove(connection, worker)
         shards.unpublish(connection)  # it may have taken a message with it
         held = shards.leases_of(connection, worker)
-    _fail_attempts(database, settings, held, cause, only_overdue=False)
+    _fail_attempts(database, settings, held, cause, only_expired=False)
 
 
-def fail_unservable(database: Database, settings: Settings) -> None:
+def requeue_from_predecessors(database: Database, settings: Settings) -> None:
+    """A process that starts looks for workers of its machine that died with their supervisor.
+
+    If two machines share a name, this may end a live worker's attempt, which is then repeated.
+    """
+    with database.read() as connection:
+        workers = fleet.alive(connection)
+    for worker in workers:
+        if worker.host == socket.gethostname() and not psutil.pid_exists(worker.pid):
+            requeue_from_dead(database, settings, worker.id, "Its worker died with its supervisor.")
+
+
+def fail_jobs_without_plugin(database: Database, settings: Settings) -> None:
     """Fail jobs for a plug-in that no running worker has. With no workers, jobs just wait."""
     with database.read() as connection:
-        stalled = jobs.newest(connection, state=OPEN_JOB, idle_seconds=2 * settings.lease_seconds)
+        stalled = jobs.stalled(connection, seconds=2 * settings.lease_seconds)
         workers = fleet.alive(connection) if stalled else []
     served = {*registry.BUILTIN, *(puzzle for worker in workers for puzzle in worker.versions)}
     for job in stalled:
@@ -54,32 +80,36 @@ def fail_unservable(database: Database, settings: Settings) -> None:
                 )
 
 
-def carry_over(database: Database, puzzles: Iterable[Puzzle], started_at: float) -> None:
-    """Give an API's versions to the open jobs from before its start that only those can finish.
+def restart_outdated(submitter: Submitter, puzzles: Iterable[Puzzle]) -> None:
+    """Start jobs over under this API's `puzzles`, if no worker or API has their versions any more.
 
-    After an upgrade or a rollback, no worker is left with the versions that such a job asked for.
+    That happens after an upgrade or a rollback, and when a plug-in's file is edited.
     """
-    own = {puzzle.id: puzzle for puzzle in puzzles}
+    database, own = submitter.database, {puzzle.id: puzzle for puzzle in puzzles}
     with database.read() as connection:
-        earlier = jobs.newest(connection, state=OPEN_JOB, puzzle=list(own), until=started_at)
-        outdated = [job for job in earlier if not jobs.has_versions(job, own[job.puzzle])]
-        announced = [worker.versions for worker in fleet.alive(connection)] if outdated else []
-    for job in outdated:
+        open_jobs = jobs.newest(connection, state=OPEN_JOB, puzzle=list(own))
+        fleet_versions = [w.versions for w in fleet.alive(connection)] if open_jobs else []
+        now = clock.now(connection)
+    for job in open_jobs:
         puzzle = own[job.puzzle]
-        upgraded = any(known.get(puzzle.id) == jobs.versions_of(puzzle) for known in announced)
-        if upgraded and not any(fleet.suits(known, job) for known in announced):
+        if any(fleet.suits(versions, job) for versions in fleet_versions):
+            continue
+        if jobs.has_versions(job, puzzle):  # its workers may be the next to be upgraded
             with database.write() as connection:
-                if not jobs.has_versions(jobs.get(connection, job.id, lock=True), puzzle):
-                    jobs.start_over(connection, job.id, puzzle)
-                    log.info("Starting over with other versions.", extra={"job": job.id})
+                jobs.note_versions_seen(connection, job.id)
+        elif abs(now - job.versions_seen_at) > _VERSIONS_GONE_SECONDS and any(
+            versions.get(puzzle.id) == jobs.versions_of(puzzle) for versions in fleet_versions
+        ):
+            log.info("Starting over under the present versions.", extra={"job": job.id})
+            submitter.start_over(job, puzzle)
 
 
 def _fail_attempts(
-    database: Database, settings: Settings, leases: Iterable[Lease], cause: str, only_overdue: bool
+    database: Database, settings: Settings, leases: Iterable[Lease], cause: str, only_expired: bool
 ) -> None:
     for lease in leases:
         with contextlib.suppress(LeaseLost), database.write() as connection:
-            if only_overdue:
-                shards.require_overdue(connection, lease)
+            if only_expired:
+                shards.require_expired(connection, lease)
             shards.fail(connection, lease, "worker_lost", cause, settings.max_attempts)
             log.warning("Attempt lost. %s", cause, extra=lease.context)

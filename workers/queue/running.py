@@ -12,10 +12,9 @@ from db.schema import ShardState
 from gridproof import registry
 from gridproof.errors import Interrupted
 from gridproof.settings import Settings
-from gridproof.space import Portion
 from workers.kinds.base import Attempt, Outcome
 from workers.kinds.table import KINDS
-from workers.queue.reporting import findings_of
+from workers.queue.status import findings_of
 
 
 def run(
@@ -36,15 +35,14 @@ def run(
 
 
 def _commit(attempt: Attempt[Any], outcome: Outcome) -> None:
-    claim = attempt.claim
-    done = Portion(claim.runs, claim.instances, claim.cost)
+    claim, done = attempt.claim, attempt.claim.shard
     attempt.database.require_room()
     with attempt.database.write() as connection:
         if outcome.store:
             outcome.store(connection)
         job = shards.finish(connection, claim)
-        if outcome.covered is not None and outcome.covered < claim.instances:
-            done, rest = done.split(outcome.covered)
+        if outcome.split:
+            done, rest = outcome.split
             shards.divide(connection, claim, done, rest, skip=outcome.skip_later)
         if outcome.skip_later:
             jobs.close_shards(connection, claim.job_id, ShardState.SKIPPED, after=claim.number)

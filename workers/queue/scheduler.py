@@ -1,100 +1,104 @@
-"""The thread that keeps jobs moving. Every API and every supervisor runs one."""
+"""The duties that keep jobs moving. Every API and every supervisor runs them, and none leads."""
 
 import logging
-import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import partial
 
-from sqlalchemy import select
+from sqlalchemy import exists, select
 
-from db.connection.clock import NOW
+from db.connection import clock
 from db.connection.database import Database
-from db.queue import pruning
-from gridproof.errors import GridproofError
+from db.errors import IdempotencyConflict
+from db.queue import jobs, webhooks
+from db.queue.jobs import JobOptions
+from db.schema import OPEN_JOB, blocks
+from gridproof.errors import NotComputed
+from gridproof.plugins.catalogue import Catalogue
+from gridproof.puzzle import Puzzle
 from gridproof.settings import Settings
 from workers.queue import recovery
+from workers.queue.broker import Broker, BrokerUnavailable
 from workers.queue.dispatch import Dispatcher
-from workers.runtime import threads
-from workers.runtime.broker import Broker, BrokerUnavailable
+from workers.queue.duties import Duty
+from workers.queue.submission import Submitter
+from workers.queue.webhooks import Announcer
 
 log = logging.getLogger(__name__)
 
 _TICK_SECONDS = 0.5
 _LONGEST_TICK_SECONDS = 5
-
-
-@dataclass
-class _Duty:
-    perform: Callable[[], object]
-    every_seconds: float
-    due: float = 0
-    error: str | None = None
+_PERIODIC = {"periodic": "true"}
 
 
 class Scheduler:
-    def __init__(self, database: Database, settings: Settings) -> None:
+    def __init__(
+        self, database: Database, settings: Settings, catalogue: Catalogue | None = None
+    ) -> None:
+        """An API passes its `catalogue`, and with it takes on the duties of a server."""
         #: Why the broker did not answer when it was last tried, or None if it did.
         self.broker_error: str | None = None
+        self.announcer = Announcer(database, settings)
         self._database, self._settings = database, settings
         self._broker = Broker(settings)
         self._dispatcher = Dispatcher(database, self._broker, settings.lease_seconds)
-        self._woken = threading.Event()
-        self._stopping = False
         self._last_recovery: float | None = None
         self._grace_until = 0.0
+        self._dispatching = Duty("dispatch", _TICK_SECONDS, self._dispatch)
         self._duties = [
-            _Duty(self._recover, 1),
-            _Duty(self._dispatch, 0),
-            _Duty(self._ping, 1),
-            _Duty(self._prune, 60),
+            self._dispatching,
+            Duty("recovery", _TICK_SECONDS, self._recover),
+            Duty("broker", _TICK_SECONDS, self._ping),
+            *(self._server_duties(catalogue) if catalogue else ()),
         ]
-
-    def every(self, seconds: float, perform: Callable[[], object]) -> None:
-        """Add a duty. It shares the thread with dispatching, so it has to be quick."""
-        self._duties.append(_Duty(perform, seconds))
 
     def wake(self) -> None:
         """There is new work. The caller does not publish it, and so never waits for the broker."""
-        self._woken.set()
+        self._dispatching.wake()
 
     @contextmanager
-    def running(self) -> Iterator["Scheduler"]:
-        thread = threads.start("scheduler", self._run)
-        try:
-            yield self
-        finally:
-            self._stopping = True
-            self.wake()
-            thread.join(timeout=5)
-
-    def _run(self) -> None:
-        while not self._stopping:
-            self._woken.clear()
+    def running(self) -> Iterator[None]:
+        with closing(self._broker), ExitStack() as stack:
             for duty in self._duties:
-                if time.monotonic() >= duty.due:
-                    _perform(duty)
-            self._woken.wait(_TICK_SECONDS)
-        self._broker.close()
+                stack.enter_context(duty)
+            yield
 
-    def _recover(self) -> None:
-        """After a suspend, an outage or a jump of the clock, every lease looks as if it ran out.
-
-        So after a gap in its own passes, the scheduler first lets live workers renew theirs.
-        """
-        with self._database.read() as connection:
-            now = connection.execute(select(NOW)).scalar_one()
-        gap, self._last_recovery = now - (self._last_recovery or now), now
-        if not 0 <= gap < _LONGEST_TICK_SECONDS:
-            self._grace_until = time.monotonic() + self._settings.lease_seconds / 2
-        if time.monotonic() >= self._grace_until:
-            recovery.recover_overdue(self._database, self._settings)
-            recovery.fail_unservable(self._database, self._settings)
+    def _server_duties(self, catalogue: Catalogue) -> Iterator[Duty]:
+        submitter = Submitter(self._database, self._settings)
+        yield Duty("versions", 1, lambda: recovery.restart_outdated(submitter, catalogue.loaded()))
+        if self._settings.webhook_url:
+            # The last turn lets a server that lives for one command announce that command's job.
+            yield Duty("webhook", _TICK_SECONDS, self.announcer.deliver_due, last_turn=True)
+        if period := self._settings.audit_every_seconds:
+            seconds = min(max(period / 4, 0.1), 10)
+            yield Duty(
+                "audit", seconds, lambda: submit_audits(submitter, catalogue.available(), period)
+            )
+        if days := self._settings.keep_jobs_days:
+            yield Duty("pruning", 60, partial(prune, self._database, days))
 
     def _dispatch(self) -> None:
         if self.broker_error is None:
             self._dispatcher.dispatch()
+
+    def _recover(self) -> None:
+        """After a suspend, an outage or a jump of the clock, every lease looks as if it ran out.
+
+        So after a gap in its own turns, the scheduler first lets live workers renew theirs.
+        """
+        with self._database.read() as connection:
+            now = clock.now(connection)
+        if self._last_recovery is None:
+            recovery.requeue_from_predecessors(self._database, self._settings)
+        gap, self._last_recovery = now - (self._last_recovery or now), now
+        if not 0 <= gap < _LONGEST_TICK_SECONDS:
+            self._grace_until = time.monotonic() + self._settings.lease_seconds / 2
+        if time.monotonic() >= self._grace_until:
+            recovery.requeue_expired(self._database, self._settings)
+            recovery.fail_jobs_without_plugin(self._database, self._settings)
+        if recovery.requeue_unclaimed(self._database):
+            self.wake()
 
     def _ping(self) -> None:
         try:
@@ -104,18 +108,36 @@ class Scheduler:
             raise
         self.broker_error = None
 
-    def _prune(self) -> None:
-        with self._database.write(timeout=60) as connection:
-            pruning.prune(connection, self._settings.keep_jobs_days)
+
+def submit_audits(submitter: Submitter, puzzles: Iterable[Puzzle], period: float) -> None:
+    """Audit each puzzle of which something is stored, once in a period and never twice at a time.
+
+    Periods are counted from 1970 on the database's clock. Every process submits the audit of the
+    present period, and its idempotency key lets only the first make a job.
+    """
+    with submitter.database.read() as connection:
+        now = clock.now(connection)
+        unfinished = jobs.newest(connection, state=OPEN_JOB, labels=_PERIODIC)
+        stored = [
+            puzzle
+            for puzzle in puzzles
+            if connection.scalar(select(exists().where(blocks.c.puzzle == puzzle.id)))
+        ]
+    if not stored:
+        raise NotComputed("Nothing is stored, so no audit can pass.")
+    busy = {job.puzzle for job in unfinished if job.submitted_by is None}
+    for puzzle in stored:
+        if puzzle.id not in busy:
+            # A request's Idempotency-Key cannot hold a tab, so none can take this key.
+            key = f"periodic audit\t{puzzle.id} {now // period * period:.3f}"
+            with suppress(IdempotencyConflict):  # another release made it, with other fields
+                submitter.submit("audit", puzzle, {"stored": True}, JobOptions(key, _PERIODIC))
 
 
-def _perform(duty: _Duty) -> None:
-    """One duty's failure must not stop the others. It is logged once, and not on every tick."""
-    try:
-        duty.perform()
-        duty.error = None
-    except Exception as error:
-        if duty.error != str(error):
-            log.warning("%s", error, exc_info=not isinstance(error, GridproofError))
-        duty.error = str(error)
-    duty.due = time.monotonic() + duty.every_seconds
+def prune(database: Database, keep_days: float) -> None:
+    with database.write(timeout=60) as connection:
+        deleted = jobs.prune(connection, keep_days)
+        webhooks.prune(connection, keep_days)
+    for job_id in deleted:
+        message = "Deleted a job that finished over %g days ago (GRIDPROOF_KEEP_JOBS_DAYS)."
+        log.info(message, keep_days, extra={"job": job_id})

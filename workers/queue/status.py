@@ -1,49 +1,84 @@
-"""A job as users see it: with its rate, its ETA and, if it cannot move, the reason."""
+"""A job as users see it: its progress, the reason if it cannot move, and what it has found."""
 
+import time
 from collections.abc import Sequence
+from typing import Any
 
-from db.queue import fleet
+from pydantic import BaseModel
+from sqlalchemy import Connection
+
+from db.queue import fleet, jobs
 from db.queue.fleet import WorkerRow
 from db.queue.jobs import JobRow
 from db.schema import OPEN_JOB
 from gridproof.findings.progress import eta_seconds
+from gridproof.findings.reports import Timings
 from gridproof.schemas.resources import Job, Reason
 from workers.kinds.table import KINDS
-from workers.queue.names import SANDBOX_QUEUE
+
+_PAUSED = "The queue is paused. An admin can resume it with `gridproof queue resume`."
 
 
-def view(job: JobRow, obstacle: Reason | None = None) -> Job:
-    """A `Job` takes each of its fields from the row or the request that has one of that name."""
-    succeeded, moving = job.state == "succeeded", job.state == "running" and obstacle is None
+def views(connection: Connection, rows: Sequence[JobRow], broker_error: str | None) -> list[Job]:
+    if not any(job.state in OPEN_JOB for job in rows):
+        return list(map(view, rows))
+    workers, common = fleet.alive(connection), None
+    if fleet.is_paused(connection):
+        common = Reason(code="paused", message=_PAUSED)
+    elif broker_error:
+        common = Reason(code="broker_unreachable", message=broker_error)
+    return [
+        view(job, (common or _why_waiting(job, workers)) if job.state in OPEN_JOB else None)
+        for job in rows
+    ]
+
+
+def view(job: JobRow, waiting: Reason | None = None) -> Job:
+    """A `Job` takes its other fields from the columns of the same name, and from its kind."""
+    succeeded, moving = job.state == "succeeded", job.state == "running" and waiting is None
     derived = {
         "verdict": job.verdict if succeeded else None,
         "progress": 1.0 if succeeded else round(job.cost_done / (job.cost or 1), 4),
         "rate": round(job.done / job.active_seconds, 1) if job.active_seconds > 0 else None,
         "eta_seconds": eta_seconds(job.active_seconds, job.cost_done, job.cost) if moving else None,
-        "waiting": obstacle,
+        "waiting": waiting,
+        "needs_attention": jobs.needs_attention(job),
     }
-    unasked = {"R": None, "C": None, "force": False}
-    return Job.model_validate(unasked | job.request | job._asdict() | derived)
+    return Job.model_validate(KINDS[job.kind].describe(job) | job._asdict() | derived)
 
 
-def obstacle(job: JobRow, workers: Sequence[WorkerRow], broker_error: str | None) -> Reason | None:
-    if job.state not in OPEN_JOB:
-        return None
-    if broker_error:
-        return Reason(code="broker_unreachable", message=broker_error)
+def findings_of(job: JobRow) -> Any:
+    """Those of the shards that are committed so far."""
+    model = KINDS[job.kind].findings_model
+    return model.from_json(job.findings) if job.findings else model(expected=job.total)
+
+
+def report_of(job: JobRow) -> BaseModel:
+    findings = findings_of(job)
+    end = job.finished_at or time.time()
+    start = job.started_at or end
+    common = findings.summary() | {
+        "job": job.id,
+        "kind": job.kind,
+        "puzzle": job.puzzle,
+        **jobs.versions_of(job),
+        "timings": Timings(
+            queued_seconds=round(max(0, start - job.created_at), 3),
+            running_seconds=round(max(0, end - start), 3),
+            worker_seconds=findings.worker_milliseconds / 1000,
+        ),
+    }
+    return KINDS[job.kind].report(job, findings, common)
+
+
+def _why_waiting(job: JobRow, workers: Sequence[WorkerRow]) -> Reason | None:
     queue = KINDS[job.kind].queue(job.puzzle)
-    if queue == SANDBOX_QUEUE and not any(queue in worker.queues for worker in workers):
-        message = (
-            "No running worker takes uploaded code. Start some with `gridproof worker --judge`."
-        )
-        return Reason(code="no_judge_workers", message=message)
-    if not workers:
-        message = "No workers are running. Start some with `gridproof worker`."
-        return Reason(code="no_workers", message=message)
-    equipped = [w for w in workers if queue in w.queues and job.puzzle in w.versions]
+    equipped = [w for w in workers if queue.name in w.queues and job.puzzle in w.versions]
     if not equipped:
-        message = f"No running worker has the plug-in {job.puzzle}."
-        return Reason(code="plugin_missing", message=message)
+        if workers and not all(job.puzzle in worker.versions for worker in workers):
+            message = f"No running worker has the plug-in {job.puzzle}."
+            return Reason(code="plugin_missing", message=message)
+        return queue.without_workers()
     states = {worker.state for worker in equipped if fleet.suits(worker.versions, job)}
     if not states:
         return Reason(code="version_mismatch", message=_mismatch(job, equipped))

@@ -11,8 +11,10 @@ import xxhash
 from db.connection.database import Database
 from db.queue import admission, files, jobs
 from db.queue.admission import NewJob
-from db.queue.jobs import JobOptions, JobRow
+from db.queue.jobs import JobOptions, JobRow, Shard
+from db.schema import OPEN_JOB
 from gridproof import registry
+from gridproof.errors import InvalidInput
 from gridproof.puzzle import Puzzle
 from gridproof.settings import Settings
 from workers.kinds.base import Order, Upload
@@ -43,34 +45,56 @@ class Submitter:
             options=options or JobOptions(),
             urgent=urgent,
             shared_by=kind.shared_by(request),
+            replaces_results=kind.replaces_results(request),
             announce=self.settings.webhook_url is not None and not urgent,
         )
         with self.database.read() as connection:  # admission asks again, but planning is slow
-            if earlier := admission.earlier_or_vacancy(connection, new, max_open):
+            if earlier := admission.find_duplicate(connection, new):
                 return earlier
+            admission.require_room(connection, new.options.submitted_by, urgent, max_open)
         plan = kind.plan(Order(request, puzzle, self.database, self.settings))
         self.database.require_room()
         with (
             files.compressed(upload) if upload else nullcontext() as pieces,
             self.database.write() as connection,
         ):
-            job_id, is_new = admission.admit(connection, new, kind.queue(puzzle.id), plan, max_open)
+            queue = kind.queue(puzzle.id).name
+            job_id, is_new = admission.admit(connection, new, queue, plan, max_open)
             if pieces and is_new:
                 files.put(connection, job_id, "upload", pieces)
         return job_id
 
     def retry(self, job: JobRow) -> None:
         """Go on with a stopped job, or start it over if what it had found no longer holds."""
-        puzzle = registry.get(job.puzzle)
+        kind, puzzle = KINDS[job.kind], registry.get(job.puzzle)
+        with self.database.read() as connection:
+            resumes = jobs.has_versions(job, puzzle) and kind.can_resume(connection, job, puzzle)
+        plan = None if resumes else self._plan_again(job, puzzle)
         self.database.require_room()
         with self.database.write() as connection:
-            if not admission.retry(connection, job.id, self.settings.max_open_jobs):
-                return
-            if not (
-                jobs.has_versions(job, puzzle)
-                and KINDS[job.kind].can_resume(connection, job, puzzle)
-            ):
-                jobs.start_over(connection, job.id, puzzle)
+            if admission.retry(connection, job.id, self.settings.max_open_jobs) and plan:
+                jobs.start_over(connection, job, puzzle, kind.queue(puzzle.id).name, plan)
+
+    def start_over(self, job: JobRow, puzzle: Puzzle) -> None:
+        """Run an open job from its start under other versions, or fail it if those refuse it."""
+        try:
+            plan = self._plan_again(job, puzzle)
+        except InvalidInput as error:
+            with self.database.write() as connection:
+                jobs.fail(connection, job.id, error.code, f"The puzzle has changed. {error}")
+            return
+        with self.database.write() as connection:
+            job = jobs.get(connection, job.id, lock=True)  # another API may have been first
+            if job.state in OPEN_JOB and not jobs.has_versions(job, puzzle):
+                jobs.start_over(
+                    connection, job, puzzle, KINDS[job.kind].queue(puzzle.id).name, plan
+                )
+
+    def _plan_again(self, job: JobRow, puzzle: Puzzle) -> list[Shard]:
+        """The old plan will not do, because a changed puzzle may have other instances."""
+        kind = KINDS[job.kind]
+        request = kind.request_model(**job.request)
+        return kind.plan(Order(request, puzzle, self.database, self.settings))
 
 
 def _described(upload: IO[bytes]) -> Upload:

@@ -2,6 +2,7 @@
 
 import errno
 import logging
+from contextlib import suppress
 
 from db.connection.database import Database
 from db.errors import LeaseLost, StoreFull, StoreUnavailable
@@ -31,8 +32,8 @@ def attempt(database: Database, settings: Settings, heartbeat: Heartbeat, shard_
                 _run_and_record(database, settings, heartbeat, claim)
         except LeaseLost as error:
             log.warning("Work discarded. %s", error, extra=claim.context)
-            with database.write() as connection:
-                shards.excuse(connection, claim)
+            with suppress(LeaseLost), database.write() as connection:
+                shards.uncount_failure(connection, claim)
     return True
 
 

@@ -13,7 +13,7 @@ from db.queue.shards import Lease
 from gridproof import registry
 from gridproof.errors import GridproofError, Interrupted
 from gridproof.plugins.catalogue import Catalogue
-from workers.runtime import threads
+from workers.queue.duties import Duty
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +37,7 @@ class Heartbeat:
         self._beating = threading.Lock()
 
     def start(self) -> None:
-        threads.start("heartbeat", self._keep_beating)
+        Duty("heartbeat", self._seconds / 5, self._beat).start()
 
     def announce(self, state: str) -> None:
         self._state = state
@@ -69,11 +69,6 @@ class Heartbeat:
         with self._database.write() as connection:
             fleet.remove(connection, self.worker)
             shards.unpublish(connection)  # this process may take a prefetched message with it
-
-    def _keep_beating(self) -> None:
-        while True:
-            self._beat()
-            time.sleep(self._seconds / 5)
 
     def _beat(self) -> None:
         try:

@@ -9,16 +9,17 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import IO
 
 from gridproof.errors import GridproofError
 from gridproof.settings import Settings
-from workers.runtime import threads
+from workers.queue.duties import Duty
 
 log = logging.getLogger(__name__)
 
 _STOP_SECONDS = 9
+_RESTART_SECONDS = 0.05
 _MAX_PAUSE_SECONDS = 4
 
 
@@ -42,31 +43,32 @@ class Supervisor:
 
     @contextmanager
     def running(self, count: int) -> Iterator["Supervisor"]:
-        keepers = []
-        try:
+        with ExitStack() as stack:
             for _ in range(count):
-                keepers.append(threads.start("supervisor", self._keep_one))
+                stack.enter_context(Duty("supervisor", _RESTART_SECONDS, self._keep_one))
+            stack.callback(self._stop_workers)
             yield self
-        finally:
-            for number, seconds in ((signal.SIGTERM, _STOP_SECONDS), (signal.SIGKILL, 2)):
-                with self._changing:
-                    self._stopping.set()
-                    for child in self._children:
-                        child.send_signal(number)
-                deadline = time.monotonic() + seconds
-                for keeper in keepers:
-                    keeper.join(deadline - time.monotonic())
+
+    def _stop_workers(self) -> None:
+        with self._changing:
+            self._stopping.set()
+            children = list(self._children)
+        for child in children:
+            child.terminate()
+        deadline = time.monotonic() + _STOP_SECONDS
+        for child in children:
+            with suppress(subprocess.TimeoutExpired):
+                child.wait(deadline - time.monotonic())
+            child.kill()
 
     def _keep_one(self) -> None:
-        pause = 0.0
-        while not self._stopping.wait(pause):
-            name, began = f"w-{secrets.token_hex(4)}", time.monotonic()
-            status = self._run_worker(name)
-            self.failed_starts = self.failed_starts + 1 if status > 0 else 0
-            if status != 0 and not self._stopping.is_set():
-                self._account_for(name, status)
-            crash_loop = status > 0 and time.monotonic() - began < 30
-            pause = min(2 * pause + 0.25, _MAX_PAUSE_SECONDS) if crash_loop else 0
+        """Run one worker until it ends. The more have failed in a row, the longer the pause."""
+        name = f"w-{secrets.token_hex(4)}"
+        status = self._run_worker(name)
+        self.failed_starts = self.failed_starts + 1 if status > 0 else 0
+        if status != 0 and not self._stopping.is_set():
+            self._account_for(name, status)
+        self._stopping.wait(min(self.failed_starts / 2, _MAX_PAUSE_SECONDS))
 
     def _run_worker(self, name: str) -> int:
         with self._changing:
@@ -91,7 +93,7 @@ class Supervisor:
     def _account_for(self, name: str, status: int) -> None:
         # Deferred, so that workers can be started before SQLAlchemy has been imported.
         from db.connection.database import Database
-        from workers.queue.recovery import recover_from_death
+        from workers.queue.recovery import requeue_from_dead
 
         how = (
             f"signal {-status} ({signal.strsignal(-status)})" if status < 0 else f"status {status}"
@@ -100,6 +102,6 @@ class Supervisor:
         log.warning("Worker %s died with %s. Starting another.", name, how)
         try:
             with Database(self._settings) as database:
-                recover_from_death(database, self._settings, name, cause)
+                requeue_from_dead(database, self._settings, name, cause)
         except GridproofError as error:
             log.warning("Its lease will have to run out. %s", error)

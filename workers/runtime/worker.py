@@ -24,16 +24,17 @@ from gridproof import registry
 from gridproof.engine import kernels
 from gridproof.errors import GridproofError
 from gridproof.settings import Settings
+from workers.kinds.queues import installed_queues
+from workers.queue.broker import TASK, Broker, BrokerUnavailable
 from workers.queue.dispatch import Dispatcher
-from workers.queue.names import installed_queues
-from workers.runtime import execution, logs, threads
-from workers.runtime.broker import TASK, Broker, BrokerUnavailable
+from workers.queue.duties import Duty
+from workers.runtime import execution, logs
 from workers.runtime.heartbeat import Heartbeat
 
 log = logging.getLogger(__name__)
 
 _DRAIN_SECONDS = 4
-_STAND_BACK_SECONDS = 0.25
+_YIELD_SECONDS = 0.25
 # If each worker listed all the others after each shard, the load would grow as their square.
 _FLEET_SECONDS = 2
 _OUTAGES = (StoreUnavailable, StoreFull, BrokerUnavailable)
@@ -61,11 +62,12 @@ class Worker:
         self._queues = installed_queues(sandbox=judges)
         self._heartbeat = Heartbeat(self._database, name, self._queues, settings.lease_seconds)
         self._busy = threading.Lock()
-        self._last_message = time.monotonic()
+        #: Since when shards have been waiting for this worker while no message arrived.
+        self._expecting_since = time.monotonic()
 
     def run(self) -> None:
         self._heartbeat.start()
-        threads.start("drain", self._shut_down_when_asked)
+        threading.Thread(target=self._shut_down_when_asked, name="drain", daemon=True).start()
         # The last takes longest to compile, so it is begun first.
         kernels.load([*reversed(registry.BUILTIN.values())], self._on_compile)
 
@@ -96,7 +98,8 @@ class Worker:
     def _on_ready(self, consumer: object) -> None:
         log.info("Worker ready.")
         self._heartbeat.announce("ready")
-        threads.start("watchdog", self._restart_if_not_consuming)
+        self._expecting_since = time.monotonic()
+        Duty("watchdog", self._settings.lease_seconds / 10, self._restart_if_not_consuming).start()
         self._publish_next()
 
     def _on_message(self, shard_id: int) -> None:
@@ -109,10 +112,10 @@ class Worker:
                     )
             except _OUTAGES as error:
                 log.warning("%s", error)
-            self._last_message = time.monotonic()
+            self._expecting_since = time.monotonic()
         self._publish_next()
         if not suited:  # leave the next message to a worker with the job's versions
-            time.sleep(_STAND_BACK_SECONDS)
+            time.sleep(_YIELD_SECONDS)
 
     def _publish_next(self) -> None:
         """Topping up the queue here spares the dispatchers from polling quickly."""
@@ -121,13 +124,11 @@ class Worker:
 
     def _restart_if_not_consuming(self) -> None:
         """Celery can stop consuming yet look healthy. Shards that wait in SQL give that away."""
-        patience, needed_since = self._settings.lease_seconds, time.monotonic()
-        while not self._stop.wait(patience / 10):
-            if not self._should_get_a_message():
-                needed_since = time.monotonic()
-            elif time.monotonic() - max(needed_since, self._last_message) > patience:
-                log.warning("Shards are waiting but no message arrives. Restarting this worker.")
-                self._stop.set()
+        if not self._should_get_a_message():
+            self._expecting_since = time.monotonic()
+        elif time.monotonic() - self._expecting_since > self._settings.lease_seconds:
+            log.warning("Shards are waiting but no message arrives. Restarting this worker.")
+            self._stop.set()
 
     def _should_get_a_message(self) -> bool:
         """In an outage, shards stay published through no fault of this worker's."""

@@ -1,10 +1,10 @@
 """Start, list, follow, stop and inspect jobs."""
 
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import aclosing, suppress
 from datetime import UTC, datetime
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, Any, Literal, TypeAlias
 
 from fastapi import Header, Query, Response
 from fastapi.sse import EventSourceResponse, format_sse_event
@@ -12,17 +12,21 @@ from pydantic import BaseModel, Field
 
 from db.errors import StoreUnavailable
 from db.queue import jobs, shards
+from db.queue.jobs import JobRow
+from db.schema import OPEN_JOB
 from gridproof import registry
+from gridproof.errors import InvalidInput, PluginError
+from gridproof.findings.findings import Outcome
 from gridproof.findings.reports import Model
-from gridproof.findings.untyped import Outcome
 from gridproof.schemas.labels import parse_labels
-from gridproof.schemas.resources import AnyReport, Job, JobKind, JobState, Page
+from gridproof.schemas.queue import ChangedJobs
+from gridproof.schemas.resources import AnyReport, Job, JobKind, JobState, Page, Reason
 from services.api.auth import HIDDEN_ERROR, Caller, CurrentCaller
 from services.api.context import AppContext, Context
-from services.api.inputs import JobId, Offset, Paged, TimeAndId
+from services.api.inputs import Input, JobId, Offset, Paged, TimeAndId
 from services.api.route import Policy, new_router
 from services.api.submitting import JobRequest, Submitting, accepted
-from workers.queue.reporting import report_of
+from workers.queue.status import report_of
 
 router = new_router("jobs", prefix="/v1/jobs")
 
@@ -31,13 +35,13 @@ _KEEP_ALIVE_SECONDS = 2  # A client can give up waiting only when something arri
 AttemptOutcome: TypeAlias = Literal["running", "committed", "failed", "stopped"]
 
 
-class JobFilter(Paged):
+class JobFilter(Input):
     state: list[JobState] = []  # noqa: RUF012
     kind: list[Literal[JobKind, "any"]] = []  # noqa: RUF012
     """Left out: any."""
     verdict: list[Outcome] = []  # noqa: RUF012
     attention: bool = False
-    """Only jobs that failed, or that ran to their end and did not pass."""
+    """Only jobs that failed, or that ran to their end and did not pass, and are not dismissed."""
     label: list[str] = []  # noqa: RUF012
     """KEY=VALUE. A job must have all that are given."""
     submitted_by: list[Annotated[str, Field(pattern="^[!-~]{1,100}$")]] = []  # noqa: RUF012
@@ -46,6 +50,24 @@ class JobFilter(Paged):
     until: datetime | None = None
     """Created before this time."""
     puzzle: str | None = Field(None, pattern="^[A-Za-z0-9_-]{1,40}$")
+
+    def conditions(self) -> dict[str, Any]:
+        """The filter as `jobs.newest` takes it."""
+        return {
+            "since": _seconds(self.since),
+            "until": _seconds(self.until),
+            "labels": parse_labels(self.label),
+            "needs_attention": self.attention,
+            "state": self.state,
+            "verdict": self.verdict,
+            "submitted_by": self.submitted_by,
+            "kind": [] if "any" in self.kind else self.kind,
+            "puzzle": [registry.resolve(self.puzzle)] if self.puzzle else [],
+        }
+
+
+class JobListing(Paged, JobFilter):
+    pass
 
 
 class AttemptFilter(Paged):
@@ -75,24 +97,12 @@ def create_job(submission: Submitting, body: JobRequest) -> Job:
 @router.get("")
 @Policy("read")
 def list_jobs(
-    context: AppContext, caller: CurrentCaller, query: Annotated[JobFilter, Query()]
+    context: AppContext, caller: CurrentCaller, query: Annotated[JobListing, Query()]
 ) -> Page[Job]:
     """Newest first."""
     with context.database.read() as connection:
-        rows = jobs.newest(
-            connection,
-            limit=query.limit + 1,
-            before=query.position(TimeAndId),
-            since=_seconds(query.since),
-            until=_seconds(query.until),
-            labels=parse_labels(query.label),
-            needs_attention=query.attention,
-            state=query.state,
-            verdict=query.verdict,
-            submitted_by=query.submitted_by,
-            kind=[] if "any" in query.kind else query.kind,
-            puzzle=[registry.resolve(query.puzzle)] if query.puzzle else [],
-        )
+        before = query.position(TimeAndId)
+        rows = jobs.newest(connection, limit=query.limit + 1, before=before, **query.conditions())
         page, cursor = query.page(rows, lambda row: (row.created_at, row.id))
         items = context.jobs.of(connection, page)
     return Page(items=list(map(caller.view, items)), next_cursor=cursor)
@@ -102,10 +112,75 @@ def _seconds(moment: datetime | None) -> float | None:
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() if moment else None
 
 
+@router.post("/cancel")
+@Policy("submit", max_concurrent=2)
+def cancel_jobs(
+    context: AppContext, caller: CurrentCaller, query: Annotated[JobFilter, Query()]
+) -> ChangedJobs:
+    """Cancel every open job that matches. Unless you are an admin, only your own do."""
+
+    def cancel(job: JobRow) -> None:
+        with context.database.write() as connection:
+            jobs.cancel(connection, job.id)
+
+    return _change_all(context, caller, query, OPEN_JOB, cancel)
+
+
+@router.post("/retry", status_code=202)
+@Policy("submit", max_concurrent=2)
+def retry_jobs(
+    context: AppContext, caller: CurrentCaller, query: Annotated[JobFilter, Query()]
+) -> ChangedJobs:
+    """Retry every failed or cancelled job that matches. Unless you are an admin, only yours do."""
+    return _change_all(context, caller, query, ("failed", "cancelled"), context.submitter.retry)
+
+
+def _change_all(
+    context: Context,
+    caller: Caller,
+    query: JobFilter,
+    states: Sequence[str],
+    change: Callable[[JobRow], None],
+) -> ChangedJobs:
+    if query == JobFilter():
+        raise InvalidInput("Give a filter. To mean every job, give kind=any.")
+    wanted = [state for state in states if state in (query.state or states)]
+    with context.database.read() as connection:
+        rows = jobs.newest(connection, **query.conditions() | {"state": wanted}) if wanted else []
+    changed = ChangedJobs(items=[], refused={})
+    for row in filter(caller.owns, reversed(rows)):
+        try:
+            change(row)
+            changed.items.append(context.jobs.get(row.id))
+        except (InvalidInput, PluginError) as error:
+            changed.refused[row.id] = Reason(code=error.code, message=str(error))
+    context.scheduler.wake()
+    return changed
+
+
 @router.get("/{id}")
 @Policy("read")
 def get_job(context: AppContext, caller: CurrentCaller, job_id: JobId) -> Job:
     return caller.view(context.jobs.get(job_id))
+
+
+@router.delete("/{id}", status_code=204)
+@Policy("submit")
+def delete_job(context: AppContext, caller: CurrentCaller, job_id: JobId) -> None:
+    """Delete a finished job with its upload and its report, unless that backs stored results."""
+    with context.database.write(timeout=60) as connection:
+        caller.require_owner(jobs.get(connection, job_id))
+        jobs.remove(connection, job_id)
+
+
+@router.post("/{id}/dismiss")
+@Policy("submit")
+def dismiss_job(context: AppContext, caller: CurrentCaller, job_id: JobId) -> Job:
+    """Say that a finished job needs no more attention."""
+    with context.database.write() as connection:
+        caller.require_owner(jobs.get(connection, job_id))
+        jobs.dismiss(connection, job_id)
+    return context.jobs.get(job_id)
 
 
 @router.post("/{id}/cancel")

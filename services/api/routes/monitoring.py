@@ -1,6 +1,5 @@
-"""Liveness, readiness, workers and metrics."""
+"""Probes, metrics, and the queue as a whole."""
 
-from datetime import datetime
 from typing import Literal
 
 from fastapi import Response
@@ -10,42 +9,18 @@ from db.queue import fleet, shards
 from db.results import blocks
 from db.schema import ShardState
 from gridproof.findings.reports import Model
+from gridproof.schemas.queue import QueueStatus, Worker, Workers
 from services.api import metrics
-from services.api.context import AppContext
+from services.api.context import AppContext, Context
 from services.api.errors import problem
 from services.api.route import Policy, new_router
-from workers.queue.names import SANDBOX_QUEUE
+from workers.kinds.queues import SANDBOX_QUEUE
 
 router = new_router("monitoring", prefix="")
 
 
 class Health(Model):
     status: Literal["ok"] = "ok"
-
-
-class Versions(Model):
-    solver_version: int
-    validator_version: int
-
-
-class Worker(Model):
-    id: str
-    host: str
-    pid: int
-    state: Literal["starting", "compiling", "idle", "busy"]
-    job: str | None
-    shard: int | None
-    started_at: datetime
-    versions: dict[str, Versions | None]
-    """By puzzle. It takes only jobs with these versions. Null for a plug-in that has not loaded."""
-    judges: bool
-    """Whether it runs uploaded solutions."""
-
-
-class Workers(Model):
-    items: list[Worker]
-    waiting_shards: int
-    running_shards: int
 
 
 @router.get("/healthz")
@@ -64,7 +39,7 @@ def get_readiness(context: AppContext) -> Health | Response:
         with context.database.read() as connection:
             if not any(worker.state == "ready" for worker in fleet.alive(connection)):
                 down.append("workers")
-        if not metrics.can_write(context.database):
+        if not context.database.can_write():
             down.insert(0, "database (for writes)")
     except StoreUnavailable:
         down.insert(0, "database")
@@ -86,15 +61,28 @@ def get_lookup_readiness(context: AppContext) -> Health | Response:
 @router.get("/v1/workers")
 @Policy("read")
 def list_workers(context: AppContext) -> Workers:
-    """The live workers, and the depth of the queue."""
+    """The live workers, and the state of the queue."""
     with context.database.read() as connection:
-        alive, groups = fleet.alive(connection), shards.open_counts(connection)
-    running = sum(group.number for group in groups if group.state == ShardState.RUNNING)
-    return Workers(
-        items=list(map(_view, alive)),
-        waiting_shards=sum(group.number for group in groups) - running,
-        running_shards=running,
-    )
+        alive = fleet.alive(connection)
+    return Workers(items=list(map(_view, alive)), **dict(_queue_status(context)))
+
+
+@router.post("/v1/queue/pause")
+@Policy("admin")
+def pause_queue(context: AppContext) -> QueueStatus:
+    """Running shards finish, and no others start. Jobs are still accepted, and wait."""
+    with context.database.write() as connection:
+        fleet.pause(connection)
+    return _queue_status(context)
+
+
+@router.post("/v1/queue/resume")
+@Policy("admin")
+def resume_queue(context: AppContext) -> QueueStatus:
+    with context.database.write() as connection:
+        fleet.resume(connection)
+    context.scheduler.wake()
+    return _queue_status(context)
 
 
 @router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
@@ -109,11 +97,24 @@ def _readiness(down: list[str]) -> Health | Response:
     return problem("not_ready", f"Down: {', '.join(down)}.") if down else Health()
 
 
+def _queue_status(context: Context) -> QueueStatus:
+    with context.database.read() as connection:
+        groups, paused = shards.open_counts(connection), fleet.is_paused(connection)
+    running = sum(group.number for group in groups if group.state == ShardState.RUNNING)
+    return QueueStatus(
+        store=context.database.identity(),
+        paused=paused,
+        waiting_shards=sum(group.number for group in groups) - running,
+        running_shards=running,
+        broker_error=context.scheduler.broker_error,
+    )
+
+
 def _view(worker: fleet.WorkerRow) -> Worker:
     activity = "busy" if worker.job_id else "idle"
     derived = {
         "job": worker.job_id,
         "state": activity if worker.state == "ready" else worker.state,
-        "judges": SANDBOX_QUEUE in worker.queues,
+        "judges": SANDBOX_QUEUE.name in worker.queues,
     }
     return Worker.model_validate(worker._asdict() | derived)

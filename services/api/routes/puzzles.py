@@ -6,7 +6,7 @@ import orjson
 from fastapi import Query, Response
 from pydantic import Field
 
-from db.queue import jobs, shards
+from db.queue import jobs
 from db.results import coverage
 from db.results.coverage import Stored
 from db.schema import ShardState
@@ -18,6 +18,7 @@ from gridproof.space import Domain, further_ranges, instance_count
 from services.api.context import AppContext, PathPuzzle
 from services.api.inputs import Input, Sizes
 from services.api.route import Policy, new_router
+from workers.kinds.base import runs_of
 
 router = new_router("puzzles", prefix="/v1/puzzles")
 
@@ -129,7 +130,7 @@ def get_coverage(
     with context.database.read() as connection:
         stored = coverage.by_size(connection, puzzle, domain if sizes.given else _widened(domain))
         solving = jobs.newest(connection, state=["running"], kind=["solve"], puzzle=[puzzle.id])
-        runs = shards.runs_of(connection, [job.id for job in solving], ShardState.RUNNING)
+        runs = runs_of(connection, [job.id for job in solving], ShardState.RUNNING)
     claimed = {(run.R, run.C) for run in runs}
     wanted = {(*job.request["R"], *job.request["C"]) for job in solving if "R" in job.request}
 

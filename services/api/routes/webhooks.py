@@ -2,8 +2,10 @@
 
 from datetime import datetime
 from typing import Annotated
+from urllib.parse import urlsplit
 
 from fastapi import Query
+from pydantic import Field
 
 from db.queue import webhooks
 from db.queue.webhooks import DeliveryRow, DeliveryState
@@ -33,14 +35,25 @@ class Delivery(Model):
     next_attempt_at: datetime | None
 
 
+class Deliveries(Page[Delivery]):
+    receiver: str | None = Field(description="Its host, or null if no webhook is set up.")
+    receiver_is_gone: bool = Field(description="It answered 410, and this server sends no more.")
+
+
 @router.get("")
 @Policy("admin")
-def list_webhooks(context: AppContext, query: Annotated[DeliveryFilter, Query()]) -> Page[Delivery]:
+def list_webhooks(context: AppContext, query: Annotated[DeliveryFilter, Query()]) -> Deliveries:
     """The announcements of finished jobs, newest first."""
     with context.database.read() as connection:
         rows = webhooks.newest(connection, query.state, query.position(TimeAndId), query.limit + 1)
     page, cursor = query.page(rows, lambda row: (row.created_at, row.id))
-    return Page(items=[_view(row) for row in page], next_cursor=cursor)
+    url = context.settings.webhook_url  # Its path may be a secret.
+    return Deliveries(
+        items=list(map(_view, page)),
+        next_cursor=cursor,
+        receiver=urlsplit(url.get_secret_value()).hostname if url else None,
+        receiver_is_gone=context.scheduler.announcer.receiver_is_gone,
+    )
 
 
 def _view(row: DeliveryRow) -> Delivery:

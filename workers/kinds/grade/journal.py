@@ -85,7 +85,7 @@ class Journal(Progress):
 
     def _save(self, fraction: float) -> None:
         self._attempt.database.require_room()
-        cost_done = int(self._attempt.claim.cost * fraction)
+        cost_done = int(self._attempt.claim.shard.cost * fraction)
         self._attempt.save(self._store, done=self._verdicts.count, cost_done=cost_done)
         self._saved_at = time.monotonic()
 

@@ -8,11 +8,10 @@ from sqlalchemy import Connection
 
 from db.errors import Conflict
 from db.queue import files
-from db.queue.jobs import JobRow
+from db.queue.jobs import JobRow, Shard
 from gridproof.findings.grade_report import GradeReport, grades_in
 from gridproof.findings.untyped import Findings
 from gridproof.grading import Options, grade_file
-from gridproof.space import Portion
 from workers.kinds.base import Attempt, Kind, Order, Outcome, Request
 from workers.kinds.grade.journal import Journal
 
@@ -30,9 +29,9 @@ class Grade(Kind[GradeRequest]):
     request_model = GradeRequest
     is_private = True
 
-    def plan(self, order: Order[GradeRequest]) -> list[Portion]:
+    def plan(self, order: Order[GradeRequest]) -> list[Shard]:
         assert order.request.upload
-        return [Portion(runs=[], instances=0, cost=order.request.upload.size)]
+        return [Shard(work=None, instances=0, cost=order.request.upload.size)]
 
     def run(self, attempt: Attempt[GradeRequest]) -> Outcome:
         request, job_id, journal = attempt.request, attempt.claim.job_id, Journal(attempt)

@@ -6,7 +6,7 @@ from contextlib import closing
 from typing import Any
 
 from db.queue import files
-from db.queue.jobs import JobRow
+from db.queue.jobs import JobRow, Shard
 from gridproof import registry
 from gridproof.errors import LimitExceeded
 from gridproof.findings.judge_report import JudgeJobReport
@@ -21,9 +21,9 @@ from gridproof.judge.solutions import Solution
 from gridproof.judge.sources import Source, as_argument
 from gridproof.puzzle import Puzzle
 from gridproof.space import Portion
-from workers.kinds.base import Attempt, Kind, Order, Outcome, Request
+from workers.kinds.base import Attempt, Kind, Order, Outcome, Request, shards_for
 from workers.kinds.judge.builds import built
-from workers.queue.names import SANDBOX_QUEUE
+from workers.kinds.queues import SANDBOX_QUEUE, Queue
 
 _LEAST_SHARDS = 16
 _TASKS_PER_SHARD = 64  # about half a second of a quick C++ class
@@ -39,10 +39,10 @@ class Judge(Kind[JudgeRequest]):
     request_model = JudgeRequest
     is_private = True
 
-    def queue(self, puzzle_id: str) -> str:
+    def queue(self, puzzle_id: str) -> Queue:
         return SANDBOX_QUEUE
 
-    def plan(self, order: Order[JudgeRequest]) -> list[Portion]:
+    def plan(self, order: Order[JudgeRequest]) -> list[Shard]:
         """Shards are made of whole tasks, smallest first."""
         request, puzzle, settings = order.request, order.puzzle, order.settings
         _require_within_limits(order)
@@ -50,7 +50,7 @@ class Judge(Kind[JudgeRequest]):
         todo = list(tasks(plan.runs, plan.cost, request.groups_cases(puzzle)))
         step = max(1, min(_TASKS_PER_SHARD, len(todo) // _LEAST_SHARDS))
         shards = [_joined(todo[start : start + step]) for start in range(0, len(todo), step)]
-        return shards or [Portion([], 0, 0)]
+        return shards_for(shards)
 
     def run(self, attempt: Attempt[JudgeRequest]) -> Outcome:
         request, puzzle = attempt.request, attempt.puzzle
@@ -65,11 +65,12 @@ class Judge(Kind[JudgeRequest]):
             solution = solutions.load(build, referee, request, workspace)
         except Fault as fault:
             found.merge(solutions.unusable(fault))
-            return Outcome(found, covered=0, skip_later=True)
+            return Outcome(found, split=attempt.split(0), skip_later=True)
         with closing(solution):
             _take_turn(attempt, solution, found)
         stops = bool(found.rejected) and not request.keep_going
-        return Outcome(found, covered=found.totals["judged"] or None, skip_later=stops)
+        judged = found.totals["judged"]
+        return Outcome(found, split=attempt.split(judged) if judged else None, skip_later=stops)
 
     def merge(self, order: Order[JudgeRequest], findings: Findings, more: Findings) -> None:
         report.merge(findings, more)
@@ -108,7 +109,7 @@ def _joined(portions: list[Portion]) -> Portion:
 def _take_turn(attempt: Attempt[JudgeRequest], solution: Solution, found: Findings) -> None:
     """Judge the shard's first instances, until the time is up or a failure settles the job."""
     request, claim, began = attempt.request, attempt.claim, time.monotonic()
-    for task in tasks(claim.runs, claim.job.cost, request.groups_cases(attempt.puzzle)):
+    for task in tasks(attempt.portion.runs, claim.job.cost, request.groups_cases(attempt.puzzle)):
         with closing(solution.judge(task.runs)) as in_order:
             for findings in in_order:
                 report.merge(found, findings)

@@ -7,8 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection
 
-from db.queue import shards
-from db.queue.jobs import JobRow
+from db.queue.jobs import JobRow, Shard
 from db.results import blocks, coverage, upsert
 from db.results.block_format import block_around
 from db.schema import ShardState
@@ -16,7 +15,7 @@ from gridproof.findings.sweep_report import Report
 from gridproof.findings.untyped import Findings
 from gridproof.puzzle import Puzzle
 from gridproof.space import Params, Portion, Position, Run, position_of
-from workers.kinds.base import Attempt, Kind, Order, Outcome, Request
+from workers.kinds.base import Attempt, Kind, Order, Outcome, Request, runs_of, shards_for
 from workers.kinds.sweep import limits, planning, report
 from workers.kinds.sweep.pipeline import Sweep
 
@@ -39,13 +38,13 @@ class _SweepKind(Kind[SweepRequest]):
     def is_urgent(self, request: SweepRequest) -> bool:
         return request.block is not None
 
-    def plan(self, order: Order[SweepRequest]) -> list[Portion]:
-        return planning.plan(order.puzzle, _runs(order))
+    def plan(self, order: Order[SweepRequest]) -> list[Shard]:
+        return shards_for(planning.plan(order.puzzle, _runs(order)))
 
     def can_resume(self, connection: Connection, job: JobRow, puzzle: Puzzle) -> bool:
         """While the job was stopped, its blocks may have been withdrawn, withheld or deleted."""
         covered: Counter[tuple[int, int]] = Counter()
-        for run in shards.runs_of(connection, [job.id], ShardState.DONE):
+        for run in runs_of(connection, [job.id], ShardState.DONE):
             covered[run.R, run.C] += run.instances
         stored = coverage.by_size(connection, puzzle)
         return all(size in stored and stored[size].checked >= n for size, n in covered.items())
@@ -55,6 +54,9 @@ class _SweepKind(Kind[SweepRequest]):
 
 
 class Solve(_SweepKind):
+    def replaces_results(self, request: SweepRequest) -> bool:
+        return request.force
+
     def shared_by(self, request: SweepRequest) -> dict[str, Any] | None:
         """Everyone who waits for an answer of one block shares one job."""
         fields = request.model_dump(mode="json", exclude_defaults=True, exclude={"instance"})
@@ -62,7 +64,7 @@ class Solve(_SweepKind):
 
     def run(self, attempt: Attempt[SweepRequest]) -> Outcome:
         request = attempt.request
-        sweep = _sweep(attempt, attempt.claim.runs)
+        sweep = _sweep(attempt, attempt.portion.runs)
         sweep.solve(request.force, any_solver=self.is_urgent(request))
         return _outcome(attempt, sweep)
 
@@ -73,17 +75,17 @@ class Solve(_SweepKind):
 
 
 class Audit(_SweepKind):
-    def plan(self, order: Order[SweepRequest]) -> list[Portion]:
+    def plan(self, order: Order[SweepRequest]) -> list[Shard]:
         if order.request.instance is None:
             return super().plan(order)
         R, C, number = position_of(order.puzzle, order.request.instance)
-        return [Portion([Run(R, C, number, number + 1)], instances=1, cost=1)]
+        return shards_for([Portion([Run(R, C, number, number + 1)], instances=1, cost=1)])
 
     def run(self, attempt: Attempt[SweepRequest]) -> Outcome:
         if attempt.request.instance is None:
-            sweep = _sweep(attempt, attempt.claim.runs).audit()
+            sweep = _sweep(attempt, attempt.portion.runs).audit()
         else:
-            sweep = _sweep(attempt, list(_runs(attempt))).audit(only=attempt.claim.runs[0].start)
+            sweep = _sweep(attempt, list(_runs(attempt))).audit(only=attempt.portion.runs[0].start)
         if sweep.damaged:
             with attempt.database.write() as connection:
                 blocks.withdraw(connection, sweep.damaged)

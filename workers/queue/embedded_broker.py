@@ -15,6 +15,8 @@ from typing import Any
 
 from kombu.transport import virtual
 
+from db.connection.sqlite import create_private
+
 log = logging.getLogger(__name__)
 
 _LOCK_SECONDS = 3
@@ -72,6 +74,7 @@ class MessageFile:
     def _connected(self) -> sqlite3.Connection:
         if self._connection is None or self._inode != self._inode_now():
             self.close()
+            create_private(self._path)
             self._connection = sqlite3.connect(
                 self._path, timeout=_LOCK_SECONDS, isolation_level=None, check_same_thread=False
             )

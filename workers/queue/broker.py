@@ -13,7 +13,7 @@ from db.connection.database import Database
 from gridproof import redis_url
 from gridproof.errors import GridproofError
 from gridproof.settings import Settings
-from workers.queue.names import BUILTIN_QUEUE, installed_queues
+from workers.kinds.queues import BUILTIN_QUEUE, installed_queues
 
 TASK = "gridproof.run_shard"
 
@@ -65,7 +65,7 @@ class Broker:
                 with channel.conn_or_acquire() as redis:
                     redis.set("ping", "", ex=10)
             else:
-                channel.queue_declare(BUILTIN_QUEUE)
+                channel.queue_declare(BUILTIN_QUEUE.name)
 
     def close(self) -> None:
         if self._connection is not None:
@@ -105,7 +105,7 @@ def _celery_app(settings: Settings, prefix: str) -> Celery:
         app.conf.broker_url = redis_url.for_celery(settings.broker_url.get_secret_value())
         options: dict[str, object] = {**_REDIS_OPTIONS}
     else:
-        app.conf.broker_transport = "workers.runtime.embedded_broker:Transport"
+        app.conf.broker_transport = "workers.queue.embedded_broker:Transport"
         app.conf.broker_url = "localhost"  # unused, but kombu warns if there is no host
         options = {"file": settings.make_home() / "broker.db"}
     app.conf.update(
@@ -115,7 +115,7 @@ def _celery_app(settings: Settings, prefix: str) -> Celery:
         accept_content=["json"],
         task_serializer="json",
         task_ignore_result=True,
-        task_default_queue=BUILTIN_QUEUE,
+        task_default_queue=BUILTIN_QUEUE.name,
         task_queues=[Queue(name, routing_key=name) for name in installed_queues()],
         worker_prefetch_multiplier=1,
         worker_enable_remote_control=False,
