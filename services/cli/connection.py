@@ -30,6 +30,8 @@ class Connection:
     client: "Client"
     supervisor: Supervisor | None = None  # of a temporary stack
     log: Path | None = None
+    start_workers: Callable[[bool], None] = lambda judge: None
+    """Gives workers to a temporary stack that began without. With True, they run uploaded code."""
     interrupt: Callable[[str], None] | None = None
     """Cancels a temporary stack's job, with a mark that lets the next command go on with it."""
 
@@ -76,7 +78,13 @@ def _temporary_stack(settings: Settings, workers: int, judge: bool) -> Iterator[
         log_file = stack.enter_context(log.open("a", encoding="utf-8"))
         logs.configure(settings, log_file)
         # Workers first: they take longest to start, and do so while we import the rest.
-        supervisor = stack.enter_context(Supervisor(settings, log_file, judge).running(workers))
+        supervisor = Supervisor(settings, log_file, judge)
+        if workers:
+            stack.enter_context(supervisor.running(workers))
+
+        def start_workers(judge: bool) -> None:
+            supervisor.judge = judge
+            stack.enter_context(supervisor.running(default_workers()))
 
         from db.migrate import open_database
         from db.queue import jobs
@@ -102,11 +110,12 @@ def _temporary_stack(settings: Settings, workers: int, judge: bool) -> Iterator[
                 jobs.cancel(connection, job_id, Interrupted.code)
 
         client = stack.enter_context(Client(address_of(listener), token))
-        yield Connection(client, supervisor, log, interrupt)
+        yield Connection(client, supervisor, log, start_workers, interrupt)
 
 
 def _rotated_log(settings: Settings) -> Path:
     log = settings.make_home() / "gridproof.log"
     if log.exists() and log.stat().st_size > _LOG_BYTES:
         log.replace(log.with_suffix(".log.1"))
+    log.touch(0o600)  # an error in it can quote an upload
     return log

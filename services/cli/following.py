@@ -1,27 +1,48 @@
-"""Follow jobs to their end, with a progress bar each."""
+"""Follow jobs to their end with a progress bar each, or leave them in the queue."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from typing import Annotated, NoReturn, TypeAlias
 
 import typer
 
 from gridproof.errors import ApiError
 from gridproof.schemas.resources import Job
 from services.cli.connection import Connection
-from services.cli.terminal import ProgressBars, printable, progress_bars, remark
+from services.cli.terminal import ProgressBars, print_json, printable, progress_bars, remark
+
+NoWait: TypeAlias = Annotated[
+    bool, typer.Option("--no-wait", help="Print the jobs' ids and exit. See `jobs watch`.")
+]
+
+
+def detach(connection: Connection, jobs: Sequence[Job], as_json: bool) -> NoReturn:
+    """End a command that was given `--no-wait`."""
+    if as_json:
+        print_json([job.model_dump(mode="json") for job in jobs])
+    else:
+        for job in jobs:
+            print(job.id)
+    if jobs and connection.is_temporary:
+        remark("No server is running. `gridproof up` or `gridproof jobs watch` will do the work.")
+    raise typer.Exit
 
 
 def follow(connection: Connection, jobs: Sequence[Job]) -> list[Job]:
+    puzzles = Counter(job.puzzle for job in jobs)
+
+    def show(job: Job) -> None:
+        label = job.puzzle if puzzles[job.puzzle] == 1 else f"{job.puzzle} {job.id}"
+        show_progress(connection, bars, job, label)
+
     with progress_bars() as bars:
         for job in jobs:
-            show_progress(connection, bars, job)
-        return [
-            connection.client.wait(job.id, on_progress=lambda j: show_progress(connection, bars, j))
-            for job in jobs
-        ]
+            show(job)
+        return [connection.client.wait(job.id, on_progress=show) for job in jobs]
 
 
-def show_progress(connection: Connection, bars: ProgressBars, job: Job) -> None:
+def show_progress(connection: Connection, bars: ProgressBars, job: Job, label: str = "") -> None:
     connection.require_workers()
     if job.waiting:
         starting = connection.is_temporary and job.waiting.code == "no_workers"
@@ -29,7 +50,7 @@ def show_progress(connection: Connection, bars: ProgressBars, job: Job) -> None:
     else:
         note = "" if job.state in ("running", "succeeded") else job.state
     bars.update(
-        job.puzzle,
+        label or job.puzzle,
         job.done,
         job.total if job.total or job.finished else None,
         fraction=job.progress,

@@ -36,7 +36,7 @@ class Supervisor:
         #: How many workers in a row have exited with an error of their own.
         self.failed_starts = 0
         self._settings, self._log_file = settings, log_file
-        self._flags = ["--judge"] if judge else []
+        self.judge = judge
         self._children: set[subprocess.Popen[bytes]] = set()
         self._stopping = threading.Event()
         self._changing = threading.Lock()
@@ -76,7 +76,7 @@ class Supervisor:
                 return 0
             child = subprocess.Popen(
                 # -P keeps the user's own db.py or services/ off the path.
-                [sys.executable, "-P", "-m", "workers", name, *self._flags],
+                [sys.executable, "-P", "-m", "workers", name, *["--judge"] * self.judge],
                 env={"OPENBLAS_NUM_THREADS": "1", **os.environ},  # NumPy's idle threads spin
                 stdin=subprocess.PIPE,  # closes when we die, however we die
                 stdout=self._log_file or sys.stderr,
