@@ -6,7 +6,7 @@ from typing import Any
 
 import httpx
 
-from gridproof.client.queries import Side, given, sizes
+from gridproof.client.queries import Side, Where, given, selected
 from gridproof.client.transport import Transport, bad_response, refusal
 from gridproof.errors import ApiError, LimitExceeded
 from gridproof.schemas.resources import Lookups, Result
@@ -44,6 +44,7 @@ def _renumbered(error: ApiError, start: int) -> ApiError:
 def export_query(
     R: Side = None,
     C: Side = None,
+    where: Where = None,
     *,
     partial: bool,
     columns: Sequence[str] | None,
@@ -52,7 +53,7 @@ def export_query(
     seed: int | None,
 ) -> dict[str, Any]:
     names = None if columns is None else ",".join(columns)
-    query = sizes(R, C) | given(partial=partial, columns=names, sample=sample, seed=seed)
+    query = selected(R, C, where) | given(partial=partial, columns=names, sample=sample, seed=seed)
     return query if answer else query | {"answer": False}
 
 

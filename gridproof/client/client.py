@@ -14,15 +14,18 @@ from gridproof.client.queries import (
     Labels,
     Side,
     Upload,
+    Where,
     given,
     job_path,
     label_pairs,
     puzzle_path,
-    sizes,
+    selected,
 )
 from gridproof.client.transport import Transport, Verify, parse
 from gridproof.errors import ApiError, NotComputed
 from gridproof.findings.findings import Outcome
+from gridproof.puzzle import Impossible
+from gridproof.schemas.puzzles import PuzzleInfo, Puzzles
 from gridproof.schemas.resources import AnyReport, Job, JobKind, JobState, Page, Result, Store
 from gridproof.verdict import Verdict
 
@@ -33,8 +36,11 @@ class Client:
     """Every call may safely be repeated, and is, while the server is unreachable or restarting.
 
     `timeout` bounds each request and `retry_seconds` the repeats. A refusal, or a server that
-    stays away, raises `ApiError`. `R` and `C` are a number, inclusive bounds, or None for the
-    standard domain. `verify` is a file of certificate authorities, an `ssl.SSLContext`, or False.
+    stays away, raises `ApiError`. `verify` is a file of certificate authorities, an
+    `ssl.SSLContext`, or False.
+
+    `where` gives a number or inclusive bounds for any parameter, and the others have their standard
+    range. `R` and `C` are short for that. `sample` and `seed` choose a sample of the range.
     """
 
     def __init__(
@@ -63,6 +69,9 @@ class Client:
         *,
         R: Side = None,
         C: Side = None,
+        where: Where = None,
+        sample: int | None = None,
+        seed: int | None = None,
         force: bool = False,
         damaged: bool = False,
         labels: Labels = None,
@@ -71,15 +80,25 @@ class Client:
 
         With `damaged` and no range, solve exactly what audits have withdrawn.
         """
-        body = given(
-            puzzle=puzzle, R=R, C=C, force=force, damaged=damaged, labels=dict(labels or {})
-        )
-        return self._create("/v1/jobs", json=body)
+        chosen = given(R=R, C=C, where=dict(where or {}), sample=sample, seed=seed)
+        body = given(puzzle=puzzle, force=force, damaged=damaged, labels=dict(labels or {}))
+        return self._create("/v1/jobs", json=body | chosen)
 
-    def audit(self, puzzle: str, *, R: Side = None, C: Side = None, labels: Labels = None) -> Job:
+    def audit(
+        self,
+        puzzle: str,
+        *,
+        R: Side = None,
+        C: Side = None,
+        where: Where = None,
+        sample: int | None = None,
+        seed: int | None = None,
+        labels: Labels = None,
+    ) -> Job:
         """Replay a range of the store. With no range, replay all that is stored."""
-        body = given(R=R, C=C, stored=R is None and C is None, labels=dict(labels or {}))
-        return self._create("/v1/jobs", json={"puzzle": puzzle, "kind": "audit", **body})
+        chosen = given(R=R, C=C, where=dict(where or {}), sample=sample, seed=seed)
+        body = given(puzzle=puzzle, kind="audit", stored=not chosen, labels=dict(labels or {}))
+        return self._create("/v1/jobs", json=body | chosen)
 
     def grade(
         self,
@@ -88,6 +107,9 @@ class Client:
         *,
         R: Side = None,
         C: Side = None,
+        where: Where = None,
+        sample: int | None = None,
+        seed: int | None = None,
         counted: bool = False,
         name_columns: Sequence[str] = (),
         encoding: str | None = None,
@@ -95,8 +117,8 @@ class Client:
         filename: str | None = None,
         labels: Labels = None,
     ) -> Job:
-        """Grade a seekable file of answers. With `R` or `C`, that whole range is required."""
-        query = sizes(R, C) | given(
+        """Grade a seekable file of answers. With a range, all of it is required."""
+        query = selected(R, C, where, sample=sample, seed=seed) | given(
             counted=counted,
             name_column=list(name_columns),
             encoding=encoding,
@@ -114,6 +136,9 @@ class Client:
         filename: str,
         R: Side = None,
         C: Side = None,
+        where: Where = None,
+        sample: int | None = None,
+        seed: int | None = None,
         case: str | None = None,
         keep_going: bool = False,
         quick: bool = False,
@@ -124,7 +149,7 @@ class Client:
         labels: Labels = None,
     ) -> Job:
         """Judge a seekable source file on the server. `filename` tells its language."""
-        query = sizes(R, C) | given(
+        query = selected(R, C, where, sample=sample, seed=seed) | given(
             filename=filename,
             case=case,
             keep_going=keep_going,
@@ -168,6 +193,13 @@ class Client:
         )
         for page in self._pages(Page[Job], "/v1/jobs", query):
             yield from page.items
+
+    def puzzles(self) -> Puzzles:
+        """The server's puzzles, and the plug-ins that it cannot use."""
+        return self._http.fetch(Puzzles, "GET", "/v1/puzzles")
+
+    def puzzle(self, puzzle: str) -> PuzzleInfo:
+        return self._http.fetch(PuzzleInfo, "GET", puzzle_path(puzzle, "").rstrip("/"))
 
     def store(self) -> Store:
         """How much is stored of each puzzle, and its last audit."""
@@ -235,15 +267,27 @@ class Client:
         return bulk.look_up(self._http, puzzle_path(puzzle, "answers"), list(map(dict, instances)))
 
     def stored(
-        self, puzzle: str, *, R: Side = None, C: Side = None, solvable: bool | None = None
+        self,
+        puzzle: str,
+        *,
+        R: Side = None,
+        C: Side = None,
+        where: Where = None,
+        solvable: bool | None = None,
     ) -> Listing:
         """The verified results in a range, in order and without their answers."""
-        query = sizes(R, C) | ({} if solvable is None else {"solvable": solvable})
+        query = selected(R, C, where) | ({} if solvable is None else {"solvable": solvable})
         path = puzzle_path(puzzle, "results")
         return Listing(self._pages(ResultPage, path, query | {"limit": 1000}))
 
-    def check(self, puzzle: str, answer: Iterable[int] | str, **params: int) -> Verdict:
-        body = {"params": params, "answer": answer if isinstance(answer, str) else list(answer)}
+    def check(
+        self, puzzle: str, answer: Iterable[int] | str | Impossible | None, **params: int
+    ) -> Verdict:
+        """Replay an answer on the server. Any `Result.answer` may be given as it is."""
+        if isinstance(answer, Impossible):
+            answer = None if self.puzzle(puzzle).text else []
+        listed = answer if answer is None or isinstance(answer, str) else list(answer)
+        body = {"params": params, "answer": listed}
         return self._http.fetch(Verdict, "POST", puzzle_path(puzzle, "check"), json=body)
 
     def export(
@@ -252,6 +296,7 @@ class Client:
         *,
         R: Side = None,
         C: Side = None,
+        where: Where = None,
         partial: bool = False,
         columns: Sequence[str] | None = None,
         answer: bool = True,
@@ -265,7 +310,7 @@ class Client:
         rows, the same for the same `seed`. `on_progress` gets the lines so far and in all.
         """
         query = bulk.export_query(
-            R, C, partial=partial, columns=columns, answer=answer, sample=sample, seed=seed
+            R, C, where, partial=partial, columns=columns, answer=answer, sample=sample, seed=seed
         )
         with self._http.stream("GET", puzzle_path(puzzle, "export"), params=query) as response:
             yield from bulk.export_lines(response, on_progress)

@@ -6,8 +6,10 @@ from typing import IO, Any, TypeAlias
 from urllib.parse import quote
 
 from gridproof.schemas.labels import check_labels
+from gridproof.schemas.selection import Selection
 
 Side: TypeAlias = int | tuple[int, int] | None
+Where: TypeAlias = Mapping[str, int | tuple[int, int]] | None
 Labels: TypeAlias = Mapping[str, str] | None
 
 
@@ -24,11 +26,10 @@ def label_pairs(labels: Labels) -> list[str]:
     return [f"{key}={value}" for key, value in check_labels(labels or {}).items()]
 
 
-def sizes(R: Side, C: Side) -> dict[str, Any]:
-    return {
-        name: side if isinstance(side, int) else f"{side[0]}-{side[1]}"
-        for name, side in given(R=R, C=C).items()
-    }
+def selected(
+    R: Side = None, C: Side = None, where: Where = None, **sample: int | None
+) -> dict[str, Any]:
+    return Selection(R=R, C=C, where=where or {}, **sample).as_query()  # type: ignore[arg-type]
 
 
 def job_path(job_id: str, action: str = "") -> str:

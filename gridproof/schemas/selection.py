@@ -1,5 +1,6 @@
 """How a job, a query, a command and the client all choose instances."""
 
+import operator
 from collections.abc import Iterable
 from typing import Annotated, Any, Self
 
@@ -12,14 +13,16 @@ from gridproof.settings import Settings
 from gridproof.space import Bounds
 from gridproof.space.values import joined, parse_range, parse_where, write_range
 
+
+def _as_bounds(given: object) -> object:
+    bounds = tuple(given) if isinstance(given, list | tuple) else (given, given)
+    if len(bounds) != 2 or any(isinstance(n, bool) or not hasattr(n, "__index__") for n in bounds):
+        raise ValueError("must be a whole number, or an inclusive range such as [1, 50]")
+    return tuple(map(operator.index, bounds))
+
+
 #: Inclusive bounds. One number stands for both.
-Range = Annotated[
-    Bounds,
-    BeforeValidator(
-        lambda given: (given, given) if type(given) is int else given,
-        json_schema_input_type=int | Bounds,
-    ),
-]
+Range = Annotated[Bounds, BeforeValidator(_as_bounds, json_schema_input_type=int | Bounds)]
 
 
 class Selection(Model):

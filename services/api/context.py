@@ -3,9 +3,9 @@
 import asyncio
 import time
 from collections import defaultdict
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import AsyncGenerator, Callable, Sequence
 from functools import partial
-from typing import Annotated, TypeAlias
+from typing import Annotated, TypeAlias, TypeVar
 from weakref import WeakValueDictionary
 
 from anyio import CapacityLimiter, to_thread
@@ -28,6 +28,8 @@ from workers.queue import status
 from workers.queue.scheduler import Scheduler
 from workers.queue.submission import Submitter
 
+Returned = TypeVar("Returned")
+
 _POLL_SECONDS = 0.1
 _QUICK_POLL_SECONDS = 0.02
 
@@ -46,6 +48,17 @@ class Context:
         self.closing = asyncio.Event()
         #: One thread per puzzle for validators, so that a slow one holds up no other request.
         self.checkers: defaultdict[str, CapacityLimiter] = defaultdict(lambda: CapacityLimiter(1))
+        self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    async def ask(self, name: str, function: Callable[..., Returned], *given: object) -> Returned:
+        """Call a function that is quick, unless it runs a plug-in's code and that hangs.
+
+        Such a plug-in must hold up neither the event loop nor more than one thread.
+        """
+        if name in registry.BUILTIN:
+            return function(*given)
+        async with self._turns.setdefault(name, asyncio.Lock()):
+            return await to_thread.run_sync(function, *given)
 
 
 class JobViews:
@@ -91,10 +104,13 @@ async def context_of(request: Request) -> Context:
     return context
 
 
-async def find_puzzle(puzzle: Annotated[str, Path(examples=list(registry.BUILTIN))]) -> Puzzle:
-    """A plug-in may have to be imported first, which the event loop must not wait for."""
-    return registry.BUILTIN.get(puzzle) or await to_thread.run_sync(registry.get, puzzle)
-
-
 AppContext: TypeAlias = Annotated[Context, Depends(context_of)]
+
+
+async def find_puzzle(
+    context: AppContext, puzzle: Annotated[str, Path(examples=list(registry.BUILTIN))]
+) -> Puzzle:
+    return await context.ask(puzzle, registry.get, puzzle)
+
+
 PathPuzzle: TypeAlias = Annotated[Puzzle, Depends(find_puzzle)]

@@ -62,6 +62,15 @@ _COMPLAINTS = {
     "dict_type": "must be a JSON object",
     "model_attributes_type": "must be a JSON object",
     "datetime_from_date_parsing": "must be a date or a time such as 2030-01-31T12:00:00Z",
+    "float_parsing": "must be a number",
+    "literal_error": "must be {expected}",
+    "greater_than": "must be above {gt:,g}",
+    "greater_than_equal": "must be at least {ge:,}",
+    "less_than_equal": "must be at most {le:,}",
+    "string_too_long": "may have at most {max_length:,} characters",
+    "too_long": "may have at most {max_length:,} entries",
+    "string_pattern_mismatch": "is empty or too long, or has a character that is not allowed",
+    "value_error": "{error}",
 }
 # Pydantic puts the alternatives of a union into a location, as in `literal['a','b']` or `[key]`.
 _NOT_A_NAME = re.compile(r"[a-z-]*\[.*\]")
@@ -170,7 +179,8 @@ def explain(errors: Sequence[Mapping[str, Any]]) -> InvalidInput:
     source, *path = error["loc"]
     if not path:
         return InvalidInput("The body must be a JSON object, sent as application/json.")
-    return InvalidInput(f"{_place(source, path)} {_complaint(error)}.", field=str(path[0])[:40])
+    complaint = _COMPLAINTS.get(error["type"], "is not valid").format_map(context)
+    return InvalidInput(f"{_place(source, path)} {complaint}.", field=str(path[0])[:40])
 
 
 def _place(source: str, path: Sequence[int | str]) -> str:
@@ -182,9 +192,3 @@ def _place(source: str, path: Sequence[int | str]) -> str:
         elif not _NOT_A_NAME.fullmatch(part):
             place = f"{excerpt(part)} in {place}"
     return re.sub("^item ", "Item ", place)
-
-
-def _complaint(error: Mapping[str, Any]) -> str:
-    message = re.sub(r"^\w+ should ", "must ", error["msg"]).replace(" after validation", "")
-    known = _COMPLAINTS.get(error["type"])
-    return known or (message if message.startswith("must ") else f"is not valid: {message}")

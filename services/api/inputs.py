@@ -3,13 +3,15 @@
 from collections.abc import Callable, Sequence
 from typing import Annotated, Any, NamedTuple, TypeAlias, TypeVar
 
-from fastapi import Header, Path, Query
+from fastapi import Header, Path, Query, Request
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, model_validator
 from pydantic_core import PydanticCustomError
 
-from gridproof.errors import InvalidInput
+from gridproof.domain import MAX_SAMPLE, Domain
+from gridproof.errors import InvalidInput, excerpt
 from gridproof.puzzle import Puzzle
-from gridproof.space import Domain, parse_range
+from gridproof.schemas.selection import Selection
+from gridproof.settings import Settings
 
 Row = TypeVar("Row")
 Key = TypeVar("Key", bound=tuple[Any, ...])
@@ -23,10 +25,22 @@ IdempotencyKey: TypeAlias = Annotated[
         description="A repeat with the same key returns the same job.",
     ),
 ]
+#: How /docs shows what `instance_in` reads.
+INSTANCE_PARAMETER = {
+    "name": "params",
+    "in": "query",
+    "required": True,
+    "description": "The puzzle's `parameters`, each as a query parameter of its own.",
+    "schema": {
+        "type": "object",
+        "additionalProperties": {"type": "integer"},
+        "examples": [{"R": 1, "C": 3}],
+    },
+}
 
 
 class Input(BaseModel):
-    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
+    model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True, defer_build=False)
 
     @model_validator(mode="before")
     @classmethod
@@ -38,21 +52,41 @@ class Input(BaseModel):
         return data
 
 
-class Sizes(Input):
-    R: Annotated[str | None, Query(examples=["1-5"])] = None
-    """A number or an inclusive range such as 1-50. Left out: the standard domain."""
-    C: Annotated[str | None, Query(examples=["3"])] = None
+class RangeQuery(Input):
+    """The bounds of a `Selection`, as a query writes them."""
 
-    def domain(self, puzzle: Puzzle, max_cells: int) -> Domain:
-        R, C = (
-            None if text is None else parse_range(name, text)
-            for name, text in (("R", self.R), ("C", self.C))
-        )
-        return Domain.checked(puzzle, R, C, max_cells)
+    R: Annotated[str | None, Query(examples=["1-5"])] = None
+    """For a grid, the rows: a number or an inclusive range such as 1-50."""
+    C: Annotated[str | None, Query(examples=["3"])] = None
+    where: list[str] = []
+    """NAME=7, NAME=2-6 or NAME=-9..9. A parameter that is left out has its standard range."""
 
     @property
-    def given(self) -> bool:
-        return self.R is not None or self.C is not None
+    def selection(self) -> Selection:
+        return Selection.parse(self.R, self.C, self.where)
+
+    def domain(self, puzzle: Puzzle, settings: Settings) -> Domain:
+        return self.selection.domain(puzzle, settings)
+
+
+class SelectionQuery(RangeQuery):
+    sample: int | None = Field(None, ge=1, le=MAX_SAMPLE)
+    """Cover at most so many instances. A range too large to exhaust is sampled anyway."""
+    seed: int | None = None
+    """Another seed draws another sample."""
+
+    @property
+    def selection(self) -> Selection:
+        return Selection.parse(self.R, self.C, self.where, sample=self.sample, seed=self.seed)
+
+
+def instance_in(request: Request) -> dict[str, str]:
+    """Each puzzle has parameters of its own, so FastAPI cannot read them for us."""
+    given: dict[str, str] = {}
+    for name, text in request.query_params.multi_items():
+        if given.setdefault(name, text) != text:
+            raise InvalidInput(f"Parameter {excerpt(name)} is given twice.", field=name)
+    return given
 
 
 class Offset(NamedTuple):

@@ -22,7 +22,7 @@ class Refreshed(Generic[Value]):
     async def get(self, max_age: float) -> Value:
         """The value from a read that began at most `max_age` seconds ago."""
         oldest = max(time.monotonic() - max_age, self._expired_at)
-        while self._read_at < oldest:
+        while self._read_at <= oldest:
             if self._reading is None or self._reading.done():
                 self._reading = asyncio.create_task(self._refresh())
             await asyncio.shield(self._reading)  # One client that leaves must not cancel it.

@@ -7,10 +7,7 @@ from typing import IO, Annotated, Any, Literal, TypeAlias
 
 from anyio import to_thread
 from fastapi import Depends, Request, Response
-from pydantic import Field, StrictBool, ValidationError, WrapValidator
-from pydantic import StrictInt as Int
-from pydantic_core import PydanticCustomError
-from pydantic_core.core_schema import ValidatorFunctionWrapHandler
+from pydantic import Field, StrictBool
 
 from db.queue.jobs import JobOptions
 from db.results.block_format import block_around
@@ -19,31 +16,21 @@ from gridproof.errors import InvalidInput
 from gridproof.puzzle import Puzzle
 from gridproof.schemas.labels import MAX_LABELS, check_labels, parse_labels
 from gridproof.schemas.resources import Job
-from gridproof.space import Domain, Params, check_params, position_of
+from gridproof.schemas.selection import Range, Selection
+from gridproof.settings import Settings
+from gridproof.space import Params
 from services.api.auth import CurrentCaller
 from services.api.context import AppContext, Context
-from services.api.inputs import IdempotencyKey, Input, Sizes
+from services.api.inputs import IdempotencyKey, Input, SelectionQuery
 
 FILENAME = r"^[^\x00-\x1f\x7f]{1,200}$"
 _ONLY_FOR = {"force": "solve", "damaged": "solve", "stored": "audit"}
 
 
-def _one_message(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
-    try:
-        return validate(value)
-    except ValidationError:
-        message = "must be a whole number, or an inclusive range such as [1, 50]"
-        raise PydanticCustomError("side", message) from None
-
-
-Side: TypeAlias = Annotated[Int | tuple[Int, Int] | None, WrapValidator(_one_message)]
-
-
-class JobRequest(Input):
+class JobRequest(Selection, Input):
     puzzle: str = Field(examples=list(registry.BUILTIN))
-    R: Side = Field(None, examples=[[1, 5]])
-    """A number or an inclusive range. Left out: the standard domain."""
-    C: Side = Field(None, examples=[3])
+    where: dict[str, Range] = Field({}, examples=[{"R": [1, 5], "C": 3}])
+    """Bounds by parameter. One that is left out has its standard range."""
     kind: Literal["solve", "audit"] = "solve"
     force: StrictBool = False
     """Solve everything again, instead of only what is missing or stale."""
@@ -55,35 +42,39 @@ class JobRequest(Input):
     """Cover this instance instead of a range, ahead of all sweeps. Its block is solved whole."""
     labels: dict[str, str] = Field({}, max_length=MAX_LABELS, examples=[{"build": "41"}])
 
-    def fields(self, puzzle: Puzzle, max_cells: int) -> dict[str, object]:
+    def fields(self, puzzle: Puzzle, settings: Settings) -> dict[str, object]:
         """The request as the job's kind takes it."""
         for name, kind in _ONLY_FOR.items():
             if getattr(self, name) and self.kind != kind:
                 raise InvalidInput(f"{name} applies to {kind} jobs only.", field=name)
         scopes = [name for name in ("stored", "damaged", "instance") if getattr(self, name)]
-        if scopes[1:] or (scopes and (self.R, self.C) != (None, None)):
-            message = "Give only one of stored, damaged, instance, and a range in R and C."
+        has_range = self.has_bounds or self.sample is not None or self.seed is not None
+        if len(scopes) + has_range > 1:
+            message = "Give only one of stored, damaged, instance, and a range or its sample."
             raise InvalidInput(message, field=scopes[0])
         flags: dict[str, object] = self.model_dump(include=set(_ONLY_FOR))
         if self.instance is not None:
-            return flags | single_answer(puzzle, check_params(puzzle, self.instance, max_cells))
-        return (
-            flags
-            if scopes
-            else {**flags, **Domain.checked(puzzle, self.R, self.C, max_cells).bounds}
-        )
+            params = puzzle.space.check(self.instance, settings.max_cells)
+            return flags | single_answer(puzzle, params)
+        return flags if scopes else flags | Selection.fields_of(self.domain(puzzle, settings))
 
 
 def single_answer(puzzle: Puzzle, params: Params) -> dict[str, object]:
     """The request for one instance, which names the block that it is stored in."""
-    R, C, start, _ = block_around(puzzle, position_of(puzzle, params))
-    return {"R": (R, R), "C": (C, C), "block": start, "instance": params}
+    run = block_around(puzzle, puzzle.space.locate(params))
+    R, C = run.group
+    return {"R": (R, R), "C": (C, C), "block": run.start, "instance": params}
 
 
-class UploadOptions(Sizes):
+class UploadOptions(SelectionQuery):
     filename: str | None = Field(None, pattern=FILENAME)
     label: list[str] = []  # noqa: RUF012
     """KEY=VALUE, once for each label."""
+
+    def range_fields(self, puzzle: Puzzle, settings: Settings) -> dict[str, Any]:
+        """The fields of a `Selection`, or none if the query selects nothing."""
+        is_given = self.selection.as_query()
+        return Selection.fields_of(self.domain(puzzle, settings)) if is_given else {}
 
 
 @dataclass

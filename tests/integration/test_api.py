@@ -170,7 +170,7 @@ def test_an_unreadable_file_fails_its_job_at_once(service):
 def test_bad_jobs_name_the_field_and_what_is_allowed(service):
     for body, code, field, hint in [
         ({"puzzle": "sudoku"}, "unknown_puzzle", "puzzle", "click-on-all, lilypads"),
-        ({"rows": 3}, "invalid_input", "rows", "puzzle, R, C, kind"),
+        ({"rows": 3}, "invalid_input", "rows", "R, C, where, sample, seed, puzzle"),
         ({"R": 0}, "invalid_input", "R", "at least 1"),
         ({"C": [5, 2]}, "invalid_input", "C", "reversed"),
         ({"R": "3"}, "invalid_input", "R", "[1, 50]"),

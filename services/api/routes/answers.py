@@ -3,7 +3,6 @@
 import io
 import math
 import time
-from collections.abc import Iterator
 from contextlib import aclosing, suppress
 
 import orjson
@@ -12,17 +11,18 @@ from anyio import to_thread
 from fastapi import Request, Response
 from fastapi.responses import JSONResponse
 from pydantic import Field, StrictInt
+from pydantic_core import to_json
 
 from db.queue.jobs import JobOptions
 from db.results import lookup
 from gridproof import registry
-from gridproof.errors import InvalidInput, LimitExceeded, NotComputed, excerpt
+from gridproof.errors import InvalidInput, LimitExceeded, NotComputed
 from gridproof.puzzle import Puzzle
 from gridproof.schemas import resources
-from gridproof.space import Params, check_params, parse_params, size_of
+from gridproof.space import Params
 from services.api.auth import CurrentCaller
 from services.api.context import AppContext, Context, PathPuzzle, context_of, find_puzzle
-from services.api.inputs import Input
+from services.api.inputs import INSTANCE_PARAMETER, Input, instance_in
 from services.api.route import Policy, new_router
 from services.api.submitting import single_answer
 
@@ -30,19 +30,8 @@ router = new_router("answers", prefix="/v1/puzzles/{puzzle}")
 
 _JSON = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_UTC_Z
 _BATCH_CELLS_FACTOR = 5
+_MAX_REPLY_BYTES = 48 * 2**20
 
-# Each puzzle has parameters of its own, so the routes read the query themselves.
-_INSTANCE_PARAMETER = {
-    "name": "params",
-    "in": "query",
-    "required": True,
-    "description": "The puzzle's `parameters`, each as a query parameter of its own.",
-    "schema": {
-        "type": "object",
-        "additionalProperties": {"type": "integer"},
-        "examples": [{"R": 1, "C": 3}],
-    },
-}
 _PUZZLE_PARAMETER = {
     "name": "puzzle",
     "in": "path",
@@ -59,15 +48,17 @@ class LookupRequest(Input):
     "/answer",
     response_model=resources.Result,
     responses={304: {"description": "The ETag in If-None-Match still holds."}},
-    openapi_extra={"parameters": [_PUZZLE_PARAMETER, _INSTANCE_PARAMETER]},
+    openapi_extra={"parameters": [_PUZZLE_PARAMETER, INSTANCE_PARAMETER]},
 )
 @Policy("read")
 async def get_answer(request: Request) -> Response:
     """The stored result. This never computes: a miss is 404 `not_computed`."""
     # Having FastAPI inject these two would halve the rate of lookups.
-    context, puzzle = await context_of(request), await find_puzzle(request.path_params["puzzle"])
+    context = await context_of(request)
+    puzzle = await find_puzzle(context, request.path_params["puzzle"])
+    params = await _params(context, puzzle, request)
     try:
-        result = await context.cache.look_up(puzzle, _params(context, puzzle, request))
+        result = await context.cache.look_up(puzzle, params)
     except NotComputed:
         context.metrics.misses.inc()
         raise
@@ -79,14 +70,14 @@ async def get_answer(request: Request) -> Response:
     "/answer",
     response_model=resources.Result,
     responses={202: {"model": resources.Job, "description": "Not ready yet. Follow this job."}},
-    openapi_extra={"parameters": [_INSTANCE_PARAMETER]},
+    openapi_extra={"parameters": [INSTANCE_PARAMETER]},
 )
 @Policy("submit", max_concurrent=1000)
 async def compute_answer(
     context: AppContext, puzzle: PathPuzzle, caller: CurrentCaller, request: Request
 ) -> Response:
     """The stored result. A miss is queued ahead of all sweeps, and awaited."""
-    params = _params(context, puzzle, request)
+    params = await _params(context, puzzle, request)
     with suppress(NotComputed):
         return _respond(await context.cache.look_up(puzzle, params))
     fields, options = single_answer(puzzle, params), JobOptions(submitted_by=caller.name)
@@ -116,52 +107,63 @@ async def get_answers(context: AppContext, puzzle: PathPuzzle, body: LookupReque
             "per call (GRIDPROOF_MAX_BATCH).",
             field="instances",
         )
-    instances = list(_checked(puzzle, body.instances, settings.max_cells))
-    max_cells = _BATCH_CELLS_FACTOR * settings.max_cells
-    if sum(math.prod(size_of(params)) for params in instances) > max_cells:
-        raise LimitExceeded(
-            f"Together these instances are past the limit of {max_cells:,} cells per call "
-            f"({_BATCH_CELLS_FACTOR} times GRIDPROOF_MAX_CELLS).",
-            field="instances",
-        )
+    instances = await context.ask(puzzle.id, _checked, puzzle, body.instances, settings.max_cells)
     # One buffer, because fresh memory for megabytes of text costs as much as formatting it.
     text = io.BytesIO()
     text.write(b'{"items":[')
     for n, params in enumerate(instances):
+        if text.tell() > _MAX_REPLY_BYTES:  # Only a grid's answer has a length known beforehand.
+            message = f"These answers are past the limit of {_MAX_REPLY_BYTES:,} bytes per call."
+            raise LimitExceeded(message, field="instances")
         text.writelines((b"," if n else b"", await _lookup(context, puzzle, params)))
     text.write(b"]}")
     return Response(text.getvalue(), media_type="application/json")
 
 
-def _params(context: Context, puzzle: Puzzle, request: Request) -> Params:
-    given: dict[str, str] = {}
-    for name, text in request.query_params.multi_items():
-        if given.setdefault(name, text) != text:
-            raise InvalidInput(f"Parameter {excerpt(name)} is given twice.", field=name)
-    return parse_params(puzzle, given, context.settings.max_cells)
+async def _params(context: Context, puzzle: Puzzle, request: Request) -> Params:
+    given, max_cells = instance_in(request), context.settings.max_cells
+    return await context.ask(puzzle.id, puzzle.space.parse, given, max_cells)
 
 
-def _respond(result: lookup.Result, known_tags: str = "") -> Response:
-    """The ETag is weak, because verifying the same answer again does not change it."""
-    proof, content = result["verification"], xxhash.xxh3_64_hexdigest(result["answer"])
-    tag = f'"{proof["solver_version"]}-{proof["validator_version"]}-{content}"'
-    headers = {"etag": f"W/{tag}", "cache-control": "no-cache"}
-    if known_tags == "*" or tag in known_tags:
-        return Response(status_code=304, headers=headers)
-    return Response(orjson.dumps(result, option=_JSON), 200, headers, "application/json")
-
-
-def _checked(puzzle: Puzzle, instances: list[dict[str, int]], max_cells: int) -> Iterator[Params]:
+def _checked(puzzle: Puzzle, instances: list[dict[str, int]], max_cells: int) -> list[Params]:
+    checked = []
     for n, given in enumerate(instances):
         try:
-            yield check_params(puzzle, given, max_cells)
+            checked.append(puzzle.space.check(given, max_cells))
         except InvalidInput as error:
             raise type(error)(f"Item {n + 1} of instances: {error}", field=error.field) from None
+    limit = _BATCH_CELLS_FACTOR * max_cells
+    if sum(math.prod(puzzle.space.size(params) or [0]) for params in checked) > limit:
+        raise LimitExceeded(
+            f"Together these instances are past the limit of {limit:,} cells per call "
+            f"({_BATCH_CELLS_FACTOR} times GRIDPROOF_MAX_CELLS).",
+            field="instances",
+        )
+    return checked
 
 
 async def _lookup(context: Context, puzzle: Puzzle, params: Params) -> bytes:
     try:
-        result, error = await context.cache.look_up(puzzle, params), None
+        result, error = _exact(await context.cache.look_up(puzzle, params)), None
     except NotComputed as miss:
         result, error = None, {"code": miss.code, "message": str(miss)}
-    return orjson.dumps({"params": params, "result": result, "error": error}, option=_JSON)
+    item = {"params": orjson.Fragment(to_json(params)), "result": result, "error": error}
+    return orjson.dumps(item, option=_JSON)
+
+
+def _respond(result: lookup.Result, known_tags: str = "") -> Response:
+    """The ETag is weak, because verifying the same answer again does not change it."""
+    answer, proof = orjson.dumps(result["answer"], option=_JSON), result["verification"]
+    versions = f"{proof['solver_version']}-{proof['validator_version']}"
+    tag = f'"{versions}-{xxhash.xxh3_64_hexdigest(answer)}"'
+    headers = {"etag": f"W/{tag}", "cache-control": "no-cache"}
+    if known_tags == "*" or tag in known_tags:
+        return Response(status_code=304, headers=headers)
+    body = orjson.dumps(_exact(result) | {"answer": orjson.Fragment(answer)}, option=_JSON)
+    return Response(body, 200, headers, "application/json")
+
+
+def _exact(result: lookup.Result) -> lookup.Result:
+    """orjson writes arrays ten times as fast as pydantic, but refuses integers past 64 bits."""
+    of_any_size = ("params", "certificate", "solutions")
+    return result | {name: orjson.Fragment(to_json(result[name])) for name in of_any_size}

@@ -1,17 +1,20 @@
 """Check one answer at once."""
 
-import json
+import math
 from dataclasses import asdict
-from typing import Any
+from typing import Any, Literal
 
 from anyio import to_thread
 from fastapi import Request
 from pydantic import Field, StrictBool, ValidationError
+from pydantic_core import from_json
 
-from gridproof.engine.checking import REPLAYABLE_NUMBERS, check_answer, read_answer, replayable
+from gridproof.engine.checking import REPLAYABLE_NUMBERS, as_answer, check_answer, replayable
 from gridproof.errors import InvalidInput, LimitExceeded, MalformedAnswer
 from gridproof.findings.reports import Model
-from gridproof.space import check_params, size_of
+from gridproof.puzzle import Answer, Impossible, Puzzle
+from gridproof.reading.text import decode
+from gridproof.space import Params
 from gridproof.verdict import IllegalMove, Verdict
 from services.api.context import AppContext, PathPuzzle
 from services.api.errors import explain
@@ -24,7 +27,8 @@ router = new_router("judging")
 class CheckRequest(Input):
     params: dict[str, Any] = Field(examples=[{"R": 1, "C": 3}])
     answer: Any = Field(examples=[[0, 1, 2]])
-    """A list of integers or of pairs, or text in any common notation."""
+    """A list of integers or of pairs, or text in any common notation. If the puzzle's answers are
+    text: that text, or null to claim that none exists."""
     counted: StrictBool = False
     """The text begins with how many numbers follow."""
 
@@ -40,9 +44,13 @@ class CheckReply(Model):
     first_illegal: IllegalMove | None
     """For `wrong_length`: the first illegal move among those given, if there is one."""
     refutes: bool
-    """The answer is valid, although the puzzle calls the instance impossible: it has a bug."""
-    answer: list[int] | None
-    """The numbers as they were read, unless they are unreadable, huge or far too many."""
+    """The answer is valid, but the puzzle calls it impossible or scores worse: it has a bug."""
+    score: int | float | None
+    """For a puzzle with an objective: how good the answer is."""
+    proof: Literal["certificate", "search", "asserted"] | None
+    """For an accepted claim that no answer exists: what that rests on."""
+    answer: list[int] | str | None
+    """The answer as it was read, unless it is unreadable or far too long."""
 
 
 _BODY = {
@@ -60,16 +68,25 @@ async def check(context: AppContext, puzzle: PathPuzzle, request: Request) -> Ch
     def judge() -> CheckReply:
         # The body is parsed here and not by FastAPI, so that waiting ones stay small.
         body = _parse(data, context.settings.max_cells)
-        params = check_params(puzzle, body.params, context.settings.max_cells)
+        params = puzzle.space.check(body.params, context.settings.max_cells)
         try:
-            numbers = read_answer(body.answer, body.counted)
+            answer = as_answer(puzzle, body.answer, body.counted)
         except MalformedAnswer as error:
             return CheckReply(**asdict(Verdict.reject(error.code, str(error))), answer=None)
-        R, C = size_of(params)
-        echoed = replayable(numbers, most=max(REPLAYABLE_NUMBERS, 2 * R * C + 2))
-        return CheckReply(**asdict(check_answer(puzzle, params, numbers)), answer=echoed)
+        verdict = check_answer(puzzle, params, answer)
+        return CheckReply(**asdict(verdict), answer=_echo(puzzle, params, answer))
 
     return await to_thread.run_sync(judge, limiter=context.checkers[puzzle.id])
+
+
+def _echo(puzzle: Puzzle, params: Params, answer: Answer | Impossible) -> Answer | None:
+    if isinstance(answer, Impossible):
+        return None if puzzle.text else []
+    cells = math.prod(puzzle.space.size(params) or [0])
+    most = max(REPLAYABLE_NUMBERS, 2 * cells + 2)
+    if isinstance(answer, str):
+        return answer if len(answer) <= most else None
+    return replayable(answer, most=most)
 
 
 def _parse(data: bytes, max_cells: int) -> CheckRequest:
@@ -81,8 +98,8 @@ def _parse(data: bytes, max_cells: int) -> CheckRequest:
             "and quotes (GRIDPROOF_MAX_CELLS)."
         )
     try:
-        return CheckRequest.model_validate(json.loads(data))
+        return CheckRequest.model_validate(from_json(decode(data, errors="strict")))
     except ValidationError as error:
         raise explain([e | {"loc": ("body", *e["loc"])} for e in error.errors()]) from None
-    except (ValueError, RecursionError) as error:
+    except ValueError as error:
         raise InvalidInput(f"The body is not valid JSON: {error}.") from None

@@ -11,7 +11,7 @@ from pydantic import Field
 from db.results.row_reader import RowReader
 from db.results.rows import Rows
 from services.api.context import AppContext, PathPuzzle
-from services.api.inputs import Sizes
+from services.api.inputs import RangeQuery
 from services.api.route import Policy, new_router
 from services.api.streaming import SpooledResponse, encoding_for
 from services.export import packed
@@ -25,7 +25,7 @@ _PIECE_ROWS, _PIECE_NUMBERS = 2**13, 2**20
 _TURN_BYTES, _TURN_NUMBERS = 2**22, 2**24
 
 
-class ExportOptions(Sizes):
+class ExportOptions(RangeQuery):
     partial: bool = False
     """Export what is verified, even if that is not the whole range."""
     columns: str | None = Field(None, max_length=1000, examples=["R,C,solutions"])
@@ -63,7 +63,7 @@ def export(
     """
     reader, total = select(
         context.database,
-        options.domain(puzzle, context.settings.max_cells),
+        options.domain(puzzle, context.settings),
         columns=None if options.columns is None else options.columns.split(","),
         **options.model_dump(include={"partial", "answer", "sample", "seed"}),
     )

@@ -74,8 +74,8 @@ async def create_grading(
     options: Annotated[GradingOptions, Query()],
     submission: Submitting,
 ) -> Job:
-    """Queue a file of answers for grading. With R or C, every instance in range is required."""
-    required = options.domain(puzzle, context.settings.max_cells).bounds if options.given else {}
+    """Queue a file of answers for grading. With a range, every instance in it is required."""
+    required = options.range_fields(puzzle, context.settings)
     fields = {
         **required,
         "counted": options.counted,

@@ -90,7 +90,7 @@ class Attempt(Model):
 def create_job(submission: Submitting, body: JobRequest) -> Job:
     """Queue a job. Once this is answered, the job finishes by itself whatever fails."""
     puzzle = registry.get(body.puzzle)
-    fields = body.fields(puzzle, submission.context.settings.max_cells)
+    fields = body.fields(puzzle, submission.context.settings)
     return submission.submit(body.kind, puzzle, fields, body.labels)
 
 

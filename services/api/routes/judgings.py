@@ -62,7 +62,7 @@ async def create_judging(
     submission: Submitting,
 ) -> Job:
     """Queue a solution for judging. Only workers started with `--judge` run it, in a sandbox."""
-    sizes = options.domain(puzzle, context.settings.max_cells).bounds if options.given else {}
+    sizes = options.range_fields(puzzle, context.settings)
     fields = options.model_dump(exclude=set(UploadOptions.model_fields)) | sizes
     # What cannot be judged is refused now, and not once a worker has been found.
     source = await to_thread.run_sync(Source.of, options.filename, await submission.request.body())

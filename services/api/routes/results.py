@@ -13,7 +13,7 @@ from gridproof.errors import InvalidInput
 from gridproof.puzzle import Puzzle
 from gridproof.space import Domain, Position, position_of
 from services.api.context import AppContext, PathPuzzle
-from services.api.inputs import Paged, Sizes, cursor_at
+from services.api.inputs import Paged, RangeQuery, cursor_at
 from services.api.route import Policy, new_router
 
 router = new_router("answers")
@@ -21,7 +21,7 @@ router = new_router("answers")
 _PAGE_NUMBERS = 2**27  # a page of very large grids ends early, after a fraction of a second
 
 
-class ResultFilter(Sizes, Paged):
+class ResultFilter(RangeQuery, Paged):
     solvable: bool | None = None
     """Only instances with an answer, or only those that were proved impossible."""
     limit: int = Field(200, ge=1, le=1000)
@@ -33,7 +33,7 @@ def list_results(
     context: AppContext, puzzle: PathPuzzle, query: Annotated[ResultFilter, Query()]
 ) -> ResultPage:
     """Verified results, ordered by their parameters. This never computes."""
-    domain = query.domain(puzzle, context.settings.max_cells)
+    domain = query.domain(puzzle, context.settings)
     names = [*puzzle.parameters, *(name for name in COLUMNS if name != ANSWER)]
     start = _start(domain, query)
     reader = RowReader(context.database, domain, names, query.solvable, position=start)
