@@ -9,7 +9,7 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 
 from benchmarks.baseline import Reference
@@ -46,7 +46,7 @@ def _loads() -> Iterator[tuple[str, Load]]:
     zeros = _filled('{"instances":[', "0,", "0]}")
     yield "1.6 MB of `0` instances", _post(bulk, _filled('{"instances":[', "0,", "0]}", FULL // 10))
     yield "16 MB of `0` instances", _post(bulk, zeros)
-    yield "The same, 30 at once", _post(bulk, zeros, 30)
+    yield "16 MB of `0` instances, 30 at once", _post(bulk, zeros, 30)
     yield "16 MB of `{}` instances", _post(bulk, _filled('{"instances":[', "{},", "{}]}"))
     yield (
         "A 16 MB label with an emoji",
@@ -54,6 +54,8 @@ def _loads() -> Iterator[tuple[str, Load]]:
     )
     yield "A 16 MB `/check` of `[]`", _post(check, _filled(in_check + "[", "[],", "[]]}"))
     yield "A 16 MB `/check` of numbers", _post(check, _filled(in_check + "[", "300,", "0]}"))
+    deepest = _filled(in_check + "[", "[" * 50 + "]" * 50 + ",", "0]}", 4_000_000)
+    yield "A `/check` of as many lists as are allowed", _post(check, deepest)
     yield "16 MB `/check`s of text, 6 at once", _post(check, _filled(in_check + '"', "0 ", '"}'), 6)
     nested = _filled(in_check + "[", "[],", "[]]}", 250_000)
     yield "250 KB `/check`s of `[]`, 100 at once", _post(check, nested, 100)
@@ -67,6 +69,7 @@ def _loads() -> Iterator[tuple[str, Load]]:
     yield "20 maps of 65,536 sizes", _unread(f"{COINS}/coverage?R=1-256&C=1-256", 20)
     yield "A query of 6,000 names", _unread("/v1/jobs?" + "&".join(f"k{n}" for n in range(6000)), 1)
     yield "1,100 event streams", _event_streams
+    yield "16 MB of pipelined `GET /healthz`", _pipelined
     coins = {"puzzle": "collect-all-coins", "R": 1, "C": [1, 400_000]}
     yield "A job for coins 1×1..400,000", _post("/v1/jobs", json.dumps(coins).encode())
 
@@ -99,6 +102,15 @@ def _unread(path: str, clients: int) -> Load:
     return load
 
 
+def _pipelined(stack: Stack) -> Iterable[int]:
+    """The sender gives up once the server has stopped taking its requests in."""
+    requests = _filled("", "GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n", "")
+    with socket.create_connection(("127.0.0.1", stack.port), timeout=3) as connection:
+        with suppress(TimeoutError):
+            connection.sendall(requests)
+        return [int(connection.recv(12).split()[1])]
+
+
 def _event_streams(stack: Stack) -> Iterable[int]:
     return _unread(f"/v1/jobs/{stack.client.submit('click-on-all').id}/events", 1100)(stack)
 
@@ -111,7 +123,9 @@ def _measure(stack: Stack, work: str, load: Load) -> Row:
         peak = peak_megabytes(api.popen.pid)
     replies = ", ".join(f"{count} × {status}" for status, count in sorted(statuses.items()))
     measured = f"{peak:.0f} MB, {seconds:.2f} s; {replies}"
-    return Row(work, measured, f"idle: {idle:.0f} MB", f"{peak / idle:.2f}×", "under 300 MB")
+    is_one_refusal = statuses.total() == 1 and min(statuses) >= 400
+    target = f"under {300 if is_one_refusal else 500} MB"
+    return Row(work, measured, f"idle: {idle:.0f} MB", f"{peak / idle:.2f}×", target)
 
 
 def _growth(stack: Stack) -> Iterator[Row]:

@@ -75,7 +75,7 @@ def test_text_that_is_not_unicode_is_refused(terms):
         (counting().replace("range(1, 5)", "range(1, 5000)"), "GRIDPROOF_MAX_CELLS"),
         (counting(more="parameters=('R', 'C', 'k'), ranges=lambda R, C: 1 / 0"), "ZeroDivision"),
         (counting(more="parameters=('R', 'C', 'k'), ranges=lambda R, C: time.sleep(3)"), "still"),
-        ("raise SystemExit", "my_problem"),
+        (counting() + "os._exit(3)", "counting"),
     ],
     ids=["too wide", "raises", "hangs", "exits"],
 )
