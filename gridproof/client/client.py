@@ -5,7 +5,7 @@ import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from datetime import datetime
-from typing import IO, Any, Literal, Self, TypeVar, cast
+from typing import IO, Any, Literal, Self, TypedDict, TypeVar, Unpack, cast
 
 from gridproof.client import bulk
 from gridproof.client.following import follow
@@ -26,10 +26,24 @@ from gridproof.errors import ApiError, NotComputed
 from gridproof.findings.findings import Outcome
 from gridproof.puzzle import Impossible
 from gridproof.schemas.puzzles import PuzzleInfo, Puzzles
+from gridproof.schemas.queue import ChangedJobs, QueueStatus, Workers
 from gridproof.schemas.resources import AnyReport, Job, JobKind, JobState, Page, Result, Store
 from gridproof.verdict import Verdict
 
 AnyPage = TypeVar("AnyPage", bound=Page[Any])
+
+
+class JobFilter(TypedDict, total=False):
+    """`since` and `until` bound the time of creation, and are in UTC unless they have a zone."""
+
+    state: JobState | None
+    kind: JobKind | Literal["any"] | None
+    puzzle: str | None
+    labels: Labels
+    verdict: Outcome | None
+    submitted_by: str | None
+    since: datetime | None
+    until: datetime | None
 
 
 class Client:
@@ -165,33 +179,9 @@ class Client:
     def job(self, job_id: str) -> Job:
         return self._http.fetch(Job, "GET", job_path(job_id))
 
-    def jobs(
-        self,
-        *,
-        state: JobState | None = None,
-        kind: JobKind | Literal["any"] | None = None,
-        puzzle: str | None = None,
-        labels: Labels = None,
-        verdict: Outcome | None = None,
-        submitted_by: str | None = None,
-        since: datetime | None = None,
-        until: datetime | None = None,
-    ) -> Iterator[Job]:
-        """Newest first.
-
-        `since` and `until` bound the time of creation, and are in UTC unless they have a zone.
-        """
-        query = given(
-            state=state,
-            kind=kind,
-            puzzle=puzzle,
-            label=label_pairs(labels),
-            verdict=verdict,
-            submitted_by=submitted_by,
-            since=since and since.isoformat(),
-            until=until and until.isoformat(),
-        )
-        for page in self._pages(Page[Job], "/v1/jobs", query):
+    def jobs(self, **filters: Unpack[JobFilter]) -> Iterator[Job]:
+        """Newest first."""
+        for page in self._pages(Page[Job], "/v1/jobs", _job_query(filters)):
             yield from page.items
 
     def puzzles(self) -> Puzzles:
@@ -210,6 +200,33 @@ class Client:
 
     def retry(self, job_id: str) -> Job:
         return self._http.fetch(Job, "POST", job_path(job_id, "/retry"))
+
+    def cancel_all(self, **filters: Unpack[JobFilter]) -> ChangedJobs:
+        """Cancel every open job that matches and that this token may change."""
+        return self._http.fetch(ChangedJobs, "POST", "/v1/jobs/cancel", params=_job_query(filters))
+
+    def retry_all(self, **filters: Unpack[JobFilter]) -> ChangedJobs:
+        """Retry every failed or cancelled job that matches and that this token may change."""
+        return self._http.fetch(ChangedJobs, "POST", "/v1/jobs/retry", params=_job_query(filters))
+
+    def dismiss(self, job_id: str) -> Job:
+        """Say that a finished job needs no more attention."""
+        return self._http.fetch(Job, "POST", job_path(job_id, "/dismiss"))
+
+    def delete(self, job_id: str) -> None:
+        """Delete a finished job, with its upload and its report."""
+        self._http.call("DELETE", job_path(job_id))
+
+    def workers(self) -> Workers:
+        """The live workers, and the state of the queue."""
+        return self._http.fetch(Workers, "GET", "/v1/workers")
+
+    def pause(self) -> QueueStatus:
+        """Let running shards finish, and start no others until `resume`."""
+        return self._http.fetch(QueueStatus, "POST", "/v1/queue/pause")
+
+    def resume(self) -> QueueStatus:
+        return self._http.fetch(QueueStatus, "POST", "/v1/queue/resume")
 
     def wait(
         self,
@@ -331,3 +348,13 @@ class Client:
         # With a key, a repeat makes no second job.
         headers = {"Idempotency-Key": str(uuid.uuid4()), **(headers or {})}
         return self._http.fetch(Job, "POST", path, headers=headers, **request)
+
+
+def _job_query(filters: JobFilter) -> dict[str, Any]:
+    """An empty or misspelt filter is sent as it is, so that the server refuses it."""
+    query = {
+        name: value.isoformat() if isinstance(value, datetime) else value
+        for name, value in filters.items()
+        if value is not None and name != "labels"
+    }
+    return query | given(label=label_pairs(filters.get("labels")))

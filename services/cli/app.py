@@ -17,7 +17,7 @@ COMMANDS = {
     "up": ("serving", "Run the API, the dashboard and workers on this machine."),
     "api": ("serving", "Run the API and the dashboard, without workers."),
     "worker": ("serving", "Run workers, without an API."),
-    "jobs": ("jobs", "List, watch, cancel and retry jobs."),
+    "jobs": ("jobs", "List, watch, cancel, retry and delete jobs."),
     "report": ("jobs", "Show what a job found."),
     "audit": ("sweeps", "Replay everything that is stored, or a range that ought to be."),
     "results": ("results", "List stored results, without their answers."),
@@ -27,6 +27,9 @@ COMMANDS = {
     "package": ("package", "Write a Kattis problem package."),
     "mutate": ("mutate", "Test a puzzle's validator on damaged answers."),
     "checker": ("check", "Act as a testlib or Kattis checker."),
+    "puzzles": ("service", "List the puzzles."),
+    "workers": ("service", "List the live workers."),
+    "queue": ("service", "Pause and resume the queue."),
     "tokens": ("tokens", "Create, list and revoke named tokens."),
     "store": ("store", "Copy the whole store, or delete results from it."),
 }
@@ -72,4 +75,4 @@ def _options(
         typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
-    """Solve, verify, store and serve grid puzzles, and judge other people's solutions."""
+    """Solve, verify, store and serve constructive puzzles, and judge other people's solutions."""

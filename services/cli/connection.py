@@ -51,6 +51,13 @@ def server_url(settings: Settings) -> str | None:
     return settings.url or announced_url(settings.home)
 
 
+def client_for(settings: Settings, url: str) -> "Client":
+    from gridproof.client.client import Client
+
+    token = settings.token or settings.read_token
+    return Client(*((url, token.get_secret_value()) if token else with_own_key(settings.home, url)))
+
+
 @contextmanager
 def connect(*, workers: int | None = 0, judge: bool = False) -> Iterator[Connection]:
     """`workers` is how many a temporary stack needs: None for one per core.
@@ -59,11 +66,7 @@ def connect(*, workers: int | None = 0, judge: bool = False) -> Iterator[Connect
     """
     settings = Settings.load()
     if url := server_url(settings):
-        from gridproof.client.client import Client
-
-        token = settings.token or settings.read_token
-        url, key = (url, token.get_secret_value()) if token else with_own_key(settings.home, url)
-        with Client(url, key) as client:
+        with client_for(settings, url) as client:
             yield Connection(client)
     else:
         count = default_workers() if workers is None else workers

@@ -17,7 +17,7 @@ NoWait: TypeAlias = Annotated[
 ]
 
 
-def detach(connection: Connection, jobs: Sequence[Job], as_json: bool) -> NoReturn:
+def detach(connection: Connection, jobs: Sequence[Job], as_json: bool, status: int = 0) -> NoReturn:
     """End a command that was given `--no-wait`."""
     if as_json:
         print_json([job.model_dump(mode="json") for job in jobs])
@@ -26,7 +26,7 @@ def detach(connection: Connection, jobs: Sequence[Job], as_json: bool) -> NoRetu
             print(job.id)
     if jobs and connection.is_temporary:
         remark("No server is running. `gridproof up` or `gridproof jobs watch` will do the work.")
-    raise typer.Exit
+    raise typer.Exit(status)
 
 
 def follow(connection: Connection, jobs: Sequence[Job]) -> list[Job]:

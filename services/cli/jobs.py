@@ -1,12 +1,20 @@
-"""The commands about jobs: list, show, watch, cancel, retry and report."""
+"""The commands about jobs: list, show, watch, cancel, retry, dismiss, delete and report."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from itertools import islice
-from typing import Annotated, Literal
+from typing import Annotated, NoReturn, TypeAlias
 
 import typer
 
 from gridproof import Job
+from gridproof.client.client import JobFilter
+from gridproof.errors import InvalidInput
+from gridproof.findings.findings import Outcome
+from gridproof.judge import sandbox
+from gridproof.schemas.queue import ChangedJobs
+from gridproof.schemas.resources import JobKind, JobState
+from gridproof.space.values import write_range
 from services.cli import following, options
 from services.cli.connection import Connection, connect
 from services.cli.reports import render
@@ -17,65 +25,46 @@ app = typer.Typer(rich_markup_mode=None)
 jobs = typer.Typer(rich_markup_mode=None)
 app.add_typer(jobs, name="jobs")
 
-_COLUMNS = (
-    "JOB",
-    "KIND",
-    "PUZZLE",
-    "R",
-    "C",
-    "STATE",
-    "VERDICT",
-    "DONE",
-    "CREATED",
-    "BY",
-    "LABELS",
-)
+_COLUMNS = ("JOB", "KIND", "PUZZLE", "RANGE", "STATE", "VERDICT", "DONE", "CREATED", "BY", "LABELS")
+
+JobOrFilters: TypeAlias = Annotated[
+    str | None, typer.Argument(metavar="[JOB]", help="A job's id. Without one, give filters.")
+]
+State: TypeAlias = Annotated[JobState | None, typer.Option(help="Only jobs in this state.")]
+Kind: TypeAlias = Annotated[JobKind | None, typer.Option(help="Only jobs of this kind.")]
+Puzzle: TypeAlias = Annotated[str | None, typer.Option(help="Only jobs for this puzzle.")]
+Verdict: TypeAlias = Annotated[
+    Outcome | None, typer.Option(help="Only jobs that ran to their end with this verdict.")
+]
+SubmittedBy: TypeAlias = Annotated[str | None, typer.Option(metavar="NAME", help="A token's name.")]
+Since: TypeAlias = Annotated[datetime | None, typer.Option(help="Created from this local time on.")]
+Until: TypeAlias = Annotated[datetime | None, typer.Option(help="Created before this local time.")]
 
 
 @jobs.callback(invoke_without_command=True)
 def _list_by_default(context: typer.Context, as_json: options.Json = False) -> None:
-    """List, watch, cancel and retry jobs."""
+    """List, watch, cancel, retry and delete jobs."""
     if context.invoked_subcommand is None:
         list_jobs(as_json=as_json)
 
 
 @jobs.command("list")
 def list_jobs(
-    state: Annotated[
-        Literal["queued", "running", "succeeded", "failed", "cancelled"] | None,
-        typer.Option(help="Only jobs in this state."),
-    ] = None,
-    verdict: Annotated[
-        Literal["passed", "failed", "incomplete"] | None,
-        typer.Option(help="Only jobs that ran to their end with this verdict."),
-    ] = None,
+    state: State = None,
+    kind: Kind = None,
+    puzzle: Puzzle = None,
+    verdict: Verdict = None,
     label: options.Labels = None,
-    submitted_by: Annotated[
-        str | None, typer.Option(metavar="NAME", help="A token's name.")
-    ] = None,
-    since: Annotated[datetime | None, typer.Option(help="Created from this local time on.")] = None,
-    until: Annotated[datetime | None, typer.Option(help="Created before this local time.")] = None,
+    submitted_by: SubmittedBy = None,
+    since: Since = None,
+    until: Until = None,
     limit: Annotated[int, typer.Option(min=1, max=10**9, help="At most this many.")] = 20,
     as_json: options.Json = False,
 ) -> None:
     """List jobs, newest first."""
+    filters = _filters(state, kind, puzzle, verdict, label, submitted_by, since, until)
     with connect() as connection:
-        matching = connection.client.jobs(
-            kind="any",
-            state=state,
-            verdict=verdict,
-            labels=options.labels(label),
-            submitted_by=submitted_by,
-            since=since and since.astimezone(),
-            until=until and until.astimezone(),
-        )
-        found = list(islice(matching, limit))
-    if as_json:
-        print_json([job.model_dump(mode="json") for job in found])
-    elif found:
-        print_table(_COLUMNS, map(_cells, found))
-    else:
-        remark("No jobs.")
+        _print_jobs(list(islice(connection.client.jobs(**filters), limit)), as_json)
 
 
 @jobs.command()
@@ -86,28 +75,98 @@ def show(job_id: options.JobId, as_json: options.Json = False) -> None:
 
 
 @jobs.command()
-def watch(job_id: options.JobId, as_json: options.Json = False) -> None:
-    """Follow a job until it ends."""
-    with connect(workers=None) as connection:
-        _follow(connection, connection.client.job(job_id), as_json)
-
-
-@jobs.command()
-def cancel(job_id: options.JobId, as_json: options.Json = False) -> None:
-    """Stop a job. What it has stored stays."""
+def watch(
+    job_ids: Annotated[list[str], typer.Argument(metavar="JOB...", help="Jobs' ids.")],
+    as_json: options.Json = False,
+) -> None:
+    """Follow jobs until they end. The exit status is 0 only if all of them pass."""
     with connect() as connection:
-        _print_job(connection.client.cancel(job_id), as_json)
+        ended = _follow(connection, list(map(connection.client.job, job_ids)))
+    if len(ended) == 1:
+        _print_job(ended[0], as_json)
+    else:
+        _print_jobs(ended, as_json)
+    raise typer.Exit(following.exit_code(ended))
 
 
 @jobs.command()
-def retry(job_id: options.JobId, as_json: options.Json = False) -> None:
-    """Go on with a failed or cancelled job, and follow it until it ends."""
-    with connect(workers=None) as connection:
-        _follow(connection, connection.client.retry(job_id), as_json)
+def cancel(
+    job_id: JobOrFilters = None,
+    state: State = None,
+    kind: Kind = None,
+    puzzle: Puzzle = None,
+    verdict: Verdict = None,
+    label: options.Labels = None,
+    submitted_by: SubmittedBy = None,
+    since: Since = None,
+    until: Until = None,
+    as_json: options.Json = False,
+) -> None:
+    """Stop a job, or every open job that matches. What they have stored stays."""
+    filters = _filters(state, kind, puzzle, verdict, label, submitted_by, since, until)
+    _require_id_or_filters(job_id, filters)
+    with connect() as connection:
+        if job_id:
+            _print_job(connection.client.cancel(job_id), as_json)
+        else:
+            changed = connection.client.cancel_all(**filters)
+            _print_jobs(changed.items, as_json)
+            raise typer.Exit(_report_refusals(changed))
+
+
+@jobs.command()
+def retry(
+    job_id: JobOrFilters = None,
+    state: State = None,
+    kind: Kind = None,
+    puzzle: Puzzle = None,
+    verdict: Verdict = None,
+    label: options.Labels = None,
+    submitted_by: SubmittedBy = None,
+    since: Since = None,
+    until: Until = None,
+    no_wait: following.NoWait = False,
+    as_json: options.Json = False,
+) -> None:
+    """Go on with a failed or cancelled job, or with every one that matches, and follow them."""
+    filters = _filters(state, kind, puzzle, verdict, label, submitted_by, since, until)
+    _require_id_or_filters(job_id, filters)
+    with connect() as connection:
+        if job_id:
+            changed = ChangedJobs(items=[connection.client.retry(job_id)], refused={})
+        else:
+            changed = connection.client.retry_all(**filters)
+        status = _report_refusals(changed)
+        if no_wait:
+            following.detach(connection, changed.items, as_json, status)
+        ended = _follow(connection, changed.items)
+    if job_id:
+        _print_job(ended[0], as_json)
+    else:
+        _print_jobs(ended, as_json)
+    raise typer.Exit(following.exit_code(ended) or status)
+
+
+@jobs.command()
+def dismiss(job_id: options.JobId, as_json: options.Json = False) -> None:
+    """Say that a job which failed or did not pass needs no more attention."""
+    with connect() as connection:
+        _print_job(connection.client.dismiss(job_id), as_json)
+
+
+@jobs.command()
+def delete(job_id: options.JobId, as_json: options.Json = False) -> None:
+    """Delete a finished job, with its upload and its report."""
+    with connect() as connection:
+        connection.client.delete(job_id)
+    if as_json:
+        print_json({"deleted": job_id})
+    else:
+        print(f"Deleted job {job_id}.")
 
 
 @app.command()
-def report(job_id: options.JobId, as_json: options.Json = False) -> None:
+def report(job_id: options.JobId, as_json: options.Json = False) -> NoReturn:
     """Show what a job found."""
     with connect() as connection:
         found = connection.client.report(job_id)
@@ -115,11 +174,48 @@ def report(job_id: options.JobId, as_json: options.Json = False) -> None:
     raise typer.Exit(0 if found.verdict == "passed" else 1)
 
 
-def _follow(connection: Connection, job: Job, as_json: bool) -> None:
+def _filters(
+    state: JobState | None,
+    kind: JobKind | None,
+    puzzle: str | None,
+    verdict: Outcome | None,
+    label: list[str] | None,
+    submitted_by: str | None,
+    since: datetime | None,
+    until: datetime | None,
+) -> JobFilter:
+    return JobFilter(
+        state=state,
+        kind=kind,
+        puzzle=puzzle,
+        verdict=verdict,
+        labels=options.labels(label),
+        submitted_by=submitted_by,
+        since=since and since.astimezone(),
+        until=until and until.astimezone(),
+    )
+
+
+def _require_id_or_filters(job_id: str | None, filters: JobFilter) -> None:
+    if job_id == "" or bool(job_id) == any(value not in (None, {}) for value in filters.values()):
+        raise InvalidInput("Give either a job's id, or filters such as --state or --label.")
+
+
+def _report_refusals(changed: ChangedJobs) -> int:
+    """Return the exit status."""
+    for job_id, reason in changed.refused.items():
+        remark(f"Job {job_id} is unchanged. {printable(reason.message)}")
+    return int(bool(changed.refused))
+
+
+def _follow(connection: Connection, followed: Sequence[Job]) -> list[Job]:
+    kinds = {job.kind for job in followed if not job.finished}
+    if kinds and connection.is_temporary:
+        if "judge" in kinds:
+            sandbox.require()
+        connection.start_workers("judge" in kinds)
     with following.interruptible(connection, own=[]):
-        (job,) = following.follow(connection, [job])
-    _print_job(job, as_json)
-    raise typer.Exit(following.exit_code([job]))
+        return following.follow(connection, followed)
 
 
 def _print_job(job: Job, as_json: bool) -> None:
@@ -131,9 +227,20 @@ def _print_job(job: Job, as_json: bool) -> None:
         print(printable(note))
 
 
+def _print_jobs(found: Sequence[Job], as_json: bool) -> None:
+    if as_json:
+        print_json([job.model_dump(mode="json") for job in found])
+    elif found:
+        print_table(_COLUMNS, map(_cells, found))
+    else:
+        remark("No jobs.")
+
+
 def _cells(job: Job) -> tuple[str, ...]:
-    R, C = ("-".join(map(str, dict.fromkeys(side))) if side else "-" for side in (job.R, job.C))
+    bounds = job.where or {"R": job.R, "C": job.C}
+    scope = " ".join(f"{name}={write_range(ends)}" for name, ends in bounds.items() if ends)
+    verdict = f"{job.verdict} (sample)" if job.verdict and job.sampled else job.verdict
     done, created = f"{job.done:,}/{job.total:,}", f"{job.created_at.astimezone():%Y-%m-%d %H:%M}"
     labels = " ".join(f"{key}={value}" for key, value in job.labels.items())
-    outcome = (job.state, job.verdict or "-", done)
-    return job.id, job.kind, job.puzzle, R, C, *outcome, created, job.submitted_by or "-", labels
+    cells = (job.id, job.kind, job.puzzle, scope, job.state, verdict, done, created)
+    return *(cell or "-" for cell in (*cells, job.submitted_by)), labels

@@ -1,21 +1,23 @@
 """The commands that work on the database itself: copy it, and delete results from it."""
 
+import sys
 from typing import Annotated, cast
-from urllib.parse import urlsplit
 
 import typer
 from pydantic import SecretStr
 
 from db import copying
+from db.connection.database import Database
 from db.errors import StoreFull
 from db.migrate import open_database
 from db.queue import jobs
 from db.results import deleting
 from db.schema import OPEN_JOB
 from gridproof import registry
-from gridproof.errors import InvalidInput
+from gridproof.errors import GridproofError, InvalidInput
 from gridproof.settings import Settings
 from services.cli import options
+from services.cli.connection import client_for
 from services.cli.terminal import print_json, printable, progress_bars, remark
 
 app = typer.Typer(rich_markup_mode=None)
@@ -35,11 +37,11 @@ def copy(
     as_json: options.Json = False,
 ) -> None:
     """Copy this store into an empty database, and check the copy."""
-    settings = _settings()
-    if not target_url.startswith(("postgres://", "postgresql://", "postgresql+", "sqlite:///")):
+    settings = Settings.load()
+    if not target_url.startswith(("postgres://", "postgresql://", "sqlite:///")):
         raise InvalidInput("TARGET_URL must start with postgresql:// or sqlite:///.")
     target = settings.model_copy(update={"database_url": SecretStr(target_url)})
-    with open_database(settings) as source, progress_bars() as bars:
+    with _open_store(settings) as source, progress_bars() as bars:
         copied = copying.copy_store(source, target, bars.counter("rows"))
     if as_json:
         print_json({"rows": copied.rows, "source_changed": copied.source_changed})
@@ -63,6 +65,9 @@ def delete(
     compact: Annotated[
         bool, typer.Option(help="Give the space back to the disk. Servers wait meanwhile.")
     ] = True,
+    yes: Annotated[
+        bool, typer.Option("--yes", help="Delete a whole puzzle without asking.")
+    ] = False,
     as_json: options.Json = False,
 ) -> None:
     """Delete a puzzle's stored results: all of them, of any size, or those in a range."""
@@ -70,10 +75,12 @@ def delete(
     for side, (low, high) in bounds.items():
         if not 1 <= low <= high:
             raise InvalidInput(f"The range for {side} must rise from 1 or more, such as 1-50.")
-    with open_database(_settings()) as database:
+    with _open_store(Settings.load()) as database:
         # Results may have outlived their plug-in.
         is_stored = name.isprintable() and deleting.has_results(database, name)
         puzzle = name if is_stored else registry.resolve(name)
+        if not (bounds or yes) and sys.stdin.isatty():
+            typer.confirm(f"Delete all results of {printable(puzzle)}?", abort=True, err=True)
         deleted = deleting.delete_results(database, puzzle, bounds)
         with database.read() as connection:
             for job in jobs.newest(connection, kind=["solve"], state=OPEN_JOB, puzzle=[puzzle]):
@@ -91,12 +98,25 @@ def delete(
         )
 
 
-def _settings() -> Settings:
-    settings = Settings.load()
-    is_remote = urlsplit(settings.url or "").hostname not in (None, "127.0.0.1", "localhost", "::1")
-    if is_remote and settings.database_url is None:
-        raise InvalidInput(
-            "This command works on a database, and not through the server in GRIDPROOF_URL. "
-            "Set GRIDPROOF_DATABASE_URL, or unset GRIDPROOF_URL to use the store in this home."
-        )
-    return settings
+def _open_store(settings: Settings) -> Database:
+    """Whoever has set GRIDPROOF_URL means that server's store, and no other must be touched."""
+    with Database(settings) as database:
+        name = printable(settings.redact(database.name))
+        if settings.url and (problem := _differs_from_server(database, settings, settings.url)):
+            raise InvalidInput(
+                f"This command opens the store {name} itself, and GRIDPROOF_URL is set. {problem} "
+                "Name that server's database in GRIDPROOF_DATABASE_URL, or unset GRIDPROOF_URL."
+            )
+    remark(f"Store: {name}")
+    return open_database(settings)
+
+
+def _differs_from_server(database: Database, settings: Settings, url: str) -> str | None:
+    if database.file and not database.file.exists():
+        return "That store does not exist."
+    try:
+        with client_for(settings, url) as client:
+            is_same = client.workers().store == database.identity()
+    except GridproofError as error:
+        return f"Whether its server has this store cannot be told. {error}"
+    return None if is_same else "Its server has another store."

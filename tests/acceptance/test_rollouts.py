@@ -65,3 +65,36 @@ def test_a_rollout_in_steps(stack):
     assert (report.verdict, report.solver_version, report.failures[0].code) == ("failed", 3, "no")
     assert served_by() == "22"
     eventually(lambda: versions() == [{"solver_version": 3, "validator_version": 2}])
+
+
+EDITED = """
+import pathlib, time
+from gridproof import Puzzle, Verdict
+
+def solve(R, C):
+    while pathlib.Path("hold").exists():
+        pathlib.Path("held").touch()
+        time.sleep(0.05)
+    return list(range(R * C))
+
+PUZZLE = Puzzle(
+    id="edited", rules="List the cells.", rows=range(1, 3), cols=range(1, 3), numbers_per_move=1,
+    parameters=("R", "C", "K"), ranges=lambda R, C: {"K": range(LENGTH)},
+    solve=lambda R, C, K: solve(R, C), validate=lambda answer, R, C, K: Verdict.accept(),
+)
+"""
+
+
+def test_editing_a_plug_in_in_mid_job_starts_it_over_with_its_new_instances(embedded):
+    source, hold = embedded.folder / "edited.py", embedded.folder / "hold"
+    source.write_text(EDITED.replace("LENGTH", "2"))
+    hold.touch()
+    embedded.settings |= {"puzzle_path": source, "plugin_seconds": 60}
+    embedded.start_up()
+    job = embedded.client.submit("edited")
+    eventually((embedded.folder / "held").exists)
+    source.write_text(EDITED.replace("LENGTH", "3"))
+    eventually(lambda: embedded.client.job(job.id).solver_version != job.solver_version)
+    hold.unlink()
+    report = embedded.finish(job)
+    assert (job.total, report.verdict, report.solved) == (8, "passed", 12)
