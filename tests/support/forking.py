@@ -18,6 +18,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+import threading
 from pathlib import Path
 
 GRIDPROOF = str(Path(sys.executable).with_name("gridproof"))
@@ -89,8 +90,11 @@ class Forked:
             socket.send_fds(self._connection, [b"!"], files)
             self._connection.sendall(json.dumps(request).encode() + b"\n")
         self.pid = self._receive()
+        assert self.pid > 0, "The fork server has ended."
         with (_server.folder / f"started-by-{os.getpid()}").open("a") as file:
             print(self.pid, file=file)
+        self._ended = threading.Event()
+        threading.Thread(target=self._await_end, daemon=True).start()
 
     def __enter__(self):
         return self
@@ -101,16 +105,12 @@ class Forked:
         self.wait()
 
     def wait(self, timeout=None):
-        if self.returncode is None:
-            if not select.select([self._connection], [], [], timeout)[0]:
-                raise subprocess.TimeoutExpired(self.args, timeout)
-            self.returncode = self._receive()
-            self._connection.close()
+        if not self._ended.wait(timeout):
+            raise subprocess.TimeoutExpired(self.args, timeout)
         return self.returncode
 
     def poll(self):
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            return self.wait(0)
+        return self.returncode
 
     def send_signal(self, number):
         if self.returncode is None:
@@ -123,10 +123,15 @@ class Forked:
     def kill(self):
         self.send_signal(signal.SIGKILL)
 
+    def _await_end(self):
+        with self._connection:
+            self.returncode = self._receive()
+        self._ended.set()
+
     def _receive(self):
+        """When the fork server ends, it kills what it has started."""
         number = self._connection.recv(4, socket.MSG_WAITALL)
-        assert number, "The fork server has ended."
-        return int.from_bytes(number, signed=True)
+        return int.from_bytes(number, signed=True) if number else -signal.SIGKILL
 
 
 def popen(args, *, env, **options):
