@@ -1,22 +1,14 @@
 """A job held in mid-sweep, and the check that it then ends as an undisturbed one does."""
 
-import functools
 from collections import Counter
 
-from gridproof import registry
-from gridproof.space import Domain
 from tests.support.faults import SWEEP, Gate
 from tests.support.servers import PASSWORD
-from workers.kinds.sweep.pipeline import Sweep
 
 # Short, to keep the tests quick. benchmarks/soak.py uses the default.
 LEASE_SECONDS = 4
 
-
-@functools.cache
-def undisturbed():
-    domain = Domain.checked(registry.get("lilypads"), SWEEP["R"], SWEEP["C"])
-    return Sweep(domain.puzzle, list(domain.runs()), [], lambda: None).solve(True).findings.totals
+_UNDISTURBED_DIGEST = "8c1677a54012df0e054844863523d88710f359db79f3cfa88f968aa29e042ce2"
 
 
 class Scene:
@@ -34,13 +26,9 @@ class Scene:
 
     def assert_promise_kept(self, job=None):
         job = job or self.job
-        report, expected = self.stack.finish(job), undisturbed()
-        assert (report.verdict, report.solved, report.steps) == (
-            "passed",
-            40_000,
-            expected["steps"],
-        )
-        assert report.digest == f"{expected['digest'] % 2**256:064x}"
+        report = self.stack.finish(job)
+        assert (report.verdict, report.solved, report.steps) == ("passed", 40_000, 8_065_600)
+        assert report.digest == _UNDISTURBED_DIGEST
         assert self.stack.client.job(job.id).done == 40_000
         assert set(Counter(a["shard"] for a in self.attempts("committed", job)).values()) == {1}
         assert PASSWORD not in self.stack.logs()
