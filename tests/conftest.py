@@ -6,6 +6,7 @@ import tempfile
 import pytest
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
+from xdist.scheduler import LoadScopeScheduling
 
 from db.migrate import open_database
 from gridproof.settings import Settings
@@ -34,6 +35,25 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 BOTH_STACKS = ["embedded", "servers"]
+
+# The longest go first, so that no process is left working alone at the end.
+_FOLDERS = ["dashboard", "acceptance", "release", "integration"]
+
+
+class _ByFile(LoadScopeScheduling):
+    """Tests that share a stack go to one process: those of a file, and all of the dashboard's."""
+
+    def _split_scope(self, nodeid):
+        return "dashboard" if nodeid.startswith("tests/dashboard/") else nodeid.partition("::")[0]
+
+
+def pytest_xdist_make_scheduler(config, log):
+    return _ByFile(config, log)
+
+
+def pytest_collection_modifyitems(items):
+    places = {name: place for place, name in enumerate(_FOLDERS)}
+    items.sort(key=lambda item: places.get(item.path.parent.name, len(places)))
 
 
 @pytest.fixture(scope="session", autouse=True)
