@@ -5,14 +5,14 @@ INSTALL ?= $(BIN)/uv pip install --python .venv $(if $(PYTHONDONTWRITEBYTECODE),
 PIP_INSTALL := $(BIN)/python -m ensurepip --default-pip >/dev/null && $(BIN)/pip install --disable-pip-version-check
 UV := --quiet --constraint requirements-dev.txt uv
 
-.PHONY: run quick test lint prove bench soak pin deploy
+.PHONY: run quick test lint prove bench soak pin deploy .env
 
 run: .venv/runtime
 	@$(BIN)/gridproof precompute
 
 # More processes than cores, because the tests spend much of their time waiting for servers.
 test: .venv/dev
-	$(BIN)/pytest -n 4 --dist loadfile --no-loadscope-reorder $(ARGS)
+	$(BIN)/pytest -n 4 --no-loadscope-reorder $(ARGS)
 
 # The one test that is left out compiles every kernel again, with bounds checks.
 quick: .venv/dev
@@ -43,11 +43,15 @@ deploy: .env
 	$(COMPOSE) up --build --detach
 	@echo "gridproof is at http://127.0.0.1:8000. Its tokens are in .env."
 
+# Each secret that .env lacks, or leaves empty, is added. All else in the file stays as it is.
 SECRETS := POSTGRES_PASSWORD REDIS_PASSWORD GRIDPROOF_TOKEN GRIDPROOF_READ_TOKEN
-.DELETE_ON_ERROR:
 .env:
-	@umask 077; $(PYTHON) -c 'import secrets, sys; \
-	[print(f"{name}={secrets.token_hex(24)}") for name in sys.argv[1:]]' $(SECRETS) > $@
+	@touch .env && chmod 600 .env
+	@[ -z "$$(tail -c 1 .env)" ] || echo >> .env
+	@for name in $(SECRETS); do \
+	  grep -Eq "^ *(export +)?$$name(_FILE)? *= *[\"']?[^\"'[:space:]]" .env || \
+	  echo "$$name=$$(od -An -N24 -tx1 /dev/urandom | tr -d ' \n')" >> .env; \
+	done
 
 # Setting up pip takes longer than all other packages, so Python's own is borrowed if it has one.
 $(BIN)/uv:

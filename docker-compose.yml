@@ -1,7 +1,8 @@
-# `make deploy` writes random secrets to .env and starts this.
+# `make deploy` adds any missing secrets to .env and starts this.
+# To judge uploaded solutions too, put COMPOSE_PROFILES=judge in .env.
 
 x-gridproof: &gridproof
-  build: .
+  build: {context: ., target: service}
   env_file: .env
   restart: unless-stopped
   init: true
@@ -26,11 +27,11 @@ services:
     ports:
       - ${PUBLISH_AT:-127.0.0.1:8000}:8000
     healthcheck:
-      test:
+      test:  # It has no spaces, because Podman 4.3 would split it at each.
         - CMD
         - python
         - -c
-        - from urllib.request import urlopen; urlopen("http://127.0.0.1:8000/healthz")
+        - __import__("urllib.request").request.urlopen("http://127.0.0.1:8000/healthz")
       interval: 15s
       timeout: 5s
       start_period: 30s
@@ -41,11 +42,27 @@ services:
     environment: *stores
     volumes:
       - kernels:/home/gridproof/.cache
-    healthcheck:
+    healthcheck: &worker-health
       test: [CMD, python, -P, -m, workers.health]
       interval: 30s
       timeout: 10s
       start_period: 60s
+
+  judge:
+    <<: *gridproof
+    profiles: [judge]
+    build: {context: ., target: judge}
+    command: [worker, --workers, "2", --judge]
+    environment:
+      <<: *stores
+      # Strangers' code runs here, so this container is not given the API's tokens.
+      GRIDPROOF_TOKEN: ""
+      GRIDPROOF_READ_TOKEN: ""
+    healthcheck: *worker-health
+    # The sandbox makes namespaces and mounts /proc, which a container normally may not.
+    security_opt: [seccomp=unconfined, apparmor=unconfined, systempaths=unconfined]
+    cap_drop: [ALL]
+    mem_limit: ${JUDGE_MEMORY:-4g}
 
   postgres:
     image: postgres:15

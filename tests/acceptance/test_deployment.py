@@ -1,5 +1,6 @@
 """The Compose file without a Docker engine, and backups."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -15,20 +16,26 @@ from tests.support.stack import ROOT, Stack
 
 
 def compose_config(folder):
-    command = [need("docker-compose"), "config"]
+    command = [need("docker-compose"), "--profile", "judge", "config"]
     return subprocess.run(command, cwd=folder, capture_output=True, text=True)
+
+
+def deploy(folder):
+    """Everything but starting the containers. Returns the .env file, which must be private."""
+    shutil.copy(ROOT / "docker-compose.yml", folder)
+    command = ["make", "--file", ROOT / "Makefile", "deploy", "COMPOSE=true"]
+    subprocess.run(command, cwd=folder, check=True, capture_output=True)
+    assert (folder / ".env").stat().st_mode & 0o777 == 0o600
+    return (folder / ".env").read_text()
 
 
 @pytest.fixture(scope="module")
 def services(tmp_path_factory):
     folder = tmp_path_factory.mktemp("compose")
-    for name in ("Makefile", "docker-compose.yml"):
-        shutil.copy(ROOT / name, folder)
+    shutil.copy(ROOT / "docker-compose.yml", folder)
     assert "run make deploy" in compose_config(folder).stderr  # there is no default password
 
-    subprocess.run(["make", "deploy", "COMPOSE=true"], cwd=folder, check=True, capture_output=True)
-    secrets = {line.split("=")[1] for line in (folder / ".env").read_text().splitlines()}
-    assert (len(secrets), (folder / ".env").stat().st_mode & 0o777) == (4, 0o600)
+    assert len({line.split("=")[1] for line in deploy(folder).splitlines()}) == 4
     with (folder / ".env").open("a") as file:
         file.write(
             "GRIDPROOF_MAX_BATCH=7\nGRIDPROOF_CORS_ORIGINS=https://a.example,https://b.example\n"
@@ -43,11 +50,34 @@ def test_the_compose_file_is_fit_for_production(services):
     assert all(service["healthcheck"] and service["restart"] for service in services.values())
     assert services["postgres"]["volumes"]
     assert "container_name" not in services["worker"]  # it would stop --scale
-    dockerfile = (ROOT / "Dockerfile").read_text().splitlines()
-    assert {"USER gridproof", 'ENTRYPOINT ["gridproof"]'} <= set(dockerfile)
+    for service in services.values():
+        kind, *words = service["healthcheck"]["test"]
+        assert kind == "CMD-SHELL" or " " not in "".join(words)  # Podman would split it there
 
 
-@pytest.mark.parametrize("name", ["api", "worker"])
+def test_only_the_judge_gets_compilers_and_wider_permissions(services):
+    assert [name for name, service in services.items() if "security_opt" in service] == ["judge"]
+    judge = services["judge"]
+    assert (judge["profiles"], judge["environment"]["GRIDPROOF_TOKEN"]) == (["judge"], "")
+
+    stages = dict(re.findall(r"AS (\w+)\n(.*?)(?=FROM|$)", (ROOT / "Dockerfile").read_text(), re.S))
+    for name in ("api", "worker", "judge"):
+        stage = stages[services[name]["build"]["target"]]
+        assert ("USER gridproof" in stage, "bubblewrap" in stage) == (True, name == "judge")
+
+
+def test_deploying_adds_the_missing_secrets_and_keeps_the_rest(tmp_path):
+    own = 'REDIS_PASSWORD="mine"\nPOSTGRES_PASSWORD=\n#GRIDPROOF_READ_TOKEN=x\n'
+    own += "GRIDPROOF_TOKEN_FILE=/token"
+    (tmp_path / ".env").write_text(own)
+    written = deploy(tmp_path)
+    added = "\nPOSTGRES_PASSWORD=[0-9a-f]{48}\nGRIDPROOF_READ_TOKEN=[0-9a-f]{48}\n"
+    assert re.fullmatch(re.escape(own) + added, written)
+    assert deploy(tmp_path) == written
+    assert compose_config(tmp_path).returncode == 0
+
+
+@pytest.mark.parametrize("name", ["api", "worker", "judge"])
 def test_settings_in_the_env_file_reach_the_containers(services, name):
     variables = services[name]["environment"]
     assert variables["GRIDPROOF_MAX_BATCH"] == "7"
