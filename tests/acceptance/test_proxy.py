@@ -23,7 +23,7 @@ FRIEND = "https://friend.example"
 
 def from_manual(language, replacements):
     """A block of the section, with this test's addresses and files in place of the manual's."""
-    section = (ROOT / "docs/operations.md").read_text().partition("## A worked deployment")[2]
+    section = (ROOT / "docs/deploy.md").read_text().partition("## Behind a proxy")[2]
     block = re.search(f"```{language}\n(.*?)```", section, re.DOTALL)[1]
     for written, ours in replacements.items():
         assert written in block

@@ -12,7 +12,7 @@ def test_a_duty_goes_on_after_failures_and_logs_the_same_one_once(caplog):
 
     with Duty("heartbeat", 0.001, beat):
         eventually(lambda: len(turns) > 4, every=0.005)
-    assert caplog.messages == ["The heartbeat duty failed. unforeseen"]
+    assert caplog.messages == ["The heartbeat thread failed, and tries again."]
     assert "RuntimeError: unforeseen" in caplog.text
 
 

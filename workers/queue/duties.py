@@ -57,7 +57,10 @@ class Duty:
             self._perform()
             self._logged = None
         except Exception as error:
-            if str(error) != self._logged:  # an outage is logged once, and not on every turn
-                unforeseen = not isinstance(error, GridproofError)
-                log.warning("The %s duty failed. %s", self._name, error, exc_info=unforeseen)
+            if str(error) == self._logged:  # An outage is logged once, and not on every turn.
+                return
+            if isinstance(error, GridproofError):
+                log.warning("The %s thread has to wait. %s", self._name, error)
+            else:
+                log.exception("The %s thread failed, and tries again.", self._name)
             self._logged = str(error)
