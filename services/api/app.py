@@ -49,6 +49,7 @@ def create_app(settings: Settings, database: Database) -> FastAPI:
         lifespan=_lifespan,
         docs_url=None,  # FastAPI's page loads from a CDN. The dashboard serves one that does not.
         redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False},  # We have our own.
         servers=[{"url": public_path}] if public_path else None,
     )
     app.state.context, app.state.slots = Context(settings, database), {}

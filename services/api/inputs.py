@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from typing import Annotated, Any, NamedTuple, TypeAlias, TypeVar
+from urllib.parse import parse_qsl
 
 from fastapi import Header, Path, Query, Request
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, model_validator
@@ -83,7 +84,7 @@ class SelectionQuery(RangeQuery):
 def instance_in(request: Request) -> dict[str, str]:
     """Each puzzle has parameters of its own, so FastAPI cannot read them for us."""
     given: dict[str, str] = {}
-    for name, text in request.query_params.multi_items():
+    for name, text in parse_qsl(request.scope["query_string"].decode("latin-1"), True):
         if given.setdefault(name, text) != text:
             raise InvalidInput(f"Parameter {excerpt(name)} is given twice.", field=name)
     return given

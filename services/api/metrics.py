@@ -3,6 +3,7 @@
 import platform
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from typing import Any, get_args
 
 import prometheus_client as prometheus
@@ -40,26 +41,28 @@ class Metrics(Collector):
         self._scheduler, self._catalogue = scheduler, catalogue
         self._registry = registry = prometheus.CollectorRegistry()
         registry.register(self)
-        self._requests = prometheus.Counter(
+        requests = prometheus.Counter(
             "gridproof_http_requests",
             "Requests that this API process has answered.",
             ["method", "route", "status"],
             registry=registry,
         )
-        self._latency = prometheus.Histogram(
+        latency = prometheus.Histogram(
             "gridproof_http_request_duration_seconds",
             "Time until the reply began, so that a long stream does not count as slow.",
             ["method", "route"],
             buckets=_SECONDS,
             registry=registry,
         )
+        # Finding a series by its labels takes longer than counting in it.
+        self._requests, self._latency = cache(requests.labels), cache(latency.labels)
         about = "Lookups of single answers that this API process has served."
         lookups = prometheus.Counter("gridproof_lookups", about, ["result"], registry=registry)
         self.hits, self.misses = lookups.labels("hit"), lookups.labels("miss")
 
     def record(self, method: str, route: str, status: int, seconds: float) -> None:
-        self._requests.labels(method, route, status).inc()
-        self._latency.labels(method, route).observe(seconds)
+        self._requests(method, route, status).inc()
+        self._latency(method, route).observe(seconds)
 
     def scrape(self) -> bytes:
         return prometheus.generate_latest(self._registry)

@@ -11,9 +11,10 @@ from dataclasses import dataclass
 from functools import partial
 from typing import IO, Any, Literal, TypeAlias, TypeVar
 
-from fastapi import APIRouter, HTTPException, Request
+from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.routing import APIRoute
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+from starlette.routing import request_response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from gridproof import registry
@@ -60,6 +61,9 @@ class Route(APIRoute):
         self.policy: Policy = vars(endpoint)["policy"]
         options["operation_id"] = endpoint.__name__
         super().__init__(path, endpoint, **options)
+        if endpoint.__annotations__ == {"request": Request, "return": Response}:
+            # With nothing to inject or to serialise, Starlette calls it in a fraction of the time.
+            self.app = request_response(endpoint)
         if role := self.policy.role:
             self.description = f"{self.description}\n\nRole: `{role}`.".strip()
             # The empty alternative is for a server that has no token.
