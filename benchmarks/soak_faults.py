@@ -95,6 +95,18 @@ def cancel_and_retry(target: Target, jobs: Jobs) -> None:
         client.retry(cancelled.id)
 
 
+def pause_the_queue(target: Target, jobs: Jobs) -> None:
+    """A job is accepted during the pause, and nothing of it starts, even if the API is restarted."""
+    target.call("POST", "/v1/queue/pause")
+    job_id = jobs.submit("solve")
+    if target.chance.random() < 0.2:
+        kill_the_api(target, jobs)
+    time.sleep(_duration(target))
+    job = target.call("GET", f"/v1/jobs/{job_id}")
+    assert (job["state"], job["waiting"]["code"]) == ("queued", "paused"), job
+    target.call("POST", "/v1/queue/resume")
+
+
 def lock_sqlite(target: Target, jobs: Jobs) -> None:
     """It can be read but not written, as during a backup."""
     with target.stack.database.write(timeout=60):
@@ -144,6 +156,7 @@ _ANYWHERE = _COSTING_AN_ATTEMPT | {
     overlap: 3,
     deliver_everything_again: 6,
     cancel_and_retry: 6,
+    pause_the_queue: 5,
 }
 _EMBEDDED = {lock_sqlite: 6, damage_the_broker_file: 8, delete_the_broker_file: 8}
 _SERVERS = {

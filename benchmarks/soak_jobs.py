@@ -40,6 +40,7 @@ class Jobs:
         self._learn("grade", "/v1/puzzles/lilypads/gradings", content=self._answers())
         query = "filename=rows.py&R=1-3&C=1&keep_going=true"
         self._learn("judge", f"/v1/puzzles/lilypads/judgings?{query}", content=_SOLUTION)
+        self._learn("sampled", "/v1/jobs", json={"puzzle": "halves", "sample": 60, "force": True})
 
     def submit(self, kind: str) -> str:
         key = {"Idempotency-Key": str(uuid.uuid4())}
@@ -49,7 +50,8 @@ class Jobs:
 
     def open_jobs(self) -> dict[str, str]:
         newest = self._target.call("GET", "/v1/jobs?kind=any&limit=50")["items"]
-        return {job["id"]: job["kind"] for job in newest if job["state"] in ("queued", "running")}
+        ids = [job["id"] for job in newest if job["state"] in ("queued", "running")]
+        return {job_id: self.current[job_id] for job_id in ids}
 
     def keep_in_flight(self) -> set[str]:
         """See that a sweep is open, and often another kind too. Return the kinds that are."""
@@ -74,6 +76,8 @@ class Jobs:
         stack = self._target.stack
         report = stack.finish(stack.client.audit(**SWEEP))
         assert (report.verdict, report.digest) == ("passed", self._undisturbed["solve"]["digest"])
+        report = stack.finish(stack.client.audit("halves"))
+        assert (report.verdict, report.digest) == ("passed", self._undisturbed["sampled"]["digest"])
 
     def _learn(self, kind: str, path: str, **request: Any) -> None:
         self._requests[kind] = {"path": path, **request}
@@ -87,12 +91,12 @@ class Jobs:
         job = target.call("GET", path)
         assert job["state"] == "succeeded", job
         commits = target.call("GET", f"{path}/attempts?outcome=committed&limit=200")["items"]
-        if job["kind"] == "solve":
+        if (job["kind"], job["puzzle"]) == ("solve", SWEEP["puzzle"]):
             assert not {commit["worker"] for commit in commits} & target.other_workers, commits
         report = target.call("GET", f"{path}/report")
         found = {name: value for name, value in report.items() if name not in _MAY_DIFFER}
         if job["kind"] == "grade":
-            found["results"] = b"".join(target.stack.client.results(job_id))
+            found["grades"] = b"".join(target.stack.client.results(job_id))
         return found | {"done": job["done"], "committed": sum(c["instances"] for c in commits)}
 
     def _answers(self) -> str:

@@ -48,6 +48,20 @@ if "GRIDPROOF_TEST_OTHER_VERSION" in os.environ:
     object.__setattr__(registry.get("lilypads"), "solver_version", 1000)
 """
 
+# Its range is too large to exhaust, so its jobs cover a sample.
+_HALVES = """
+from gridproof import Impossible, Puzzle, Verdict
+
+def validate(answer, N):
+    return Verdict.accept() if answer == [N // 2] * 2 else Verdict.reject("unequal", "Halve it.")
+
+PUZZLE = Puzzle(
+    id="halves", rules="Halve N.", parameters={"N": range(-(10**18), 10**18 + 1)},
+    solve=lambda N: Impossible({"remainder": 1}) if N % 2 else [N // 2] * 2, validate=validate,
+    check_certificate=lambda certificate, N: N % 2 == certificate["remainder"] == 1,
+)
+"""
+
 
 class Servers:
     """PostgreSQL is reached through PgBouncer or through a relay, and Redis through a relay."""
@@ -76,6 +90,7 @@ class Target:
             shutil.copytree(kernels.CACHE, self.kernels)
         stack.extra_env["NUMBA_CACHE_DIR"] = str(self.kernels)
         stack.patch(_PATCH)
+        stack.install_plugin("halves", _HALVES)
         stack.extra_env["PYTHONDONTWRITEBYTECODE"] = ""  # a restart must not compile the sources
         if servers:
             stack.settings |= {
