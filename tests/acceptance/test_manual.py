@@ -16,6 +16,7 @@ GUIDES = [page for page in MANUAL if any(examples_of(page))]
 
 @pytest.mark.parametrize("page", GUIDES, ids=lambda page: page.name)
 def test_the_examples_work(page, embedded):
+    embedded.cold = page == MANUAL[0]  # a forked process would not notice a missing import
     with Reader(embedded) as reader:
         for example in examples_of(page):
             reader.follow(example)

@@ -13,6 +13,7 @@ import os
 import pkgutil
 import runpy
 import select
+import shlex
 import signal
 import socket
 import subprocess
@@ -53,17 +54,20 @@ class ForkServer:
         if self.process:
             self.process.communicate()  # it ends when its stdin closes, also if the tests crash
 
-    def connect(self):
+    def start(self):
         if not self.is_started:
             self.is_started = True
             with socket.create_server(self.address, family=socket.AF_UNIX) as listener:
                 self.process = subprocess.Popen(
-                    [sys.executable, "-P", __file__, self.folder, str(listener.fileno())],
+                    [sys.executable, "-P", __file__, self.folder, "serve", str(listener.fileno())],
                     env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},  # threads do not survive a fork
                     stdin=subprocess.PIPE,
                     pass_fds=[listener.fileno()],
                     process_group=0,
                 )
+
+    def connect(self):
+        self.start()
         connection = socket.socket(socket.AF_UNIX)
         connection.connect(self.address)
         return connection
@@ -138,6 +142,18 @@ def popen(args, *, env, **options):
     """`subprocess.Popen`, by way of a fork where that makes no difference."""
     forks = _can_fork(args, env) and options.keys() <= {"stdin", "stdout", "stderr", "cwd"}
     return (Forked if forks else subprocess.Popen)(args, env=env, **options)
+
+
+def search_path(env):
+    """A PATH on which a shell finds our Python, and a `gridproof` that is forked if it can be."""
+    folders = [str(Path(GRIDPROOF).parent), env["PATH"]]
+    if _can_fork([GRIDPROOF], env):
+        _server.start()
+        relay = shlex.join([sys.executable, "-P", __file__, str(_server.folder), "run"])
+        (_server.folder / "gridproof").write_text(f'#!/bin/sh\nexec {relay} "$@"\n')
+        (_server.folder / "gridproof").chmod(0o755)
+        folders.insert(0, str(_server.folder))
+    return os.pathsep.join(folders)
 
 
 def started_by(pid):
@@ -256,7 +272,11 @@ def _become(args, env, cwd, group, files):
 
 
 if __name__ == "__main__":
-    _server = ForkServer(sys.argv[1])
+    folder, task, *words = sys.argv[1:]
+    _server = ForkServer(folder)
     _server.is_started = True
+    if task == "run":
+        streams = {"stdin": sys.stdin, "stdout": sys.stdout, "stderr": sys.stderr}
+        sys.exit(Forked([GRIDPROOF, *words], env=os.environ, **streams).wait())
     _load_everything()
-    _become(**_serve(socket.socket(fileno=int(sys.argv[2]))))
+    _become(**_serve(socket.socket(fileno=int(words[0]))))

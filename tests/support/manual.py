@@ -4,20 +4,19 @@ CONTRIBUTING.md says how to write an example that is run.
 """
 
 import contextlib
-import os
 import re
 import shlex
 import shutil
 import subprocess
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 import httpx
 import psutil
 
+from tests.support.forking import search_path
 from tests.support.programs import need
-from tests.support.stack import ROOT
+from tests.support.stack import ROOT, children_of
 from tests.support.waiting import eventually
 
 _BLOCK = re.compile(r'^```(\w*)(?: title="([^"]+)")?\n(.*?)^```$', re.DOTALL | re.MULTILINE)
@@ -78,15 +77,14 @@ def match(shown, output):
 class Reader:
     """Has an empty home, and a folder with the checkout's examples and solutions."""
 
-    def __init__(self, stack, checkout=ROOT):
+    def __init__(self, stack, checkout=ROOT, path=None):
         self._stack, self._is_serving = stack, False
         self._ours = {f"{host}:8000": stack.url[7:] for host in ("127.0.0.1", "localhost")}
         for name in ("examples", "tests/solutions"):
             shutil.copytree(checkout / name, stack.folder / name)
-        path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
         self._shell = subprocess.Popen(
             ["bash"],
-            env=stack.env | {"PATH": path},
+            env=stack.env | {"PATH": path or search_path(stack.env)},
             cwd=stack.folder,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -98,7 +96,7 @@ class Reader:
 
     def __exit__(self, *_):
         with self._shell:
-            started = psutil.Process(self._shell.pid).children(recursive=True)
+            started = children_of(self._shell.pid, recursive=True)
             self._shell.kill()
             for process in started:
                 with contextlib.suppress(psutil.NoSuchProcess):

@@ -30,6 +30,18 @@ def is_gone(process):
         return True
 
 
+def children_of(pid, recursive=False):
+    """The processes that it started, whether they were forked or not."""
+    found = []
+    with contextlib.suppress(psutil.NoSuchProcess):
+        found += psutil.Process(pid).children()
+    for forked in forking.started_by(pid):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            found.append(psutil.Process(forked))
+    below = [each for child in found for each in children_of(child.pid, True)] if recursive else []
+    return found + below
+
+
 def _contents(file, text):
     file.seek(0)
     return file.read().decode().replace("\r\n", "\n") if text else file.read()
@@ -46,15 +58,7 @@ class Process:
             )
 
     def children(self, recursive=False):
-        found = []
-        if self.popen.poll() is None:
-            with contextlib.suppress(psutil.NoSuchProcess):
-                found += psutil.Process(self.popen.pid).children(recursive)
-            for pid in forking.started_by(self.popen.pid):
-                with contextlib.suppress(psutil.NoSuchProcess):
-                    forked = psutil.Process(pid)
-                    found += [forked, *(forked.children(True) if recursive else [])]
-        return found
+        return children_of(self.popen.pid, recursive) if self.popen.poll() is None else []
 
     def kill(self):
         """kill -9 of the process and of its workers."""
