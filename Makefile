@@ -5,7 +5,7 @@ INSTALL ?= $(BIN)/uv pip install --python .venv $(if $(PYTHONDONTWRITEBYTECODE),
 PIP_INSTALL := $(BIN)/python -m ensurepip --default-pip >/dev/null && $(BIN)/pip install --disable-pip-version-check
 UV := --quiet --constraint requirements-dev.txt uv
 
-.PHONY: run quick test lint prove bench soak pin deploy .env
+.PHONY: run quick test lint prove bench soak pin deploy .env test-installs
 
 run: .venv/runtime
 	@$(BIN)/gridproof precompute
@@ -13,6 +13,10 @@ run: .venv/runtime
 # More processes than cores, because the tests spend much of their time waiting for servers.
 test: .venv/dev
 	$(BIN)/pytest -n 4 --no-loadscope-reorder $(ARGS)
+
+# Before a release: from a wheel and from git, on the pinned, newest and oldest dependencies.
+test-installs: .venv/dev
+	$(BIN)/pytest -m release $(ARGS)
 
 # The one test that is left out compiles every kernel again, with bounds checks.
 quick: .venv/dev

@@ -2,14 +2,17 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
+import tomllib
 import zipfile
 from pathlib import Path
 
 import pytest
 
+from tests.support.manual import Reader, examples_of
 from tests.support.programs import need, unavailable
 from tests.support.stack import ROOT
 
@@ -67,6 +70,7 @@ def test_a_wheel_works_read_only_for_another_user_among_their_own_modules(place)
     work.chmod(0o777)
     home = work / "mes données ?#% à moi"
     env = {"HOME": str(venv), "GRIDPROOF_HOME": str(home), "PATH": "/usr/bin:/bin"}
+    env["PYTHONPYCACHEPREFIX"] = str(work / "compiled")  # or each process compiles each module
     command = [venv / "bin/gridproof", "precompute", "--rows", "1-4", "--cols", "3", "--json"]
     done = subprocess.run(command, cwd=work, env=env, capture_output=True, text=True, **STRANGER)
 
@@ -90,3 +94,31 @@ def test_pip_installs_from_git(place):
     assert [name for name in expected if not (site / name).exists()] == []
     check = [venv / "bin/gridproof", "check", "click-on-all", "2", "2"]
     assert subprocess.check_output(check, input=b"{ }", cwd=place).startswith(b"ok")
+
+
+RESOLUTIONS = {
+    "pinned": ["--constraint", ROOT / "requirements.txt"],
+    "newest": ["--upgrade"],
+    "oldest": ["--resolution", "lowest-direct"],
+}
+
+
+@pytest.mark.release
+@pytest.mark.timeout(900)
+@pytest.mark.parametrize("versions", RESOLUTIONS)
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_installation_precomputes_answers_and_monitors(source, versions, embedded, place):
+    if source == "wheel":
+        uv("build", "--wheel", "--out-dir", place, ROOT)
+    package = next(place.glob("*.whl"), f"git+{ROOT.as_uri()}")
+    # Only what is named here counts as direct, and so gets its lower bound.
+    dependencies = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    uv("venv", "--python", sys.executable, place / "venv")
+    uv("pip", "install", "--python", place / "venv", *RESOLUTIONS[versions], package, *dependencies)
+
+    with Reader(embedded, path=f"{place}/venv/bin:/usr/bin:/bin") as reader:
+        for example in examples_of(ROOT / "tests/release/manuals/1.1.0/service.md"):
+            reader.follow(example)
+        assert "collect-all-coins" in embedded.http.get("/metrics").text
+        links = re.findall(r'(?:src|href)="(/[^"]*)"', embedded.http.get("/").text)
+        assert {embedded.http.get(link).status_code for link in links} == {200}
