@@ -96,7 +96,7 @@ def cancel_and_retry(target: Target, jobs: Jobs) -> None:
 
 
 def pause_the_queue(target: Target, jobs: Jobs) -> None:
-    """A job is accepted during the pause, and nothing of it starts, even if the API is restarted."""
+    """A job is accepted during the pause, but does not start, even if the API is restarted."""
     target.call("POST", "/v1/queue/pause")
     job_id = jobs.submit("solve")
     if target.chance.random() < 0.2:
