@@ -17,19 +17,21 @@ class JudgeFailure(Failure):
     """`params` is null if the solution failed before its first case."""
 
     output: str
-    """The compiler's messages, or the end of what the solution printed besides its answer."""
+    """The compiler's messages, or the end of the solution's stderr."""
     input: str = ""
     """The contest's input file, if the case only fails among the others in it."""
     reproduce: str
     """A shell command."""
+    shrunk_from: dict[str, int] | None = None
+    """The larger instance of the sample on which this failure was found."""
 
 
 class JudgeCoverage(Model):
     judged: int
-    requested: int
-    """Instances within the requested rows and columns."""
+    requested: int | None
+    """Instances within the requested range. Null if they are too many to count."""
     standard_judged: int
-    standard: int
+    standard: int | None
     """Instances in the puzzle's standard domain."""
 
 
@@ -42,6 +44,8 @@ class FailingSize(Model):
     R: int
     C: int
     rejected: int
+    failure: JudgeFailure | None
+    """The smallest on this size, without its answer and output. Release 1.1.0 did not keep it."""
 
 
 class JudgeReport(Model):
@@ -50,21 +54,23 @@ class JudgeReport(Model):
     accepted: int
     rejected: int
     unproven: int
-    """Empty answers that the puzzle can neither prove nor refute."""
+    """Claims of impossibility that the puzzle can neither prove nor refute."""
+    asserted: int
+    """Claims of impossibility that were accepted on the puzzle's word, without a proof."""
     reasons: dict[str, int]
     """Rejections by verdict code."""
     coverage: JudgeCoverage
     sampled: bool
-    """Only some instances of each size were to be judged, because of `quick` or `case`."""
-    keeps_state: bool = False
-    """A class failed after other cases but not in a fresh process, which is not held against it."""
+    """Only a sample, or one case, was to be judged."""
+    scope: str
+    """What was to be exhausted and what sampled, in words."""
     seconds: float
     failures: list[JudgeFailure]
     """The smallest ones."""
     failing_sizes: list[FailingSize]
-    """All of them, smallest first."""
+    """All of them, smallest first, if the puzzle is on a grid."""
     refuted: list[dict[str, int]]
-    """The smallest instances that the puzzle calls impossible, but that got a valid answer."""
+    """The smallest instances on which a valid answer beat the puzzle's own result."""
     language: str | None = None
     """Such as C++11. Null for a command, and for a source that did not build."""
     warnings: list[str] = Field(default_factory=list)
@@ -97,4 +103,5 @@ class FolderReport(Model):
     puzzle: str
     verdict: Literal["passed", "failed"]
     """Every expectation was met or, in a folder with none, every solution passed."""
+    sampled: bool
     solutions: list[FolderRow]

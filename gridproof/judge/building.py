@@ -1,138 +1,117 @@
-"""Turn a source file, or the words of a command, into something that is ready to run."""
+"""Turn a submission, or the words of a command, into something that is ready to run."""
 
 import os
 import re
 import shlex
-import shutil
-import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
+from functools import partial
+from pathlib import Path, PurePath
 
-from gridproof.engine import frames
-from gridproof.engine.sweeping import engine_for
 from gridproof.errors import InvalidInput
 from gridproof.judge import sandbox
-from gridproof.judge.languages import JAVA, PYTHON, Language
-from gridproof.judge.limits import Fault, Limits
-from gridproof.judge.process import Process
-from gridproof.judge.sources import Source, class_name
-from gridproof.judge.workspace import Workspace
+from gridproof.judge.languages import CPP, JAVA, PYTHON, SCRIPT, SUFFIXES, Call, Language, Program
+from gridproof.judge.limits import COMPILER_LIMITS, DEFAULT_LIMITS, Fault, Limits
+from gridproof.judge.submissions import Submission
+from gridproof.judge.workspace import Mode, Result, Workspace
 from gridproof.puzzle import Puzzle
 
-_DRIVERS = Path(__file__).parent / "drivers"
-_COMPILER_LIMITS = Limits(seconds=60, megabytes=2048)
+_DRIVERS = Path(__file__).with_name("drivers")
 _DIAGNOSTICS_CHARACTERS = 4000
 _WARNINGS, _WARNING_CHARACTERS = 20, 500
-_DRIVER_STARTS = 5  # Loading a driver can take as long as so many starts of its runtime.
-_MEGABYTES = "\0"  # Stands for the memory limit until that is known. No real word contains it.
 
 
 @dataclass(frozen=True)
 class Build:
-    """It does not depend on the limits, so one build serves any number of judgings."""
-
-    words: Sequence[str]
-    language: Language | None = None
-    is_class: bool = False
+    workspace: Workspace
+    command: Callable[[Limits], list[str]]
+    mode: Mode
+    language: Language = SCRIPT
+    driver: Callable[[Limits], list[str]] | None = None
+    """Only a Topcoder-style class has one."""
     standard: str | None = None
     warnings: list[str] = field(default_factory=list)
-
-    def command(self, limits: Limits) -> list[str]:
-        return [word.replace(_MEGABYTES, str(limits.megabytes)) for word in self.words]
+    as_known: Callable[[str], str] = str
+    """Gives the files in a message the names by which their author knows them."""
 
     def with_runtime(self, limits: Limits) -> Limits:
-        if self.language is None:
-            return limits
         seconds, megabytes = self.language.runtime_seconds, self.language.runtime_megabytes
-        seconds *= _DRIVER_STARTS if self.is_class else 1
         return replace(limits, runtime_seconds=seconds, runtime_megabytes=megabytes)
 
+    def run(self, limits: Limits, input: str, mode: Mode | None = None) -> Result:
+        """Run it in a fresh process."""
+        command, limits = self.command(limits), self.with_runtime(limits)
+        result = self.workspace.run(command, limits, input.encode(), mode or self.mode)
+        if result.fault:
+            result.fault.output = self.as_known(result.stderr)
+        return result._replace(stderr=self.as_known(result.stderr))
 
-def adopt(words: Sequence[str], workspace: Workspace) -> Build:
+
+def adopt(command: Sequence[str], workspace: Workspace) -> Build:
     """A command needs no building, but the sandbox needs copies of the files that it names."""
+    first, *rest = command
     if workspace.sandboxed:
-        is_path = [os.sep in words[0], *(True for _ in words[1:])]
-        words = [
-            _inside(w, workspace) if path else w for w, path in zip(words, is_path, strict=True)
-        ]
-    if Path(words[0]).name == "java":  # Left alone, a JVM sizes its heap from the machine's memory.
-        return Build([words[0], f"-Xmx{_MEGABYTES}m", *words[1:]], JAVA)
-    return Build(words)
+        first = _copied_in(first, workspace) if os.sep in first else first
+        rest = [_copied_in(word, workspace) for word in rest]
+    if Path(first).name == "java":  # Left alone, a JVM sizes its heap from the machine's memory.
+        return Build(workspace, lambda to: [first, f"-Xmx{to.megabytes}m", *rest], "command", JAVA)
+    return Build(workspace, lambda _: [first, *rest], "command")
 
 
-def build(source: Source, puzzle: Puzzle, workspace: Workspace, *, as_class: bool) -> Build:
-    """Raise a Fault if the source compiles under none of its language's standards."""
-    language = source.language
+def build(
+    submission: Submission, puzzle: Puzzle, workspace: Workspace, limits: Limits = DEFAULT_LIMITS
+) -> Build:
+    """Raise a Fault unless it compiles under one of its language's standards, and loads."""
+    language, folder, call = submission.language, workspace.inside, Call.of(puzzle)
+    program, driver, hint = submission.program, None, ""
     tool, *flags = _tool(language, workspace)
-    copy = _lay_out(source, workspace.folder)
-    fields = {
-        "tool": tool,
-        "tools": Path(tool).resolve().parent,
-        "folder": workspace.folder,
-        "source": copy,
-        "name": source.name,
-        "beside": workspace.folder if workspace.sandboxed else Path(source.name).parent,
-        "class_name": class_name(puzzle),
-        "method": engine_for(puzzle).topcoder_method,
-        "arguments": ", ".join(f"arguments[{i}]" for i in range(len(puzzle.parameters))),
-        "megabytes": _MEGABYTES,
-    }
-
-    def fill(template: str, standard: str = "") -> list[str]:
-        return [word.format(**fields, standard=standard) for word in template.split()]
-
-    template = language.compile_class if as_class else language.compile_program
-    run = fill(language.run_class if as_class else language.run_program)
-    failures = {}
-    for standard, flag in _standards(language, flags).items():
-        fault, said = (
-            _compile([*fill(template, flag), *flags], workspace) if template else (None, "")
+    if submission.is_class(puzzle):
+        files, entry = submission.wrapped(puzzle).program
+        program = Program(
+            {**files, language.driver: (_DRIVERS / language.driver).read_text()}, entry
         )
-        said = said.replace(str(copy), source.name)
-        if fault is None:
-            return Build(run, language, as_class, standard, _warnings(language, said))
-        if fault.code != "crashed":
-            raise Fault("compile_error", f"{Path(tool).name} was stopped. {fault.message}")
-        failures[standard] = said
-    # The standard with the fewest errors is most likely the one that the author wrote for.
-    standard = min(failures, key=lambda standard: failures[standard].count("error"))
-    message = f"It does not compile as {standard}. {expected_call(puzzle) * as_class}".strip()
-    raise Fault("compile_error", message, failures[standard][:_DIAGNOSTICS_CHARACTERS])
+        driver, hint = partial(language.drive, tool, folder, call=call), f" The judge calls {call}."
+    workspace.write(program.files)
+    as_known = partial(_as_known, submission, folder)
+
+    errors = {}
+    for standard, flag in _standards(language, flags).items():
+        command = [*language.compile(tool, program, folder), *flag.split(), *flags]
+        result = workspace.run(command, COMPILER_LIMITS, mode="build")
+        if result.fault is None:
+            break
+        if result.fault.code != "crashed":
+            raise Fault("compile_error", f"{Path(tool).name} was stopped. {result.fault.message}")
+        errors[standard] = as_known(result.stderr)
+    else:
+        # The standard with the fewest errors is most likely the one that the author wrote for.
+        standard = min(errors, key=lambda standard: errors[standard].count("error"))
+        message = f"It does not compile as {standard}.{hint}"
+        raise Fault("compile_error", message, errors[standard][:_DIAGNOSTICS_CHARACTERS])
+
+    run = partial(language.run, tool, program, folder)
+    mode: Mode = "command" if language is SCRIPT else "solution"
+    warnings = _warnings(language, as_known(result.stderr))
+    built = Build(workspace, run, mode, language, driver, standard, warnings, as_known)
+    # Python and Java only notice that the class or its method is missing when they run.
+    if driver and language is not CPP and (fault := built.run(limits, "").fault):
+        if fault.code == "crashed":
+            raise Fault("compile_error", f"{standard} cannot load it.{hint}", fault.output)
+        raise fault
+    return built
 
 
-def expected_call(puzzle: Puzzle) -> str:
-    method, parameters = engine_for(puzzle).topcoder_method, ", ".join(puzzle.parameters)
-    return f"The judge calls {class_name(puzzle)}().{method}({parameters})."
-
-
-def _lay_out(source: Source, folder: Path) -> Path:
-    """Copy the source and the driver to `folder`, which is all that the sandbox shows of ours."""
-    copy, driver = folder / source.file_name(), folder / "driver"
-    files = {copy: source.text.encode() + b"\n"}
-    files |= {driver / name: (_DRIVERS / name).read_bytes() for name in source.language.driver}
-    if source.language is PYTHON:
-        files[driver / "gridproof_frames.py"] = Path(frames.__file__).read_bytes()
-    driver.mkdir()
-    driver.chmod(0o755)  # Whatever the umask, the sandbox's user must be able to read these.
-    for path, data in files.items():
-        path.write_bytes(data)
-        path.chmod(0o644)
-    return copy
-
-
-def _inside(word: str, workspace: Workspace) -> str:
+def _copied_in(word: str, workspace: Workspace) -> str:
     if not os.path.isfile(word) or sandbox.shows(Path(word).absolute()):  # noqa: PTH113
         return word
-    copy = Path(shutil.copyfile(word, workspace.folder / Path(word).name))
-    copy.chmod(0o755)
-    return str(copy)
+    workspace.write({Path(word).name: Path(word).read_bytes()})
+    return str(workspace.inside / Path(word).name)
 
 
 def _tool(language: Language, workspace: Workspace) -> list[str]:
     """The path of the compiler or interpreter, and the flags that the user has chosen for it."""
-    if language is PYTHON and not workspace.sandboxed:
-        return [sys.executable]
+    if language is PYTHON:
+        return [workspace.python()]
     try:
         chosen = shlex.split(os.environ.get(language.variable, ""))
     except ValueError as error:
@@ -152,17 +131,14 @@ def _standards(language: Language, flags: list[str]) -> dict[str, str]:
     return {f"C++{flag.rpartition('+')[2]}": flag for flag in chosen} or dict(language.standards)
 
 
-def _compile(command: list[str], workspace: Workspace) -> tuple[Fault | None, str]:
-    with Process(command, _COMPILER_LIMITS, workspace, building=True) as process:
-        try:
-            process.send(b"", last=True)
-            process.finish()
-        except Fault as fault:
-            return fault, process.stderr.decode(errors="replace")
-    return None, process.stderr.decode(errors="replace")
+def _as_known(submission: Submission, folder: Path, text: str) -> str:
+    if PurePath(submission.name).suffix.lower() in SUFFIXES:
+        copy = re.escape(f"{folder}/{submission.entry}")
+        text = re.sub(rf"{copy}(\.h)?", lambda _: submission.name, text)
+    return text.replace(f"{folder}/", "")
 
 
 def _warnings(language: Language, diagnostics: str) -> list[str]:
     lines = dict.fromkeys(line for line in diagnostics.splitlines() if len(line) < 10_000)
-    found = [line for line in lines if language.warning and re.search(language.warning, line)]
+    found = [line for line in lines if re.search(language.warning, line)]
     return [line[:_WARNING_CHARACTERS] for line in found[:_WARNINGS]]

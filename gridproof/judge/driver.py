@@ -1,122 +1,149 @@
 """The judge's side of the conversation with a driver. `drivers` describes the protocol."""
 
-import time
-from collections.abc import Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass, field
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from typing import IO
 
 import numpy as np
 
-from gridproof.engine.frames import HEADER, TYPECODES, Frame
-from gridproof.judge.limits import MEGABYTE, Fault, Limits
-from gridproof.judge.process import Process
-from gridproof.judge.referee import Block
-from gridproof.judge.workspace import Workspace
-from gridproof.puzzle import Puzzle
-from gridproof.space import Run, further_ranges, instance_at
+from gridproof.engine.batch import Numbers
+from gridproof.judge.building import Build
+from gridproof.judge.limits import MEGABYTE, Limits
+from gridproof.judge.process import end_of
+from gridproof.judge.workspace import new_file
+from gridproof.space import Run, Space
 
-#: A slow solution is stopped after this long, so that its answers so far can be ruled on.
-TURN_SECONDS = 1
+_FILE_BYTES, _ANSWERS_OFFSET = 16 * MEGABYTE, 2**16
+_MOST_CASES = 2000
+# A pipe takes 4,096 bytes in one piece. The rest is room for one more stretch of cases.
+_REQUEST_BYTES = 3800
+_LONGEST_TURN_SECONDS = 0.25
+_NUMBER_TYPES = {1: np.uint8, 4: np.uint32, 8: np.int64}
 
-_DTYPES = {kind: np.dtype(code) for kind, code in TYPECODES.items()}
-_GARBLED = "It garbled the driver's reply, perhaps by writing outside an array."
-_LONGEST_TYPE_NAME = 100
 
+class Answers:
+    """What a driver wrote for consecutive cases. Raises ValueError unless it is well formed."""
 
-@dataclass
-class Reply:
-    """The answers to the first `count` instances of a run."""
+    def __init__(self, file: IO[bytes], stderr: IO[bytes], most: int) -> None:
+        head = np.frombuffer(os.pread(file.fileno(), 8 + 32 * most, 0), np.int64, 1 + 4 * most)
+        self.count, self._stderr = min(max(int(head[0]), 0), most), stderr
+        table = head[1 : 1 + 4 * self.count].reshape(-1, 4).T
+        self._number_bytes, self._lengths, self._printed, self.nanoseconds = table
+        for size in set(self._number_bytes.tolist()) - {0, 1}:
+            if (
+                size not in _NUMBER_TYPES
+                or (self._lengths[self._number_bytes == size] % size).any()
+            ):
+                raise ValueError
+        self._ends = np.cumsum((self._lengths + 7) & -8)
+        total = int(self._ends[-1]) if self.count else 0
+        if self._lengths.view(np.uint64).max(initial=0) > _FILE_BYTES or total > _FILE_BYTES:
+            raise ValueError
+        # This is a copy, so the solution cannot change an answer while it is being checked.
+        self._data = np.frombuffer(os.pread(file.fileno(), total, _ANSWERS_OFFSET), np.uint8, total)
 
-    blocks: list[Block] = field(default_factory=list)
-    count: int = 0
-    fault: Fault | None = None
-    """It need not have struck on the case after the last answer, since unsent answers are lost."""
-    slowest: int = 0
-    """The position of the case that took longest, by the driver's word. No verdict rests on it."""
-    seconds: float = 0
+    def answer(self, i: int) -> list[int] | bytes:
+        if self._number_bytes[i]:
+            numbers: list[int] = self._bytes(i, i + 1).view(self._type(i))[0].tolist()
+            return numbers
+        return self._bytes(i, i + 1).tobytes()
+
+    def matrix(self, start: int, stop: int) -> Numbers | None:
+        """These answers as the rows of one array, if they are alike in type and length."""
+        sizes, lengths = self._number_bytes[start:stop], self._lengths[start:stop]
+        is_uniform = sizes[0] and (sizes == sizes[0]).all() and (lengths == lengths[0]).all()
+        return self._bytes(start, stop).view(self._type(start)) if is_uniform else None
+
+    def printed(self, i: int) -> str:
+        """The end of what a case printed. It must be asked for before the next request."""
+        start = max(0, int(self._printed[i - 1])) if i else 0
+        return end_of(self._stderr, start, int(self._printed[i]))
+
+    def _type(self, i: int) -> type[np.integer]:
+        return _NUMBER_TYPES[int(self._number_bytes[i])]
+
+    def _bytes(self, start: int, stop: int) -> Numbers:
+        padded = self._data[self._ends[start - 1] if start else 0 : self._ends[stop - 1]]
+        return padded.reshape(stop - start, -1)[:, : self._lengths[start]]
 
 
 class Driver:
-    """Starts its process when it is needed, and again after killing one that broke a limit."""
+    """One process of a driver. Its answers count only while it stays well within the limits.
 
-    def __init__(self, command: Sequence[str], limits: Limits, workspace: Workspace) -> None:
-        self._command, self._limits, self._workspace = command, limits, workspace
-        self._process: Process | None = None
-        self._running = ExitStack()
+    All cases of a request together get half the time of one. The other half is a margin for what a
+    fresh process would spend on starting. A case that needs more is left to a process of its own.
+    """
 
-    def start(self) -> Process:
-        if self._process is None:
-            process = Process(self._command, self._limits, self._workspace)
-            self._process = self._running.enter_context(process)
-            if any(_take(process, HEADER.size)):
-                raise process.fault("crashed", _GARBLED)
-        return self._process
+    def __init__(self, build: Build, limits: Limits, space: Space) -> None:
+        assert build.driver
+        self._space, self._workspace, self._spent = space, build.workspace, 0.0
+        self._limits = replace(build.with_runtime(limits), seconds=limits.seconds / 2)
+        self.has_ended, self.answered = False, 0
+        with ExitStack() as opened:
+            self._file, self._stderr = (opened.enter_context(new_file()) for _ in range(2))
+            self._file.truncate(_FILE_BYTES)
+            (stdin, self._requests), (self._replies, stdout) = _pipe(opened), _pipe(opened)
+            os.set_blocking(self._requests.fileno(), False)
+            files = stdin, stdout, self._stderr, self._file
+            starting = self._workspace.start(build.driver(limits), self._limits, files, "solution")
+            self._process = opened.enter_context(starting)
+            stdout.close()
+            self.close = opened.pop_all().close
 
-    def stop(self) -> None:
-        self._running.close()
-        self._process = None
+    def answer(self, runs: Sequence[Run]) -> Answers:
+        """The answers to some first instances of these runs. There may be none."""
+        turn = min(self._limits.seconds / 4, _LONGEST_TURN_SECONDS)
+        request, asked = [f"{turn * 1e9:.0f}"], 0
+        room = _REQUEST_BYTES
+        for count, stretch in _stretches(self._space, runs):
+            request.append(stretch)
+            asked, room = asked + count, room - len(stretch) - 1
+            if room < 0 or asked > _MOST_CASES // 2:
+                break
+        os.pwrite(self._file.fileno(), bytes(8), 0)
+        if self._stderr.tell():
+            self._stderr.truncate(self._stderr.seek(0))
+        self._requests.write(" ".join(request).encode() + b"\n")
 
-    def answer(self, puzzle: Puzzle, run: Run) -> Reply:
-        """Run the instances one after another in one fresh process, for at most one turn."""
-        reply = Reply()
-        try:
-            process = self.start()
-            process.send(_request(puzzle, run))
-            status = _receive(process, run, reply)
-        except Fault as fault:
-            reply.fault, status = fault, None
-        if status is None:
-            self.stop()
-        elif status or reply.count < run.instances:
-            reply.fault = process.crash(status)
-        return reply
-
-
-def _request(puzzle: Puzzle, run: Run) -> bytes:
-    fixed = {name: range(n, n + 1) for name, n in instance_at(puzzle, run.R, run.C, 0).items()}
-    ranges = (fixed | dict(further_ranges(puzzle, run.R, run.C))).values()
-    described = (f"{values.start} {values.step} {len(values)}" for values in ranges)
-    return f"{run.start} {run.instances} {len(ranges)} {' '.join(described)}\n".encode()
-
-
-def _receive(process: Process, run: Run, reply: Reply) -> int | None:
-    """Fill in `reply`. Return the status in the END frame, or None if the turn ends first."""
-    allowed_bytes = Limits.output_bytes(run.instances * run.cells)
-    turn_ends = time.monotonic() + TURN_SECONDS
-    process.begin_case(run.cells)
-    while True:
-        kind, count, size = HEADER.unpack(_take(process, HEADER.size))
-        if kind == Frame.END:
-            return int(size)
-        if kind == Frame.TIME and 0 <= count < run.instances:
-            reply.slowest, reply.seconds = count, max(0, size) / 1e6
-            continue
-        if not 0 < count <= run.instances - reply.count or size < 0:
-            raise process.fault("crashed", _GARBLED)
-        if (allowed_bytes := allowed_bytes - count * size) < 0:
-            raise process.fault("output_limit", f"It returned {size // MEGABYTE:,} MB of numbers.")
-        reply.blocks.append(_decode(process, kind, count, size))
-        reply.count += count
-        if reply.count < run.instances and time.monotonic() > turn_ends:
-            return None
-        process.begin_case(run.cells)
+        process, spent = self._process, self._spent
+        fault = process.watch(self._limits, self._workspace.checkpoint, self._replies, spent)
+        self.has_ended = bool(fault) or not self._replies.read(4096)
+        usage = process.usage()
+        self.has_ended |= not usage.peak_bytes  # It died before it could be measured.
+        usage = process.stop() if self.has_ended else usage
+        self._spent = usage.seconds
+        # One that was stopped at half the limit may still have answers from before the slow case.
+        limits = replace(self._limits, seconds=self._limits.seconds * (1.5 if fault else 1))
+        if not process.excess(limits, usage, spent):
+            with suppress(ValueError):
+                answers = Answers(self._file, self._stderr, asked)
+                self.answered += answers.count
+                return answers
+        self.has_ended = True
+        process.stop()
+        self._file.truncate(_FILE_BYTES)
+        return Answers(self._file, self._stderr, 0)
 
 
-def _decode(process: Process, kind: Frame, count: int, size: int) -> Block:
-    payload = _take(process, count * size)
-    if kind in _DTYPES and size % _DTYPES[kind].itemsize == 0:
-        return np.frombuffer(payload, _DTYPES[kind]).reshape(count, -1)
-    if kind == Frame.TEXT and count == 1:
-        return [bytes(payload)]
-    if kind == Frame.NOT_A_LIST:
-        name = payload[:_LONGEST_TYPE_NAME].decode(errors="replace")
-        raise Fault("malformed", f"It returned a value of type {name}, not a list of integers.")
-    raise process.fault("crashed", _GARBLED)
+def _stretches(space: Space, runs: Sequence[Run]) -> Iterator[tuple[int, str]]:
+    """The count of each stretch of cases, and its part of a request."""
+    for run in runs:
+        (*earlier, last), place = space.axes(run)
+        left = run.instances
+        while left:
+            rest, offset = divmod(place, len(last))
+            count = min(left, len(last) - offset, _MOST_CASES // 2) if last.step == 1 else 1
+            words = str(last[offset])
+            for axis in reversed(earlier):
+                rest, offset = divmod(rest, len(axis))
+                words = f"{axis[offset]} {words}"
+            yield count, f"{count} {words}"
+            place, left = place + count, left - count
 
 
-def _take(process: Process, size: int) -> bytearray:
-    while len(process.stdout) < size:
-        if not process.read():
-            process.finish()
-            raise process.crash(0)
-    return process.take(size)
+def _pipe(opened: ExitStack) -> tuple[IO[bytes], IO[bytes]]:
+    reading, writing = os.pipe()
+    ends = os.fdopen(reading, "rb", buffering=0), os.fdopen(writing, "wb", buffering=0)
+    return opened.enter_context(ends[0]), opened.enter_context(ends[1])

@@ -1,18 +1,19 @@
 """A folder of solutions, whose sub-folders may say what is expected, as in Kattis packages."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple, TypeAlias, cast, get_args
 
 from gridproof.errors import GridproofError, InvalidInput
 from gridproof.findings.judge_report import Expectation, FolderReport, FolderRow, JudgeReport
-from gridproof.judge.languages import SUFFIXES
+from gridproof.judge.languages import HEADERS, SUFFIXES
 
 #: A solution's report, or why there is none.
 Judged: TypeAlias = JudgeReport | GridproofError
 
-_HEADERS = (".h", ".hpp")
+_NO_SOURCES = ("", ".md", ".txt", ".yaml", ".class", ".o")
 _KATTIS_VERDICTS: dict[str, Expectation | None] = {
     "compile_error": None,
     "time_limit": "time_limit_exceeded",
@@ -31,25 +32,32 @@ class Listed(NamedTuple):
     expected: Expectation | None
 
 
-def find_solutions(folder: Path) -> list[Listed]:
-    """The sources at any depth, by name. Headers and hidden files are left out.
+def is_folder_of_solutions(path: Path) -> bool:
+    """A folder inside `accepted` and its kin is not. It is one submission."""
+    with suppress(OSError):  # Reading it as a file will name the cause.
+        return path.is_dir() and path.resolve().parent.name not in get_args(Expectation)
+    return False
 
-    Where a verdict is expected, a file in an unknown language is listed too, since it cannot be
-    shown to meet the expectation. That does not go for notes.
-    """
-    found = []
-    for path in sorted(folder.rglob("*")):
-        within, suffix = path.relative_to(folder), path.suffix.lower()
-        if any(part.startswith((".", "__")) for part in within.parts) or not path.is_file():
+
+def find_solutions(folder: Path) -> list[Listed]:
+    """The submissions at any depth, by name. Headers and hidden files are left out."""
+    if found := list(_find(folder, folder)):
+        return found
+    raise InvalidInput(f"{str(folder)!r} holds no .py, .cpp or .java file.")
+
+
+def _find(folder: Path, top: Path) -> Iterator[Listed]:
+    """Where a verdict is expected, a file in an unknown language is listed too, and misses it."""
+    name = folder.resolve().name
+    expected = cast(Expectation, name) if name in get_args(Expectation) else None
+    for path in sorted(folder.glob("[!.]*")):
+        suffix = path.suffix.lower()
+        if path.name.startswith("__") or suffix in HEADERS:
             continue
-        folders = (*reversed(within.parts[:-1]), folder.resolve().name)
-        expected = next((name for name in folders if name in get_args(Expectation)), None)
-        is_note = suffix in ("", ".md", ".txt", ".yaml", ".class", ".o")
-        if suffix not in _HEADERS and (suffix in SUFFIXES or (expected and not is_note)):
-            found.append(Listed(path, within.as_posix(), cast("Expectation | None", expected)))
-    if not found:
-        raise InvalidInput(f"{str(folder)!r} holds no .py, .cpp or .java file.")
-    return found
+        if path.is_dir() and not expected:
+            yield from () if path.is_symlink() else _find(path, top)
+        elif path.is_dir() or suffix in SUFFIXES or (expected and suffix not in _NO_SOURCES):
+            yield Listed(path, path.relative_to(top).as_posix(), expected)
 
 
 def kattis_verdict(code: str) -> Expectation | None:
@@ -66,6 +74,7 @@ def report(puzzle_name: str, listed: Sequence[Listed], outcomes: Sequence[Judged
     return FolderReport(
         puzzle=next((each.puzzle for each in reports if each), puzzle_name),
         verdict="passed" if passed else "failed",
+        sampled=any(each.sampled for each in reports if each),
         solutions=rows,
     )
 

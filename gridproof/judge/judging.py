@@ -1,29 +1,36 @@
 """A judging on this machine, from the build to the report."""
 
+import os
 import time
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import replace
-from itertools import accumulate, takewhile
+from functools import partial
+from itertools import accumulate, islice, takewhile
+from queue import SimpleQueue
 from threading import Event
 from typing import NamedTuple
 
+from gridproof.domain import Domain
+from gridproof.findings.findings import rank_of
 from gridproof.findings.judge_report import JudgeReport
-from gridproof.findings.untyped import Findings
-from gridproof.judge import report, solutions
-from gridproof.judge.building import adopt, build
+from gridproof.judge.building import Build, adopt, build
+from gridproof.judge.findings import JudgeFindings, Rejection
 from gridproof.judge.limits import Fault
 from gridproof.judge.options import JudgeOptions
-from gridproof.judge.plan import Plan, tasks
+from gridproof.judge.plan import Plan
 from gridproof.judge.referee import Referee
-from gridproof.judge.scheduling import findings_in_order, unless_cancelled
-from gridproof.judge.sources import Source, as_argument
-from gridproof.judge.workspace import open_workspace
-from gridproof.space import Domain, Params
+from gridproof.judge.solutions import Solution, solution_for
+from gridproof.judge.submissions import Submission
+from gridproof.judge.workspace import Workspace
+from gridproof.space import Params, Portion
+from gridproof.verdict import Verdict
 
 # The plain validator replays about a million moves in the time that Numba takes to load.
 _SHORT_RUN_MOVES = 1_000_000
 _OPENING_MOVES = 100_000
+_TASKS_AHEAD_PER_CORE = 4
 
 
 class Judging:
@@ -31,80 +38,156 @@ class Judging:
 
     def __init__(
         self,
-        solution: Source | Sequence[str],
+        solution: Submission | Sequence[str],
         plan: Plan,
-        options: JudgeOptions,
         *,
-        sandboxed: bool = False,
+        sandboxed: bool,
         on_compile: Callable[[str], None] = lambda _: None,
     ) -> None:
-        """`solution` is a source, or the words of a command. `on_compile` hears of a slow start."""
-        self._solution, self._plan, self._options = solution, plan, options
+        """`solution` may be the words of a command. `on_compile` hears of a slow start."""
+        self._solution, self._plan, self._options = solution, plan, plan.options
         self._sandboxed, self._on_compile = sandboxed, on_compile
-        self._total = Findings(expected=plan.instances, details=report.domain_sizes(plan.domain))
+        self._total = JudgeFindings(expected=plan.domain.instances)
         self._began = time.monotonic()
 
-    def run(self, on_progress: Callable[[Findings], None] = lambda _: None) -> None:
+    def run(self, on_progress: Callable[[JudgeFindings], None] = lambda _: None) -> None:
         with closing(self.findings()) as in_order:
             for findings in in_order:
-                report.merge(self._total, findings)
+                self._total.merge(findings)
                 if self._total.rejected and not self._options.keep_going:
                     break
                 on_progress(self._total)
 
     def report(self) -> JudgeReport:
-        solution = self._solution
-        named = [as_argument(solution.name)] if isinstance(solution, Source) else ["--", *solution]
-        words = ["--sandbox", *named] if self._sandboxed else named
-        fields = report.fields(self._total, self._plan.domain.puzzle.id, self._options, words)
-        return JudgeReport(**fields, seconds=round(time.monotonic() - self._began, 3))
+        if isinstance(self._solution, Submission):
+            words = [*["--no-sandbox"] * (not self._sandboxed), as_argument(self._solution.name)]
+        else:
+            words = [*["--sandbox"] * self._sandboxed, "--", *self._solution]
+        puzzle_id, seconds = self._plan.puzzle.id, round(time.monotonic() - self._began, 3)
+        reproduce = partial(self._options.command_line, puzzle_id, words)
+        fields = self._total.report_fields(
+            self._plan.scope, keep_going=self._options.keep_going, reproduce=reproduce
+        )
+        return JudgeReport(**fields, puzzle=puzzle_id, seconds=seconds)
 
-    def findings(self) -> Generator[Findings, None, None]:
+    def findings(self) -> Generator[JudgeFindings, None, None]:
         """Those of the build, and then those of the instances, smallest first."""
-        puzzle, options, cancelled = self._plan.domain.puzzle, self._options, Event()
-        referee = Referee(puzzle, options.counted)
-        with open_workspace(sandboxed=self._sandboxed) as workspace:
-            workspace = replace(workspace, checkpoint=unless_cancelled(cancelled))
+        plan, referee, cancelled = self._plan, Referee(self._plan.puzzle), Event()
+        with Workspace(sandboxed=self._sandboxed) as workspace:
+            workspace.checkpoint = partial(_unless_set, cancelled)
             try:
-                if isinstance(self._solution, Source):
-                    as_class = options.calls_class(self._solution, puzzle)
-                    ready = build(self._solution, puzzle, workspace, as_class=as_class)
+                if isinstance(self._solution, Submission):
+                    plan.require_suits(self._solution)
+                    ready = build(self._solution, plan.puzzle, workspace, plan.options.limits)
                 else:
                     ready = adopt(self._solution, workspace)
-                yield solutions.built(ready)
-                solution = solutions.load(ready, referee, options, workspace)
             except Fault as fault:
-                yield solutions.unusable(fault)
+                yield findings_of_unusable(plan, fault)
                 return
-            solution.close()  # Each thread starts a process of its own.
+            yield findings_of_build(ready)
+            solution, has_failed = solution_for(ready, plan, referee), False
+            with closing(solution), closing(self._in_order(solution, referee, cancelled)) as found:
+                for findings in found:
+                    if findings.rejected and not has_failed:
+                        solution.shrink(findings.failures.entries[0])
+                        has_failed = True
+                    yield findings
 
-            todo = list(tasks(self._plan.runs, self._plan.cost, options.groups_cases(puzzle)))
-            moves = [*accumulate(sum(run.instances * run.cells for run in t.runs) for t in todo)]
-            # Short judgings, and the many that fail on a small grid, never wait for Numba.
-            if moves and moves[-1] > _SHORT_RUN_MOVES:
-                opening = len([*takewhile(lambda so_far: so_far <= _OPENING_MOVES, moves)])
-                yield from findings_in_order(solution, todo[:opening], cancelled)
-                referee.use_kernels(self._on_compile)
-                todo = todo[opening:]
-            yield from findings_in_order(solution, todo, cancelled)
+    def _in_order(
+        self, solution: Solution, referee: Referee, cancelled: Event
+    ) -> Generator[JudgeFindings, None, None]:
+        """Short judgings, and the many that fail on a small instance, never wait for Numba."""
+        plan, steps = self._plan, self._plan.puzzle.space.steps
+        todo = plan.tasks(plan.runs, plan.cost)
+        if plan.domain.steps > _SHORT_RUN_MOVES:
+            moves = accumulate(sum(r.instances * steps(r.group) for r in t.runs) for t in todo)
+            opening = len([*takewhile(lambda so_far: so_far <= _OPENING_MOVES, moves)])
+            yield from _on_all_cores(solution, todo[:opening], cancelled)
+            referee.use_kernels(self._on_compile)
+            todo = todo[opening:]
+        yield from _on_all_cores(solution, todo, cancelled)
+
+
+def findings_of_build(ready: Build) -> JudgeFindings:
+    return JudgeFindings(language=ready.standard, warnings=ready.warnings)
+
+
+def findings_of_unusable(plan: Plan, fault: Fault) -> JudgeFindings:
+    """A solution that does not build or load is one rejection, with no instance."""
+    findings, verdict = JudgeFindings(), Verdict.reject(fault.code, fault.message)
+    failure = Rejection(params=None, code=fault.code, message=fault.message, output=fault.output)
+    findings.record(rank_of(plan.puzzle, None), None, verdict, lambda: failure)
+    return findings
+
+
+def as_argument(name: str) -> str:
+    """A submission's name as a word of a command, where it must not look like an option."""
+    return f"./{name}" if name.startswith("-") else name
 
 
 class Failing(NamedTuple):
     cases: list[Params]
     """One instance, or a whole input if it takes that. Empty if the source does not build."""
     code: str
-    """A verdict's code, or `refuted` for a valid answer that the puzzle calls impossible."""
+    """A verdict's code, or `refuted` for a valid answer that shows the puzzle to be wrong."""
     message: str
 
 
-def failing_instances(source: Source, domain: Domain, options: JudgeOptions) -> Iterator[Failing]:
-    """Every failure on the whole domain, smallest first. Closing this ends the judging."""
-    with closing(Judging(source, Plan.complete(domain), options).findings()) as in_order:
+def failing_instances(
+    submission: Submission, domain: Domain, options: JudgeOptions, *, sandboxed: bool = True
+) -> Generator[Failing, None, None]:
+    """Every failure on the domain, smallest first. Closing this ends the judging."""
+    judging = Judging(submission, Plan(domain, options), sandboxed=sandboxed)
+    with closing(judging.findings()) as in_order:
         for findings in in_order:
-            for entry in findings.listed("refuted"):
-                yield Failing([entry["params"]], "refuted", "The puzzle calls it impossible.")
-            for entry in findings.listed("failures"):
-                cases = entry.get("cases", [entry["params"]] if entry["params"] else [])
-                yield Failing(
-                    cases, entry["code"], f"{entry['message']}\n{entry['output']}".strip()
-                )
+            for params in findings.refuted.entries:
+                yield Failing([params], "refuted", "It does better than the puzzle's own solver.")
+            for found in findings.failures.entries:
+                for entry in filter(None, (found.shrunk, found)):
+                    cases = entry.cases or ([entry.params] if entry.params else [])
+                    yield Failing(cases, entry.code, f"{entry.message}\n{entry.output}".strip())
+
+
+def _on_all_cores(
+    solution: Solution, tasks: Iterable[Portion], cancelled: Event
+) -> Generator[JudgeFindings, None, None]:
+    """The findings come in the order of the tasks. Closing the generator stops every task."""
+    cores = (
+        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    )
+    # Threads suffice, since they wait for other processes and the kernels release the GIL.
+    pool = ThreadPoolExecutor(cores)
+    starting = (_start(pool, solution, task) for task in tasks)
+    try:
+        started = deque(islice(starting, cores * _TASKS_AHEAD_PER_CORE))
+        while started:
+            yield from started.popleft()
+            started.extend(islice(starting, 1))
+    except BaseException:
+        cancelled.set()
+        raise
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _start(pool: ThreadPoolExecutor, solution: Solution, task: Portion) -> Iterator[JudgeFindings]:
+    """Queue the task now. Its findings can be read as they are made, and then its error, if any."""
+    made: SimpleQueue[JudgeFindings | None] = SimpleQueue()
+
+    def work() -> None:
+        for findings in solution.judge(task.runs):
+            made.put(findings)
+
+    def results() -> Iterator[JudgeFindings]:
+        while findings := made.get():
+            yield findings
+        future.result()
+
+    future = pool.submit(work)
+    future.add_done_callback(lambda _: made.put(None))
+    return results()
+
+
+def _unless_set(cancelled: Event) -> None:
+    if cancelled.is_set():
+        raise CancelledError

@@ -1,45 +1,47 @@
-"""What one case may use, and the fault of using more."""
+"""What one run of a program may use, and the fault of using more."""
 
-import resource
 from dataclasses import dataclass
 
 MEGABYTE = 2**20
 
 
 class Fault(Exception):
-    """A solution gave no answer. `code` is the verdict's; `output` is what it printed last."""
+    """A solution gave no answer. `code` is the verdict's, and `output` is what it printed last."""
 
-    def __init__(self, code: str, message: str, output: str = "", seconds: float = 0) -> None:
+    def __init__(self, code: str, message: str, output: str = "") -> None:
         super().__init__(message)
-        self.code, self.message, self.output, self.seconds = code, message, output, seconds
+        self.code, self.message, self.output = code, message, output
 
 
 @dataclass(frozen=True)
 class Limits:
     seconds: float
-    """CPU time, so that a busy machine condemns nobody."""
+    """CPU time, so that a busy machine does not change a verdict."""
     megabytes: int
-    """Resident memory of any one process."""
+    """Peak resident memory."""
+    output_bytes: int = 16 * MEGABYTE
+    """For stdout and for stderr, each."""
     runtime_seconds: float = 0
-    """What a language's runtime may take to start, which is not charged to the solution."""
+    """Extra time for a language's runtime to start."""
     runtime_megabytes: int = 0
+    """Extra memory for a language's runtime."""
 
     @property
     def idle_seconds(self) -> float:
-        """For a solution that waits instead of computing."""
+        """How long a program may wait instead of computing."""
         return 2 * self.seconds + 2
 
-    @property
-    def stack_bytes(self) -> int:
-        """The stack may grow to the memory limit, as far as the system allows."""
-        ceiling = resource.getrlimit(resource.RLIMIT_STACK)[1]
-        wanted = min(self.megabytes * MEGABYTE, 2**40)
-        return wanted if ceiling == resource.RLIM_INFINITY else min(wanted, ceiling)
+    def exceeded(self, seconds: float, peak_bytes: int, output_bytes: int) -> Fault | None:
+        if output_bytes > self.output_bytes:
+            allowed = self.output_bytes // MEGABYTE
+            return Fault("output_limit", f"It printed more than {allowed:,} MB.")
+        if peak_bytes > (self.megabytes + self.runtime_megabytes) * MEGABYTE:
+            return Fault("memory_limit", f"It used more than {self.megabytes:,} MB of memory.")
+        if seconds > self.seconds + self.runtime_seconds:
+            return Fault("time_limit", f"It used more than {self.seconds:g} s of CPU time.")
+        return None
 
-    @staticmethod
-    def output_bytes(cells: int) -> int:
-        return 16 * MEGABYTE + 64 * cells
 
-
-#: Topcoder's.
+#: These are Topcoder's limits.
 DEFAULT_LIMITS = Limits(seconds=2, megabytes=256)
+COMPILER_LIMITS = Limits(seconds=60, megabytes=2048, output_bytes=256 * MEGABYTE)

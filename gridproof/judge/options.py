@@ -7,19 +7,19 @@ from typing import Annotated
 
 from pydantic import Field
 
+from gridproof.domain import Domain
 from gridproof.errors import InvalidInput
-from gridproof.findings.reports import Model
-from gridproof.judge.formats import Format
 from gridproof.judge.limits import DEFAULT_LIMITS, Limits
-from gridproof.judge.plan import Plan
-from gridproof.judge.sources import Source
 from gridproof.puzzle import Puzzle
-from gridproof.space import Domain, Params, parse_params
+from gridproof.schemas.selection import Selection
+from gridproof.settings import Settings
+from gridproof.space import Params
+from gridproof.space.values import write_range
+
+_QUICK_SAMPLE = 300
 
 
-class JudgeOptions(Model):
-    R: tuple[int, int] | None = None
-    C: tuple[int, int] | None = None
+class JudgeOptions(Selection):
     case: str | None = None
     """The parameters of one instance, such as 3,3,1,2."""
     quick: bool = False
@@ -33,61 +33,30 @@ class JudgeOptions(Model):
     def limits(self) -> Limits:
         return Limits(self.time_limit, self.memory_limit)
 
-    @property
-    def is_sample(self) -> bool:
-        return self.quick or self.case is not None
-
-    def requested(self, puzzle: Puzzle, max_cells: int) -> Domain:
+    def domain(self, puzzle: Puzzle, settings: Settings) -> Domain:
         if self.case is None:
-            return Domain.checked(puzzle, self.R, self.C, max_cells)
-        return self.plan(puzzle, max_cells).domain
-
-    def plan(self, puzzle: Puzzle, max_cells: int) -> Plan:
-        if self.case is None:
-            domain = self.requested(puzzle, max_cells)
-            return Plan.quick(domain) if self.quick else Plan.complete(domain)
-        if self.R or self.C or self.quick:
-            message = "--case names one instance, so leave out --rows, --cols and --quick."
+            sample = self.sample or (_QUICK_SAMPLE if self.quick else None)
+            return Selection.domain(self.model_copy(update={"sample": sample}), puzzle, settings)
+        if self.has_bounds or self.quick or self.sample:
+            message = "`--case` names one instance, so leave out any range or sample."
             raise InvalidInput(message, field="case")
         numbers = re.findall(r"[^\s,]+", self.case)
-        if len(numbers) > len(puzzle.parameters):
-            message = f"Too many numbers. {puzzle.id} takes {', '.join(puzzle.parameters)}."
-            raise InvalidInput(message, field="case")
-        given = dict(zip(puzzle.parameters, numbers, strict=False))
-        return Plan.single(puzzle, parse_params(puzzle, given, max_cells))
-
-    def groups_cases(self, puzzle: Puzzle) -> bool:
-        """Whether a program gets several cases in one input."""
-        return self.batch or Format(puzzle).is_own
-
-    def calls_class(self, source: Source, puzzle: Puzzle) -> bool:
-        """A source without the class is a program only if something says how that would answer."""
-        if not (self.counted or self.groups_cases(puzzle)):
-            return True
-        has_class = source.has_class(puzzle)
-        if has_class and (self.batch or self.counted):
-            raise InvalidInput(
-                f"--batch and --counted are for a command or a program, but {source.name!r} has "
-                "the Topcoder class.",
-                field="batch" if self.batch else "counted",
-            )
-        return has_class
+        return Domain.single(puzzle, puzzle.space.parse_in_order(numbers, settings.max_cells))
 
     def command_line(self, puzzle_id: str, solution: Sequence[str], case: Params | None) -> str:
         """The shell command that judges one case on these terms or, for None, all of them."""
-        options = self
+        given = self.model_dump(include=set(JudgeOptions.model_fields), exclude_defaults=True)
         if case is not None:
-            only = {"case": ",".join(map(str, case.values())), "quick": False, "keep_going": False}
-            options = self.model_copy(update=only | {"R": None, "C": None})
+            terms = given.keys() - {*Selection.model_fields, "case", "quick", "keep_going"}
+            one = {"case": ",".join(map(str, case.values()))}
+            given = one | {name: value for name, value in given.items() if name in terms}
         words = ["gridproof", "judge", puzzle_id]
-        for name, about in JudgeOptions.model_fields.items():
-            if (value := getattr(options, name)) != about.default:
-                flag = {"R": "rows", "C": "cols"}.get(name, name.replace("_", "-"))
-                words += [f"--{flag}"] if value is True else [f"--{flag}", _written(value)]
+        for name, value in given.items():
+            flag = "--" + {"R": "rows", "C": "cols"}.get(name, name.replace("_", "-"))
+            if name == "where":
+                words += [word for each in self.as_query()["where"] for word in (flag, each)]
+            elif isinstance(value, tuple):
+                words += [flag, write_range(value)]
+            else:
+                words += [flag] if value is True else [flag, str(value).removesuffix(".0")]
         return shlex.join([*words, *solution])
-
-
-def _written(value: object) -> str:
-    if isinstance(value, tuple):
-        return "-".join(map(str, dict.fromkeys(value)))
-    return f"{value:g}" if isinstance(value, float) else str(value)

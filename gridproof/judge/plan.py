@@ -1,119 +1,130 @@
-"""Which instances to run, smallest first, and how they are shared out."""
+"""Which instances a judging runs, smallest first, and how they are shared out."""
 
-import random
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import product
-from typing import Self
+from functools import cached_property, partial
+from itertools import islice
 
-from gridproof.puzzle import Impossible, Puzzle
-from gridproof.space import (
-    Domain,
-    Params,
-    Portion,
-    Position,
-    Run,
-    cut,
-    further_ranges,
-    instance_at,
-    instance_count,
-    position_of,
-)
-from gridproof.space.instances import is_square
+from gridproof.domain import Domain
+from gridproof.errors import InvalidInput, LimitExceeded
+from gridproof.findings.reports import Model
+from gridproof.judge.formats import Format
+from gridproof.judge.languages import CPP
+from gridproof.judge.options import JudgeOptions
+from gridproof.judge.submissions import Submission
+from gridproof.puzzle import Puzzle
+from gridproof.space import Params, Portion, Run, Space, cut
 
-_SAMPLE = 200
-_SEED = 1
-# Finding an impossible instance takes solving it, so `quick` looks only among the smallest.
-_PROBED_SIZES = 50
-_PROBED_CELLS = 2500
 # A task's answers are held in memory, so a task has at most a million moves, or 1,000 cases.
 _TASK_COST = 1_000_000
 _LEAST_PRICE = 1000
 _LEAST_TASKS = 64
-_LEAST_GROUP = 100
+_LEAST_CASES_TOGETHER = 100
+_LARGEST_PROBED = 1000
 
 
-def price(run: Run) -> int:
-    """The cost of judging one instance. On a small grid, most of it is not in the moves."""
-    return max(run.cells, _LEAST_PRICE)
+def price(space: Space, run: Run) -> int:
+    """The cost of judging one instance. For a short answer, most of it is not in the moves."""
+    return max(space.steps(run.group), _LEAST_PRICE)
 
 
-def most_cost(domain: Domain) -> int:
-    """At least the cost of a complete plan, and found without making one."""
-    return domain.steps + _LEAST_PRICE * domain.instances
+class Scope(Model):
+    """What was to be judged, for the report. A job stores it, since it may outlive its plug-in."""
+
+    requested: int | None
+    standard: int | None
+    sampled: bool
+    description: str
 
 
 @dataclass(frozen=True)
 class Plan:
     domain: Domain
-    runs: Sequence[Run]
-
-    @classmethod
-    def complete(cls, domain: Domain) -> Self:
-        return cls(domain, domain.runs_smallest_first())
-
-    @classmethod
-    def quick(cls, domain: Domain) -> Self:
-        """The edge cases and a sample that is the same every time."""
-        chosen = {*_edge_cases(domain), *_impossible_cases(domain), *_sample(domain)}
-        ordered = sorted(chosen, key=lambda position: (position.R * position.C, position))
-        return cls(domain, [Run(R, C, number, number + 1) for R, C, number in ordered])
-
-    @classmethod
-    def single(cls, puzzle: Puzzle, params: Params) -> Self:
-        R, C, number = position_of(puzzle, params)
-        domain = Domain(puzzle, range(R, R + 1), range(C, C + 1))
-        return cls(domain, [Run(R, C, number, number + 1)])
+    options: JudgeOptions
 
     @property
-    def instances(self) -> int:
-        return sum(run.instances for run in self.runs)
+    def puzzle(self) -> Puzzle:
+        return self.domain.puzzle
 
-    @property
+    @cached_property
+    def format(self) -> Format:
+        return Format(self.puzzle, self.options.counted)
+
+    @cached_property
+    def runs(self) -> list[Run]:
+        return self.domain.runs_smallest_first()
+
+    @cached_property
     def cost(self) -> int:
-        return sum(run.instances * price(run) for run in self.runs)
+        return sum(run.instances * price(self.puzzle.space, run) for run in self.runs)
 
+    @property
+    def scope(self) -> Scope:
+        requested, standard = self.domain.extent, Domain.standard(self.puzzle).extent
+        return Scope(
+            requested=requested.instances if requested else None,
+            standard=standard.instances if standard else None,
+            sampled=self.domain.sampled or self.options.quick or self.options.case is not None,
+            description=self.domain.describe(),
+        )
 
-def tasks(runs: Iterable[Run], total_cost: int, grouped: bool) -> Iterator[Portion]:
-    """Cut runs, in order, into tasks. `total_cost` is that of the whole plan.
+    def tasks(self, runs: Iterable[Run], total_cost: int) -> list[Portion]:
+        """Cut some of the runs, in order, into tasks. `total_cost` is that of the whole plan.
 
-    Which cases share a process can decide a verdict, so the cuts do not depend on the number of
-    cores or workers. A program whose cases are `grouped` gets many even from a small plan.
-    """
-    least = _LEAST_GROUP * _LEAST_PRICE if grouped else 0
-    budget = min(_TASK_COST, max(least, total_cost // _LEAST_TASKS))
-    return cut(runs, price, lambda _: budget)
+        Which cases share an input can decide a verdict, so the cuts do not depend on the number of
+        cores or workers. A program that takes many cases at once gets many even from a small plan.
+        """
+        takes_many = self.options.batch or self.format.is_own
+        least = takes_many * _LEAST_CASES_TOGETHER * _LEAST_PRICE
+        budget = min(_TASK_COST, max(least, total_cost // _LEAST_TASKS))
+        return list(cut(runs, partial(price, self.puzzle.space), lambda _: budget))
 
+    def full_inputs(self) -> list[list[Params]]:
+        """A contest's costliest input files, each with as many cases as its format allows.
 
-def _edge_cases(domain: Domain) -> Iterator[Position]:
-    """Tiny, thin and largest grids of either parity, with further parameters at their extremes.
+        They repeat the largest instance, repeat the largest that has an answer, and list the
+        largest ones. The last of these is for solutions that remember earlier answers.
+        """
+        space = self.puzzle.space
+        ends = (
+            run._replace(start=max(run.start, run.stop - _LARGEST_PROBED))
+            for run in reversed(self.runs)
+        )
+        descending = (case for run in ends for case in reversed(space.instances(run)))
+        largest = list(islice(descending, _LARGEST_PROBED))
+        solvable = (case for case in largest if not self.puzzle.calls_impossible(case))
+        fillings = largest[:1], [next(solvable, largest[0])], largest
+        inputs = [self.format.full_input(cases) for cases in fillings]
+        return [
+            cases for i, cases in enumerate(inputs) if len(cases) > 1 and cases not in inputs[:i]
+        ]
 
-    For a start cell, those are the corners and the middle.
-    """
-    rows, cols = ({*side[:4], *side[-2:]} for side in (domain.rows, domain.cols))
-    for R, C in zip(rows, rows, strict=True) if is_square(domain.puzzle) else product(rows, cols):
-        if instance_count(domain.puzzle, R, C):
-            first, ranges = instance_at(domain.puzzle, R, C, 0), further_ranges(domain.puzzle, R, C)
-            ends = product(*((values[0], values[-1]) for values in ranges.values()))
-            middle = [values[len(values) // 2] for values in ranges.values()]
-            for chosen in (*ends, middle):
-                yield position_of(domain.puzzle, first | dict(zip(ranges, chosen, strict=True)))
+    def require_within(self, max_steps: int) -> None:
+        """Refuse a range that is too costly for a server, without walking through it."""
+        if self.domain.steps + _LEAST_PRICE * self.domain.instances > max_steps:
+            raise LimitExceeded(
+                f"This judging is past the limit of {max_steps:,} steps (GRIDPROOF_MAX_STEPS). "
+                "Narrow the range, or ask for a sample.",
+                field=self.puzzle.space.names[0],
+            )
 
-
-def _impossible_cases(domain: Domain) -> Iterator[Position]:
-    puzzle = domain.puzzle
-    corner = Domain(puzzle, domain.rows[:_PROBED_SIZES], domain.cols[:_PROBED_SIZES])
-    for run in corner.runs_smallest_first()[:_PROBED_SIZES]:
-        params = instance_at(puzzle, run.R, run.C, 0)
-        if run.cells <= _PROBED_CELLS and isinstance(puzzle.solve(**params), Impossible):
-            yield Position(run.R, run.C, 0)
-
-
-def _sample(domain: Domain) -> Iterator[Position]:
-    """Sizes are drawn evenly. Drawing instances evenly would yield little but large grids."""
-    draw = random.Random(_SEED)
-    for _ in range(_SAMPLE):
-        R = draw.choice(domain.rows)
-        C = R if is_square(domain.puzzle) else draw.choice(domain.cols)
-        if count := instance_count(domain.puzzle, R, C):
-            yield Position(R, C, draw.randrange(count))
+    def require_suits(self, submission: Submission) -> None:
+        """Refuse a class that these options, or these instances, cannot be applied to."""
+        options = self.options
+        if not submission.is_class(self.puzzle):
+            return
+        if options.batch or options.counted:
+            raise InvalidInput(
+                f"`--batch` and `--counted` are for a command or a program, but "
+                f"{submission.name!r} has the Topcoder class, or no main.",
+                field="batch" if options.batch else "counted",
+            )
+        axes = (self.puzzle.space.axes(run)[0] for run in self.runs)
+        for ranges in axes if submission.language is CPP else ():
+            for name, values in zip(self.puzzle.space.names, ranges, strict=True):
+                if min(values[0], values[-1]) < -(2**63) or max(values[0], values[-1]) >= 2**63:
+                    raise InvalidInput(
+                        f"{name} goes beyond a long long, so a C++ class cannot take it. Write a "
+                        "program that reads its input, or narrow the range.",
+                        field="filename",
+                    )

@@ -1,158 +1,181 @@
-"""A program that we do not trust to finish, run with its pipes and its limits watched."""
+"""A program that we do not trust to finish, and the limits that it is held to.
 
-import fcntl
+The kernel counts its CPU time and peak memory, and those counts decide the verdict. The judge also
+looks at it many times a second, to stop it early and to notice that it only waits.
+"""
+
+import json
 import os
+import re
 import select
 import signal
+import socket
 import subprocess
-from collections.abc import Sequence
+import tempfile
+import time
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import IO, Self
+from pathlib import Path
+from typing import IO, Any, NamedTuple
 
 import psutil
 
-from gridproof.judge import sandbox
-from gridproof.judge.limits import MEGABYTE, Fault, Limits
-from gridproof.judge.meter import TICK_SECONDS, Meter
-from gridproof.judge.workspace import Workspace
+from gridproof.errors import GridproofError
+from gridproof.judge.limits import Fault, Limits
 
-_PIPE_BYTES = 2**19
-_LAST_WORDS_BYTES = 2000
+_TICK_SECONDS = 0.05
+# A longer gap between two looks means that the machine, or the judge, was paused.
+_LONGEST_TICK_SECONDS = 0.5
+# A solution that lowers its own priority can wait for a core for ever, so our patience has an end.
+_SLOWEST_MACHINE = 30
+_WORKING = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
+_SHOWN_BYTES = 2000
 # An allocation that is refused outright never shows up as resident memory.
 _OUT_OF_MEMORY = ("MemoryError", "bad_alloc")
-_SIGNALLED = 128  # Like a shell, bubblewrap adds this to the signal that ended its command.
+
+
+class Usage(NamedTuple):
+    seconds: float
+    peak_bytes: int
+
+
+class Launcher:
+    """The judge's end of `launcher.py`. `prefix` is the command of a Python, with its sandbox."""
+
+    def __init__(self, prefix: Sequence[str]) -> None:
+        script = Path(__file__).with_name("launcher.py").read_text("utf-8")
+        self.socket, theirs = socket.socketpair()
+        with tempfile.TemporaryFile() as errors:
+            with theirs:
+                self.process = subprocess.Popen(
+                    [*prefix, "-I", "-S", "-c", script],
+                    stdin=theirs.fileno(),
+                    stdout=errors,
+                    stderr=errors,
+                    env={},
+                    start_new_session=True,  # Its programs are known by this session.
+                )
+            if not self.socket.recv(1):
+                self.close()
+                raise ChildProcessError(end_of(errors) or "it ran nothing")
+
+    def close(self) -> None:
+        self.socket.close()
+        self.process.wait()
 
 
 class Process:
-    """Whatever it starts is measured and killed with it. Its first case has `cells` cells."""
+    """One run of a program. `files` become its descriptors, beginning with stdin."""
 
     def __init__(
-        self,
-        command: Sequence[str],
-        limits: Limits,
-        workspace: Workspace,
-        *,
-        cells: int = 0,
-        building: bool = False,
+        self, launcher: Launcher, request: dict[str, Any], files: Sequence[IO[bytes]]
     ) -> None:
-        self._workspace, self._output_bytes = workspace, Limits.output_bytes(cells)
-        self._leader = workspace.start(command, limits, building=building)
-        self.meter = Meter(self._leader.pid, limits, sandboxed=workspace.sandboxed)
-        assert self._leader.stdin and self._leader.stdout and self._leader.stderr  # noqa: PT018
-        self.stdout, self.stderr = bytearray(), bytearray()
-        self._unread: dict[IO[bytes], bytearray] = {
-            self._leader.stdout: self.stdout,
-            self._leader.stderr: self.stderr,
-        }
-        self._stdin, self._unsent, self._input_ends = self._leader.stdin, b"", False
-        os.set_blocking(self._stdin.fileno(), False)
-        with suppress(AttributeError, OSError):  # Linux only: fewer switches between the two sides
-            fcntl.fcntl(self._leader.stdout, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
+        self._session, self._outputs = launcher.process.pid, files[1:3]
+        self._members: list[psutil.Process] = []
+        self._ending: dict[str, Any] = {}
+        self._connection, theirs = socket.socketpair()
+        with theirs:
+            socket.send_fds(launcher.socket, [b"."], [file.fileno() for file in (*files, theirs)])
+        self._connection.sendall(json.dumps(request).encode() + b"\n")
 
-    def __enter__(self) -> Self:
-        return self
+    @property
+    def left_nothing_behind(self) -> bool:
+        return bool(self._ending.get("is_clean"))
 
-    def __exit__(self, *_: object) -> None:
-        with self._leader:  # closes the pipes and collects the exit status
-            with suppress(OSError):
-                os.killpg(self._leader.pid, signal.SIGKILL)  # at one stroke, however fast they fork
-            for member in self.meter.members():
-                with suppress(psutil.Error):
-                    member.kill()
+    def watch(
+        self,
+        limits: Limits,
+        checkpoint: Callable[[], None],
+        until: IO[bytes] | None = None,
+        spent: float = 0,
+    ) -> Fault | None:
+        """Wait until it ends, `until` can be read, or it breaks a limit.
 
-    def begin_case(self, cells: int) -> None:
-        """Grant a new allowance of time, and of output for an answer of so many cells."""
-        self._output_bytes = Limits.output_bytes(cells)
-        self.meter.begin_case()
-        self.stderr.clear()
+        The CPU time that it had `spent` before is not counted. Nor is waiting for a core or a disk.
+        """
+        events = select.poll()
+        events.register(until or self._connection, select.POLLIN)
+        idle = elapsed = 0.0
+        looked_at, before = time.monotonic(), spent
+        while checkpoint() or not events.poll(1000 * _TICK_SECONDS):
+            self._members = []
+            usage, now = self.usage(), time.monotonic()
+            tick = min(now - looked_at, _LONGEST_TICK_SECONDS)
+            is_idle = usage.seconds <= before and not any(map(_is_working, self._members))
+            idle, elapsed = idle + tick * is_idle, elapsed + tick
+            looked_at, before = now, usage.seconds
+            if fault := self.excess(limits, usage, spent):
+                return fault
+            if max(idle, elapsed / _SLOWEST_MACHINE) > limits.idle_seconds:
+                return Fault("time_limit", f"It was not done after {limits.idle_seconds:g} s.")
+        return None
 
-    def send(self, data: bytes, *, last: bool = False) -> None:
-        """Queue input. It is written while we read, so that neither side can block the other."""
-        self._unsent += data
-        self._input_ends = last
-        self._write()
+    def usage(self) -> Usage:
+        """What its living processes, and the children that they have waited for, have used."""
+        self._members = self._members or _members_of(self._session)
+        seconds, peak_bytes = 0.0, 0
+        for member in self._members:
+            with suppress(psutil.Error):
+                seconds += sum(member.cpu_times()[:4])
+                peak_bytes += _peak_bytes(member)
+        return Usage(seconds, peak_bytes)
 
-    def read(self) -> bool:
-        """Wait until `stdout` has grown. Return False once the program has ended instead."""
-        known = len(self.stdout)
-        while len(self.stdout) == known:
-            self._enforce_limits()
-            # Asked before looking at the pipes, so that nothing written before the end is missed.
-            ended = self._leader.poll() is not None
-            if not self._transfer(0 if ended else TICK_SECONDS) and ended:
-                return False
-        return True
+    def excess(self, limits: Limits, usage: Usage, spent: float = 0) -> Fault | None:
+        printed = max(os.fstat(file.fileno()).st_size for file in self._outputs if not file.closed)
+        return limits.exceeded(usage.seconds - spent, usage.peak_bytes, printed)
 
-    def take(self, size: int) -> bytearray:
-        taken = self.stdout[:size]
-        del self.stdout[:size]
-        return taken
+    def stop(self) -> Usage:
+        """Kill whatever still runs, and return what the kernel has counted for all of it."""
+        if not self._ending:
+            with self._connection, self._connection.makefile() as lines, suppress(OSError):
+                with suppress(OSError):
+                    self._connection.shutdown(socket.SHUT_WR)
+                self._ending = json.loads(lines.readline() or "{}")
+        if not self._ending:
+            raise GridproofError("The process that starts solutions for the judge was killed.")
+        return Usage(self._ending["seconds"], self._ending["peak_bytes"])
 
-    def finish(self) -> None:
-        """Read to the end, and raise unless the program ended well."""
-        while self.read():
-            pass
-        status = self._leader.returncode
-        if self._workspace.sandboxed and self.stderr.startswith(b"bwrap: "):
-            sandbox.require()  # A sandbox that has stopped working is not the solution's fault.
-        if self._workspace.sandboxed and _SIGNALLED < status < _SIGNALLED + signal.NSIG:
-            status = _SIGNALLED - status
-        if status:
-            raise self.crash(status)
+    def crash(self) -> Fault | None:
+        """The fault, if any, in the way that it ended."""
+        if not (status := self._ending["status"]):
+            return None
+        if any(word in end_of(self._outputs[1]) for word in _OUT_OF_MEMORY):
+            return Fault("memory_limit", "It asked for more memory than there is.")
+        if status > 0:
+            return Fault("crashed", f"It exited with status {status}.")
+        return Fault("crashed", f"It died of signal {-status} ({signal.strsignal(-status)}).")
 
-    def crash(self, status: int) -> Fault:
-        """The fault of ending with an exit status or, if it is negative, by a signal."""
-        if any(word in self._last_words() for word in _OUT_OF_MEMORY):
-            return self.fault("memory_limit", "It asked for more memory than there is.")
-        if status == 0:
-            return self.fault("crashed", "It exited instead of returning an answer.")
-        if -status not in signal.valid_signals():
-            return self.fault("crashed", f"It exited with status {status}.")
-        return self.fault("crashed", f"It died of signal {-status} ({signal.strsignal(-status)}).")
 
-    def fault(self, code: str, message: str) -> Fault:
-        seconds = self.meter.case_seconds if code == "time_limit" else 0
-        return Fault(code, message, self._last_words(), seconds)
+def end_of(file: IO[bytes], start: int = 0, stop: int | None = None) -> str:
+    """The last of what a program printed to a file, or to a part of it."""
+    stop = os.fstat(file.fileno()).st_size if stop is None else stop
+    shown = max(start, stop - _SHOWN_BYTES)
+    text = os.pread(file.fileno(), max(0, stop - shown), shown).decode(errors="replace")
+    return "…" * (shown > start) + text.strip("\n")
 
-    def _last_words(self) -> str:
-        self._transfer(0)
-        words = self.stderr[-_LAST_WORDS_BYTES:].decode(errors="replace").strip("\n")
-        return "…" * (len(self.stderr) > _LAST_WORDS_BYTES) + words
 
-    def _transfer(self, timeout: float) -> bool:
-        """Serve whichever pipes are ready within `timeout`, and say whether any was."""
-        if not self._unread and not self._unsent:
-            with suppress(subprocess.TimeoutExpired):
-                self._leader.wait(timeout)
-            return False
-        pipes = select.poll()
-        for pipe in self._unread:
-            pipes.register(pipe, select.POLLIN)
-        if self._unsent:
-            pipes.register(self._stdin, select.POLLOUT)
-        ready = dict(pipes.poll(1000 * timeout))
+def _members_of(session: int) -> list[psutil.Process]:
+    """The launcher and its sandbox are left out. They form the session's first process group."""
+    members = []
+    for pid in psutil.pids():
+        with suppress(OSError, psutil.Error):
+            if os.getsid(pid) == session != os.getpgid(pid):
+                members.append(psutil.Process(pid))
+    return members
 
-        if self._unsent and self._stdin.fileno() in ready:
-            self._write()
-        for pipe in [pipe for pipe in self._unread if pipe.fileno() in ready]:
-            if data := pipe.read(_PIPE_BYTES):
-                self._unread[pipe] += data
-            else:
-                del self._unread[pipe]
-        return bool(ready)
 
-    def _write(self) -> None:
-        try:
-            self._unsent = self._unsent[self._stdin.write(self._unsent) or 0 :]
-        except BrokenPipeError:
-            self._unsent = b""  # a program is free to ignore its input
-        if self._input_ends and not self._unsent:
-            self._stdin.close()
+def _peak_bytes(member: psutil.Process) -> int:
+    """Only Linux tells the peak of a living process. Elsewhere its present size has to do."""
+    with suppress(OSError):
+        if peak := re.search(rb"\nVmHWM:\s*(\d+)", Path(f"/proc/{member.pid}/status").read_bytes()):
+            return 1024 * int(peak[1])
+    return int(member.memory_info().rss)
 
-    def _enforce_limits(self) -> None:
-        self._workspace.checkpoint()
-        if max(len(self.stdout), len(self.stderr)) > self._output_bytes:
-            message = f"It printed more than {self._output_bytes / MEGABYTE:.0f} MB."
-            raise self.fault("output_limit", message)
-        if excess := self.meter.excess():
-            raise self.fault(*excess)
+
+def _is_working(member: psutil.Process) -> bool:
+    """A JVM's first thread sleeps while another one works, so every thread is asked."""
+    with suppress(psutil.Error):
+        return member.status() in _WORKING or any(
+            psutil.Process(thread.id).status() in _WORKING for thread in member.threads()
+        )
+    return False

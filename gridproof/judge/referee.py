@@ -1,31 +1,41 @@
 """Rule on answers: with the plain validator, or in bulk with a puzzle's compiled one."""
 
-from collections.abc import Callable, Iterable, Sequence
-from itertools import chain
-from typing import TypeAlias
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import asdict
+from typing import NamedTuple
 
 import numpy as np
 
+from gridproof.domain import Domain
 from gridproof.engine.batch import Batch, Numbers
-from gridproof.engine.checking import check_answer, read_answer, replayable
+from gridproof.engine.checking import REPLAYABLE_NUMBERS, check_answers, replayable
 from gridproof.engine.sweeping import engine_for
-from gridproof.errors import MalformedAnswer
-from gridproof.findings.untyped import Findings
+from gridproof.findings.findings import rank_of
+from gridproof.findings.judge_report import TimedCase
+from gridproof.judge.driver import Answers
+from gridproof.judge.findings import JudgeFindings, Rejection, SizeFindings
 from gridproof.judge.limits import Fault
-from gridproof.judge.report import totals
-from gridproof.puzzle import Puzzle
-from gridproof.space import Domain, Params, Run, position_of, size_of
-from gridproof.verdict import Verdict
+from gridproof.judge.plan import price
+from gridproof.puzzle import Answer, Impossible, Puzzle
+from gridproof.reading.text import decode
+from gridproof.space import Params, Run
+from gridproof.verdict import ASSERTED, Verdict
 
-#: Numbers, or text that is yet to be read.
-Answer: TypeAlias = Numbers | list[int] | bytes
-#: Consecutive answers: the rows of an array, or texts.
-Block: TypeAlias = Numbers | list[bytes]
+
+class Outcome(NamedTuple):
+    """What came of one case."""
+
+    params: Params
+    answer: Answer | Impossible | bytes | Fault
+    seconds: float
+    output: str
+    """The end of stderr."""
 
 
 class Referee:
-    def __init__(self, puzzle: Puzzle, counted: bool = False) -> None:
-        self.puzzle, self.counted = puzzle, counted
+    def __init__(self, puzzle: Puzzle) -> None:
+        self.puzzle, self._space = puzzle, puzzle.space
         self._engine, self._compiled = engine_for(puzzle), False
         self._standard = Domain.standard(puzzle)
 
@@ -33,79 +43,93 @@ class Referee:
         self._engine.warm_up(on_compile)
         self._compiled = self._engine.is_compiled
 
-    def rule(self, params: Params, outcome: Answer | Fault, seconds: float = 0) -> Findings:
-        """The findings of one case, which ended with an answer or with a fault in its place."""
-        verdict, numbers = self._verdict(params, outcome)
-        findings = Findings()
-        findings.record(params, verdict)
-        run = Run(*size_of(params), 0, 1)
-        findings.totals = totals(self._standard, run, 1, rejected=bool(findings.rejected))
-        for entry in findings.listed("failures"):
-            entry["answer"], entry["totals"] = replayable(numbers), dict(findings.totals)
-            entry["output"] = outcome.output if isinstance(outcome, Fault) else ""
-        return _timed(findings, params, outcome.seconds if isinstance(outcome, Fault) else seconds)
+    def rule(self, outcomes: Sequence[Outcome]) -> Iterator[JudgeFindings]:
+        """The findings of each case, in order."""
+        known = [self._quick_verdict(outcome) for outcome in outcomes]
+        others = [outcome for outcome, verdict in zip(outcomes, known, strict=True) if not verdict]
+        cases, answers = [o.params for o in others], [o.answer for o in others]
+        checked = iter(check_answers(self.puzzle, cases, answers) if others else ())
+        for outcome, verdict in zip(outcomes, known, strict=True):
+            yield self._findings(outcome, verdict or next(checked))
 
-    def accept(self, run: Run, count: int, slowest: tuple[Params, float]) -> Findings:
-        """The findings of so many instances of a run that are no suspects."""
-        findings = Findings(accepted=count, totals=totals(self._standard, run, count))
-        return _timed(findings, *slowest)
+    def rule_in_bulk(self, runs: Sequence[Run], answers: Answers) -> Iterator[JudgeFindings]:
+        """The findings of a driver's answers to these runs, in order."""
 
-    def suspects(self, run: Run, blocks: Sequence[Block]) -> list[int]:
-        """The numbers of the instances whose answer needs a closer look. Each has an answer.
+        def outcomes(run: Run, first: int) -> Iterator[Outcome]:
+            for i, params in enumerate(self._space.instances(run), first):
+                seconds = int(answers.nanoseconds[i]) / 1e9
+                yield Outcome(params, answers.answer(i), seconds, answers.printed(i))
 
-        Besides wrong answers, those are the valid ones to an instance that is called impossible.
-        """
-        doubted: Iterable[int]
-        if self._compiled and (batch := self._as_batch(run, blocks)):
-            doubted = sorted({*self._engine.replay(run, batch), *self._engine.claims(run)})
-        else:
-            ruled = map(self._verdict, run.cases(self.puzzle), chain.from_iterable(blocks))
-            doubted = (i for i, (v, _) in enumerate(ruled) if v.refutes or not v.valid)
-        return [run.start + i for i in doubted]
+        first, waiting = 0, list[Outcome]()
+        for run in runs:
+            stop = first + run.instances
+            if not (self._compiled and self._kernel_accepts(run, answers.matrix(first, stop))):
+                waiting += outcomes(run, first)
+            else:
+                yield from self.rule(waiting)
+                waiting = []
+                yield self._all_accepted(run, answers.nanoseconds[first:stop])
+            first = stop
+        yield from self.rule(waiting)
 
-    def _verdict(self, params: Params, outcome: Answer | Fault) -> tuple[Verdict, list[int] | None]:
-        try:
-            if isinstance(outcome, Fault):
-                return Verdict.reject(outcome.code, outcome.message), None
-            numbers = self._numbers(outcome)
-        except MalformedAnswer as error:
-            return Verdict.reject(error.code, str(error)), None
-        if self._kernel_accepts(params, numbers):
-            return Verdict.accept(), numbers
-        return check_answer(self.puzzle, params, numbers), numbers
+    def _quick_verdict(self, outcome: Outcome) -> Verdict | None:
+        if isinstance(outcome.answer, Fault):
+            return Verdict.reject(outcome.answer.code, outcome.answer.message)
+        if self._compiled and isinstance(outcome.answer, list):
+            with suppress(OverflowError):
+                numbers = np.array([outcome.answer], np.int64)
+                run = Run.single(self._space.locate(outcome.params))
+                fits = not (numbers >> 32).any()
+                if fits and self._kernel_accepts(run, numbers.astype(np.uint32)):
+                    return Verdict.accept()
+        return None
 
-    def _as_batch(self, run: Run, blocks: Sequence[Block]) -> Batch | None:
-        """Only if each answer has a move for every cell, and no number is negative or huge."""
-        cells, width = run.cells, self.puzzle.numbers_per_move
-        arrays = [block for block in blocks if isinstance(block, np.ndarray)]
-        shapes = {(array.dtype.kind, array.shape[1]) for array in arrays}
-        if len(arrays) < len(blocks) or shapes != {("u", cells * width)}:
-            return None
-        answers = np.concatenate(arrays)
-        return Batch.uniform(_unzip(answers) if width == 2 else answers[:, None])
-
-    def _numbers(self, answer: Answer) -> list[int]:
-        if isinstance(answer, bytes):
-            return read_answer(answer, self.counted)
-        numbers: list[int] = answer if isinstance(answer, list) else answer.tolist()
-        return numbers
-
-    def _kernel_accepts(self, params: Params, numbers: list[int]) -> bool:
-        if not (self._compiled and numbers):
+    def _kernel_accepts(self, run: Run, answers: Numbers | None) -> bool:
+        """Whether every answer is valid, and none is to an instance that is called impossible."""
+        width = self.puzzle.numbers_per_move
+        length = width * self._space.steps(run.group)
+        if answers is None or answers.dtype.kind != "u" or answers.shape[1] != length:
             return False
-        try:
-            batch = Batch.of([numbers], self.puzzle.numbers_per_move)
-        except OverflowError:
-            return False
-        R, C, number = position_of(self.puzzle, params)
-        run = Run(R, C, number, number + 1)
-        return not (self._engine.replay(run, batch) or self._engine.claims(run))
+        batch = Batch.uniform(_unzip(answers) if width == 2 else answers[:, None].copy())
+        return not (self._engine.claims(run) or self._engine.replay(run, batch))
+
+    def _all_accepted(self, run: Run, nanoseconds: Numbers) -> JudgeFindings:
+        i = int(nanoseconds.argmax())
+        return JudgeFindings(
+            accepted=run.instances,
+            cost=run.instances * price(self._space, run),
+            standard_unrejected=sum(part.instances for part in self._standard.overlap(run)),
+            slowest=_timed(self._space.instance(run.group, run.start + i), nanoseconds[i] / 1e9),
+        )
+
+    def _findings(self, outcome: Outcome, verdict: Verdict) -> JudgeFindings:
+        params, rank = outcome.params, rank_of(self.puzzle, outcome.params)
+        is_standard = params in self._standard
+
+        def rejection() -> Rejection:
+            evidence = {"answer": self._shown(outcome.answer), "output": outcome.output}
+            return Rejection(params=params, is_standard=is_standard, **asdict(verdict), **evidence)
+
+        findings = JudgeFindings(slowest=_timed(params, outcome.seconds))
+        findings.record(rank, params, verdict, rejection)
+        findings.asserted = int(verdict.proof == ASSERTED)
+        findings.cost = price(self._space, Run.single(self._space.locate(params)))
+        findings.standard_rejected = is_standard * findings.rejected
+        findings.standard_unrejected = is_standard - findings.standard_rejected
+        if findings.rejected and (size := self._space.size(params)):
+            brief = findings.failures.entries[0].model_copy(update={"answer": None, "output": ""})
+            findings.failing_sizes[size] = SizeFindings(size, 1, rank, brief)
+        return findings
+
+    def _shown(self, answer: object) -> Answer | None:
+        if not self.puzzle.text:
+            return replayable(answer)
+        answer = decode(answer).strip() if isinstance(answer, bytes) else answer
+        return answer if isinstance(answer, str) and len(answer) <= REPLAYABLE_NUMBERS else None
 
 
-def _timed(findings: Findings, params: Params, seconds: float) -> Findings:
-    if seconds:
-        findings.details["slowest"] = {"params": params, "seconds": round(seconds, 6)}
-    return findings
+def _timed(params: Params, seconds: float) -> TimedCase:
+    return TimedCase(params=params, seconds=round(max(0, float(seconds)), 6))
 
 
 def _unzip(answers: Numbers) -> Numbers:
@@ -116,6 +140,6 @@ def _unzip(answers: Numbers) -> Numbers:
     size = answers.itemsize
     pairs = answers.astype(f"<u{size}", copy=False).view(f"<u{2 * size}")
     halves = np.empty((len(pairs), 2, pairs.shape[1]), answers.dtype)
-    halves[:, 0] = pairs  # keeps the low half
+    halves[:, 0] = pairs  # This keeps the low half.
     np.right_shift(pairs, 8 * size, out=halves[:, 1], casting="unsafe")
     return halves

@@ -1,64 +1,257 @@
-"""The one way from a source or a command to a solution that takes tasks."""
+"""How each kind of solution is taken through its cases: a class, or a program."""
 
-from collections.abc import Generator, Sequence
-from typing import Protocol
+from collections.abc import Generator, Iterator, Sequence
+from dataclasses import replace
 
-from gridproof.findings.untyped import Findings
-from gridproof.judge.building import Build, expected_call
-from gridproof.judge.classes import TopcoderClass
-from gridproof.judge.formats import Format
-from gridproof.judge.limits import Fault
-from gridproof.judge.options import JudgeOptions
-from gridproof.judge.programs import BatchProgram, ContestProgram, Program
-from gridproof.judge.referee import Referee
-from gridproof.judge.workspace import Workspace
-from gridproof.space import Run
-from gridproof.verdict import Verdict
+from gridproof import sampling
+from gridproof.errors import MalformedAnswer
+from gridproof.judge.building import Build
+from gridproof.judge.driver import Driver
+from gridproof.judge.findings import JudgeFindings, Rejection
+from gridproof.judge.languages import Call
+from gridproof.judge.limits import Fault, Limits
+from gridproof.judge.plan import Plan
+from gridproof.judge.referee import Outcome, Referee
+from gridproof.space import Params, Portion, Run
+
+_OUTPUT_BYTES_PER_STEP = 64
+# A driver that ends after fewer answers than this has not been worth starting.
+_WORTHWHILE_ANSWERS = 16
 
 
-class Solution(Protocol):
-    def load(self) -> None:
-        """Raise a Fault if it fails before its first case."""
+def solution_for(build: Build, plan: Plan, referee: Referee) -> "Solution":
+    if build.driver:
+        return TopcoderClass(build, plan, referee)
+    takes_many = plan.options.batch or plan.format.is_own
+    return (ManyCasesProgram if takes_many else Solution)(build, plan, referee)
 
-    def judge(self, runs: Sequence[Run]) -> Generator[Findings, None, None]:
-        """Account for every instance, in order. Several threads may call this at once."""
+
+class Solution:
+    """A program that gets a fresh process for each case. Several threads may use it at once."""
+
+    def __init__(self, build: Build, plan: Plan, referee: Referee) -> None:
+        self._build, self._plan, self._referee = build, plan, referee
+        self._space = plan.puzzle.space
 
     def close(self) -> None:
         """End its processes. It starts new ones if it is used again."""
 
+    def judge(self, runs: Sequence[Run]) -> Generator[JudgeFindings, None, None]:
+        """Account for every instance, in order. No findings hold more than one rejection."""
+        plan = self._plan
+        has_full_inputs = plan.format.is_own and plan.options.case is None and runs
+        if not (has_full_inputs and _end(runs) == _end(plan.runs)):
+            yield from self._judge(runs)
+            return
+        # The full inputs decide together with the last instance, so no judging can end before them.
+        left = sum(run.instances for run in runs)
+        for findings in self._judge(runs):
+            left -= findings.judged
+            if not left and findings.accepted and (failure := self._first_full_input_failure()):
+                findings.accepted, findings.cost = (
+                    findings.accepted - 1,
+                    findings.cost - failure.cost,
+                )
+                findings.standard_unrejected -= failure.standard_rejected
+                findings.merge(failure)
+            yield findings
 
-def load(build: Build, referee: Referee, options: JudgeOptions, workspace: Workspace) -> Solution:
-    """Raise a Fault if it fails before its first case. The caller closes the solution."""
-    kind: type[TopcoderClass | Program]
-    if build.is_class:
-        kind = TopcoderClass
-    elif Format(referee.puzzle).is_own:
-        kind = ContestProgram
-    else:
-        kind = BatchProgram if options.batch else Program
-    limits = build.with_runtime(options.limits)
-    solution = kind(build.command(limits), referee, limits, workspace)
-    try:
-        solution.load()
-    except BaseException as error:
-        solution.close()
-        checked = build.language and build.language.checks_on_loading
-        if checked and isinstance(error, Fault) and error.code == "crashed":
-            message = f"{build.standard} cannot load it. {expected_call(referee.puzzle)}"
-            raise Fault("compile_error", message, error.output) from None
-        raise
-    return solution
+    def shrink(self, failure: Rejection) -> None:
+        """Give the failure of a sampled instance a smaller one that fails in the same way.
+
+        The smallest instance that is too slow would only just be so, and fail unreliably.
+        """
+        domain, found = self._plan.domain, []
+        if not (domain.sampled and failure.params) or failure.cases or failure.code == "time_limit":
+            return
+
+        def fails(params: Params) -> bool:
+            (findings,) = self._judge([Run.single(self._space.locate(params))])
+            found.extend(same := [f for f in findings.failures.entries if f.code == failure.code])
+            return bool(same)
+
+        sampling.shrink(self._space, domain.where, failure.params, fails)
+        failure.shrunk = found[-1] if found else None
+
+    def _judge(self, runs: Sequence[Run]) -> Iterator[JudgeFindings]:
+        return map(self._alone, self._cases(runs))
+
+    def _cases(self, runs: Sequence[Run]) -> list[Params]:
+        return [params for run in runs for params in self._space.instances(run)]
+
+    def _alone(self, params: Params) -> JudgeFindings:
+        (findings,) = self._referee.rule(self._run([params]))
+        return findings
+
+    def _run(self, cases: list[Params]) -> list[Outcome]:
+        """The outcomes of one input. If it fails as a whole, only its last case has one."""
+        format_ = self._plan.format
+        result = self._build.run(self._limits(cases), format_.write_input(cases))
+        try:
+            if result.fault:
+                raise result.fault
+            answers = format_.read_output(result.stdout, cases)
+        except (Fault, MalformedAnswer) as error:
+            message = str(error)
+            if self._build.standard and not (result.fault or result.stdout or result.stderr):
+                message += f" It ran as a program, since it has no {Call.of(self._plan.puzzle)}."
+            return [Outcome(cases[-1], Fault(error.code, message), result.seconds, result.stderr)]
+        seconds = result.seconds / len(cases)
+        return [Outcome(*case, seconds, result.stderr) for case in zip(cases, answers, strict=True)]
+
+    def _limits(self, cases: list[Params]) -> Limits:
+        limits = self._plan.options.limits
+        steps = sum(self._space.steps(self._space.locate(params).group) for params in cases)
+        return replace(limits, output_bytes=limits.output_bytes + _OUTPUT_BYTES_PER_STEP * steps)
+
+    def _first_full_input_failure(self) -> JudgeFindings | None:
+        for cases in self._plan.full_inputs():
+            outcomes = self._up_to_culprit(cases, self._run(cases))
+            for outcome, findings in zip(outcomes, self._referee.rule(outcomes), strict=True):
+                # A case that also fails on its own is counted where it stands among the others.
+                if findings.rejected and self._alone(outcome.params).accepted:
+                    note = f"The input is a full one, of {len(cases):,} of the largest cases."
+                    return self._needing(cases, findings, note)
+                if findings.rejected:
+                    break
+        return None
+
+    def _up_to_culprit(self, cases: list[Params], outcomes: list[Outcome]) -> list[Outcome]:
+        """If an input failed as a whole, bisect for the shortest beginning of it that does."""
+        if not _fault(outcomes):
+            return outcomes
+        good, bad, probe, failed = list[Outcome](), len(cases), 1, outcomes[0]
+        while bad - len(good) > 1:
+            if _fault(outcomes := self._run(cases[:probe])):
+                bad, failed = probe, outcomes[0]
+            else:
+                good = outcomes
+            probe = (len(good) + bad) // 2
+        return [*good, failed]
+
+    def _needing(self, cases: list[Params], findings: JudgeFindings, note: str) -> JudgeFindings:
+        """Add to a failure the input that it takes to show it."""
+        (failure,), format_ = findings.failures.entries, self._plan.format
+        failure.message += f" {note}"
+        failure.cases, failure.input = cases, format_.write_input(cases) if format_.is_own else ""
+        for size in findings.failing_sizes.values():
+            assert size.smallest
+            size.smallest.message, size.smallest.cases = failure.message, cases[-1:]
+        return findings
 
 
-def built(build: Build) -> Findings:
-    """What is known before the first case."""
-    return Findings(details={"language": build.standard, "warnings": build.warnings})
+class TopcoderClass(Solution):
+    """Its wrapper makes it a program. A driver takes the cases for which that saves a process."""
+
+    def __init__(self, build: Build, plan: Plan, referee: Referee) -> None:
+        super().__init__(build, plan, referee)
+        self._idle: list[Driver] = []
+        # Each time that a driver gives up early, twice as many cases go without one.
+        self._without_driver, self._penalty = int(plan.options.case is not None), 1
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
+
+    def _judge(self, runs: Sequence[Run]) -> Iterator[JudgeFindings]:
+        rest = Portion(list(runs), sum(run.instances for run in runs), 0)
+        while rest.instances:
+            if (count := min(self._without_driver, rest.instances)) > 0:
+                self._without_driver -= count
+            else:
+                rest, gave_up = yield from self._driven(rest)
+                count = min(int(gave_up), rest.instances)
+            if count:
+                first, rest = rest.split(count)
+                yield from super()._judge(first.runs)
+
+    def _driven(self, todo: Portion) -> Generator[JudgeFindings, None, tuple[Portion, bool]]:
+        """Return what is left, and whether the driver gave up on the first case of that."""
+        try:
+            driver = self._idle.pop()
+        except IndexError:
+            driver = Driver(self._build, self._plan.options.limits, self._space)
+        gave_up = True
+        try:
+            answers = driver.answer(todo.runs)
+            gave_up = driver.has_ended or not answers.count
+            done, rest = todo.split(answers.count)
+            yield from self._referee.rule_in_bulk(done.runs, answers)
+        finally:
+            driver.close() if gave_up else self._idle.append(driver)
+        if gave_up and driver.answered < _WORTHWHILE_ANSWERS:
+            self._without_driver, self._penalty = self._penalty - 1, 2 * self._penalty
+        elif gave_up:
+            self._penalty = 1
+        return rest, gave_up
+
+    def _run(self, cases: list[Params]) -> list[Outcome]:
+        lines = "".join(" ".join(map(str, params.values())) + "\n" for params in cases)
+        # The wrapper forks for each further case.
+        result = self._build.run(self._limits(cases), lines, "command" if cases[1:] else None)
+        answers = result.stdout.split(b"\0", len(cases) - 1)
+        if result.fault or len(answers) < len(cases):
+            fault = result.fault or Fault("malformed", "Its output ended early.")
+            return [Outcome(cases[-1], fault, result.seconds, result.stderr)]
+        seconds = result.seconds / len(cases)
+        return [Outcome(*case, seconds, result.stderr) for case in zip(cases, answers, strict=True)]
 
 
-def unusable(fault: Fault) -> Findings:
-    """A solution that does not build or load is one rejection, with no instance."""
-    findings = Findings()
-    findings.record(
-        None, Verdict.reject(fault.code, fault.message), lambda: {"output": fault.output}
-    )
-    return findings
+class ManyCasesProgram(Solution):
+    """One input holds many cases: a line for each, or in a contest's own format."""
+
+    def _judge(self, runs: Sequence[Run]) -> Iterator[JudgeFindings]:
+        if not self._plan.format.is_own:
+            return self._batch(self._cases(runs))
+        inputs = self._plan.format.inputs(self._cases(runs))
+        return (
+            findings for cases, _ in inputs for findings in self._input(cases, self._run(cases))
+        )
+
+    def _batch(self, cases: list[Params]) -> Iterator[JudgeFindings]:
+        """The time limit is for one case here, so after a time-out the batches start small."""
+        size = len(cases)
+        while batch := cases[:size]:
+            outcomes = self._run(batch)
+            fault = _fault(outcomes)
+            if fault and fault.code == "time_limit" and len(batch) > 1:
+                size = 1
+                continue
+            yield from self._input(batch, outcomes)
+            cases = cases[size:]
+            if 3 * sum(outcome.seconds for outcome in outcomes) < self._plan.options.time_limit:
+                size *= 2
+
+    def _input(self, cases: list[Params], outcomes: list[Outcome]) -> Iterator[JudgeFindings]:
+        """Rule on each case. After one that ruins the input, the rest form a new input."""
+        while True:
+            outcomes = self._up_to_culprit(cases, outcomes)
+            for i, findings in enumerate(self._referee.rule(outcomes)):
+                yield self._in_context(findings, cases, i) if findings.rejected else findings
+            if not (cases := cases[len(outcomes) :]):
+                return
+            outcomes = self._run(cases)
+
+    def _in_context(self, findings: JudgeFindings, cases: list[Params], i: int) -> JudgeFindings:
+        """To say how to reproduce a failure, find out whether it needs the other cases."""
+        if len(cases) > 1:
+            alone = self._alone(cases[i])
+            if alone.reasons == findings.reasons:
+                findings = alone
+            elif alone.rejected:
+                self._needing(cases, findings, "On its own, the case fails in another way.")
+            else:
+                self._needing(cases, findings, "The case passes on its own, but not among others.")
+        if self._plan.format.is_own:
+            (failure,) = findings.failures.entries
+            failure.message = f"Case {i + 1} of {len(cases)} in the input. {failure.message}"
+        return findings
+
+
+def _fault(outcomes: list[Outcome]) -> Fault | None:
+    answer = outcomes[0].answer
+    return answer if isinstance(answer, Fault) else None
+
+
+def _end(runs: Sequence[Run]) -> object:
+    return runs[-1].group, runs[-1].stop

@@ -32,6 +32,15 @@ class Limits(Model):
     max_source_bytes: int
 
 
+class SolutionClass(Model):
+    """The Topcoder-style class that the judge calls. It takes programs too."""
+
+    class_name: str
+    method: str
+    signatures: dict[str, str]
+    """The method's declaration, in each language whose integers can hold the parameters."""
+
+
 class PuzzleInfo(Model):
     id: str
     rules: str
@@ -50,6 +59,7 @@ class PuzzleInfo(Model):
     picture: str
     """How an answer is drawn: as a tour, as values in the cells, or none."""
     domain: StandardDomain
+    solution: SolutionClass
     limits: Limits
     solver_version: int
     validator_version: int

@@ -1,11 +1,12 @@
 """`gridproof judge`: run someone's solution on every instance."""
 
 import math
-from collections.abc import Iterator, Sequence
-from contextlib import closing, suppress
+import time
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing, contextmanager
 from importlib import import_module
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeAlias
 
 import typer
 from typer.core import TyperCommand
@@ -13,18 +14,35 @@ from typer.core import TyperCommand
 from gridproof import registry
 from gridproof.errors import InvalidInput
 from gridproof.findings.judge_report import JudgeReport
+from gridproof.findings.progress import eta_seconds
 from gridproof.judge import folders
+from gridproof.judge.findings import JudgeFindings
+from gridproof.judge.judging import Judging
 from gridproof.judge.limits import DEFAULT_LIMITS
 from gridproof.judge.options import JudgeOptions
-from services.cli import judge_locally, options
+from gridproof.judge.plan import Plan
+from gridproof.judge.sandbox import Unavailable
+from gridproof.judge.submissions import Submission
+from gridproof.settings import Settings
+from services.cli import options
 from services.cli.reports import render
 from services.cli.reports.judge import print_folder
-from services.cli.terminal import print_json
+from services.cli.terminal import print_json, printable, progress_bars, remark
 
 app = typer.Typer(rich_markup_mode=None)
 
 _DASHES = "gridproof.judge.dashes"
 _INTERRUPTED = 130
+_PROGRESS_SECONDS = 0.1
+
+Sandbox: TypeAlias = Annotated[
+    bool | None,
+    typer.Option(
+        "--sandbox/--no-sandbox",
+        help="Sources run in the sandbox by default. Without it, code runs as you.",
+        show_default=False,
+    ),
+]
 
 
 class JudgeCommand(TyperCommand):
@@ -43,18 +61,20 @@ def judge(
         list[str],
         typer.Argument(
             metavar="SOURCE | FOLDER | -- COMMAND...",
-            help="A .py, .cpp or .java file with a Topcoder-style class, a folder of them, or a "
-            "command that reads the parameters on stdin and prints the answer.",
+            help="A .py, .cpp or .java file with a Topcoder-style class or a program, a folder of "
+            "them, or a command. A program reads the parameters on stdin and prints the answer.",
         ),
     ],
     rows: options.Rows = None,
     cols: options.Cols = None,
+    where: options.Where = None,
+    sample: options.Sample = None,
+    seed: options.Seed = None,
     case: Annotated[
-        str | None, typer.Option(metavar="R,C[,r0,c0]", help="Run this one instance.")
+        str | None,
+        typer.Option(metavar="VALUES", help="Run one instance, given as in 3,3,1,2."),
     ] = None,
-    quick: Annotated[
-        bool, typer.Option("--quick", help="Run the edge cases and a fixed sample.")
-    ] = False,
+    quick: Annotated[bool, typer.Option("--quick", help="The same as --sample 300.")] = False,
     keep_going: Annotated[
         bool, typer.Option("--keep-going", help="Do not stop at the first failure.")
     ] = False,
@@ -63,35 +83,38 @@ def judge(
     ] = False,
     counted: options.Counted = False,
     time_limit: Annotated[
-        float, typer.Option(metavar="SECONDS", help="CPU time for one case.")
+        float, typer.Option(metavar="SECONDS", help="CPU time for one input.")
     ] = DEFAULT_LIMITS.seconds,
     memory_limit: Annotated[
-        int, typer.Option(metavar="MB", min=1, help="Memory for one process.")
+        int, typer.Option(metavar="MB", min=1, help="Peak memory for one input.")
     ] = DEFAULT_LIMITS.megabytes,
-    sandbox: Annotated[
-        bool, typer.Option("--sandbox", help="Build and run it under bubblewrap.")
-    ] = False,
+    sandbox: Sandbox = None,
     queue: Annotated[
         bool, typer.Option("--queue", help="Judge it on the server's workers, in their sandbox.")
+    ] = False,
+    no_wait: Annotated[
+        bool, typer.Option("--no-wait", help="With --queue, only print each job's id.")
     ] = False,
     labels: options.Labels = None,
     as_json: options.Json = False,
 ) -> None:
     """Run a solution on every instance, smallest first.
 
-    Without --sandbox or --queue it runs as you, with your files and your network.
+    A command after -- runs as you, with your files and your network, unless you give --sandbox.
     """
+    is_command = context.meta[_DASHES]
     if not 0 < time_limit < math.inf:
         raise InvalidInput(f"--time-limit must be a positive number, not {time_limit:g}.")
-    is_command = context.meta[_DASHES]
     if len(words) > 1 and not is_command:
         raise InvalidInput("Give one source or folder, or put -- before a command and its words.")
-    if queue and is_command:
-        raise InvalidInput("--queue uploads source files, so it cannot run a command.")
-    if labels and not queue:
-        raise InvalidInput("--label is for a job, so it needs --queue.")
+    if queue and (is_command or sandbox is False):
+        raise InvalidInput("--queue cannot run a command, or leave out the sandbox.")
+    if (labels or no_wait) and not queue:
+        raise InvalidInput(
+            f"{'--label' if labels else '--no-wait'} is for a job, so it needs --queue."
+        )
     asked = JudgeOptions(
-        **options.bounds(rows, cols),
+        **dict(options.selection(rows, cols, where, sample, seed)),
         case=case,
         quick=quick,
         keep_going=keep_going,
@@ -100,36 +123,86 @@ def judge(
         time_limit=time_limit,
         memory_limit=memory_limit,
     )
-    listed = (
-        folders.find_solutions(Path(words[0])) if not is_command and _is_folder(words[0]) else []
-    )
+    is_folder = not is_command and words[0] and folders.is_folder_of_solutions(Path(words[0]))
+    listed = folders.find_solutions(Path(words[0])) if is_folder else []
     solutions = [words] if is_command else [each.path for each in listed] or [Path(words[0])]
     if queue:  # The client and the server's modules are slow to import.
         on_queue = import_module("services.cli.judge_on_queue")
-        results = on_queue.reports(puzzle_name, solutions, asked, options.labels(labels))
+        if no_wait:
+            on_queue.submit(puzzle_name, solutions, asked, options.labels(labels), as_json)
+        reports = on_queue.reports(puzzle_name, solutions, asked, options.labels(labels))
     else:
-        results = judge_locally.reports(registry.get(puzzle_name), solutions, asked, sandbox)
-    with closing(results):
-        outcomes, interrupted = _collected(results)
+        plan = Plan(asked.domain(registry.get(puzzle_name), Settings.load()), asked)
+        reports = _judged_here(solutions, plan, not is_command if sandbox is None else sandbox)
+    outcomes, interrupted = _collected(reports)
+
     if listed:
-        passed = _print_folder(puzzle_name, listed, outcomes, asked, as_json)
+        folder = folders.report(puzzle_name, listed, outcomes)
+        print_json(folder.model_dump()) if as_json else print_folder(folder, counted_all=keep_going)
+        passed = folder.verdict == "passed"
     else:
         passed = bool(outcomes) and _print_one(outcomes[0], as_json)
     raise typer.Exit(_INTERRUPTED if interrupted else 0 if passed else 1)
 
 
-def _is_folder(word: str) -> bool:
-    with suppress(OSError):  # Reading it as a file will name the cause.
-        return bool(word) and Path(word).is_dir()
-    return False
+def _judged_here(
+    solutions: Sequence[Path | list[str]], plan: Plan, sandboxed: bool
+) -> Generator[folders.Judged, None, None]:
+    """After Ctrl-C, the report so far comes out before the interruption does."""
+    for solution in solutions:
+        label = str(solution) if len(solutions) > 1 else plan.puzzle.id
+        try:
+            judged = Submission.read(solution) if isinstance(solution, Path) else solution
+            judging = Judging(judged, plan, sandboxed=sandboxed, on_compile=_announce)
+            try:
+                with _progress(label, plan) as show:
+                    judging.run(show)
+            except KeyboardInterrupt:
+                yield judging.report()
+                raise
+        except Unavailable:
+            raise  # It would be the same for every other solution.
+        except InvalidInput as error:
+            yield error
+        else:
+            yield judging.report()
 
 
-def _collected(results: Iterator[folders.Judged]) -> tuple[list[folders.Judged], bool]:
+def _announce(puzzle_id: str) -> None:
+    remark(f"Compiling the validator for {puzzle_id}. This happens once.")
+
+
+@contextmanager
+def _progress(label: str, plan: Plan) -> Iterator[Callable[[JudgeFindings], None]]:
+    began, shown = math.inf, -math.inf
+
+    def show(findings: JudgeFindings) -> None:
+        nonlocal began, shown
+        now = time.monotonic()
+        if now - shown < _PROGRESS_SECONDS and findings.judged < findings.expected:
+            return
+        began, shown = min(began, now), now
+        eta = eta_seconds(now - began, findings.cost, plan.cost) if now - began > 1 else None
+        bars.update(
+            printable(label),
+            findings.judged,
+            findings.expected,
+            fraction=findings.cost / max(plan.cost, 1),
+            eta_seconds=eta,
+            note="failures found" if findings.rejected else "",
+        )
+
+    with progress_bars() as bars:
+        yield show
+
+
+def _collected(reports: Generator[folders.Judged, None, None]) -> tuple[list[folders.Judged], bool]:
     """What was judged, and whether Ctrl-C cut that short."""
     outcomes = []
     try:
-        for outcome in results:
-            outcomes.append(outcome)
+        with closing(reports):
+            for outcome in reports:
+                outcomes.append(outcome)
     except KeyboardInterrupt:
         return outcomes, True
     return outcomes, False
@@ -138,23 +211,5 @@ def _collected(results: Iterator[folders.Judged]) -> tuple[list[folders.Judged],
 def _print_one(outcome: folders.Judged, as_json: bool) -> bool:
     if not isinstance(outcome, JudgeReport):
         raise outcome
-    if as_json:
-        print_json(outcome.model_dump())
-    else:
-        print(render(outcome))
+    print_json(outcome.model_dump()) if as_json else print(render(outcome))
     return outcome.verdict == "passed"
-
-
-def _print_folder(
-    puzzle_name: str,
-    listed: Sequence[folders.Listed],
-    outcomes: Sequence[folders.Judged],
-    asked: JudgeOptions,
-    as_json: bool,
-) -> bool:
-    report = folders.report(puzzle_name, listed, outcomes)
-    if as_json:
-        print_json(report.model_dump())
-    else:
-        print_folder(report, counted_all=asked.keep_going)
-    return report.verdict == "passed"

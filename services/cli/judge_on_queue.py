@@ -1,13 +1,18 @@
 """Upload solutions as judge jobs, and follow them to their reports."""
 
 from collections.abc import Generator, Mapping, Sequence
+from contextlib import suppress
+from io import BytesIO
 from pathlib import Path
+from typing import NoReturn
+
+import typer
 
 from gridproof.errors import ApiError, GridproofError, InvalidInput
 from gridproof.findings.judge_report import JudgeJobReport
 from gridproof.judge.folders import Judged
 from gridproof.judge.options import JudgeOptions
-from gridproof.judge.sources import Source
+from gridproof.judge.submissions import as_upload
 from gridproof.reading.rows import storable
 from gridproof.schemas.resources import Job
 from services.cli import following
@@ -23,29 +28,57 @@ _STEM_CHARACTERS = 190  # A server takes names of up to 200.
 def reports(
     puzzle_name: str, paths: Sequence[Path], options: JudgeOptions, labels: Mapping[str, str]
 ) -> Generator[Judged, None, None]:
-    def submit(path: Path) -> Job | GridproofError:
-        try:
-            if not Source.read(path).text:
-                raise InvalidInput(f"{str(path)!r} is empty.")
-            with path.open("rb") as file:
-                asked = options.model_dump(exclude_defaults=True)
-                name = storable(path.stem, _STEM_CHARACTERS) + path.suffix
-                return client.judge(puzzle_name, file, filename=name, labels=labels, **asked)
-        except InvalidInput as error:
-            return error
-        except ApiError as error:
-            if error.status == _TOO_LARGE or error.field in ("filename", "batch", "counted"):
-                return error
-            raise  # It would be the same for every other file.
-
     with connect(workers=None, judge=True) as connection:
-        client = connection.client
         for start in range(0, len(paths), _JOBS_AT_ONCE):
             group = paths[start : start + _JOBS_AT_ONCE]
-            submitted = [submit(path) for path in group]
+            submitted = [_job(connection, puzzle_name, path, options, labels) for path in group]
             with following.interruptible(connection, [j for j in submitted if isinstance(j, Job)]):
                 for path, job in zip(group, submitted, strict=True):
                     yield _followed(connection, path, job) if isinstance(job, Job) else job
+
+
+def submit(
+    puzzle_name: str,
+    paths: Sequence[Path],
+    options: JudgeOptions,
+    labels: Mapping[str, str],
+    as_json: bool,
+) -> NoReturn:
+    """Print the id of each job. The exit status is 2 if any submission was refused."""
+    with connect() as connection:
+        submitted = {path: _job(connection, puzzle_name, path, options, labels) for path in paths}
+        with suppress(typer.Exit):
+            following.detach(
+                connection, [j for j in submitted.values() if isinstance(j, Job)], as_json
+            )
+    refusals = [
+        f"{path} was not submitted. {j}" for path, j in submitted.items() if not isinstance(j, Job)
+    ]
+    raise InvalidInput("\n".join(refusals)) if refusals else typer.Exit
+
+
+def _job(
+    connection: Connection,
+    puzzle: str,
+    path: Path,
+    options: JudgeOptions,
+    labels: Mapping[str, str],
+) -> Job | GridproofError:
+    """The job, or what is wrong with this one submission."""
+    name = storable(path.stem, _STEM_CHARACTERS) + path.suffix
+    asked = options.model_dump(exclude_defaults=True)
+    try:
+        if not (upload := as_upload(path, name)):
+            raise InvalidInput(f"{str(path)!r} is empty.")
+        return connection.client.judge(
+            puzzle, BytesIO(upload), filename=name, labels=labels, **asked
+        )
+    except InvalidInput as error:
+        return error
+    except ApiError as error:
+        if error.status == _TOO_LARGE or error.field in ("filename", "batch", "counted"):
+            return error
+        raise  # It would be the same for every other file.
 
 
 def _followed(connection: Connection, path: Path, job: Job) -> Judged:

@@ -14,7 +14,7 @@ import typer
 from db.errors import StoreRefused, StoreUnavailable
 from db.migrate import open_database
 from gridproof.errors import GridproofError
-from gridproof.judge import sandbox
+from gridproof.judge.workspace import require_sandbox
 from gridproof.settings import Settings, warn_of_unknown_variables
 from services.cli.announcement import announced, sign_in_link
 from workers.queue.scheduler import Scheduler
@@ -42,7 +42,7 @@ def up(
 ) -> None:
     """Run the API, the dashboard and workers on this machine."""
     if judge:
-        sandbox.require()
+        require_sandbox()
     _run_until_stopped(partial(_serve, host, port, workers or default_workers(), judge))
 
 
@@ -56,7 +56,7 @@ def api(host: Host = "127.0.0.1", port: Port = 8000) -> None:
 def worker(workers: Workers = None, judge: Judge = False) -> None:
     """Run workers, without an API."""
     if judge:
-        sandbox.require()
+        require_sandbox()
     _run_until_stopped(partial(_work, workers or default_workers(), judge))
 
 

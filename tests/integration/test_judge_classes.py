@@ -5,7 +5,7 @@ import pytest
 from typer.testing import CliRunner
 
 from gridproof.errors import InvalidInput
-from gridproof.judge import driver
+from gridproof.judge import process
 from services.cli.app import app
 from tests.support.judging import SOLUTIONS, coins, judge, run, summary
 from tests.support.programs import need
@@ -32,10 +32,13 @@ def test_each_kept_solution_gets_its_verdict(source):
         assert report["accepted"] + report["rejected"] == report["coverage"]["requested"]
 
 
-def test_a_failure_that_a_fresh_process_does_not_confirm_is_only_noted():
-    report = judge("lilypads", SOLUTIONS / "lilypads_keeps_globals.py", "--rows=9", "--cols=9")
+def test_a_failure_shows_the_end_of_stderr_whatever_its_verdict(tmp_path):
+    source = coins(tmp_path, "print('thinking about', C); return list(range(min(C, 2)))")
+    wrong = judge("collect-all-coins", source, "--rows=1")
+    blank = judge("collect-all-coins", SOLUTIONS / "coins_thread_raises.py", "--case=2,2")
 
-    assert (report["verdict"], report["accepted"], report["keeps_state"]) == ("passed", 81, True)
+    assert wrong["failures"][0]["output"] == "thinking about 3"
+    assert blank["failures"][0]["output"].endswith("IndexError: list index out of range")
 
 
 def test_a_failure_shows_its_instance_grid_and_move_and_can_be_reproduced(tmp_path):
@@ -80,7 +83,7 @@ def test_coverage_tells_the_standard_domain_from_what_lies_beyond_it():
 def test_quick_passes_on_part_of_the_domain_and_says_so():
     report = judge("collect-all-coins", SOLUTIONS / "coins_right.py", "--quick")
 
-    assert report["verdict"] == "passed"
+    assert (report["verdict"], report["sampled"]) == ("passed", True)
     assert 100 < report["coverage"]["judged"] < report["coverage"]["requested"] == 900
 
 
@@ -104,7 +107,7 @@ def test_what_a_python_method_may_return(tmp_path, body, code):
     source = coins(tmp_path, body)
 
     report = judge(
-        "collect-all-coins", source, "--case=1,1", "--time-limit=30", "--memory-limit=999"
+        "collect-all-coins", source, "--rows=1", "--cols=1", "--time-limit=30", "--memory-limit=999"
     )
 
     assert [*report["reasons"]] == ([] if code == "ok" else [code])
@@ -128,7 +131,9 @@ def test_sources_saved_on_windows_are_read(tmp_path, encoding):
 def test_what_a_solution_prints_cannot_steer_the_terminal(tmp_path):
     source = coins(tmp_path, r"raise ValueError('\x1b[2J')")
 
-    result = CliRunner().invoke(app, ["judge", "collect-all-coins", str(source)], color=True)
+    result = CliRunner().invoke(
+        app, ["judge", "collect-all-coins", str(source), "--no-sandbox"], color=True
+    )
 
     assert r"ValueError: \x1b[2J" in result.stdout
     assert "\x1b" not in result.stdout
@@ -142,11 +147,12 @@ def test_what_a_solution_prints_cannot_steer_the_terminal(tmp_path):
         ("python3 a.py", "put -- before a command"),
         (f"{SOLUTIONS}/lilypads_right.py --batch", "are for a command"),
         ("a.py --label a=b", "needs --queue"),
+        ("a.py --no-wait", "needs --queue"),
         ("--queue -- ./a", "cannot run a command"),
         ("a.py --rows 5-2", "reversed"),
         ("a.py --rows 2000 --cols 2000", "GRIDPROOF_MAX_CELLS"),
         ("a.py --case 3,3", "r0 is missing"),
-        ("a.py --case 3,3,0,0 --quick", "--case names one instance"),
+        ("a.py --case 3,3,0,0 --quick", "names one instance"),
         ("a.py --time-limit nan", "positive number"),
         ("-- ./absent", "Cannot run './absent': No such file"),
     ],
@@ -161,18 +167,33 @@ def test_a_missing_compiler_is_not_the_solutions_fault(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
 
     with pytest.raises(InvalidInput, match=r"No C\+\+ compiler"):
-        run("lilypads", SOLUTIONS / "lilypads_segfaults.cpp")
+        run("lilypads", SOLUTIONS / "lilypads_segfaults.cpp", "--no-sandbox")
 
 
-def test_a_slow_class_is_judged_in_turns_and_its_slowest_case_is_named(tmp_path, monkeypatch):
-    monkeypatch.setattr(driver, "TURN_SECONDS", 0.2)
-    source = tmp_path / "slow.py"
-    slow = "while (r0, c0) == (4, 4) and time.process_time() < 0.3: pass"
-    right = (SOLUTIONS / "lilypads_right.py").read_text()
-    source.write_text("import time\n" + right.replace('print("solving", R, C)', slow))
+def test_a_case_may_take_most_of_the_time_limit_and_is_named_as_the_slowest(tmp_path):
+    slow = "while C == 3 and time.process_time() < 0.45: pass"
+    source = coins(tmp_path, f"import time\n{slow}\nreturn list(range(C))")
 
-    report = judge("lilypads", source, "--rows=9", "--cols=9")
+    report = judge("collect-all-coins", source, "--rows=1", "--cols=1-5", "--time-limit=0.6")
 
-    assert (report["accepted"], report["keeps_state"]) == (81, False)
-    assert report["slowest"]["params"] == {"R": 9, "C": 9, "r0": 4, "c0": 4}
-    assert 0.2 < report["slowest"]["seconds"] < 0.5
+    assert (report["accepted"], report["slowest"]["params"]) == (5, {"R": 1, "C": 3})
+    assert 0.45 <= report["slowest"]["seconds"] < 0.7
+
+
+@pytest.mark.parametrize("flags", [(), ("--no-sandbox",)])
+def test_a_burst_of_memory_between_two_looks_is_counted(tmp_path, monkeypatch, flags):
+    monkeypatch.setattr(process, "_TICK_SECONDS", 60)
+    source = coins(tmp_path, "len(b'x' * (C // 3 * 90 << 20)); return list(range(C))")
+
+    report = judge("collect-all-coins", source, "--rows=1", "--memory-limit=64", *flags)
+
+    assert [*map(summary, report["failures"])] == ["memory_limit at 1,3"]
+
+
+def test_time_between_two_looks_is_counted(tmp_path, monkeypatch):
+    monkeypatch.setattr(process, "_TICK_SECONDS", 60)
+    source = coins(tmp_path, "sum(range(C // 3 * 4 * 10**7)); return list(range(C))")
+
+    report = judge("collect-all-coins", source, "--rows=1", "--cols=1-3", "--time-limit=0.05")
+
+    assert [*map(summary, report["failures"])] == ["time_limit at 1,3"]

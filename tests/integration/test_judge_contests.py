@@ -1,16 +1,11 @@
 """Plug-ins with other parameters, with a contest's formats, and with wrong claims."""
 
-import dataclasses
-
-import numpy as np
 import pytest
 
-from gridproof import registry
+from gridproof.domain import Domain
 from gridproof.judge.judging import failing_instances
 from gridproof.judge.options import JudgeOptions
-from gridproof.judge.referee import Referee
-from gridproof.judge.sources import Source
-from gridproof.space import Domain, Run
+from gridproof.judge.submissions import Submission
 from tests.support import plugins
 from tests.support.judging import judge, run, summary
 from tests.support.programs import need
@@ -75,8 +70,8 @@ def test_a_class_takes_the_puzzles_own_parameters(tmp_path):
 def test_a_source_without_the_class_is_a_program_that_gets_many_cases_at_once(tmp_path):
     source = program(tmp_path, "open('starts', 'a').write('x' * (case == 1))")
 
-    assert judge("lamps", source, "--rows=1-7")["accepted"] == 140
-    assert (tmp_path / "starts").read_text() == "xx"
+    assert judge("lamps", source, "--rows=1-7", "--no-sandbox")["accepted"] == 140
+    assert len((tmp_path / "starts").read_text()) == 2 + 3  # The last three inputs are full ones.
 
 
 @pytest.mark.parametrize(("name", "tool"), [("a.cpp", "g++"), ("a.java", "javac")])
@@ -91,15 +86,15 @@ def test_programs_in_the_compiled_languages(tmp_path, name, tool):
 
 
 @pytest.mark.parametrize(
-    ("fault", "code", "place"),
+    ("fault", "code"),
     [
-        ("K += 1", "wrong_count", "Case 9 of 30"),
-        ("raise SystemExit(3)", "crashed", "Case 9 of 9"),
-        ("print('oops')", "malformed", "Case 9 of 9"),
-        ("any(iter(int, 1))", "time_limit", "Case 1 of 1"),
+        ("K += 1", "wrong_count"),
+        ("raise SystemExit(3)", "crashed"),
+        ("print('oops')", "malformed"),
+        ("any(iter(int, 1))", "time_limit"),
     ],
 )
-def test_a_failure_names_its_case_and_the_others_are_judged(tmp_path, fault, code, place):
+def test_a_failure_names_its_case_and_the_others_are_judged(tmp_path, fault, code):
     source = program(tmp_path, f"if (N, K) == (3, 4): {fault}")
     limit = 0.05 if code == "time_limit" else 20
 
@@ -107,7 +102,7 @@ def test_a_failure_names_its_case_and_the_others_are_judged(tmp_path, fault, cod
 
     (failure,) = report["failures"]
     assert (report["accepted"], summary(failure)) == (29, f"{code} at 3,4")
-    assert failure["message"].startswith(place)
+    assert failure["message"].startswith("Case 9 of 30")
     assert "--case 3,4" in failure["reproduce"]
 
 
@@ -115,8 +110,10 @@ def test_a_case_that_fails_only_after_others_comes_with_its_input(tmp_path, lamp
     source = program(tmp_path, "K -= case == 3")
 
     shown = run("lamps", source, "--rows=1-2").stdout
-    domain = Domain.checked(lamps, R=(1, 2))
-    (failing,) = failing_instances(Source.read(source), domain, JudgeOptions())
+    domain = Domain.select(lamps, {"N": (1, 2)})
+    failing, *_ = failing_instances(
+        Submission.read(source), domain, JudgeOptions(), sandboxed=False
+    )
 
     assert "solution_exists on 2×2 with K=2: Case 3 of 5" in shown
     assert "The input:\n    5\n    1 1\n    2 1\n" in shown
@@ -133,17 +130,4 @@ def test_a_valid_answer_refutes_a_plugins_claim(tmp_path, monkeypatch):
 
     assert (report["verdict"], report["accepted"], report["failures"]) == ("failed", 16, [])
     assert report["refuted"] == [{"R": 2, "C": 3}]
-    assert "THE PUZZLE IS WRONG: it calls 2×3 impossible" in run("counting", source).stdout
-
-
-def test_the_compiled_referee_sees_a_refutation_too(monkeypatch):
-    lilypads, size = registry.get("lilypads"), Run(2, 3, 0, 6)
-    cases = list(size.cases(lilypads))
-    answers = [lilypads.solve(**case) for case in cases]
-    wrong = dataclasses.replace(lilypads, rules="It calls everything impossible.")
-    referee = Referee(wrong)
-    referee.use_kernels(on_compile=lambda _: None)
-    monkeypatch.setattr(type(wrong), "_calls_impossible", lambda *_: True)
-
-    assert referee.suspects(size, [np.array(answers, np.uint8)]) == [*range(6)]
-    assert referee.rule(cases[3], answers[3]).summary()["refuted"] == [cases[3]]
+    assert "THE PUZZLE IS WRONG: on 2×3, a valid answer" in run("counting", source).stdout

@@ -3,6 +3,7 @@ import re
 import pytest
 
 from tests.support.judging import coins, judge, run
+from tests.support.programs import need
 
 ROW = ("collect-all-coins", "--rows=1", "--cols=1-4")
 RIGHT = "return list(range(C))"
@@ -17,7 +18,7 @@ def folder(tmp_path, monkeypatch):
 def test_a_table_has_a_row_for_each_source_and_one_bad_file_stops_nothing(folder):
     coins(folder, RIGHT, "right.py")
     coins(folder, "return list(range(min(C, 2)))", "[b]short.py")
-    (folder / "binary.py").write_bytes(bytes([0x81, 0x8D, 0x8F, 0xD8, 0x90]) * 9)
+    (folder / "broken.py").symlink_to("absent")
     for ignored in ("README.md", "shared.h", ".hidden.py"):
         (folder / ignored).write_text("?")
 
@@ -27,11 +28,11 @@ def test_a_table_has_a_row_for_each_source_and_one_bad_file_stops_nothing(folder
     assert table[0] == ["solution", "verdict", "smallest failing case", "fails", "slowest case"]
     assert [row[:4] for row in table[1:]] == [
         ["[b]short.py", "wrong_length", "1×3", "2 of 4 (50%)"],
-        ["binary.py", "not judged", "-", "-"],
+        ["broken.py", "not judged", "-", "-"],
         ["right.py", "passed", "-", "0 of 4 (0%)"],
     ]
     assert re.fullmatch(r"[\d.]+ m?s on 1×\d", table[3][4])
-    assert "binary.py: Cannot read" in result.stdout
+    assert "broken.py: Cannot read" in result.stdout
     assert result.exit_code == 1
 
 
@@ -46,6 +47,63 @@ def test_a_folder_passes_if_each_solution_gets_what_its_sub_folder_says(folder):
 
     assert report["verdict"] == "passed"
     assert [row["met"] for row in report["solutions"]] == [True, None, True, True, True]
+
+
+@pytest.mark.parametrize(
+    ("tool", "files"),
+    [
+        (
+            "python3",
+            {
+                "main.py": "import row; row.show(input())",
+                "row.py": "def show(s): print(*range(int(s[2:])))",
+            },
+        ),
+        (
+            "python3",
+            {
+                "build": "#!/bin/sh\necho 'read R C; seq 0 $((C - 1))' > made",
+                "run": '#!/bin/sh\n. "${0%run}made"',
+            },
+        ),
+        (
+            "g++",
+            {
+                "a.cpp": "void show(); int main() { show(); }",
+                "b.cc": '#include <cstdio>\nvoid show() { int C; scanf("%*d %d", &C);'
+                'for (int c = 0; c < C; c++) printf("%d ", c); }',
+            },
+        ),
+        (
+            "javac",
+            {
+                "CollectAllCoins.java": "class CollectAllCoins { int[] collect(int R, int C) {"
+                "return Main.row(C); } }",
+                "Main.java": "public class Main { static int[] row(int C) {"
+                "return java.util.stream.IntStream.range(0, C).toArray(); } }",
+            },
+        ),
+    ],
+    ids=["Python", "scripts", "C++", "Java class"],
+)
+def test_a_folder_inside_accepted_is_one_submission(folder, tool, files):
+    need(tool)
+    (folder / "accepted/team").mkdir(parents=True)
+    for name, text in files.items():
+        (folder / "accepted/team" / name).write_text(text)
+
+    (row,) = judge(*ROW, folder)["solutions"]
+
+    assert (row["solution"], row["report"]["failures"], row["met"]) == ("accepted/team", [], True)
+
+
+def test_a_folder_that_passes_on_a_sample_says_so(folder):
+    coins(folder, RIGHT)
+
+    shown = run("collect-all-coins", folder, "--rows=1", "--sample=5").stdout
+
+    assert "coins.py  passed on a sample" in shown
+    assert "collect-all-coins passed on a sample: 1 of 1 solutions passed." in shown
 
 
 @pytest.mark.parametrize(

@@ -1,21 +1,17 @@
 """Solutions as people publish them, and a machine that is as busy as theirs."""
 
-import contextlib
+import itertools
 import os
-import signal
-import subprocess
 import sys
 import types
-from pathlib import Path
 
 import pytest
 
-from gridproof.judge import meter
+from gridproof.judge import process
 from gridproof.judge.limits import Limits
-from gridproof.judge.meter import Meter
+from gridproof.judge.workspace import Workspace
 from tests.support.judging import judge, run, summary
 from tests.support.programs import need
-from tests.support.waiting import eventually
 
 CPP = """#include <vector>
 using namespace std;
@@ -94,10 +90,10 @@ def test_a_chosen_standard_is_the_only_one_tried(tmp_path, monkeypatch):
 
 def test_java_gets_fresh_statics_a_bounded_heap_and_free_start_up(tmp_path):
     need("javac")
-    (tmp_path / "any name.java").write_text(LILYPADS_JAVA)
+    (tmp_path / "Lilypads.java").write_text(LILYPADS_JAVA)
     limits = ("--memory-limit=64", "--time-limit=0.3")
 
-    report = judge("lilypads", "any name.java", "--rows=1", "--cols=1-17", "--keep-going", *limits)
+    report = judge("lilypads", "Lilypads.java", "--rows=1", "--cols=1-17", "--keep-going", *limits)
 
     assert [*map(summary, report["failures"])] == [
         "memory_limit at 1,12,0,3",
@@ -105,9 +101,10 @@ def test_java_gets_fresh_statics_a_bounded_heap_and_free_start_up(tmp_path):
         "malformed at 1,12,0,7",
         "crashed at 1,12,0,9",
     ]
-    assert "Lilypads.traverse(solution.java:15)" in report["failures"][3]["output"]
-    assert (report["accepted"], report["keeps_state"]) == (149, True)
-    assert report["failing_sizes"] == [{"R": 1, "C": 12, "rejected": 4}]
+    assert "Lilypads.traverse(Lilypads.java:15)" in report["failures"][3]["output"]
+    (size,) = report["failing_sizes"]
+    assert (report["accepted"], size["C"], size["rejected"]) == (149, 12, 4)
+    assert summary(size["failure"]) == "memory_limit at 1,12,0,3"
 
 
 def test_a_java_command_gets_a_heap_of_the_memory_limit(tmp_path):
@@ -125,39 +122,24 @@ def test_a_java_command_gets_a_heap_of_the_memory_limit(tmp_path):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="It pins processes to a core.")
-def test_waiting_for_a_core_is_not_counted_but_sleeping_is():
-    def start(code):
-        process = subprocess.Popen(["sh", "-c", code], start_new_session=True)
-        os.sched_setaffinity(process.pid, [min(os.sched_getaffinity(0))])
-        return process
+def test_waiting_for_a_core_is_not_counted_but_sleeping_is(monkeypatch):
+    monkeypatch.setattr(Limits, "idle_seconds", 0.3)
+    pinned = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
+    # Two rivals of the same session keep it from the core for most of a second.
+    starved = "for _ in 1 2; do timeout 1 sh -c 'while :; do :; done' & done; nice -n 19 sh -c"
+    starved += " 'n=0; while [ $((n += 1)) -lt 20000 ]; do :; done'"
 
-    spin = "while :; do :; done"
-    with start(spin) as rival, start(spin) as starved, start("sleep 60") as sleeper:
-        try:
-            os.setpriority(os.PRIO_PROCESS, starved.pid, 19)
-            with contextlib.suppress(OSError):  # Linux may share a core out by session.
-                Path(f"/proc/{starved.pid}/autogroup").write_text("19")
-            limits = Limits(seconds=0.25, megabytes=256)
-            waiting, asleep = (Meter(p.pid, limits, sandboxed=False) for p in (starved, sleeper))
+    with Workspace(sandboxed=False) as workspace:
+        waiting = workspace.run([*pinned, "sh", "-c", starved], Limits(5, 256))
+        asleep = workspace.run(["sleep", "60"], Limits(5, 256))
 
-            def sleeper_is_out_of_time():
-                assert waiting.excess() is None
-                return asleep.excess()
-
-            excess = eventually(sleeper_is_out_of_time, every=0.06)
-            assert excess == ("time_limit", "It was not done after 2.5 s.")
-            assert waiting.case_seconds < 1
-        finally:
-            for process in (rival, starved, sleeper):
-                os.killpg(process.pid, signal.SIGKILL)
+    assert waiting.fault is None
+    assert asleep.fault.message == "It was not done after 0.3 s."
 
 
 def test_a_pause_of_the_machine_is_not_counted(monkeypatch):
-    clock = iter([0, 0, 1, 1000, *range(1001, 1020)])
-    monkeypatch.setattr(meter, "time", types.SimpleNamespace(monotonic=lambda: next(clock)))
-    paused = Meter(session=-1, limits=Limits(seconds=2, megabytes=256), sandboxed=False)
+    clock = itertools.count(step=1000)
+    monkeypatch.setattr(process, "time", types.SimpleNamespace(monotonic=lambda: next(clock)))
 
-    samples = [paused.excess() for _ in range(15)]
-
-    assert samples[:3] == [None] * 3
-    assert samples[-1] == ("time_limit", "It was not done after 6 s.")
+    with Workspace(sandboxed=False) as workspace:
+        assert workspace.run(["sleep", "0.3"], Limits(2, 256)).fault is None

@@ -12,6 +12,11 @@ from pathlib import Path
 import psutil
 import pytest
 
+from gridproof.errors import PluginError
+from tests.support import plugins
+from tests.support.judging import judge
+from tests.support.waiting import eventually
+
 GRIDPROOF = Path(sys.executable).with_name("gridproof")
 
 # Starts two sleepers, one of them in a session of its own, and says who they and itself are.
@@ -48,10 +53,9 @@ def start(tmp_path):
     environment = os.environ | {
         "GRIDPROOF_HOME": str(tmp_path / "home"),
         "TMPDIR": str(tmp_path / "temp"),
-        "PYTHONPATH": str(tmp_path / "site"),
     }
     return lambda *arguments: subprocess.Popen(
-        [GRIDPROOF, "judge", "--json", *arguments],
+        [GRIDPROOF, "judge", "--json", "--no-sandbox", *arguments],
         cwd=tmp_path,
         env=environment,
         stdout=subprocess.PIPE,
@@ -62,14 +66,12 @@ def start(tmp_path):
 
 
 @pytest.fixture
-def plugin(tmp_path):
-    metadata = tmp_path / "site" / "say_width-1.dist-info"
-    metadata.mkdir(parents=True)
-    (metadata / "METADATA").write_text("Name: say-width\nVersion: 1\n")
-    (metadata / "entry_points.txt").write_text("[gridproof.puzzles]\nsay-width = say_width:PUZZLE")
-    (metadata.parent / "say_width.py").write_text(PLUGIN)
+def say_width(tmp_path, monkeypatch):
+    (tmp_path / "puzzles").mkdir()
+    plugins.put_on_path(monkeypatch, tmp_path / "puzzles", PLUGIN)
     solution = "class SayWidth:\n    def solve(self, R, C): return {2: [], 3: [0]}.get(C, [C])"
     (tmp_path / "width.py").write_text(solution)
+    return lambda cols: judge("say-width", tmp_path / "width.py", f"--cols={cols}")
 
 
 def survivors(folder):
@@ -94,40 +96,31 @@ def test_an_accepted_solution_leaves_nothing_behind(start, tmp_path):
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL], ids=lambda s: s.name)
 def test_an_ended_judge_leaves_nothing_behind(start, tmp_path, ending):
     (tmp_path / "strays.py").write_text(STRAYS.format(seconds=600))
-    judge = start("collect-all-coins", "strays.py", "--case=1,1", "--time-limit=600")
+    judging = start("collect-all-coins", "strays.py", "--case=1,1", "--time-limit=600")
     while not (tmp_path / "pids").exists():
-        assert judge.poll() is None
+        assert judging.poll() is None
         time.sleep(0.02)
 
-    judge.send_signal(ending)
-    stdout, stderr = judge.communicate()  # the reaper holds stderr until its work is done
+    judging.send_signal(ending)
+    stdout, stderr = judging.communicate()
 
-    assert survivors(tmp_path) == []
-    assert [*(tmp_path / "temp").iterdir()] == []
+    eventually(lambda: not survivors(tmp_path) and not any((tmp_path / "temp").iterdir()))
     assert "Traceback" not in stderr
     if ending == signal.SIGINT:
-        assert (judge.returncode, json.loads(stdout)["verdict"]) == (130, "incomplete")
+        assert (judging.returncode, json.loads(stdout)["verdict"]) == (130, "incomplete")
 
 
-@pytest.mark.usefixtures("plugin")
-def test_an_unproven_claim_is_neither_accepted_nor_rejected(start):
-    judge = start("say-width", "width.py", "--cols=1-2")
-    report = json.loads(judge.communicate()[0])
+def test_an_unproven_claim_is_neither_accepted_nor_rejected(say_width):
+    report = say_width("1-2")
 
     assert (report["accepted"], report["unproven"], report["rejected"]) == (1, 1, 0)
-    assert (judge.returncode, report["verdict"]) == (1, "incomplete")
+    assert report["verdict"] == "incomplete"
 
 
-@pytest.mark.usefixtures("plugin")
-def test_a_plugin_rejects_in_its_own_words(start):
-    report = json.loads(start("say-width", "width.py", "--cols=3").communicate()[0])
-
-    assert report["reasons"] == {"not_the_width": 1}
+def test_a_plugin_rejects_in_its_own_words(say_width):
+    assert say_width(3)["reasons"] == {"not_the_width": 1}
 
 
-@pytest.mark.usefixtures("plugin")
-def test_a_failing_plugin_is_not_the_solutions_fault(start):
-    stdout, stderr = start("say-width", "width.py", "--cols=4").communicate()
-
-    assert stdout == ""
-    assert "The plug-in say-width failed in validate on 1×4: KeyError" in stderr
+def test_a_failing_plugin_is_not_the_solutions_fault(say_width):
+    with pytest.raises(PluginError, match="say-width failed in validate on 1×4: KeyError"):
+        say_width(4)

@@ -11,16 +11,16 @@ import pytest
 
 from gridproof.errors import InvalidInput
 from gridproof.judge import sandbox
-from tests.support.judging import SOLUTIONS, coins, judge
+from tests.support.judging import coins, judge, need_sandbox
 from tests.support.programs import need
 
 SECRET = "canary-5f1c"
-IMPORTS = "import ctypes, os, socket, subprocess, sys, time"
+IMPORTS = "import ctypes, mmap, os, signal, socket, subprocess, sys, threading, time"
 
 
 @pytest.fixture(autouse=True)
 def _home(tmp_path, monkeypatch):
-    need("bwrap")
+    need_sandbox()
     monkeypatch.setenv("GRIDPROOF_HOME", str(tmp_path / "home"))
     monkeypatch.chdir(tmp_path)
 
@@ -43,8 +43,8 @@ def attempt(tmp_path, code, *flags):
 
 
 def refusal(tmp_path, code):
-    assert attempt(tmp_path, code)["verdict"] == "passed"
-    (failure,) = attempt(tmp_path, code, "--sandbox")["failures"]
+    assert attempt(tmp_path, code, "--no-sandbox")["verdict"] == "passed"
+    (failure,) = attempt(tmp_path, code)["failures"]
     assert failure["params"], failure
     return failure["output"]
 
@@ -54,7 +54,7 @@ def test_a_solution_has_a_scratch_folder_and_its_own_name_for_the_machine(tmp_pa
 assert os.getuid() != 0 and socket.gethostname() == "sandbox"
 assert set(os.environ) <= {"PWD", "LC_CTYPE"}, os.environ"""
 
-    assert attempt(tmp_path, code, "--sandbox")["verdict"] == "passed"
+    assert attempt(tmp_path, code)["verdict"] == "passed"
 
 
 def test_it_sees_no_file_outside(tmp_path, canary):
@@ -68,7 +68,8 @@ def test_it_cannot_import_the_reference_solver(tmp_path):
 def test_it_sees_no_variable(tmp_path, monkeypatch):
     monkeypatch.setenv("CANARY", SECRET)
     code = f"""for pid in filter(str.isdigit, os.listdir("/proc")):
-    if {SECRET!r} in subprocess.getoutput(f"cat /proc/{{pid}}/environ | tr -cd [:print:]"): break
+    path = f"/proc/{{pid}}/environ"
+    if os.access(path, os.R_OK) and {SECRET!r} in open(path).read(): break
 else: sys.exit("not found")"""
 
     assert "not found" in refusal(tmp_path, f"if 'CANARY' in os.environ: return [0]\n{code}")
@@ -96,20 +97,26 @@ folders = {"/", "/dev", own, *(m[1] for m in mounts if os.path.isdir(m[1]))}
 writable = [f for f in folders if os.access(f, os.W_OK) and not f.startswith("/proc")]
 assert writable == ["/tmp"], writable"""
 
-    assert attempt(tmp_path, code, "--sandbox")["failures"] == []
+    assert attempt(tmp_path, code)["failures"] == []
 
 
 @pytest.mark.parametrize(
     ("code", "said"),
     [
-        ("[subprocess.Popen(['sleep', '9']) for _ in range(70)]", "BlockingIOError"),
+        ("[threading.Timer(9, int).start() for _ in range(70)]", "can't start new thread"),
+        ("subprocess.run(['true'])", "PermissionError"),
+        (
+            "signal.signal(signal.SIGCHLD, signal.SIG_IGN); os.fork() or os._exit(0)",
+            "PermissionError",
+        ),
+        ("mmap.mmap(-1, 1400 << 20)", "PermissionError"),
+        ("mmap.mmap(os.open('/dev/zero', os.O_RDWR), 1400 << 20)", "No such device"),
         ("open(f'{scratch}/big', 'wb').truncate(20 << 20)", "File too large"),
         ("[open(f'{scratch}/{n}', 'wb').write(bytes(9 << 20)) for n in 'ab']", "No space left"),
-        ("__import__('mmap').mmap(-1, 4 << 30, flags=2)", "Cannot allocate memory"),
-        ("os.memfd_create('unseen')", "PermissionError"),
-        ("os.setsid()", "PermissionError"),
+        ("mmap.mmap(-1, 4 << 30, flags=2)", "Cannot allocate memory"),
+        ("assert ctypes.CDLL(None).memfd_create(b'unseen', 0) > 0", "AssertionError"),
+        ("os.setpgid(0, os.getsid(0))", "PermissionError"),
     ],
-    ids=["processes", "file size", "scratch", "reserved memory", "hidden memory", "session"],
 )
 def test_the_kernel_bounds_it(tmp_path, code, said):
     assert said in refusal(tmp_path, f"scratch = os.environ.get('TMPDIR', '/tmp')\n{code}")
@@ -120,31 +127,38 @@ def test_the_kernel_bounds_it(tmp_path, code, said):
     [
         ("while True: pass", "time_limit"),
         ("while True: print('x' * 100_000)", "output_limit"),
-        ("os.fork(); os.fork(); kept = b'x' * (45 << 20); time.sleep(60)", "memory_limit"),
+        ("kept = b'x' * (90 << 20); time.sleep(60)", "memory_limit"),
     ],
-    ids=["time", "output", "memory of all processes"],
+    ids=["time", "output", "memory"],
 )
 def test_the_limits_hold_inside(tmp_path, code, verdict):
     limits = ("--time-limit=0.2",) if verdict == "time_limit" else ("--memory-limit=64",)
 
-    assert attempt(tmp_path, code, "--sandbox", *limits)["reasons"] == {verdict: 1}
+    assert attempt(tmp_path, code, *limits)["reasons"] == {verdict: 1}
+
+
+def test_the_memory_of_all_of_a_commands_processes_counts_together():
+    hog = 'python3 -c \'kept = b"x" * (40 << 20); __import__("time").sleep(60)\''
+    command = ("--", "sh", "-c", f"{hog} & {hog}")
+
+    report = judge("collect-all-coins", "--case=1,1", "--sandbox", "--memory-limit=64", *command)
+
+    assert report["reasons"] == {"memory_limit": 1}
 
 
 @pytest.mark.parametrize(
-    "code",
-    [
-        "os.write(4, struct.pack('=qqq', 0, 0, 0)); os._exit(0)",
-        "os.write(4, struct.pack('=qqq', 0, 0, -999)); os._exit(0)",
-        "os.write(4, struct.pack('=qqq', 6, 1, 4) + b'true')",
-        "os.write(4, struct.pack('=qqq', 1, 2**40, 0))",
-        "while True: os.write(4, struct.pack('=qqq', 7, 0, 1)); sum(range(9999))",
-    ],
+    "record",
+    ["1, 1, 2**60", "1, 1, -8", "1, 3, 3", "1, 8, 4", "2**40, 1, 0", "-1, 1, 1", "1, 0, 1"],
 )
-def test_a_forged_reply_passes_nothing(tmp_path, code):
-    report = attempt(tmp_path, f"import struct\n{code}", "--sandbox", "--time-limit=0.3")
+def test_a_garbled_reply_passes_nothing(tmp_path, record):
+    # It reaches `os` in a way that the driver does not notice, and writes to the driver's file.
+    code = f"""import array, typing
+typing.sys.modules["os"].pwrite(3, array.array("q", [{record}]).tobytes(), 0)
+raise SystemExit"""
+
+    report = judge("collect-all-coins", coins(tmp_path, code), "--rows=1", "--cols=2")
 
     assert (report["accepted"], report["rejected"]) == (0, 1)
-    assert "Traceback" not in report["failures"][0]["output"]
 
 
 def test_an_include_pulls_no_file_into_a_message(tmp_path, canary, monkeypatch):
@@ -155,18 +169,16 @@ def test_an_include_pulls_no_file_into_a_message(tmp_path, canary, monkeypatch):
     def said(*flags):
         return judge("collect-all-coins", source, "--case=1,1", *flags)["failures"][0]["output"]
 
-    assert SECRET in said()
-    assert SECRET not in (inside := said("--sandbox"))
+    assert SECRET in said("--no-sandbox")
+    assert SECRET not in (inside := said())
     assert "No such file" in inside
 
 
-def test_java_and_commands_run_inside(tmp_path):
-    need("javac")
+def test_a_command_runs_inside_if_asked_to(tmp_path):
     script = tmp_path / "answer.sh"
     script.write_text("#!/bin/sh\nread R C; [ $C = 2 ] && kill -SEGV $$; echo 0\n")
     row = ("collect-all-coins", "--sandbox", "--rows=1")
 
-    assert judge(*row, "--cols=1", SOLUTIONS / "coins_much_garbage.java")["verdict"] == "passed"
     report = judge(*row, "--", script)
     assert report["accepted"] == 1
     assert "signal 11" in report["failures"][0]["message"]
@@ -182,8 +194,8 @@ def test_without_a_working_sandbox_nothing_runs(tmp_path, canary, monkeypatch, b
         tools.chmod(tools.stat().st_mode | stat.S_IXUSR | stat.S_IXOTH)
     monkeypatch.setenv("PATH", str(canary.parent))
 
-    with pytest.raises(InvalidInput, match="apt install bubblewrap"):
-        judge("collect-all-coins", source, "--sandbox")
+    with pytest.raises(InvalidInput, match=r"apt install bubblewrap.* --no-sandbox"):
+        judge("collect-all-coins", source)
 
     tools.unlink(missing_ok=True)
     assert canary.read_text() == SECRET

@@ -1,17 +1,37 @@
 """Run `gridproof judge` in this process."""
 
 import json
+from functools import cache
 from pathlib import Path
 
 from typer.testing import CliRunner
 
+from gridproof.errors import InvalidInput
+from gridproof.judge.workspace import require_sandbox
 from services.cli.app import app
+from tests.support.programs import unavailable
 
 SOLUTIONS = Path(__file__).parents[1] / "solutions"
 
 
+@cache
+def has_sandbox():
+    try:
+        require_sandbox()
+    except InvalidInput:
+        return False
+    return True
+
+
+def need_sandbox():
+    if not has_sandbox():
+        unavailable("The sandbox does not work. Install it with: apt-get install bubblewrap")
+
+
 def run(*arguments):
-    return CliRunner().invoke(app, ["judge", *map(str, arguments)], catch_exceptions=False)
+    """Sources run in the sandbox if this machine has one."""
+    words = [*["--no-sandbox"] * (not has_sandbox() and "--queue" not in arguments), *arguments]
+    return CliRunner().invoke(app, ["judge", *map(str, words)], catch_exceptions=False)
 
 
 def judge(*arguments):

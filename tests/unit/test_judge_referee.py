@@ -1,8 +1,13 @@
+import dataclasses
+import struct
+import tempfile
+
 import numpy as np
 import pytest
 
 from gridproof import registry
-from gridproof.judge.referee import Referee
+from gridproof.judge.driver import Answers
+from gridproof.judge.referee import Outcome, Referee
 from gridproof.space import Run
 
 LILYPADS = registry.get("lilypads")
@@ -16,35 +21,65 @@ def referee(request):
     return referee
 
 
-def answers(run, dtype):
-    return np.array([LILYPADS.solve(**params) for params in run.cases(LILYPADS)], dtype)
+def right_answers(run, dtype):
+    return np.array([LILYPADS.solve(**params) for params in LILYPADS.space.instances(run)], dtype)
+
+
+def ruled(referee, run, rows):
+    """The findings on these answers, once they are written as a driver writes them."""
+    table = b"".join(struct.pack("=4q", row.itemsize, row.nbytes, 0, 0) for row in rows)
+    data = b"".join(row.tobytes() + bytes(-row.nbytes % 8) for row in rows)
+    with tempfile.TemporaryFile(buffering=0) as file:
+        file.write((struct.pack("=q", len(rows)) + table).ljust(2**16, b"\0") + data)
+        total, *others = referee.rule_in_bulk([run], Answers(file, file, len(rows)))
+    for findings in others:
+        total.merge(findings)
+    assert total.judged == run.instances
+    return total
+
+
+def rejected(findings):
+    return [LILYPADS.space.locate(failure.params).number for failure in findings.failures.entries]
 
 
 @pytest.mark.parametrize(
     ("dtype", "error"), [(np.uint8, 1), (np.uint32, 256), (np.int64, 2**32), (np.int64, -256)]
 )
 @pytest.mark.parametrize("position", [8, 9])
-def test_one_wrong_number_makes_one_suspect(referee, dtype, error, position):
-    run = Run(3, 4, 2, 12)
-    block = answers(run, dtype)
-    assert referee.suspects(run, [block]) == []
+def test_one_wrong_number_is_one_rejection(referee, dtype, error, position):
+    run = Run((3, 3), 2, 9)
+    answers = right_answers(run, dtype)
+    assert rejected(ruled(referee, run, answers)) == []
 
-    block[5, position] += error
+    answers[5, position] += error
 
-    assert referee.suspects(run, [block[:3].astype(np.uint8), block[3:]]) == [7]
-
-
-def test_short_empty_and_written_answers(referee):
-    run = Run(2, 3, 0, 4)
-    right = answers(run, np.uint8)
-    blocks = [right[:1], right[1:2, :-1], right[2:3, :0], [str(right[3].tolist()).encode()]]
-
-    assert referee.suspects(run, blocks) == [1, 2]
+    assert rejected(ruled(referee, run, answers)) == [7]
+    assert rejected(ruled(referee, run, [*answers[:3].astype(np.uint8), *answers[3:]])) == [7]
 
 
-@pytest.mark.parametrize("error", [256, 2**32, 2**64, -(2**8), -(2**64)])
-def test_a_number_in_text_never_wraps_around(referee, error):
+def test_short_and_empty_answers(referee):
+    run = Run((2, 3), 0, 4)
+    right = right_answers(run, np.uint8)
+
+    assert rejected(ruled(referee, run, [right[0], right[1, :-1], right[2, :0], right[3]])) == [
+        1,
+        2,
+    ]
+
+
+@pytest.mark.parametrize("error", [0, 256, 2**32, 2**64, -(2**8), -(2**64)])
+def test_a_number_never_wraps_around(referee, error):
     params = {"R": 1, "C": 2, "r0": 0, "c0": 0}
 
-    assert referee.rule(params, b"0 0 0 1").accepted == 1
-    assert referee.rule(params, b"0 0 0 %d" % (1 + error)).reasons == {"out_of_range": 1}
+    (findings,) = referee.rule([Outcome(params, [0, 0, 0, 1 + error], 0, "")])
+
+    assert findings.reasons == ({"out_of_range": 1} if error else {})
+
+
+def test_the_compiled_referee_sees_a_refutation_too(monkeypatch):
+    wrong, run = dataclasses.replace(LILYPADS, rules="All is impossible."), Run((2, 3), 0, 6)
+    referee, answers = Referee(wrong), right_answers(run, np.uint8)
+    referee.use_kernels(on_compile=lambda _: None)
+    monkeypatch.setattr(type(wrong), "calls_impossible", lambda *_: True)
+
+    assert ruled(referee, run, answers).refuted.entries == LILYPADS.space.instances(run)

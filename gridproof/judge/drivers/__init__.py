@@ -1,13 +1,20 @@
-"""Programs that call a Topcoder-style class for the judge, one for each language.
+"""For each language, a process that takes a class through many cases, each from a fresh state.
 
-A driver loads the solution and never calls it itself. For each request it forks a child that runs
-the instances, each on a new object. A request therefore meets the globals as a fresh process does.
-Java, which cannot fork, loads the class anew instead.
+A new process for each case is the rule, but it costs a thousand times what most cases do. A driver
+is a shortcut with the same answers. It resets what a case can change, and it ends as soon as a case
+does anything else, such as opening a file or crashing. The judge then runs that case in a process
+of its own. So a driver never reports a fault, and may always give up.
 
-A request is a line `FIRST COUNT ARITY`, followed by `START STEP LENGTH` for the range of each
-parameter. Instances are numbered through those ranges, with the last one changing fastest.
+A request is a line of numbers on stdin. The first is a time in nanoseconds, after which the driver
+begins no further case. Then come stretches of cases: a count, and the parameters of the first case.
+From one case of a stretch to the next, the last parameter rises by 1.
 
-The reply is frames of answers and then an END frame. An END frame also says that loading is over.
-A TIME frame comes before the answer of the case that it names.
-What the solution prints goes to stderr, and it finds stdin empty.
+The driver writes to the file that is its descriptor 3, where finished answers outlast a crash. It
+prints one byte when it has finished with a request, of which it may have answered only a part.
+
+    offset 0         how many cases are answered, as a 64-bit integer
+    offset 8         four such integers for each case: the bytes in one of its answer's numbers (1
+                     or 4 if unsigned, else 8; 0 for text), the answer's length in bytes, the
+                     length of stderr after the case, and the case's CPU time in nanoseconds
+    offset 65,536    the answers, each padded to a multiple of 8 bytes, up to the file's end
 """

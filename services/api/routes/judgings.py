@@ -11,8 +11,8 @@ from db.errors import Conflict
 from db.queue import files, jobs
 from gridproof.judge.limits import DEFAULT_LIMITS
 from gridproof.judge.options import JudgeOptions
-from gridproof.judge.sources import Source
-from gridproof.reading.text import decode
+from gridproof.judge.plan import Plan
+from gridproof.judge.submissions import Submission, as_text
 from gridproof.schemas.resources import Job
 from services.api.auth import CurrentCaller
 from services.api.context import AppContext, PathPuzzle
@@ -28,7 +28,7 @@ _MOST_MEGABYTES = 2048
 _SOURCE_BODY = {
     "requestBody": {
         "required": True,
-        "description": "The source file itself.",
+        "description": "The source file itself, or a zip archive of several.",
         "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
     }
 }
@@ -36,11 +36,11 @@ _SOURCE_BODY = {
 
 class JudgingOptions(UploadOptions):
     filename: str = Field(pattern=FILENAME, examples=["solution.py"])
-    """Its ending tells the language: .cpp, .java or .py."""
-    case: str | None = Field(None, max_length=200)
+    """It ends in .cpp, .java or .py. With an archive, it may name the main file in it."""
+    case: str | None = Field(None, max_length=6000)
     """Judge only the instance with these parameters, such as 3,3,1,2."""
     quick: bool = False
-    """Judge the edge cases and a fixed sample."""
+    """Judge a sample of 300 instances, with the edge cases among them."""
     keep_going: bool = False
     """Do not stop at the smallest failure."""
     batch: bool = False
@@ -48,9 +48,9 @@ class JudgingOptions(UploadOptions):
     counted: bool = False
     """The source is a program whose answers begin with how many numbers follow."""
     time_limit: float = Field(DEFAULT_LIMITS.seconds, gt=0, le=_MOST_SECONDS)
-    """CPU seconds for one case."""
+    """CPU seconds for one input."""
     memory_limit: int = Field(DEFAULT_LIMITS.megabytes, ge=1, le=_MOST_MEGABYTES)
-    """Megabytes for one process."""
+    """Megabytes for one input."""
 
 
 @router.post("/puzzles/{puzzle}/judgings", status_code=202, openapi_extra=_SOURCE_BODY)
@@ -62,12 +62,18 @@ async def create_judging(
     submission: Submitting,
 ) -> Job:
     """Queue a solution for judging. Only workers started with `--judge` run it, in a sandbox."""
-    sizes = options.range_fields(puzzle, context.settings)
-    fields = options.model_dump(exclude=set(UploadOptions.model_fields)) | sizes
-    # What cannot be judged is refused now, and not once a worker has been found.
-    source = await to_thread.run_sync(Source.of, options.filename, await submission.request.body())
-    await to_thread.run_sync(JudgeOptions.model_validate(fields).calls_class, source, puzzle)
-    return await submission.submit_body("judge", puzzle, fields, options)
+    fields = options.model_dump(exclude=set(UploadOptions.model_fields))
+    upload = await submission.request.body()
+
+    def checked() -> dict[str, object]:
+        """What cannot be judged is refused now, and not once a worker has been found."""
+        asked = JudgeOptions(**fields, **options.range_fields(puzzle, context.settings))
+        plan = Plan(asked.domain(puzzle, context.settings), asked)
+        plan.require_within(context.settings.max_steps)
+        plan.require_suits(Submission.of(options.filename, upload))
+        return asked.model_dump() | {"scope": plan.scope}
+
+    return await submission.submit_body("judge", puzzle, await to_thread.run_sync(checked), options)
 
 
 @router.get("/jobs/{id}/source", response_class=PlainTextResponse)
@@ -79,4 +85,4 @@ def get_source(context: AppContext, caller: CurrentCaller, job_id: JobId) -> str
     caller.require_view(job)
     if job.kind != "judge":
         raise Conflict(f"Only a judging has a source. This is a {job.kind} job.")
-    return decode(b"".join(files.stream(context.database, job.id, "upload")))
+    return as_text(b"".join(files.stream(context.database, job.id, "upload")))

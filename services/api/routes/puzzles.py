@@ -18,8 +18,9 @@ from db.schema import ShardState
 from gridproof.domain import Domain
 from gridproof.errors import GridproofError, InvalidInput, LimitExceeded
 from gridproof.findings.reports import Model
+from gridproof.judge.languages import Call
 from gridproof.puzzle import Puzzle
-from gridproof.schemas.puzzles import Limits, PuzzleInfo, Puzzles, StandardDomain
+from gridproof.schemas.puzzles import Limits, PuzzleInfo, Puzzles, SolutionClass, StandardDomain
 from gridproof.space import MAX_CELLS, Grid, Integers, Params, Position, Where
 from gridproof.space.values import Values, parse_range, write_range
 from services.api.context import AppContext, Context, PathPuzzle
@@ -109,6 +110,7 @@ def _describe(context: Context, puzzle: Puzzle) -> PuzzleInfo:
     domain = Domain.select(puzzle, {}, max_cells=most_cells, max_groups=settings.max_sizes)
     fixed = space.fixed if isinstance(space, Integers) else {}
     R, C = space.sides(domain.where)
+    call = Call.of(puzzle)
     return PuzzleInfo(
         id=puzzle.id,
         rules=puzzle.rules,
@@ -120,6 +122,7 @@ def _describe(context: Context, puzzle: Puzzle) -> PuzzleInfo:
         impossible_word=puzzle.impossible_word,
         numbers_per_move=puzzle.numbers_per_move,
         picture=puzzle.picture,
+        solution=SolutionClass(**call._asdict(), signatures=call.signatures()),
         domain=StandardDomain(
             R=R,
             C=C,

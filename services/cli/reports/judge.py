@@ -10,12 +10,13 @@ from gridproof.findings.judge_report import (
     JudgeJobReport,
     JudgeReport,
 )
-from gridproof.space import describe
-from services.cli.reports.layout import counts, evidence, summary
+from gridproof.space.base import list_values
+from services.cli.reports.layout import counts, describe, evidence, summary
 from services.cli.tables import print_table
 from services.cli.terminal import duration, printable
 
 _NOTHING = "-"
+_INPUT_LINES = 12
 
 
 @summary.register
@@ -28,40 +29,40 @@ def _summary(report: JudgeReport) -> Iterator[str]:
         totals[-1] += f" ({counts(report.reasons)})"
     if report.unproven:
         totals.append(f"{report.unproven:,} unproven")
-    yield f"{report.puzzle} {report.verdict} in {duration(report.seconds)}: {', '.join(totals)}."
+    verdict = _qualified(report.verdict, report.sampled)
+    yield f"{report.puzzle} {verdict} in {duration(report.seconds)}: {', '.join(totals)}."
 
     coverage = report.coverage
+    requested = _share(coverage.judged, coverage.requested)
     standard = f"{_share(coverage.standard_judged, coverage.standard)} in the standard domain"
     if (coverage.judged, coverage.requested) == (coverage.standard_judged, coverage.standard):
         yield f"Covered {standard}."
     else:
-        yield f"Covered {_share(coverage.judged, coverage.requested)} requested, {standard}."
+        yield f"Covered {requested} requested, {standard}."
+    if report.sampled:
+        yield report.scope
     if report.language:
         yield f"Built as {report.language}."
     if report.slowest:
         yield f"The slowest case took {_slowest(report)}."
     if report.refuted:
-        yield (
-            f"THE PUZZLE IS WRONG: it calls {'; '.join(map(describe, report.refuted))} impossible, "
-            "but the solution gave a valid answer. Its solver or its validator has a bug."
-        )
+        yield f"{_refutation(report)} Its solver or its validator has a bug."
     if report.unproven:
-        yield "An unproven answer is an empty one that the puzzle can neither prove nor refute."
-    if report.keeps_state:
-        yield (
-            "Some cases failed after others but passed in a fresh process, which is what counts. "
-            "The solution keeps state between cases, or is random."
-        )
+        yield "An unproven answer is a claim that none exists, which the puzzle cannot settle."
+    if report.asserted:
+        yield f"{report.asserted:,} claims of impossibility were accepted on the puzzle's word."
     if isinstance(report, JudgeJobReport):
         yield f"judge job {report.job}, {report.filename}"
 
 
 @evidence.register
 def _evidence(failure: JudgeFailure) -> Iterator[str]:
+    if failure.shrunk_from:
+        yield f"This was shrunk from {list_values(failure.shrunk_from)}, which fails in the sample."
     if failure.output:
         yield textwrap.indent(failure.output.rstrip(), "    ")
     if failure.input:
-        yield "The input:\n" + textwrap.indent(failure.input.rstrip(), "    ")
+        yield "The input:\n" + textwrap.indent(_beginning(failure.input), "    ")
     yield f"Reproduce: {failure.reproduce}"
 
 
@@ -93,9 +94,11 @@ def print_folder(report: FolderReport, *, counted_all: bool) -> None:
         met = [row.met for row in report.solutions if row.expected]
         outcome = f"{met.count(True)} of {len(met)} solutions met their expectation"
     else:
-        passed = [_verdict(row.report) for row in report.solutions].count("passed")
+        passed = sum(
+            bool(row.report and row.report.verdict == "passed") for row in report.solutions
+        )
         outcome = f"{passed} of {len(report.solutions)} solutions passed"
-    print(f"{printable(report.puzzle)} {report.verdict}: {outcome}.")
+    print(f"{printable(report.puzzle)} {_qualified(report.verdict, report.sampled)}: {outcome}.")
 
 
 def _notes(row: FolderRow) -> Iterator[str]:
@@ -103,8 +106,23 @@ def _notes(row: FolderRow) -> Iterator[str]:
         yield row.error or ""
         return
     yield from row.report.warnings[:1]
-    for params in row.report.refuted[:1]:
-        yield f"THE PUZZLE IS WRONG: it calls {describe(params)} impossible, but this solves it."
+    if row.report.refuted:
+        yield _refutation(row.report)
+
+
+def _refutation(report: JudgeReport) -> str:
+    instances = "; ".join(describe(report.puzzle, params) for params in report.refuted)
+    return f"THE PUZZLE IS WRONG: on {instances}, a valid answer beats the puzzle's own result."
+
+
+def _qualified(verdict: str, sampled: bool) -> str:
+    return "passed on a sample" if sampled and verdict == "passed" else verdict
+
+
+def _beginning(text: str) -> str:
+    lines = text.rstrip().split("\n")
+    more = f"… and {len(lines) - _INPUT_LINES:,} more lines, which --json shows."
+    return "\n".join(lines[:_INPUT_LINES] + [more] * (len(lines) > _INPUT_LINES))
 
 
 def _verdict(report: JudgeReport | None) -> str:
@@ -112,7 +130,7 @@ def _verdict(report: JudgeReport | None) -> str:
         return "not judged"
     if report.failures:
         return report.failures[0].code
-    return "refutes the puzzle" if report.refuted else report.verdict
+    return "refutes the puzzle" if report.refuted else _qualified(report.verdict, report.sampled)
 
 
 def _expectation(row: FolderRow) -> str:
@@ -121,7 +139,7 @@ def _expectation(row: FolderRow) -> str:
 
 def _smallest(report: JudgeReport) -> str:
     params = report.failures[0].params if report.failures else None
-    return describe(params) if params else _NOTHING
+    return describe(report.puzzle, params) if params else _NOTHING
 
 
 def _failing_share(report: JudgeReport) -> str:
@@ -134,10 +152,12 @@ def _slowest(report: JudgeReport) -> str:
         return _NOTHING
     seconds = report.slowest.seconds
     time = f"{seconds:.2f} s" if seconds >= 0.1 else f"{1000 * seconds:.2f} ms"
-    return f"{time} on {describe(report.slowest.params)}"
+    return f"{time} on {describe(report.puzzle, report.slowest.params)}"
 
 
-def _share(part: int, whole: int) -> str:
+def _share(part: int, whole: int | None) -> str:
     """Rounded down, so that only the whole is 100%."""
+    if whole is None:
+        return f"{part:,} of the far more"
     percent = 1000 * part // max(whole, 1) / 10
     return f"{part:,} of {whole:,} ({'under 0.1' if part and not percent else f'{percent:g}'}%)"

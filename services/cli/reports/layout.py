@@ -5,9 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import singledispatch
 from typing import Protocol
 
-from gridproof import registry
+from gridproof import registry, space
 from gridproof.findings.reports import Failure
-from gridproof.space import describe
+from gridproof.space import Params
+from gridproof.space.base import list_values
 from services.cli.drawing import draw
 from services.cli.terminal import printable
 
@@ -34,7 +35,7 @@ def summary(report: Printable) -> Iterator[str]:
 
 @singledispatch
 def headline(failure: Failure) -> str:
-    where = f"on {describe(failure.params)}" if failure.params else "before the first case"
+    where = f"on {space.describe(failure.params)}" if failure.params else "before the first case"
     return f"{failure.code} {where}: {failure.message}"
 
 
@@ -44,6 +45,13 @@ def evidence(failure: Failure) -> Iterator[str]:
     return iter(())
 
 
+def describe(puzzle_id: str, params: Params) -> str:
+    """Name an instance. The server may have a plug-in that this machine lacks."""
+    if puzzle_id in registry.ids():
+        return registry.get(puzzle_id).space.describe(params)
+    return list_values(params)
+
+
 def counts(by_name: Mapping[str, int]) -> str:
     return ", ".join(f"{count:,} {name}" for name, count in by_name.items())
 
@@ -51,11 +59,10 @@ def counts(by_name: Mapping[str, int]) -> str:
 def _failures(report: Printable) -> Iterator[str]:
     for failure in report.failures[:_FAILURES_IN_FULL]:
         yield headline(failure)
-        # The server may have a plug-in that this machine lacks.
-        if failure.params and failure.answer and report.puzzle in registry.ids():
-            picture = draw(
-                registry.get(report.puzzle), failure.params, failure.answer, failure.step
-            )
+        puzzle = registry.get(report.puzzle) if report.puzzle in registry.ids() else None
+        if puzzle and puzzle.picture != "none" and failure.params and failure.answer:
+            assert isinstance(failure.answer, list)
+            picture = draw(puzzle, failure.params, failure.answer, failure.step)
             yield textwrap.indent(picture, "    ") + "\n"
         yield from (paragraph + "\n" for paragraph in evidence(failure))
     if others := report.failures[_FAILURES_IN_FULL:]:

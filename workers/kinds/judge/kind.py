@@ -1,104 +1,97 @@
 """The same tasks, solutions and referee as in a local judging, with shards in place of threads."""
 
-import sys
 import time
 from contextlib import closing
+from functools import partial
 from typing import Any
 
 from db.queue import files
 from db.queue.jobs import JobRow, Shard
 from gridproof import registry
-from gridproof.errors import LimitExceeded
 from gridproof.findings.judge_report import JudgeJobReport
-from gridproof.findings.untyped import Findings
-from gridproof.judge import report, solutions
-from gridproof.judge.driver import TURN_SECONDS
+from gridproof.judge.findings import JudgeFindings
+from gridproof.judge.judging import as_argument, findings_of_build, findings_of_unusable
 from gridproof.judge.limits import Fault
 from gridproof.judge.options import JudgeOptions
-from gridproof.judge.plan import most_cost, tasks
+from gridproof.judge.plan import Plan, Scope
 from gridproof.judge.referee import Referee
-from gridproof.judge.solutions import Solution
-from gridproof.judge.sources import Source, as_argument
-from gridproof.puzzle import Puzzle
+from gridproof.judge.solutions import Solution, solution_for
+from gridproof.judge.submissions import Submission
+from gridproof.settings import Settings
 from gridproof.space import Portion
 from workers.kinds.base import Attempt, Kind, Order, Outcome, Request, shards_for
 from workers.kinds.judge.builds import built
 from workers.kinds.queues import SANDBOX_QUEUE, Queue
 
 _LEAST_SHARDS = 16
-_TASKS_PER_SHARD = 64  # about half a second of a quick C++ class
-# A shard gives way between two tasks if it can, since the cases of a task may share a process.
-_TURNS_WITHIN_A_TASK = 3
+_TASKS_PER_SHARD = 64  # That is about half a second of a quick C++ class.
+# A shard gives way to other jobs between two tasks if it can, since a task may be one input.
+_TURN_SECONDS, _LONGEST_TURN_SECONDS = 1, 3
 
 
-class JudgeRequest(Request, JudgeOptions):
+class JudgeRequest(JudgeOptions, Request):
     filename: str
+    scope: Scope | None = None
+    """It is missing only from jobs that release 1.1.0 had not begun."""
 
 
 class Judge(Kind[JudgeRequest]):
     request_model = JudgeRequest
+    findings_model = JudgeFindings
     is_private = True
 
     def queue(self, puzzle_id: str) -> Queue:
         return SANDBOX_QUEUE
 
+    def describe(self, job: JobRow) -> dict[str, Any]:
+        request = JudgeRequest(**job.request)
+        sampled = request.scope.sampled if request.scope else bool(request.quick or request.case)
+        return {**job.request, "sampled": sampled}
+
     def plan(self, order: Order[JudgeRequest]) -> list[Shard]:
         """Shards are made of whole tasks, smallest first."""
-        request, puzzle, settings = order.request, order.puzzle, order.settings
-        _require_within_limits(order)
-        plan = request.plan(puzzle, settings.max_cells)
-        todo = list(tasks(plan.runs, plan.cost, request.groups_cases(puzzle)))
+        plan = _plan(order)
+        todo = plan.tasks(plan.runs, plan.cost)
         step = max(1, min(_TASKS_PER_SHARD, len(todo) // _LEAST_SHARDS))
-        shards = [_joined(todo[start : start + step]) for start in range(0, len(todo), step)]
-        return shards_for(shards)
+        return shards_for(
+            _joined(todo[start : start + step]) for start in range(0, len(todo), step)
+        )
 
     def run(self, attempt: Attempt[JudgeRequest]) -> Outcome:
-        request, puzzle = attempt.request, attempt.puzzle
+        request, plan, referee = attempt.request, _plan(attempt), Referee(attempt.puzzle)
         upload = b"".join(files.stream(attempt.database, attempt.claim.job_id, "upload"))
-        source, found = Source.of(request.filename, upload), Findings()
-        referee = Referee(puzzle, request.counted)
-        referee.use_kernels(on_compile=lambda _: None)
+        submission = Submission.of(request.filename, upload)
         try:
-            as_class = request.calls_class(source, puzzle)
-            build, workspace = built(source, puzzle, as_class, attempt.checkpoint)
-            found.merge(solutions.built(build))
-            solution = solutions.load(build, referee, request, workspace)
+            build = built(submission, plan.puzzle, request.limits, attempt.checkpoint)
         except Fault as fault:
-            found.merge(solutions.unusable(fault))
-            return Outcome(found, split=attempt.split(0), skip_later=True)
-        with closing(solution):
-            _take_turn(attempt, solution, found)
+            return Outcome(
+                findings_of_unusable(plan, fault), split=attempt.split(0), skip_later=True
+            )
+        referee.use_kernels(on_compile=lambda _: None)
+        found = findings_of_build(build)
+        with closing(solution_for(build, plan, referee)) as solution:
+            _take_turn(attempt, plan, solution, found)
+            if found.rejected and _is_smallest_so_far(found, attempt.claim.job):
+                solution.shrink(found.failures.entries[0])
         stops = bool(found.rejected) and not request.keep_going
-        judged = found.totals["judged"]
-        return Outcome(found, split=attempt.split(judged) if judged else None, skip_later=stops)
+        return Outcome(found, split=attempt.split(found.judged), skip_later=stops)
 
-    def merge(self, order: Order[JudgeRequest], findings: Findings, more: Findings) -> None:
-        report.merge(findings, more)
-        unusable = all(failure["params"] is None for failure in findings.listed("failures"))
-        if unusable or not order.request.keep_going:
-            report.keep_smallest_failure(findings)
-        if "requested" not in findings.details:  # The report must outlive a plug-in.
-            findings.details |= _domain_sizes(order.request, order.puzzle)
-
-    def report(self, job: JobRow, findings: Findings, common: dict[str, Any]) -> JudgeJobReport:
+    def report(
+        self, job: JobRow, findings: JudgeFindings, common: dict[str, Any]
+    ) -> JudgeJobReport:
         request = JudgeRequest(**job.request)
-        if "requested" not in findings.details:
-            findings.details |= _domain_sizes(request, registry.get(job.puzzle))
-        fields = report.fields(findings, job.puzzle, request, [as_argument(request.filename)])
+        scope = request.scope
+        scope = (
+            scope or Plan(request.domain(registry.get(job.puzzle), Settings.load()), request).scope
+        )
+        reproduce = partial(request.command_line, job.puzzle, [as_argument(request.filename)])
+        fields = findings.report_fields(scope, keep_going=request.keep_going, reproduce=reproduce)
         seconds = common["timings"].running_seconds
         return JudgeJobReport(**(common | fields), filename=request.filename, seconds=seconds)
 
 
-def _require_within_limits(order: Order[JudgeRequest]) -> None:
-    request, settings = order.request, order.settings
-    domain = request.domain(order.puzzle, settings)
-    if most_cost(domain) > settings.max_steps and not request.is_sample:
-        limit = f"{settings.max_steps:,} steps (GRIDPROOF_MAX_STEPS)"
-        raise LimitExceeded(f"This judging is past the limit of {limit}. Narrow R or C.", field="R")
-
-
-def _domain_sizes(request: JudgeRequest, puzzle: Puzzle) -> dict[str, int]:
-    return report.domain_sizes(request.requested(puzzle, max_cells=sys.maxsize))
+def _plan(order: Order[JudgeRequest]) -> Plan:
+    return Plan(order.request.domain(order.puzzle, order.settings), order.request)
 
 
 def _joined(portions: list[Portion]) -> Portion:
@@ -106,16 +99,23 @@ def _joined(portions: list[Portion]) -> Portion:
     return Portion([run for each in runs for run in each], sum(instances), sum(costs))
 
 
-def _take_turn(attempt: Attempt[JudgeRequest], solution: Solution, found: Findings) -> None:
+def _take_turn(
+    attempt: Attempt[JudgeRequest], plan: Plan, solution: Solution, found: JudgeFindings
+) -> None:
     """Judge the shard's first instances, until the time is up or a failure settles the job."""
-    request, claim, began = attempt.request, attempt.claim, time.monotonic()
-    for task in tasks(attempt.portion.runs, claim.job.cost, request.groups_cases(attempt.puzzle)):
+    began = time.monotonic()
+    for task in plan.tasks(attempt.portion.runs, attempt.claim.job.cost):
         with closing(solution.judge(task.runs)) as in_order:
             for findings in in_order:
-                report.merge(found, findings)
-                if found.rejected and not request.keep_going:
+                found.merge(findings)
+                if found.rejected and not attempt.request.keep_going:
                     return
-                if time.monotonic() - began > _TURNS_WITHIN_A_TASK * TURN_SECONDS:
+                if time.monotonic() - began > _LONGEST_TURN_SECONDS:
                     return
-        if time.monotonic() - began > TURN_SECONDS:
+        if time.monotonic() - began > _TURN_SECONDS:
             return
+
+
+def _is_smallest_so_far(found: JudgeFindings, job: JobRow) -> bool:
+    known = JudgeFindings.from_json(job.findings).failures.ranked if job.findings else []
+    return not known or found.failures.ranked[0][0] < known[0][0]

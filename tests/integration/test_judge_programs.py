@@ -102,7 +102,7 @@ def test_a_crash_is_traced_to_its_case_although_earlier_answers_were_lost():
 
 
 @pytest.mark.parametrize(
-    ("afterwards", "code"), [("exit 0", "malformed"), ("yes 0", "wrong_length")]
+    ("afterwards", "code"), [("exit 0", "malformed"), ("yes 0", "output_limit")]
 )
 def test_a_batch_that_can_do_only_one_case_is_rejected(afterwards, code):
     script = f"read R C; {ANSWER}; if read more; then {afterwards}; fi"
@@ -130,6 +130,15 @@ def test_a_crash_that_takes_earlier_cases_is_traced_to_the_case_that_it_strikes(
 
     assert failures(report) == [(7, "crashed")]
     assert "passes on its own" in report["failures"][0]["message"]
+
+
+def test_in_a_batch_the_time_limit_is_for_each_case():
+    spin = "n=0; while [ $((n += 1)) -lt 5000 ]; do :; done"
+    script = f"while read R C; do {spin}; while [ $C = 40 ]; do :; done; {ANSWER}; done"
+
+    report = judge(script, "--batch", "--time-limit=0.2", cols="1-50")
+
+    assert (report["accepted"], failures(report)) == (39, [(40, "time_limit")])
 
 
 def test_a_batch_must_end_well():

@@ -1,0 +1,142 @@
+"""What a judging has found so far, as one value that can be merged, and the report made of it."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Any, Self, TypeAlias
+
+from pydantic import BeforeValidator, Field, PlainSerializer
+
+from gridproof.findings.findings import Findings, Rank, Smallest
+from gridproof.findings.judge_report import JudgeFailure, TimedCase
+from gridproof.judge.plan import Scope
+from gridproof.space import Params
+
+
+class Rejection(JudgeFailure):
+    reproduce: str = ""
+    cases: list[Params] = Field(default_factory=list)
+    """All the cases of its input, if it passes on its own."""
+    is_standard: bool = False
+    shrunk: "Rejection | None" = None
+    """A smaller instance that fails in the same way. It need not belong to the sample."""
+
+
+@dataclass(frozen=True)
+class SizeFindings:
+    size: tuple[int, int]
+    rejected: int
+    rank: Rank
+    smallest: Rejection | None
+    """It lacks its answer and output. Judgings of release 1.1.0 did not keep it."""
+
+    def joined(self, other: "SizeFindings") -> "SizeFindings":
+        first = min(self, other, key=lambda each: each.rank)
+        return SizeFindings(self.size, self.rejected + other.rejected, first.rank, first.smallest)
+
+
+#: JSON has no keys that are tuples, so this is stored as pairs.
+BySize: TypeAlias = Annotated[
+    dict[tuple[int, int], SizeFindings],
+    PlainSerializer(
+        lambda sizes: sorted(sizes.items()), list[tuple[tuple[int, int], SizeFindings]]
+    ),
+    BeforeValidator(lambda pairs: {tuple(size): found for size, found in pairs}),
+]
+
+
+@dataclass
+class JudgeFindings(Findings):
+    failures: Smallest[Rejection] = field(default_factory=Smallest)
+    asserted: int = 0
+    """Accepted claims of impossibility that nothing proves."""
+    cost: int = 0
+    standard_unrejected: int = 0
+    standard_rejected: int = 0
+    """These two count the judged instances that lie in the puzzle's standard domain."""
+    failing_sizes: BySize = field(default_factory=dict)
+    """It stays empty unless the puzzle is on a grid."""
+    slowest: TimedCase | None = None
+    language: str | None = None
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def is_unusable(self) -> bool:
+        """Whether the solution failed before its first case, and has not failed on any."""
+        return bool(self.rejected) and self.failures.entries[0].params is None
+
+    @property
+    def judged(self) -> int:
+        return self.accepted + self.unproven + (0 if self.is_unusable else self.rejected)
+
+    def merge(self, other: Self) -> None:
+        super().merge(other)
+        self.asserted += other.asserted
+        self.cost += other.cost
+        self.standard_unrejected += other.standard_unrejected
+        self.standard_rejected += other.standard_rejected
+        for size, found in other.failing_sizes.items():
+            known = self.failing_sizes.get(size)
+            self.failing_sizes[size] = known.joined(found) if known else found
+        timed = filter(None, (self.slowest, other.slowest))
+        self.slowest = max(timed, key=lambda t: (t.seconds, *t.params.values()), default=None)
+        # Every shard finds the same for these, unless workers have different compilers.
+        self.language = max(filter(None, (self.language, other.language)), default=None)
+        self.warnings = max(self.warnings, other.warnings)
+
+    def report_fields(
+        self, scope: Scope, *, keep_going: bool, reproduce: Callable[[Params | None], str]
+    ) -> dict[str, Any]:
+        """All of a `JudgeReport` but its puzzle and its time.
+
+        `reproduce` gives the command that judges one case or, for None, all of them.
+        """
+        shown = self if keep_going and not self.is_unusable else self._up_to_first_failure()
+
+        def failure(entry: Rejection) -> JudgeFailure:
+            command = reproduce(None if entry.cases else entry.params)
+            return JudgeFailure(**dict(entry) | {"reproduce": command})
+
+        failures = shown.failures.entries
+        if failures and (shrunk := failures[0].shrunk):
+            failures[0] = shrunk.model_copy(update={"shrunk_from": failures[0].params})
+        sizes = sorted(shown.failing_sizes.items(), key=lambda item: item[1].rank)
+        return shown.summary() | {
+            "failures": list(map(failure, failures)),
+            "failing_sizes": [
+                {
+                    "R": R,
+                    "C": C,
+                    "rejected": at.rejected,
+                    "failure": at.smallest and failure(at.smallest),
+                }
+                for (R, C), at in sizes
+            ],
+            "coverage": {
+                "judged": shown.judged,
+                "requested": scope.requested,
+                "standard_judged": shown.standard_unrejected + shown.standard_rejected,
+                "standard": scope.standard,
+            },
+            "sampled": scope.sampled,
+            "scope": scope.description,
+            "asserted": self.asserted,
+            "language": self.language,
+            "warnings": self.warnings,
+            "slowest": self.slowest,
+        }
+
+    def _up_to_first_failure(self) -> Self:
+        """Leave out the failures that other workers found before they heard of the smallest."""
+        if not self.rejected:
+            return self
+        rank, first = self.failures.ranked[0]
+        smallest = sorted(self.failing_sizes.values(), key=lambda at: at.rank)[:1]
+        return replace(
+            self,
+            rejected=1,
+            reasons=Counter([first.code]),
+            failures=Smallest([(rank, first)]),
+            standard_rejected=int(first.is_standard),
+            failing_sizes={at.size: replace(at, rejected=1) for at in smallest},
+        )
