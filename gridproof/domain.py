@@ -123,10 +123,10 @@ class Domain(OldDomain):
             if self.instances == 1:
                 return f"The one instance{within}."
             return f"All {self.instances:,} instances{within}."
-        whole = f"{self.extent.instances:,} " if self.extent else ""
-        size = f"{self.instances:,} of the {whole}instances{within}"
-        why = "" if self.extent else ", which are too many to try"
-        return f"Only a sample: {size}{why} (seed {self.seed}). {self.sample.describe()}"
+        whole = f"the {self.extent.instances:,} instances" if self.extent else "the instances"
+        size = f"{self.instances:,} of {whole}{within} (seed {self.seed})"
+        why = "" if self.extent else " There are too many to try them all."
+        return f"Only a sample: {size}.{why} {self.sample.describe()}"
 
     @property
     def _key(self) -> tuple[tuple[str, Bounds], ...]:

@@ -48,7 +48,7 @@ class Sample:
         if smallest := self.parts["smallest"]:
             limit = f"each parameter is within {self.reach:,} steps of its smallest value"
             parts.insert(0, f"all {smallest:,} in which {limit}")
-        return f"It has {'; '.join(parts)}."
+        return f"The sample has {'; '.join(parts)}."
 
 
 def draw(puzzle: Puzzle, where: Where, size: int, seed: int) -> Sample:
@@ -192,10 +192,21 @@ class _Region:
         self.repair_steps -= len(wanted)
         if near := next(self.instances_near(wanted), None):
             return near
+        if balanced := next(filter(None, map(self.nearest, _with_a_total(wanted))), None):
+            return balanced
         towards_zero = [wanted | {name: 0} for name in reversed(wanted)]
         for start in filter(None, map(self.nearest, [*towards_zero, dict.fromkeys(wanted, 0)])):
             return _bisect(start, wanted, is_instance)[0]
         return None
+
+
+def _with_a_total(wanted: Params) -> Iterator[Params]:
+    """Make the first or the last parameter the sum of the others, as problems often require."""
+    names = list(wanted)
+    for divisor in (1, len(names)) if len(names) > 2 else ():
+        for total in (names[0], names[-1]):
+            parts = {name: wanted[name] // divisor for name in names if name != total}
+            yield parts | {total: sum(parts.values())}
 
 
 def _smallest(region: _Region, most: int) -> tuple[int, list[Params]]:
@@ -226,7 +237,7 @@ def _edges(region: _Region, chance: random.Random) -> Iterator[Params]:
     def any_edge(earlier: Params, values: Values) -> int:
         # Parameters that are equal, or nearly so, are an edge too.
         targets = chance.choice([_powers(values), _corners(values), [*earlier.values()] or [0]])
-        return chance.choice(around(values, chance.choice(targets), 1))
+        return chance.choice(around(values, chance.choice(targets), chance.choice([1, 1, 8])))
 
     def each_edge() -> Iterator[Params]:
         highest = region.build(lambda _, values: values[-1])
@@ -295,7 +306,16 @@ def _border(
     for impossible, solvable in pairs:
         if solves <= 0:
             return
-        for side in _bisect(impossible, solvable, is_impossible):
+        inside, outside = _bisect(impossible, solvable, is_impossible)
+        sides = [inside, outside]
+        # A step in one parameter may leap far past the border of another, so each has its turn.
+        for place, name in enumerate(inside):
+            values = region.values(dict(islice(inside.items(), place)))
+            for end in (values[0], values[-1]) if values and inside[name] == outside[name] else ():
+                if not is_impossible(inside | {name: end}):
+                    sides += _bisect(inside, inside | {name: end}, is_impossible)
+                    break
+        for side in sides:
             yield next(region.instances_near(side), None)
 
 

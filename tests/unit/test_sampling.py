@@ -67,7 +67,7 @@ def test_a_huge_range_is_sampled_at_its_smallest_its_edges_and_every_magnitude()
     assert {(123_456, 789), (10**12, 10**6), (10**12, 10**5)} <= set(sample)
     assert {2**31 - 1, 2**31, 2**32 + 1, 10**9, 10**12 - 1} <= {N for N, _ in sample}
     assert {N.bit_length() for N, _ in sample} == set(range(1, 41))
-    assert domain.describe().startswith("Only a sample: 3,000 of ")
+    assert domain.describe().startswith("Only a sample: 3,000 of the instances (seed 0).")
 
 
 def test_a_sample_depends_only_on_its_seed():
@@ -97,6 +97,20 @@ def test_seven_parameters_with_a_bounded_sum_reach_that_bound():
     )
     sums = {sum(values) for values in covered(Domain.select(puzzle, {}, sample=500))}
     assert (min(sums), max(sums)) == (3, 1000)
+
+
+def test_a_border_is_hit_exactly_where_one_parameter_moves_it_by_leaps():
+    parameters = {"N": range(1, 10**18), "K": range(1, 10**9)}
+    sample = covered(Domain.standard(puzzle_of(parameters, lambda N, K: K * K < N)))
+    assert sum(K > 1000 and N == K * K for N, K in sample) > 20
+
+
+def test_a_parameter_that_is_the_sum_of_the_others_is_sampled_at_full_size():
+    puzzle = puzzle_of(
+        dict.fromkeys("NABCDEF", range(1001)), allowed=lambda N, **parts: sum(parts.values()) == N
+    )
+    sample = covered(Domain.select(puzzle, {}, sample=300))
+    assert any(N > 400 and min(parts) > 10 for N, *parts in sample)
 
 
 def test_a_rare_condition_ends_in_an_error_and_not_in_a_hang():
