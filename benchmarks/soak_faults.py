@@ -11,6 +11,7 @@ from benchmarks.soak_jobs import SIDES, Jobs
 from benchmarks.soak_target import Target, patiently
 from gridproof import ApiError
 from gridproof.settings import Settings
+from tests.support.store import sizes_sql
 from workers.kinds.queues import BUILTIN_QUEUE
 from workers.queue.broker import Broker
 
@@ -68,7 +69,7 @@ def damage_the_kernel_cache(target: Target, jobs: Jobs) -> None:
 
 def damage_a_block(target: Target, jobs: Jobs) -> None:
     R, C = (target.chance.randint(SIDES[0] + 1, SIDES[1]) for _ in "RC")
-    target.sql(f"UPDATE blocks SET payload = substr(payload, 2) WHERE r = {R} AND c = {C}")
+    target.sql(f"UPDATE blocks SET payload = substr(payload, 2) WHERE {sizes_sql((R, C))}")
     overlap(target, jobs)  # the sweep under way may have passed this block already
 
 

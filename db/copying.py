@@ -19,9 +19,9 @@ from db import schema
 from db.connection.database import Database
 from db.connection.strict import Strict
 from db.errors import Conflict, DamagedBlock
+from db.generation import invalidate_caches
 from db.migrate import open_database
 from db.queue import fleet
-from db.results.blocks import invalidate_caches
 from gridproof.errors import GridproofError
 from gridproof.settings import Settings
 
@@ -130,8 +130,8 @@ def _read(connection: Connection) -> Iterator[tuple[str, Records]]:
 def _record(table: Table, row: tuple[Any, ...]) -> dict[str, Any]:
     if table is schema.blocks and None in row:
         raise DamagedBlock(
-            f"A stored block of {row[0]} {row[1]}×{row[2]} is damaged, and cannot be copied. "
-            "Precompute that size again, or delete it."
+            f"A stored block of {row[0]} is damaged, and cannot be copied. "
+            "Mend it with `gridproof audit` and then `gridproof precompute --damaged`."
         )
     # An error's text may quote a NUL, which PostgreSQL cannot hold.
     values = (value.replace("\0", "\ufffd") if type(value) is str else value for value in row)

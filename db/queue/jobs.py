@@ -30,7 +30,7 @@ from sqlalchemy import (
 
 from db.connection.clock import NOW
 from db.errors import Conflict, JobNotFound
-from db.results.blocks import invalidate_caches
+from db.generation import invalidate_caches
 from db.schema import (
     OPEN_JOB,
     OPEN_SHARD,
@@ -205,11 +205,22 @@ def note_versions_seen(connection: Connection, job_id: str) -> None:
 
 
 def start_over(
-    connection: Connection, job: JobRow, puzzle: Puzzle, queue: str, plan: Sequence[Shard]
+    connection: Connection,
+    job: JobRow,
+    puzzle: Puzzle,
+    queue: str,
+    plan: Sequence[Shard],
+    request: dict[str, Any],
 ) -> None:
     """Forget what a locked, open job has found, and run a new plan under the puzzle's versions."""
     size = {"total": sum(s.instances for s in plan), "cost": sum(s.cost for s in plan)}
-    nothing_done = {"done": 0, "cost_done": 0, "findings": None, "verdict": None}
+    nothing_done = {
+        "done": 0,
+        "cost_done": 0,
+        "findings": None,
+        "verdict": None,
+        "request": request,
+    }
     versions = {**versions_of(puzzle), "versions_seen_at": NOW}
     _change(connection, job.id, OPEN_JOB, state="queued", **size, **nothing_done, **versions)
     # The old shards stay. SQLite would give their ids to the new ones, and revive old leases.

@@ -1,8 +1,7 @@
 """How results are stored: format 1.
 
-A block holds a run of instances of one grid size, few enough that a lookup decodes little. Its
-payload is a line of JSON followed by a zstd frame of the batch's numbers and then its picks,
-little-endian. Everything here, the choice of runs included, is part of the stored format.
+A block holds a run of instances, few enough that a lookup decodes little. Its payload is a line of
+JSON followed by a zstd frame of the batch's numbers and then its picks, little-endian.
 """
 
 import threading
@@ -10,52 +9,35 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-import orjson
 import xxhash
 import zstandard
+from pydantic_core import from_json, to_json
 
 from db.errors import DamagedBlock
+from db.results.layout import numbers_in
 from gridproof.engine.batch import Batch
+from gridproof.engine.checking import proof_of
 from gridproof.puzzle import Impossible, Puzzle
-from gridproof.space import Position, Run, instance_count
-from gridproof.verdict import Verdict
+from gridproof.verdict import ASSERTED, Verdict
 
 FORMAT = 1
+
+#: What a block counts. Each of its instances is in exactly one of these.
+COUNTS = ("solved", "impossible", "asserted", "failed", "unproven")
 
 #: How many valid answers each instance has, where a complete search counted them.
 Solutions: TypeAlias = list[int | None] | None
 
-#: The puzzles whose sizes this format cuts into large blocks. Stored data relies on this list.
-_LARGE_BLOCKS = ("collect-all-coins", "click-on-all", "lilypads")
-_NUMBERS = 2**20
-_SMALL_NUMBERS = 2**17  # for any other puzzle, since plain Python has to solve a block in one go
 _PICK = np.dtype("<u4")
 _DTYPES = {name: np.dtype(name) for name in ("|u1", "<u4", "<i8")}
-
-
-def instances_per_block(puzzle: Puzzle, R: int, C: int) -> int:
-    cells = R * C
-    if puzzle.id not in _LARGE_BLOCKS:
-        return max(1, _SMALL_NUMBERS // cells)
-    # Shared strands, one for each row and column, let a small size fit into one block whole.
-    return cells if (R + C) * cells <= _NUMBERS else max(1, _NUMBERS // cells)
-
-
-def block_around(puzzle: Puzzle, position: Position) -> Run:
-    """The run of instances that shares a block with the one at `position`."""
-    R, C, number = position
-    length = instances_per_block(puzzle, R, C)
-    start = number - number % length
-    return Run(R, C, start, min(start + length, instance_count(puzzle, R, C)))
+_LAST_TIME = 2**37  # Later than this, a time cannot be written as a date.
 
 
 class Block(NamedTuple):
     """A row of the `blocks` table. The checksum covers every field before it."""
 
     puzzle: str
-    r: int
-    c: int
-    start: int
+    key: bytes
     format: int
     solver_version: int
     validator_version: int
@@ -64,40 +46,65 @@ class Block(NamedTuple):
     failed: int
     unproven: int
     searched: int
+    asserted: int
     digest: bytes
     payload: bytes
     checksum: bytes = b""
+    # Counting what is stored reads no payloads, and so cannot check any checksums. With these
+    # copies of the key, and of the puzzle and the counts, SQL can still leave damaged ones out.
+    key_copy: bytes = b""
+    counts_copy: str = ""
     damaged: bool = False
     job_id: str = ""
     verified_at: float = 0
 
+    @property
+    def instances(self) -> int:
+        return sum(getattr(self, name) for name in COUNTS)
+
     def sealed(self) -> "Block":
-        return self._replace(checksum=self._expected_checksum())
+        """The same block with its checksum and its copies filled in."""
+        described = [self.puzzle, *numbers_in(self.key), *self[2:10]]
+        if self.asserted:  # Blocks are older than this count, and their checksums lack it.
+            described.append(self.asserted)
+        return self._replace(
+            checksum=xxhash.xxh3_128_digest(to_json(described) + self.digest + self.payload),
+            key_copy=self.key,
+            counts_copy=" ".join([self.puzzle, *(str(getattr(self, name)) for name in COUNTS)]),
+        )
 
     def is_intact(self) -> bool:
         """A field is None if what the database holds for it has the wrong type."""
-        return None not in self and not self.damaged and self.checksum == self._expected_checksum()
+        if None in self or self.damaged:
+            return False
+        return 0 <= self.verified_at < _LAST_TIME and self == self.sealed()
 
     def has_validator_of(self, puzzle: Puzzle) -> bool:
         """What today's validator has passed is served, whichever solver found it."""
         return (self.format, self.validator_version) == (FORMAT, puzzle.validator_version)
-
-    def has_solver_of(self, puzzle: Puzzle) -> bool:
-        return self.solver_version == puzzle.solver_version
-
-    def _expected_checksum(self) -> bytes:
-        return xxhash.xxh3_128_digest(orjson.dumps(self[:12]) + self.digest + self.payload)
 
 
 @dataclass(frozen=True, slots=True)
 class Contents:
     batch: Batch
     solutions: Solutions = None
-    withheld: dict[int, Verdict] = field(default_factory=dict)  # why a result is not served
-    solvers: dict[int, int] = field(default_factory=dict)  # versions other than the block's
+    withheld: dict[int, Verdict] = field(default_factory=dict)
+    """Why a result is not served, by its place in the block."""
+    solvers: dict[int, int] = field(default_factory=dict)
+    """The solver's version, for each result that has another one than the block."""
 
     def without(self, rejections: dict[int, Verdict]) -> "Contents":
         return replace(self, batch=self.batch.without(rejections), withheld=rejections)
+
+    def solutions_at(self, place: int) -> int | None:
+        return self.solutions[place] if self.solutions else None
+
+    def method_at(self, puzzle: Puzzle, place: int) -> str:
+        """What a result that is not withheld rests on: a replay, or the proof of its claim."""
+        if (claim := self.batch.claims.get(place)) is None:
+            return "replay"
+        # A plug-in may have dropped its proof and kept its version. Then claim the least.
+        return proof_of(puzzle, claim, self.solutions_at(place)) or ASSERTED
 
     def digest(self) -> bytes:
         """Covers every answer as decoded, whichever strands are shared and however compressed."""
@@ -112,7 +119,7 @@ class _Zstd(threading.local):
         self.decompress = zstandard.ZstdDecompressor().decompress
 
 
-zstd = _Zstd()
+_zstd = _Zstd()
 
 
 def encode(contents: Contents) -> bytes:
@@ -136,13 +143,13 @@ def encode(contents: Contents) -> bytes:
     if contents.solvers:
         header["solvers"] = {str(i): version for i, version in sorted(contents.solvers.items())}
     arrays = b"".join((batch.numbers.data, batch.picks.astype(_PICK, copy=False).data))
-    return orjson.dumps(header) + b"\n" + zstd.compress(arrays)
+    return to_json(header) + b"\n" + _zstd.compress(arrays)
 
 
 def decode(payload: bytes) -> Contents:
     try:
         line, _, frame = payload.partition(b"\n")
-        header = orjson.loads(line)
+        header = from_json(line)
         return Contents(
             _batch(header, frame),
             solutions=header.get("solutions"),
@@ -165,7 +172,7 @@ def _batch(header: dict[str, Any], frame: bytes) -> Batch:
     if shortest < 0 or size != zstandard.frame_content_size(frame):
         raise ValueError("the lengths do not match the data")
 
-    arrays = zstd.decompress(frame)
+    arrays = _zstd.decompress(frame)
     picks = np.frombuffer(arrays, _PICK, offset=total * dtype.itemsize).reshape(width, count)
     if picks.max() >= len(offsets) - 1:
         raise ValueError("an answer picks a strand that is not there")

@@ -1,64 +1,157 @@
-"""How much is stored, without decoding any of it."""
+"""How much is stored and in what state, without reading any payload."""
 
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Label, case, func, select
+from sqlalchemy import Connection, Row, case, func, select
 
-from db.results.blocks import has_validator_of, is_inside
-from db.schema import blocks
+from db.connection.clock import NOW
+from db.connection.database import Database
+from db.connection.strict import Strict
+from db.results.block_format import COUNTS, FORMAT
+from db.results.blocks import IS_SOUND
+from db.results.layout import blocks_named, key_of, numbers_in
+from db.schema import blocks, jobs
 from gridproof.puzzle import Puzzle
-from gridproof.space import Domain
+from gridproof.space import Bounds, Group, Run
+
+_ROWS_PER_QUERY = 500
+_VERSIONS = [Strict(blocks.c[name]) for name in ("format", "validator_version", "solver_version")]
+_COUNTS = [blocks.c[name] for name in COUNTS]
 
 
-class Stored(NamedTuple):
+@dataclass(slots=True)
+class Stored:
     """Numbers of instances, as `StoredPuzzle` describes them."""
 
     solved: int = 0
     impossible: int = 0
+    asserted: int = 0
     failed: int = 0
     unproven: int = 0
     stale: int = 0
     damaged: int = 0
+    has_damage: bool = False
 
     @property
-    def verified(self) -> int:
-        return self.solved + self.impossible
+    def served(self) -> int:
+        return self.solved + self.impossible + self.asserted
 
-    @property
-    def checked(self) -> int:
-        """Those on which today's validator has ruled, one way or the other."""
-        return self.verified + self.failed - self.damaged + self.unproven
+    def status(self, last_audit: str | None) -> str | None:
+        """An audit may have covered only a part, so its verdict never hides what is known."""
+        return "failed" if self.failed or self.has_damage else last_audit
 
+    def add(self, other: "Stored") -> None:
+        for name in (*COUNTS, "stale"):
+            setattr(self, name, getattr(self, name) + getattr(other, name))
 
-def by_size(
-    connection: Connection, puzzle: Puzzle, within: Domain | None = None
-) -> dict[tuple[int, int], Stored]:
-    size, wanted = (blocks.c.r, blocks.c.c), blocks.c.puzzle == puzzle.id
-    query = select(*size, *_sums(puzzle)).where(is_inside(within) if within else wanted)
-    return {(R, C): Stored._make(sums) for R, C, *sums in connection.execute(query.group_by(*size))}
-
-
-def in_domain(connection: Connection, domain: Domain) -> Stored:
-    query = select(*_sums(domain.puzzle)).where(is_inside(domain))
-    return Stored._make(connection.execute(query).one())
+    def add_damage(self, instances: int) -> None:
+        self.failed += instances
+        self.damaged += instances
+        self.has_damage = True
 
 
-def of_puzzle(connection: Connection, puzzle: Puzzle) -> Stored:
-    query = select(*_sums(puzzle)).where(blocks.c.puzzle == puzzle.id)
-    return Stored._make(connection.execute(query).one())
+class Summary(NamedTuple):
+    """A block in which no damage is known."""
+
+    key: bytes
+    run: Run
+    stored: Stored
+    payload_bytes: int
 
 
-def _sums(puzzle: Puzzle) -> list[Label[Any]]:
+class LastAudit(NamedTuple):
+    age_seconds: float
+    verdict: str
+    """Or `error`, if the job could not run to its end."""
+
+
+def scan(
+    database: Database, puzzle: Puzzle, first_parameter: Bounds | None = None, start: bytes = b""
+) -> Iterator[Summary]:
+    """The sound blocks in order, from the key `start` on. No connection is held between pages."""
+    query = (
+        select(blocks.c.key, func.length(blocks.c.payload), *_VERSIONS, *_COUNTS)
+        .where(blocks.c.puzzle == puzzle.id, IS_SOUND)
+        .order_by(blocks.c.key)
+        .limit(_ROWS_PER_QUERY)
+    )
+    if first_parameter:  # Every key begins with its value.
+        start = max(start, key_of([first_parameter[0]]))
+        query = query.where(blocks.c.key < key_of([first_parameter[1] + 1]))
+    while True:
+        with database.read() as connection:
+            page = connection.execute(query.where(blocks.c.key >= start)).all()
+        for row in page:
+            if numbers := numbers_in(row.key):
+                run = Run(numbers[:-1], numbers[-1], numbers[-1] + sum(row[-len(COUNTS) :]))
+                yield Summary(row.key, run, _stored(puzzle, row), row[1])
+        if len(page) < _ROWS_PER_QUERY:
+            return
+        start = page[-1].key + b"\0"
+
+
+def of_puzzle(connection: Connection, puzzle: Puzzle, max_cells: int) -> Stored:
+    sums = select(*_VERSIONS, *map(func.sum, _COUNTS)).group_by(*_VERSIONS)
+    total = Stored()
+    for row in connection.execute(sums.where(blocks.c.puzzle == puzzle.id, IS_SOUND)):
+        total.add(_stored(puzzle, row))
+    for block in _damaged_blocks(connection, puzzle, max_cells):
+        total.add_damage(block.instances if block else 0)
+    return total
+
+
+def by_group(
+    database: Database, puzzle: Puzzle, max_cells: int, first_parameter: Bounds | None = None
+) -> dict[Group, Stored]:
+    """It may have groups outside the bounds too."""
+    groups: dict[Group, Stored] = defaultdict(Stored)
+    for summary in scan(database, puzzle, first_parameter):
+        groups[summary.run.group].add(summary.stored)
+    with database.read() as connection:
+        for block in filter(None, _damaged_blocks(connection, puzzle, max_cells)):
+            groups[block.group].add_damage(block.instances)
+    return dict(groups)
+
+
+def served_by_key(connection: Connection, puzzle: Puzzle) -> dict[bytes, int]:
+    """How many results are served of each sound block that today's validator has replayed."""
     b = blocks.c
-    everything = b.solved + b.impossible + b.failed + b.unproven
-    sound = has_validator_of(puzzle) & ~b.damaged
-    current = sound & (b.solver_version == puzzle.solver_version)
-    counts = {
-        "solved": case((sound, b.solved)),
-        "impossible": case((sound, b.impossible)),
-        "failed": case((b.damaged, everything), (sound, b.failed)),
-        "unproven": case((sound, b.unproven)),
-        "stale": case((~current & ~b.damaged, everything)),
-        "damaged": case((b.damaged, everything)),
-    }
-    return [func.coalesce(func.sum(count), 0).label(name) for name, count in counts.items()]
+    query = select(b.key, b.solved + b.impossible + b.asserted).where(IS_SOUND)
+    query = query.filter_by(
+        puzzle=puzzle.id, format=FORMAT, validator_version=puzzle.validator_version
+    )
+    return dict(connection.execute(query).all())
+
+
+def last_audit(connection: Connection, puzzle_id: str) -> LastAudit | None:
+    """An audit of a single answer, which is urgent, says little about the store."""
+    query = (
+        select(NOW - jobs.c.finished_at, jobs.c.state, jobs.c.verdict)
+        .where(jobs.c.kind == "audit", jobs.c.puzzle == puzzle_id, ~jobs.c.urgent)
+        .where(jobs.c.state.in_(("succeeded", "failed")))
+        .order_by(jobs.c.finished_at.desc())
+    )
+    if (row := connection.execute(query.limit(1)).first()) is None:
+        return None
+    age, state, verdict = row
+    return LastAudit(max(0, age), verdict if state == "succeeded" else "error")
+
+
+def _damaged_blocks(connection: Connection, puzzle: Puzzle, max_cells: int) -> list[Run | None]:
+    """Their own counts cannot be trusted, so the puzzle says how many instances each has."""
+    trusted_key = case((blocks.c.key == blocks.c.key_copy, Strict(blocks.c.key)))
+    keys = connection.scalars(select(trusted_key).where(blocks.c.puzzle == puzzle.id, ~IS_SOUND))
+    return blocks_named(puzzle, [key or b"" for key in keys], max_cells)
+
+
+def _stored(puzzle: Puzzle, row: Row[*tuple[Any, ...]]) -> Stored:
+    """From a row that ends with the versions and the counts."""
+    block_format, validator, solver, *counts = row[-len(_VERSIONS) - len(COUNTS) :]
+    if (block_format, validator) != (FORMAT, puzzle.validator_version):
+        return Stored(stale=sum(counts))
+    stored = Stored(*counts)
+    stored.stale = 0 if solver == puzzle.solver_version else sum(counts)
+    return stored

@@ -6,20 +6,33 @@ from typing import Any, TypeAlias
 from db.connection.database import Database
 from db.results import block_format, blocks
 from db.results.block_format import Block, Contents
-from gridproof.engine.batch import Numbers
+from db.results.layout import block_around, block_key
+from gridproof.engine.batch import as_text
 from gridproof.errors import NotComputed
-from gridproof.puzzle import Impossible, Puzzle
-from gridproof.space import Params, describe, position_of
+from gridproof.puzzle import Puzzle
+from gridproof.space import Params
 
-#: The fields of `gridproof.Result`, with the answer as an array.
+#: The fields of `gridproof.Result`. An answer that is a list of numbers is still an array.
 Result: TypeAlias = dict[str, Any]
+
+_WITHOUT_EXPLANATION = {
+    "search": "A complete search finds no answer.",
+    "asserted": "The puzzle gives no proof.",
+}
 
 
 def look_up(database: Database, puzzle: Puzzle, params: Params) -> Result:
-    R, C, start, _ = block_format.block_around(puzzle, position_of(puzzle, params))
+    key, place = locate(puzzle, params)
     with database.read() as connection:
-        block = servable(blocks.get(connection, (puzzle.id, R, C, start)), puzzle, params)
-    return result_from(block, block_format.decode(block.payload), puzzle, params)
+        block = servable(blocks.get(connection, puzzle.id, key), puzzle, params)
+    return result_at(block, block_format.decode(block.payload), place, puzzle, params)
+
+
+def locate(puzzle: Puzzle, params: Params) -> tuple[bytes, int]:
+    """The key of the block that holds an instance, and the instance's place in that block."""
+    position = puzzle.space.locate(params)
+    block = block_around(puzzle, position)
+    return block_key(block), position.number - block.start
 
 
 def servable(block: Block | None, puzzle: Puzzle, params: Params) -> Block:
@@ -31,40 +44,40 @@ def servable(block: Block | None, puzzle: Puzzle, params: Params) -> Block:
         reason = "is stale: it awaits a replay by this version of the validator"
     else:
         return block
-    raise NotComputed(f"{puzzle.id} {describe(params)} {reason}.")
+    raise NotComputed(f"{puzzle.id} {puzzle.space.describe(params)} {reason}.")
 
 
-def result_from(block: Block, contents: Contents, puzzle: Puzzle, params: Params) -> Result:
-    i = position_of(puzzle, params).number - block.start
-    return result_at(block, contents, i, params, contents.batch.answer(i))
-
-
-def result_at(block: Block, contents: Contents, i: int, params: Params, answer: Numbers) -> Result:
-    if i in contents.withheld:
-        why = contents.withheld[i]
-        raise NotComputed(
-            f"{block.puzzle} {describe(params)} was not verified ({why.code}). {why.message}"
-        )
-    claim = contents.batch.claims.get(i)
+def result_at(
+    block: Block, contents: Contents, place: int, puzzle: Puzzle, params: Params
+) -> Result:
+    if why := contents.withheld.get(place):
+        instance = f"{puzzle.id} {puzzle.space.describe(params)}"
+        raise NotComputed(f"{instance} was not verified ({why.code}). {why.message}")
     return {
-        "puzzle": block.puzzle,
+        "puzzle": puzzle.id,
         "params": params,
-        "solvable": claim is None,
-        "answer": answer,
+        "solvable": place not in contents.batch.claims,
+        "answer": text_at(contents, place) if puzzle.text else contents.batch.answer(place),
+        **details_at(block, contents, place, puzzle),
+    }
+
+
+def text_at(contents: Contents, place: int) -> str | None:
+    return None if place in contents.batch.claims else as_text(contents.batch.answer(place))
+
+
+def details_at(block: Block, contents: Contents, place: int, puzzle: Puzzle) -> Result:
+    """The fields of a result that say how it is known to be right."""
+    claim, method = contents.batch.claims.get(place), contents.method_at(puzzle, place)
+    return {
         "certificate": claim and claim.certificate,
-        "explanation": claim and explanation_of(claim),
-        "solutions": contents.solutions[i] if contents.solutions else None,
+        "explanation": claim and (claim.explanation or _WITHOUT_EXPLANATION.get(method, "")),
+        "solutions": contents.solutions_at(place),
         "verification": {
-            "method": "certificate" if claim else "replay",
-            "solver_version": contents.solvers.get(i, block.solver_version),
+            "method": method,
+            "solver_version": contents.solvers.get(place, block.solver_version),
             "validator_version": block.validator_version,
             "job": block.job_id,
             "verified_at": datetime.fromtimestamp(block.verified_at, UTC),
         },
     }
-
-
-def explanation_of(claim: Impossible) -> str:
-    """A claim that is served without a certificate was proved by a search."""
-    by_search = "A complete search finds no answer." if claim.certificate is None else ""
-    return claim.explanation or by_search

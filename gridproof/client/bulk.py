@@ -2,11 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
 
 import httpx
 
-from gridproof.client.queries import Side, Where, given, selected
 from gridproof.client.transport import Transport, bad_response, refusal
 from gridproof.errors import ApiError, LimitExceeded
 from gridproof.schemas.resources import Lookups, Result
@@ -41,47 +39,24 @@ def _renumbered(error: ApiError, start: int) -> ApiError:
     return error
 
 
-def export_query(
-    R: Side = None,
-    C: Side = None,
-    where: Where = None,
-    *,
-    partial: bool,
-    columns: Sequence[str] | None,
-    answer: bool,
-    sample: int | None,
-    seed: int | None,
-) -> dict[str, Any]:
-    names = None if columns is None else ",".join(columns)
-    query = selected(R, C, where) | given(partial=partial, columns=names, sample=sample, seed=seed)
-    return query if answer else query | {"answer": False}
-
-
-def total_count(response: httpx.Response) -> int:
-    if not (text := response.headers.get("X-Total-Count", "")).isdecimal():
-        raise bad_response("it has no X-Total-Count")
-    return int(text)
-
-
 def export_lines(
     response: httpx.Response, on_progress: Callable[[int, int], object] | None = None
 ) -> Iterator[bytes]:
-    done, total = 0, total_count(response)
-    for lines in whole_lines(response):
+    if not (total := response.headers.get("X-Total-Count", "")).isdecimal():
+        raise bad_response("it has no X-Total-Count")
+    done = 0
+    for lines in _whole_lines(response):
         done += lines.count(b"\n")
         yield lines
         if on_progress:
-            on_progress(done, total)
-    require_all(done, total)
+            on_progress(min(done, int(total)), int(total))  # CSV has more lines than rows.
+    if done < int(total):  # A proxy may pass off a broken stream as a whole one.
+        raise ApiError(
+            f"The export ended after {done:,} of {int(total):,} rows.", code="incomplete"
+        )
 
 
-def require_all(done: int, total: int) -> None:
-    if done < total:
-        message = f"The export ended after {done:,} of {total:,} rows, as the store changed."
-        raise ApiError(message, code="incomplete")
-
-
-def whole_lines(response: httpx.Response) -> Iterator[bytes]:
+def _whole_lines(response: httpx.Response) -> Iterator[bytes]:
     """An export that fails on the way ends with a line that says why, which is raised."""
     begun: list[bytes] = []
     for piece in response.iter_bytes():

@@ -314,22 +314,29 @@ class Client:
         R: Side = None,
         C: Side = None,
         where: Where = None,
+        solvable: bool | None = None,
+        format: Literal["jsonl", "csv"] = "jsonl",
         partial: bool = False,
         columns: Sequence[str] | None = None,
         answer: bool = True,
         sample: int | None = None,
         seed: int | None = None,
+        on_columns: Callable[[dict[str, Any]], object] | None = None,
         on_progress: Callable[[int, int], object] | None = None,
     ) -> Iterator[bytes]:
-        """Stored results as JSON Lines, in pieces of whole lines. A stream cut short raises.
+        """Stored results in pieces of whole lines. A stream that is cut short raises.
 
         `columns` chooses the fields, and `answer=False` leaves that one out. `sample` draws so many
-        rows, the same for the same `seed`. `on_progress` gets the lines so far and in all.
+        rows, the same for the same `seed`. `on_columns` gets the type of each column before the
+        first piece, and `on_progress` gets the rows so far and in all.
         """
-        query = bulk.export_query(
-            R, C, where, partial=partial, columns=columns, answer=answer, sample=sample, seed=seed
-        )
+        names = None if columns is None else ",".join(columns)
+        rows = {"solvable": solvable, "partial": partial, "sample": sample, "seed": seed}
+        choices = {**rows, "columns": names, "answer": answer, "format": format}
+        query = selected(R, C, where) | {k: v for k, v in choices.items() if v is not None}
         with self._http.stream("GET", puzzle_path(puzzle, "export"), params=query) as response:
+            if on_columns:
+                on_columns(dict(c.split("=") for c in response.headers["X-Columns"].split(",")))
             yield from bulk.export_lines(response, on_progress)
 
     def _pages(self, model: type[AnyPage], path: str, query: dict[str, Any]) -> Iterator[AnyPage]:

@@ -21,16 +21,22 @@ class ResultSummary(Model):
 
 
 class ResultPage(Page[ResultSummary]):
+    verified: int | None
+    """How many instances in the range have a result. Null after the first page."""
     unverified: int | None
-    """How many instances in the range have no result to list. Null after the first page."""
+    """How many have none. Null after the first page, and if they are too many to count."""
 
 
 class Listing(Iterator[ResultSummary]):
-    """The results of all pages. `unverified` is how many instances in the range have none."""
+    """The results of all pages.
+
+    `verified` instances in the range have one, and `unverified` have none. That is None if they
+    are too many to count.
+    """
 
     def __init__(self, pages: Iterator[ResultPage]) -> None:
         first = next(pages)
-        self.unverified = first.unverified or 0
+        self.verified, self.unverified = first.verified, first.unverified
         self._items = chain.from_iterable(page.items for page in chain([first], pages))
 
     def __next__(self) -> ResultSummary:

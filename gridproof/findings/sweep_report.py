@@ -7,22 +7,37 @@ from gridproof.findings.reports import Failure, Model, Timings
 
 
 class Report(Model):
-    """The findings of a solve or audit job. solved + impossible + failed + missing = expected."""
+    """The findings of a solve or audit job.
+
+    `expected` is the sum of `solved`, `impossible`, `asserted`, `failed` and `missing`.
+    """
 
     job: str
     kind: Literal["solve", "audit"]
     puzzle: str
     verdict: Outcome
+    sampled: bool
+    """Whether the verdict is only on a sample of the range."""
+    scope: str
+    """In words, what was exhausted and what was only sampled."""
+    covered: dict[str, tuple[int, int]] | None
+    """The lowest and the highest value of each parameter in the blocks that it went through."""
     expected: int
     solved: int
     impossible: int
+    """Proved to have no answer."""
+    proved_by_certificate: int
+    proved_by_search: int
+    asserted: int
+    """Claimed to have no answer, by a puzzle that asks to be trusted without a proof."""
     failed: int
     missing: int
     unproven: int
     """Of the missing: claimed impossible, with no proof to check."""
     reused: int
+    """Already stored, intact and current, and so not solved again."""
     steps: int
-    """Moves replayed by this job."""
+    """Moves on a grid that this job replayed."""
     searched: int
     """Instances also covered by a complete search."""
     digest: str
@@ -32,13 +47,16 @@ class Report(Model):
     checks: list[str]
     """What was checked, and how."""
     failures: list[Failure]
-    """The smallest ones."""
-    changed: int = 0
+    """The smallest ones. Those of a sample are shrunk, which may lead outside it."""
+    changed: int
     """Stored results that this job replaced with different ones."""
-    changes: list[dict[str, int]] = []  # noqa: RUF012
+    changes: list[dict[str, int]]
     """The smallest of those."""
-    damaged: list[dict[str, int]] = []  # noqa: RUF012
-    """R and C of every size in which this audit found damage."""
-    standard_covered: int | None = None
+    damaged: list[dict[str, int]]
+    """Where this audit found damage: R and C of a grid, or the instance of any other puzzle."""
+    damage: Literal["remains", "mended", "deleted"] | None = None
+    """What has become of that since. It is mended only if all of it is verified now."""
+    standard_covered: int | None
     """How many of the verified instances belong to the standard domain."""
-    standard_instances: int | None = None
+    standard_instances: int | None
+    """Null if they are too many to count."""

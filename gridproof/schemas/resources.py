@@ -90,22 +90,29 @@ class Job(Model):
 
 
 class StoredPuzzle(Model):
-    """Numbers of instances. Only solved and impossible ones are served."""
+    """Numbers of instances. Only solved, impossible and asserted ones are served."""
 
     puzzle: str
+    status: Outcome | None
+    """`failed` while any result is known to be damaged or wrong, and else the last audit's."""
     solved: int
     impossible: int
+    asserted: int
+    """Claimed impossible without a proof, by a puzzle that asks to be trusted."""
     failed: int
     unproven: int
     stale: int
     """From another solver, and still served, or awaiting a replay by this validator."""
     damaged: int
-    """Of the failed: withdrawn by an audit."""
+    """Of the failed: in blocks that are known to be damaged."""
+    has_damage: bool
+    """It may be true where `damaged` is 0, since a block with a damaged key names no instance."""
     last_audit: Job | None
 
     @property
     def is_empty(self) -> bool:
-        return not (self.solved or self.impossible or self.failed or self.unproven or self.stale)
+        served = self.solved + self.impossible + self.asserted
+        return not (served or self.failed or self.unproven or self.stale or self.has_damage)
 
 
 class Store(Model):
@@ -113,7 +120,8 @@ class Store(Model):
 
 
 class Verification(Model):
-    method: Literal["replay", "certificate"]
+    method: Literal["replay", "certificate", "search", "asserted"]
+    """An answer was replayed. The others say what a claim of impossibility rests on."""
     solver_version: int
     validator_version: int
     job: str
@@ -122,13 +130,13 @@ class Verification(Model):
 
 
 class Result(Model):
-    """A stored answer that was replayed, or a stored proof that was checked."""
+    """A stored answer that was replayed, or a stored claim that none exists."""
 
     puzzle: str
     params: dict[str, int]
     solvable: bool
-    answer: list[int]
-    """Empty if the instance is impossible."""
+    answer: list[int] | str | None
+    """If the instance is impossible, an empty list, or null for a puzzle whose answers are text."""
     certificate: dict[str, Any] | None
     explanation: str | None
     """The certificate in a sentence."""

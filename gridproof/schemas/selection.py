@@ -55,10 +55,14 @@ class Selection(Model):
 
     @staticmethod
     def fields_of(domain: Domain) -> dict[str, Any]:
-        """The fields that select exactly this domain, with a grid's standard sides written out."""
+        """The fields that select exactly this domain, with a grid's standard sides written out.
+
+        `where` does not repeat `R` and `C`, so a request equals the same one from an old store.
+        """
         R, C = domain.puzzle.space.sides(domain.where)
+        where = {n: ends for n, ends in domain.where.items() if not (R and n in ("R", "C"))}
         sample = {"sample": domain.sample_size, "seed": domain.seed or None}
-        return {"R": R, "C": C, "where": dict(domain.where), **sample}
+        return {"R": R, "C": C, "where": where, **sample}
 
     @property
     def has_bounds(self) -> bool:

@@ -19,7 +19,6 @@ from services.api.middleware import RequestMiddleware
 from services.api.routes import (
     answers,
     checks,
-    export,
     gradings,
     jobs,
     judgings,
@@ -33,7 +32,7 @@ from services.api.routes import (
 
 # Routes are tried in order, so the busiest come first.
 _RESOURCES = (
-    *(answers, jobs, puzzles, store, results, export),
+    *(answers, jobs, puzzles, store, results),
     *(checks, gradings, judgings, tokens, webhooks, monitoring),
 )
 # The headers that a page on another site may read, besides the few that browsers always show.

@@ -34,6 +34,7 @@ _STATUS_BY_CODE = {
     "conflict": 409,
     "idempotency_conflict": 409,
     "incomplete": 409,
+    "nothing_damaged": 409,
     "body_too_large": 413,
     "too_many_jobs": 429,
     "plugin_error": 424,

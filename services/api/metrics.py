@@ -14,7 +14,7 @@ from sqlalchemy import Connection
 
 from db.connection.database import Database
 from db.errors import StoreUnavailable
-from db.queue import fleet, health, jobs, shards, webhooks
+from db.queue import fleet, jobs, shards, webhooks
 from db.results import coverage
 from db.schema import OPEN_SHARD
 from gridproof import __version__
@@ -27,7 +27,7 @@ from workers.queue.scheduler import Scheduler
 
 MEDIA_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 
-_INSTANCE_STATES = ("solved", "impossible", "failed", "unproven", "stale")
+_INSTANCE_STATES = ("solved", "impossible", "asserted", "failed", "unproven", "stale")
 _SECONDS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10)
 
 prometheus.disable_created_metrics()  # type: ignore[no-untyped-call]
@@ -71,7 +71,10 @@ class Metrics(Collector):
         puzzles = self._catalogue.available()
         try:
             with self._database.read() as connection:
-                stored = [*_of_queue(connection), *_of_verification(connection, puzzles)]
+                stored = [
+                    *_of_queue(connection),
+                    *_of_verification(connection, puzzles, self._settings),
+                ]
         except StoreUnavailable:
             stored = []
         yield from stored
@@ -107,21 +110,26 @@ def _of_queue(connection: Connection) -> Iterator[Metric]:
     yield GaugeMetricFamily("gridproof_webhook_delay_seconds", about, delay)
 
 
-def _of_verification(connection: Connection, puzzles: Sequence[Puzzle]) -> Iterator[Metric]:
-    stored = {puzzle.id: coverage.of_puzzle(connection, puzzle) for puzzle in puzzles}
+def _of_verification(
+    connection: Connection, puzzles: Sequence[Puzzle], settings: Settings
+) -> Iterator[Metric]:
+    stored = {p.id: coverage.of_puzzle(connection, p, settings.max_cells) for p in puzzles}
     counts = {(p, state): getattr(stored[p], state) for p in stored for state in _INSTANCE_STATES}
-    about = "Stored instances. Only solved and impossible ones are served."
+    about = "Stored instances. Only solved, impossible and asserted ones are served."
     yield _gauge("instances", about, "puzzle state", counts)
 
-    audits = {p: audit for p in stored if (audit := health.last_audit(connection, p))}
+    audits = {p: audit for p in stored if (audit := coverage.last_audit(connection, p))}
     ages = {p: audit.age_seconds for p, audit in audits.items()}
     yield _gauge("last_audit_age_seconds", "Time since the last audit ended.", "puzzle", ages)
+    found = {p: stored[p].status(audits[p].verdict if p in audits else None) for p in stored}
     verdicts = {
-        (p, verdict): verdict == audit.verdict
-        for p, audit in audits.items()
+        (p, verdict): verdict == status
+        for p, status in found.items()
+        if status
         for verdict in (*get_args(Outcome), "error")
     }
-    yield _gauge("last_audit_verdict", "1 for what it found.", "puzzle verdict", verdicts)
+    about = "1 for what it found, but failed for as long as any known damage remains."
+    yield _gauge("last_audit_verdict", about, "puzzle verdict", verdicts)
 
 
 def _of_process(settings: Settings, puzzles: Sequence[Puzzle]) -> Iterator[Metric]:

@@ -10,7 +10,6 @@ from fastapi import Depends, Request, Response
 from pydantic import Field, StrictBool
 
 from db.queue.jobs import JobOptions
-from db.results.block_format import block_around
 from gridproof import registry
 from gridproof.errors import InvalidInput
 from gridproof.puzzle import Puzzle
@@ -18,7 +17,6 @@ from gridproof.schemas.labels import MAX_LABELS, check_labels, parse_labels
 from gridproof.schemas.resources import Job
 from gridproof.schemas.selection import Range, Selection
 from gridproof.settings import Settings
-from gridproof.space import Params
 from services.api.auth import CurrentCaller
 from services.api.context import AppContext, Context
 from services.api.inputs import IdempotencyKey, Input, SelectionQuery
@@ -54,16 +52,8 @@ class JobRequest(Selection, Input):
             raise InvalidInput(message, field=scopes[0])
         flags: dict[str, object] = self.model_dump(include=set(_ONLY_FOR))
         if self.instance is not None:
-            params = puzzle.space.check(self.instance, settings.max_cells)
-            return flags | single_answer(puzzle, params)
-        return flags if scopes else flags | Selection.fields_of(self.domain(puzzle, settings))
-
-
-def single_answer(puzzle: Puzzle, params: Params) -> dict[str, object]:
-    """The request for one instance, which names the block that it is stored in."""
-    run = block_around(puzzle, puzzle.space.locate(params))
-    R, C = run.group
-    return {"R": (R, R), "C": (C, C), "block": run.start, "instance": params}
+            return flags | {"instance": puzzle.space.check(self.instance, settings.max_cells)}
+        return flags | self.model_dump(include=set(Selection.model_fields))
 
 
 class UploadOptions(SelectionQuery):

@@ -12,7 +12,7 @@ import gridproof
 #: For each command, the module whose `app` has it and its line in `--help`.
 COMMANDS = {
     "precompute": ("sweeps", "Solve, verify and store a range."),
-    "answer": ("answer", "Print the verified answer."),
+    "answer": ("results", "Print the verified answer."),
     "check": ("check", "Check the answer on stdin, here and without a server."),
     "up": ("serving", "Run the API, the dashboard and workers on this machine."),
     "api": ("serving", "Run the API and the dashboard, without workers."),

@@ -1,47 +1,79 @@
-"""The command that exports stored results."""
+"""The command that exports stored results, from a server or else from the store itself."""
 
+import functools
+import gzip
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, nullcontext
+from contextlib import ExitStack
+from datetime import datetime
 from importlib.util import find_spec
+from itertools import chain, islice
 from pathlib import Path
-from typing import IO, Annotated, Literal
+from typing import IO, Annotated, Any, Literal, TypeAlias
 
 import typer
+import zstandard
+from pydantic_core import from_json
 
-from db.results.rows import Rows
-from gridproof.errors import InvalidInput
+from db.migrate import open_database
+from gridproof import registry
+from gridproof.domain import MAX_SAMPLE
+from gridproof.engine.batch import Batch
+from gridproof.errors import InvalidInput, excerpt
+from gridproof.schemas.selection import Selection
+from gridproof.settings import Settings
 from services.cli import options
-from services.cli.export_rows import rows_of
+from services.cli.connection import connect, server_url
 from services.cli.output import whole_or_absent
 from services.cli.terminal import printable, progress_bars
 from services.export import text
-from services.export.selection import MAX_SAMPLE, MAX_SEED
+from services.export.rows import DETAILS, MAX_SEED, Columns, Export, Rows
 
 app = typer.Typer(rich_markup_mode=None)
+
+Format: TypeAlias = Literal["jsonl", "csv", "parquet"]
+Progress: TypeAlias = Callable[[int, int], object]
+
+_ENDINGS: dict[str, Format] = {
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".csv": "csv",
+    ".parquet": "parquet",
+}
+_COMPRESSORS: dict[str, Callable[[Any], Any]] = {
+    # Without a name and a time in its header, the same rows give the same file.
+    ".gz": lambda file: gzip.GzipFile("", "wb", compresslevel=3, fileobj=file, mtime=0),
+    ".zst": lambda file: zstandard.open(file, "wb", closefd=False),
+}
+_PIECE_ROWS, _PIECE_NUMBERS = 2**16, 2**21
 
 
 @app.command()
 def export(
     name: options.PuzzleName,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="Such as a.jsonl, a.csv, a.parquet, a.csv.gz or a.jsonl.zst. Default: stdout.",
+        ),
+    ] = None,
     file_format: Annotated[
-        Literal["jsonl", "csv", "parquet"] | None,
-        typer.Option("--format", help="Default: by the output's extension, or else jsonl."),
+        Format | None, typer.Option("--format", help="Default: by the file's ending, or jsonl.")
     ] = None,
     rows: options.Rows = None,
     cols: options.Cols = None,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Default: stdout.")
-    ] = None,
+    where: options.Where = None,
+    solvable: options.Solvable = None,
     partial: Annotated[
         bool, typer.Option("--partial", help="Export what is verified of an incomplete range.")
     ] = False,
     columns: Annotated[
         str | None,
         typer.Option(
-            metavar="A,B,…",
-            help="Of the parameters, solvable, answer, solutions, certificate, explanation, "
-            "method, solver_version, validator_version, job and verified_at.",
+            metavar="A,B,…", help=f"Of the parameters, solvable, answer, {', '.join(DETAILS)}."
         ),
     ] = None,
     no_answer: Annotated[bool, typer.Option("--no-answer", help="Leave the answers out.")] = False,
@@ -54,43 +86,109 @@ def export(
 ) -> None:
     """Export stored results, one row per instance. This never computes."""
     output = None if str(output) == "-" else output
-    chosen = file_format or (output.suffix[1:].lower() if output else "")
-    if chosen == "parquet" and output is None and sys.stdout.isatty():
-        raise InvalidInput("Parquet is binary. Name a file with -o.")
-    write, bounds = _writer(chosen), options.bounds(rows, cols)
-    selection = {
+    file_format = _checked_format(output, file_format)
+    selection, settings = options.selection(rows, cols, where), Settings.load()
+    choices = {
+        "solvable": solvable,
         "partial": partial,
         "columns": None if columns is None else columns.split(","),
         "answer": not no_answer,
         "sample": sample,
         "seed": seed,
     }
-    with (
-        whole_or_absent(output) if output else nullcontext(sys.stdout.buffer) as file,
-        progress_bars() as bars,
-        closing(rows_of(name, bounds, selection, bars.counter(printable(name)))) as pieces,
-    ):
-        write(pieces, file)
+    with ExitStack() as opened:
+        file = opened.enter_context(whole_or_absent(output)) if output else sys.stdout.buffer
+        if compressor := output and _COMPRESSORS.get(output.suffix.lower()):
+            file = opened.enter_context(compressor(file))
+        progress = opened.enter_context(progress_bars()).counter(printable(name))
+        source = _from_server if server_url(settings) else functools.partial(_from_store, settings)
+        source(name, selection, choices, file_format, file, progress)
 
 
-def _writer(file_format: str) -> Callable[[Iterator[Rows], IO[bytes]], None]:
-    if file_format != "parquet":
-        return _write_csv if file_format == "csv" else _write_json_lines
-    if find_spec("pyarrow") is None:
-        raise InvalidInput("Parquet needs pyarrow. Install gridproof with its [parquet] extra.")
+def _checked_format(output: Path | None, chosen: Format | None) -> Format:
+    ending = output.suffix.lower() if output else ""
+    is_compressed = ending in _COMPRESSORS
+    if output and is_compressed:
+        ending = Path(output.stem).suffix.lower()
+    if output and output.suffix and not (chosen or ending in _ENDINGS):
+        raise InvalidInput(
+            f"The ending of {excerpt(output.name)} names no format. Use .parquet, or .jsonl or "
+            ".csv with an optional .gz or .zst. With --format, a file may have any name."
+        )
+    chosen = chosen or _ENDINGS.get(ending, "jsonl")
+    if chosen == "parquet":
+        if is_compressed:
+            raise InvalidInput("Parquet is compressed already. End the file's name with .parquet.")
+        if output is None and sys.stdout.isatty():
+            raise InvalidInput("Parquet is binary. Name a file with -o.")
+        if find_spec("pyarrow") is None:
+            raise InvalidInput("Parquet needs pyarrow. Install gridproof with its [parquet] extra.")
+    return chosen
 
-    from services.export import parquet
 
-    return parquet.write
+def _from_store(
+    settings: Settings,
+    name: str,
+    selection: Selection,
+    choices: dict[str, Any],
+    file_format: Format,
+    file: IO[bytes],
+    progress: Progress,
+) -> None:
+    def pieces() -> Iterator[Rows]:
+        for rows in table.rows(_PIECE_ROWS, _PIECE_NUMBERS):
+            yield rows
+            progress(table.done, table.total)
+
+    domain = selection.domain(registry.get(name), settings)
+    with open_database(settings) as database:
+        table = Export(database, domain, **choices)
+        if file_format == "parquet":
+            _write_parquet(table.columns, pieces(), file)
+        else:
+            file.write(text.header(table.columns, file_format))
+            for rows in pieces():
+                file.writelines(text.lines(rows, file_format))
 
 
-def _write_json_lines(pieces: Iterable[Rows], file: IO[bytes]) -> None:
-    for rows in pieces:
-        file.writelines(text.json_lines(rows))
+def _from_server(
+    name: str,
+    selection: Selection,
+    choices: dict[str, Any],
+    file_format: Format,
+    file: IO[bytes],
+    progress: Progress,
+) -> None:
+    columns: Columns = {}
+    with connect() as connection:
+        pieces = connection.client.export(
+            name,
+            **selection.model_dump(include={"R", "C", "where"}),
+            **choices,
+            format="csv" if file_format == "csv" else "jsonl",
+            on_columns=columns.update,
+            on_progress=progress,
+        )
+        if file_format == "parquet":
+            first = list(islice(pieces, 1))  # By now the columns are known.
+            rows = (_parsed(lines, columns) for lines in chain(first, pieces))
+            _write_parquet(columns, rows, file)
+        else:
+            file.writelines(pieces)
 
 
-def _write_csv(pieces: Iterable[Rows], file: IO[bytes]) -> None:
-    for n, rows in enumerate(pieces):
-        if n == 0:
-            file.write(text.csv_header(rows))
-        file.writelines(text.csv_lines(rows))
+def _write_parquet(columns: Columns, pieces: Iterable[Rows], file: IO[bytes]) -> None:
+    from services.export import parquet  # It needs the optional pyarrow.
+
+    parquet.write(columns, pieces, file)
+
+
+def _parsed(lines: bytes, columns: Columns) -> Rows:
+    records = list(map(from_json, lines.splitlines()))
+    values: dict[str, list[Any] | Batch] = {}
+    for name, kind in columns.items():
+        cells = [record[name] for record in records]
+        if kind == "time":
+            cells = list(map(datetime.fromisoformat, cells))
+        values[name] = Batch.of(cells, 1) if kind == "list" else cells
+    return Rows(len(records), values)

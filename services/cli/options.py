@@ -59,6 +59,10 @@ Sample: TypeAlias = Annotated[
 Seed: TypeAlias = Annotated[
     int | None, typer.Option("--seed", metavar="S", help="Draw another sample.")
 ]
+Solvable: TypeAlias = Annotated[
+    bool | None,
+    typer.Option("--solvable/--impossible", help="Only instances with an answer, or without."),
+]
 Labels: TypeAlias = Annotated[
     list[str] | None,
     typer.Option("--label", metavar="KEY=VALUE", help="A job's label. May be repeated."),

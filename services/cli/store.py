@@ -1,7 +1,7 @@
 """The commands that work on the database itself: copy it, and delete results from it."""
 
 import sys
-from typing import Annotated, cast
+from typing import Annotated
 
 import typer
 from pydantic import SecretStr
@@ -11,14 +11,17 @@ from db.connection.database import Database
 from db.errors import StoreFull
 from db.migrate import open_database
 from db.queue import jobs
-from db.results import deleting
+from db.results import blocks
 from db.schema import OPEN_JOB
 from gridproof import registry
 from gridproof.errors import GridproofError, InvalidInput
+from gridproof.schemas.selection import Selection
 from gridproof.settings import Settings
+from gridproof.space import Bounds, Grid
 from services.cli import options
 from services.cli.connection import client_for
 from services.cli.terminal import print_json, printable, progress_bars, remark
+from workers.kinds.table import KINDS
 
 app = typer.Typer(rich_markup_mode=None)
 store = typer.Typer(
@@ -62,6 +65,7 @@ def delete(
     name: options.PuzzleName,
     rows: options.Rows = None,
     cols: options.Cols = None,
+    where: options.Where = None,
     compact: Annotated[
         bool, typer.Option(help="Give the space back to the disk. Servers wait meanwhile.")
     ] = True,
@@ -70,23 +74,23 @@ def delete(
     ] = False,
     as_json: options.Json = False,
 ) -> None:
-    """Delete a puzzle's stored results: all of them, of any size, or those in a range."""
-    bounds = cast(dict[str, tuple[int, int]], options.bounds(rows, cols))
-    for side, (low, high) in bounds.items():
-        if not 1 <= low <= high:
-            raise InvalidInput(f"The range for {side} must rise from 1 or more, such as 1-50.")
+    """Delete a puzzle's stored results: all of them, or those within the bounds that are given."""
+    selection = options.selection(rows, cols, where)
     with _open_store(Settings.load()) as database:
         # Results may have outlived their plug-in.
-        is_stored = name.isprintable() and deleting.has_results(database, name)
+        is_stored = name.isprintable() and blocks.has_any(database, name)
         puzzle = name if is_stored else registry.resolve(name)
+        bounds = _bounds_on_keys(puzzle, selection)
         if not (bounds or yes) and sys.stdin.isatty():
             typer.confirm(f"Delete all results of {printable(puzzle)}?", abort=True, err=True)
-        deleted = deleting.delete_results(database, puzzle, bounds)
-        with database.read() as connection:
+        deleted = blocks.delete_results(database, puzzle, bounds)
+        with database.write() as connection:
+            for kind in KINDS.values():
+                kind.dismiss_settled(connection, puzzle)
             for job in jobs.newest(connection, kind=["solve"], state=OPEN_JOB, puzzle=[puzzle]):
                 remark(f"Job {job.id} goes on storing results: gridproof jobs cancel {job.id}")
         try:
-            freed = deleting.compact(database) if compact else 0
+            freed = blocks.compact(database) if compact else 0
         except StoreFull:
             remark("The disk has no room to compact the store. New results will reuse the space.")
             freed = 0
@@ -96,6 +100,24 @@ def delete(
         print(
             f"Deleted {deleted:,} results of {printable(puzzle)}, and freed {freed / 1e6:,.1f} MB."
         )
+
+
+def _bounds_on_keys(puzzle_id: str, selection: Selection) -> dict[int, Bounds]:
+    """A key is a grid's size and a number, or any other puzzle's parameters in their order."""
+    if not selection.has_bounds:
+        return {}
+    if puzzle_id in registry.ids():
+        puzzle = registry.get(puzzle_id)
+        space, given = puzzle.space, selection.bounds(puzzle)
+        space.select(given, max_cells=10**1000)
+    elif selection.where:
+        raise InvalidInput("Without its plug-in, a puzzle's parameters are unknown to --where.")
+    else:
+        return {n: side for n, side in enumerate((selection.R, selection.C)) if side}
+    for name in given:
+        if isinstance(space, Grid) and name in space.further_names:
+            raise InvalidInput(f"A grid's results are deleted by whole sizes, so leave out {name}.")
+    return {space.names.index(name): bounds for name, bounds in given.items()}
 
 
 def _open_store(settings: Settings) -> Database:

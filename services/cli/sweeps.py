@@ -11,9 +11,10 @@ from typing import Annotated
 import typer
 
 from gridproof import Job, registry
+from gridproof.domain import Domain
 from gridproof.errors import ApiError, Interrupted, InvalidInput, PluginError
+from gridproof.schemas.selection import Selection
 from gridproof.settings import Settings
-from gridproof.space import Domain, instance_at
 from services.cli import following, options
 from services.cli.connection import Connection, connect
 from services.cli.reports import render
@@ -27,35 +28,42 @@ def precompute(
     puzzles: options.PuzzleNames = None,
     rows: options.Rows = None,
     cols: options.Cols = None,
+    where: options.Where = None,
+    sample: options.Sample = None,
+    seed: options.Seed = None,
     force: Annotated[bool, typer.Option("--force", help="Redo what is already stored.")] = False,
     damaged: Annotated[
         bool, typer.Option("--damaged", help="Mend exactly what audits have found damaged.")
     ] = False,
     label: options.Labels = None,
+    no_wait: following.NoWait = False,
     as_json: options.Json = False,
 ) -> None:
     """Solve, verify and store a range. By default, the three standard domains."""
-    if damaged and (rows or cols):
-        raise InvalidInput("--damaged chooses the sizes, so leave out --rows and --cols.")
-    labels = options.labels(label)
-    domains = _domains(puzzles or (_loadable() if damaged else list(registry.BUILTIN)), rows, cols)
-    with connect(workers=None) as connection:
+    selection, labels = options.selection(rows, cols, where, sample, seed), options.labels(label)
+    if damaged and selection.as_query():
+        raise InvalidInput("--damaged chooses the instances, so leave out any range or sample.")
+    domains = _domains(puzzles or (_loadable() if damaged else list(registry.BUILTIN)), selection)
+    with connect(workers=0 if no_wait else None) as connection:
         submit = partial(connection.client.submit, force=force, labels=labels)
 
-        def start(domain: Domain) -> Job:
-            puzzle_id = domain.puzzle.id
-            return (
-                submit(puzzle_id, damaged=True) if damaged else submit(puzzle_id, **domain.bounds)
-            )
+        def start(domain: Domain) -> Job | None:
+            try:
+                return submit(domain.puzzle.id, **dict(selection), damaged=damaged)
+            except ApiError as error:
+                if error.code != "nothing_damaged":
+                    raise
+                remark(printable(str(error)))
+                return None
 
         def resume(domain: Domain) -> Job | None:
             return None if damaged else _unfinished(connection, domain, force, labels)
 
         if damaged:
-            harmed = {item.puzzle for item in connection.client.store().items if item.damaged}
+            harmed = {item.puzzle for item in connection.client.store().items if item.has_damage}
             if not (domains := [domain for domain in domains if domain.puzzle.id in harmed]):
                 remark("No audit has found any damage.")
-        status = _sweep(connection, domains, start, resume, as_json)
+        status = _sweep(connection, domains, start, resume, no_wait=no_wait, as_json=as_json)
     if status == 0 and not (as_json or damaged):
         print(_next_steps(domains[-1]))
     raise typer.Exit(status)
@@ -66,20 +74,27 @@ def audit(
     puzzles: options.PuzzleNames = None,
     rows: options.Rows = None,
     cols: options.Cols = None,
+    where: options.Where = None,
+    sample: options.Sample = None,
+    seed: options.Seed = None,
     label: options.Labels = None,
+    no_wait: following.NoWait = False,
     as_json: options.Json = False,
 ) -> None:
     """Replay everything that is stored, or a range that ought to be."""
-    labels, domains = options.labels(label), _domains(puzzles or _loadable(), rows, cols)
-    with connect(workers=None) as connection:
+    selection, labels = options.selection(rows, cols, where, sample, seed), options.labels(label)
+    domains = _domains(puzzles or _loadable(), selection)
+    with connect(workers=0 if no_wait else None) as connection:
 
         def start(domain: Domain) -> Job:
-            bounds = domain.bounds if rows or cols else {}
-            return connection.client.audit(domain.puzzle.id, **bounds, labels=labels)
+            return connection.client.audit(domain.puzzle.id, **dict(selection), labels=labels)
 
-        if not (puzzles or rows or cols):
+        if not (puzzles or selection.as_query()):
             domains = _with_anything_stored(connection, domains)
-        raise typer.Exit(_sweep(connection, domains, start, lambda _: None, as_json))
+        status = _sweep(
+            connection, domains, start, lambda _: None, no_wait=no_wait, as_json=as_json
+        )
+    raise typer.Exit(status)
 
 
 def _loadable() -> list[str]:
@@ -92,10 +107,9 @@ def _loadable() -> list[str]:
     return found
 
 
-def _domains(names: list[str], rows: str | None, cols: str | None) -> list[Domain]:
-    bounds, max_cells = options.bounds(rows, cols), Settings.load().max_cells
-    puzzles = map(registry.get, dict.fromkeys(map(registry.resolve, names)))
-    return [Domain.checked(puzzle, **bounds, max_cells=max_cells) for puzzle in puzzles]
+def _domains(names: list[str], selection: Selection) -> list[Domain]:
+    settings, ids = Settings.load(), dict.fromkeys(map(registry.resolve, names))
+    return [selection.domain(registry.get(puzzle_id), settings) for puzzle_id in ids]
 
 
 def _with_anything_stored(connection: Connection, domains: list[Domain]) -> list[Domain]:
@@ -105,15 +119,18 @@ def _with_anything_stored(connection: Connection, domains: list[Domain]) -> list
         return domains
     for domain in domains:
         if domain.puzzle.id in empty:
-            remark(f"{domain.puzzle.id}: none of its {domain.instances:,} instances is stored.")
+            count = f"{domain.extent.instances:,} " if domain.extent else ""
+            remark(f"{domain.puzzle.id}: none of its {count}instances is stored.")
     return held
 
 
 def _sweep(
     connection: Connection,
     domains: Sequence[Domain],
-    start: Callable[[Domain], Job],
+    start: Callable[[Domain], Job | None],
     resume: Callable[[Domain], Job | None],
+    *,
+    no_wait: bool,
     as_json: bool,
 ) -> int:
     jobs: list[Job] = []
@@ -124,12 +141,15 @@ def _sweep(
             for domain in domains:
                 if earlier := resume(domain):
                     remark(f"{earlier.puzzle}: going on with job {earlier.id}.")
-                else:
-                    own.append(start(domain))
-                jobs.append(earlier or own[-1])
+                    jobs.append(earlier)
+                elif new := start(domain):
+                    own.append(new)
+                    jobs.append(new)
         except ApiError:
             following.cancel_all(connection, own)  # all of the command, or none of it
             raise
+        if no_wait:
+            following.detach(connection, jobs, as_json)
         jobs = following.follow(connection, jobs)
         for n, job in enumerate(jobs):
             if _was_interrupted(job):  # with the command whose job we had joined
@@ -149,8 +169,9 @@ def _unfinished(
 ) -> Job | None:
     """The puzzle's latest solve job, if it is this very sweep and has not been completed."""
     job = next(connection.client.jobs(puzzle=domain.puzzle.id, kind="solve"), None)
-    wanted = (domain.bounds, domain.instances, force, labels)
-    if job is None or ({"R": job.R, "C": job.C}, job.total, job.force, job.labels) != wanted:
+    if job is None or job.sampled or job.instance or job.damaged or domain.sampled:
+        return None  # A job does not tell which sample it has.
+    if (job.where, job.force, job.labels) != (domain.where, force, labels):
         return None
     if force and _was_interrupted(job):  # a new forced job would start from the top
         return connection.client.retry(job.id)
@@ -165,10 +186,10 @@ def _was_interrupted(job: Job) -> bool:
 def _next_steps(domain: Domain) -> str:
     on_path = shutil.which("gridproof") == sys.argv[0]
     program = "gridproof" if on_path else shlex.quote(os.path.relpath(sys.argv[0]))
-    R, C, _, count = min(domain.runs(), key=lambda run: abs(run.R - 5) + abs(run.C - 5))
-    numbers = " ".join(map(str, instance_at(domain.puzzle, R, C, count // 2).values()))
+    numbers = " ".join(map(str, domain.example().values()))
+    show = domain.puzzle.picture != "none"
     steps = {
-        f"answer {domain.puzzle.id} {numbers} --show": "draw a stored answer",
+        f"answer {domain.puzzle.id} {numbers}{' --show' * show}": "see an answer",
         "up": "start the API and the dashboard",
         "--help": "see what else there is",
     }

@@ -1,70 +1,70 @@
 """Rows as JSON Lines and as CSV."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from functools import cache
 from itertools import islice
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import orjson
 from numpy.typing import NDArray
+from pydantic_core import to_json
 
-from db.results.rows import ANSWER, Rows
 from gridproof.engine.batch import Batch
 from gridproof.grading.results import inert
+from services.export.rows import Columns, Rows
 
-_PIECE_BYTES = 2**16  # the allocator takes larger buffers from the kernel each time
+TextFormat: TypeAlias = Literal["jsonl", "csv"]
+
+_PIECE_BYTES = 2**16  # The allocator takes larger buffers from the kernel each time.
 _MAX_TABLED = 10_000
+#: Text without these, such as `-4 -2` or `+--+`, can call nothing in a spreadsheet.
+_FORMULA_SIGNS = re.compile(r"[=@]|[^\W\d]")
 
 
-def json_lines(rows: Rows) -> Iterator[bytes]:
-    fields = (
-        b"%b:%b" % (_json(name), b"[%b]" if name == ANSWER else b"%b") for name in rows.columns
-    )
-    return _lines(b"{%b}\n" % b",".join(fields), rows, _json)
+def header(columns: Columns, text_format: TextFormat) -> bytes:
+    return ",".join(columns).encode() + b"\n" if text_format == "csv" else b""
 
 
-def csv_header(rows: Rows) -> bytes:
-    return ",".join(rows.columns).encode() + b"\n"
-
-
-def csv_lines(rows: Rows) -> Iterator[bytes]:
-    fields = (b'"[%b]"' if name == ANSWER else b"%b" for name in rows.columns)
-    # A line with one empty cell would be blank, and readers skip those.
-    empty = b"" if len(rows.columns) > 1 else b'""'
-    return _lines(b",".join(fields) + b"\n", rows, lambda value: _csv(value) or empty)
-
-
-def _lines(template: bytes, rows: Rows, cell: Callable[[Any], bytes]) -> Iterator[bytes]:
+def lines(rows: Rows, text_format: TextFormat) -> Iterator[bytes]:
     """Pieces of whole lines. Written out, a block's answers can be hundreds of megabytes."""
-    columns = [
-        _answers(rows.answers) if name == ANSWER and rows.answers else _cells(values, cell)
-        for name, values in rows.columns.items()
-    ]
-    lines = map(template.__mod__, zip(*columns, strict=True))
-    longest = 1 + (int(rows.answers.lengths.max()) * rows.answers.width if rows.answers else 0)
-    while piece := b"".join(islice(lines, 1 + _PIECE_BYTES // (4 * longest))):
+    slots = {n: b"[%b]" if isinstance(v, Batch) else b"%b" for n, v in rows.values.items()}
+    if text_format == "jsonl":
+        fields = b",".join(b"%b:%b" % (to_json(name), slot) for name, slot in slots.items())
+        return _filled(b"{%b}\n" % fields, rows, to_json)
+    # A line with one empty cell would be blank, and readers skip those.
+    empty = b"" if len(slots) > 1 else b'""'
+    fields = b",".join(slots.values()).replace(b"[%b]", b'"[%b]"')
+    return _filled(fields + b"\n", rows, lambda value: _csv(value) or empty)
+
+
+def _filled(template: bytes, rows: Rows, cell: Callable[[Any], bytes]) -> Iterator[bytes]:
+    columns, longest = list[Iterable[bytes]](), 1
+    for values in rows.values.values():
+        if isinstance(values, Batch):
+            columns.append(_answers(values))
+            longest += int(values.lengths.max()) * values.width
+        elif type(values[0]) in (int, bool) and None not in values:
+            columns.append(to_json(values)[1:-1].split(b","))
+        else:
+            columns.append(map(cell, values))
+    filled = map(template.__mod__, zip(*columns, strict=True))
+    while piece := b"".join(islice(filled, 1 + _PIECE_BYTES // (4 * longest))):
         yield piece
 
 
-def _cells(values: list[Any], cell: Callable[[Any], bytes]) -> Iterable[bytes]:
-    if type(values[0]) in (int, bool) and None not in values:  # a list of these splits at commas
-        return orjson.dumps(values)[1:-1].split(b",")
-    return map(cell, values)
-
-
-def _json(value: Any) -> bytes:
-    return orjson.dumps(value, option=orjson.OPT_UTC_Z)
-
-
 def _csv(value: Any) -> bytes:
-    if isinstance(value, str | dict):
-        text = inert(value).encode() if isinstance(value, str) else _json(value)
-        return b'"%b"' % text.replace(b'"', b'""')
-    if isinstance(value, datetime):
-        return _json(value)[1:-1]
-    return b"" if value is None else _json(value)
+    if isinstance(value, str):
+        text = (inert(value) if _FORMULA_SIGNS.search(value) else value).encode()
+    elif isinstance(value, dict):
+        text = to_json(value)
+    elif isinstance(value, datetime):
+        return to_json(value)[1:-1]
+    else:
+        return b"" if value is None else to_json(value)
+    return b'"%b"' % text.replace(b'"', b'""')
 
 
 def _answers(batch: Batch) -> Iterator[bytes]:

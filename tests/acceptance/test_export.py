@@ -10,6 +10,7 @@ import pytest
 import gridproof
 from tests.support.problems import assert_problem
 from tests.support.stack import GRIDPROOF, ROOT, Stack
+from tests.support.store import sizes_sql
 from tests.support.waiting import eventually
 
 RANGE = ("--rows", "1-4", "--cols", "1-4")
@@ -25,17 +26,17 @@ def up(tmp_path_factory):
         yield stack
 
 
-@pytest.mark.parametrize("extension", ["jsonl", "csv", "parquet"])
+@pytest.mark.parametrize("extension", ["jsonl", "csv", "parquet", "csv.gz", "jsonl.zst"])
 def test_pandas_duckdb_and_grade_read_an_export(up, extension):
     import duckdb  # here, so that the other test processes are spared them
     import pandas
 
     path = up.folder / f"clicks.{extension}"
     up.run("export", "click-on-all", *RANGE, "-o", path)
-    if extension == "jsonl":
+    if "jsonl" in extension:
         frame = pandas.read_json(path, lines=True)
     else:
-        frame = getattr(pandas, f"read_{extension}")(path)
+        frame = getattr(pandas, f"read_{extension.split('.')[0]}")(path)
     assert list(frame.columns) == ["R", "C", "solvable", "answer"]
     assert list(zip(frame.R, frame.C, strict=True)) == [
         (R, C) for R in range(1, 5) for C in range(1, 5)
@@ -44,7 +45,7 @@ def test_pandas_duckdb_and_grade_read_an_export(up, extension):
         assert gridproof.check("click-on-all", row.answer, R=row.R, C=row.C).valid
     query = f"SELECT count(*), count(*) FILTER (NOT solvable) FROM '{path}'"
     assert duckdb.sql(query).fetchall() == [(16, 8)]
-    if extension != "parquet":
+    if extension in ("jsonl", "csv"):
         assert up.run_json("grade", "click-on-all", path, *RANGE)["accepted"] == 16
 
 
@@ -59,6 +60,38 @@ def test_a_local_export_equals_a_remote_one(up, embedded):
         "solvable": True,
         "answer": [0, 0],
     }
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.json", "a.gz", "a.csv.bz2", "a.parquet.gz"])
+def test_an_unknown_ending_is_refused_unless_a_format_is_given(up, tmp_path, name):
+    words = ("export", "click-on-all", "--rows", 1, "--cols", 1, "-o", tmp_path / name)
+    assert ".parquet" in up.run(*words, expect=2).stderr
+    assert list(tmp_path.iterdir()) == []
+    if name == "a.txt":
+        up.run(*words, "--format", "csv")
+        assert (tmp_path / name).read_text() == 'R,C,solvable,answer\n1,1,true,"[0,0]"\n'
+
+
+def test_results_and_export_take_the_same_filters(up):
+    filters = ("click-on-all", "--where", "R=1-2", "--cols", "1-3", "--impossible")
+    listed = [result["params"] for result in up.run_json("results", *filters)]
+    assert listed == lines([up.run("export", *filters, "--columns", "R,C", text=False).stdout])
+    reply = up.http.get(f"{CLICKS}/export?where=R=1-2&C=1-3&solvable=false&format=csv")
+    assert (reply.headers["content-type"], reply.headers["x-total-count"]) == (
+        "text/csv; charset=utf-8",
+        "5",
+    )
+    sizes = ("1,2", "1,3", "2,1", "2,2", "2,3")
+    assert reply.text.splitlines() == ["R,C,solvable,answer", *(f'{s},false,"[]"' for s in sizes)]
+    assert [f"{params['R']},{params['C']}" for params in listed] == list(sizes)
+
+
+def test_a_filter_that_matches_nothing_gives_a_table_without_rows(up):
+    import pandas
+
+    for name, read in (("none.csv", pandas.read_csv), ("none.parquet", pandas.read_parquet)):
+        up.run("export", "lilypads", "--partial", "--impossible", "-o", name)
+        assert read(up.folder / name).shape == (0, 6)
 
 
 def lines(pieces):
@@ -154,7 +187,7 @@ def test_results_say_which_sizes_are_impossible(up):
     assert "884" in done.stderr
     starts = [tuple(result.params.values()) for result in up.client.stored("lilypads", R=40, C=45)]
     assert starts == [(40, 45, r0, c0) for r0 in range(40) for c0 in range(45)]
-    assert_problem(up.http.get(f"{CLICKS}/results?cursor=0.0.0"), 422, "invalid_input", "cursor")
+    assert_problem(up.http.get(f"{CLICKS}/results?cursor=0~0"), 422, "invalid_input", "cursor")
 
 
 def test_duckdb_reads_a_large_grid_as_the_manual_says(up):
@@ -189,7 +222,8 @@ def test_an_interrupted_export_leaves_no_file_that_looks_whole(up, tmp_path, blo
 
 def test_damage_met_on_the_way_ends_the_export(up):
     up.finish(up.client.submit("collect-all-coins", R=(1, 3), C=3))
-    up.sql("UPDATE blocks SET payload = x'00' WHERE puzzle = 'collect-all-coins' AND r = 3")
+    coins = f"puzzle = 'collect-all-coins' AND {sizes_sql((3, 3))}"
+    up.sql(f"UPDATE blocks SET payload = x'00' WHERE {coins}")
     words = ("export", "collect-all-coins", "--partial", "--format", "parquet")
     cut = up.run(*words, expect=1, text=False)
     assert b"damaged" in cut.stderr

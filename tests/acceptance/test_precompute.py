@@ -4,11 +4,13 @@ import contextlib
 import json
 import signal
 import subprocess
+from itertools import product
 
 import psutil
 
 from tests.support.faults import Gate
 from tests.support.stack import GRIDPROOF
+from tests.support.store import sizes_sql
 from tests.support.waiting import eventually
 
 PART = ("lilypads", "--rows", "5-20", "--cols", "5-20")
@@ -84,7 +86,9 @@ def test_an_audit_passes_only_on_evidence_and_precompute_mends_what_it_names(emb
     assert "60 of the 900 instances of the standard domain" in some.stdout
     assert "lilypads: none of its 1,625,625 instances is stored" in some.stderr
 
-    embedded.sql("UPDATE blocks SET payload = 'text' WHERE r = 31")
+    embedded.sql(
+        f"UPDATE blocks SET payload = 'text' WHERE {sizes_sql(*product([31], range(1, 31)))}"
+    )
     (audit,) = embedded.run_json("audit", expect=1)
     assert audit["damaged"] == [{"R": 31, "C": C} for C in range(1, 31)]
     (mended,) = embedded.run_json("precompute", "--damaged")

@@ -12,6 +12,7 @@ from gridproof import __version__
 from tests.support.problems import assert_problem
 from tests.support.programs import need
 from tests.support.stack import ROOT, Stack
+from tests.support.store import sizes_sql
 from tests.support.waiting import eventually
 
 PUZZLE = "click-on-all"
@@ -75,11 +76,15 @@ def test_the_last_audit_shows_with_its_age_and_verdict(watched):
     watched.sql("UPDATE jobs SET finished_at = finished_at - 5000")
     assert 5000 <= value(watched, "last_audit_age_seconds", puzzle=PUZZLE) < 5500
 
-    watched.sql("UPDATE blocks SET payload = 'damaged' WHERE r = 2")
-    audit = watched.finish(watched.client.audit(PUZZLE)).job
+    watched.sql(f"UPDATE blocks SET payload = 'damaged' WHERE {sizes_sql((2, 3))}")
+    watched.finish(watched.client.audit(PUZZLE))
     assert verdicts() == ["failed"]
     assert value(watched, "last_audit_age_seconds", puzzle=PUZZLE) < 500
-    watched.sql(f"UPDATE jobs SET state = 'failed' WHERE id = '{audit}'")
+    assert watched.finish(watched.client.audit(PUZZLE, R=1, C=3)).verdict == "passed"
+    assert verdicts() == ["failed"]
+    watched.finish(watched.client.submit(PUZZLE, damaged=True))
+    assert verdicts() == ["passed"]
+    watched.sql("UPDATE jobs SET state = 'failed' WHERE kind = 'audit'")
     assert verdicts() == ["error"]
 
     metrics = watched.http.get("/metrics").content

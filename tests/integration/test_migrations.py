@@ -9,10 +9,9 @@ from alembic.script import ScriptDirectory
 from sqlalchemy import inspect
 
 import db
-from db import migrate
+from db import generation, migrate
 from db.connection.database import Database
 from db.errors import NewerStore, StoreRefused, StoreUnavailable
-from db.results import blocks
 from db.schema import metadata
 from gridproof.settings import Settings
 
@@ -45,7 +44,7 @@ def test_several_processes_migrate_an_empty_database_at_once(settings):
         racer.stdin.close()
     assert [racer.wait() for racer in racers] == [0, 0, 0]
     with migrate.open_database(settings) as database, database.read() as connection:
-        assert blocks.generation(connection) == 0
+        assert generation.current(connection) == 0
 
 
 def test_a_database_from_a_newer_release_is_refused(settings, database):

@@ -18,9 +18,10 @@ from db import schema
 from db.errors import Conflict
 from db.queue import jobs
 from db.results import block_format, blocks, lookup
+from db.results.layout import block_key, key_of
 from gridproof import registry
 from gridproof.errors import Interrupted, NotComputed
-from gridproof.space import Domain
+from gridproof.space import Run
 from tests.support import releases
 from tests.support.releases import FORGES_A_PROOF, ORIGINAL, TOO_STRICT, WRONG, release
 from tests.support.store import PADS, Store
@@ -28,7 +29,7 @@ from workers.kinds.sweep import planning
 
 ROWS = (3, 4)
 RANGE = {"R": ROWS, "C": (6, 6)}
-RUNS = list(Domain.checked(PADS, **RANGE).runs())
+RUNS = [Run((R, 6), 0, 6 * R) for R in ROWS]
 DAMAGE = [{"payload": b"junk"}, {"solved": 0}, {"checksum": b""}]
 
 
@@ -43,12 +44,12 @@ def store(database, settings, monkeypatch):
 def served(store, run):
     """The block's validator, and what a lookup gives for each instance that it serves."""
     puzzle, found = registry.get(PADS.id), {}
-    block = store.do(blocks.get, (PADS.id, *run[:3]))
+    block = store.do(blocks.get, PADS.id, block_key(run))
     with contextlib.suppress(NotComputed):
         contents = block_format.decode(lookup.servable(block, puzzle, {"R": 1, "C": 1}).payload)
-        for number, params in enumerate(run.cases(puzzle)):
+        for number, params in enumerate(puzzle.space.instances(run)):
             with contextlib.suppress(NotComputed):
-                found[number] = lookup.result_from(block, contents, puzzle, params)
+                found[number] = lookup.result_at(block, contents, number, puzzle, params)
     return block and block.validator_version, found
 
 
@@ -56,7 +57,9 @@ class Operations(RuleBasedStateMachine):
     def __init__(self, store):
         super().__init__()
         self.store, self.jobs = store, []
-        self.answered = {run.R: set() for run in RUNS}  # instances that had a valid answer served
+        self.answered = {
+            run.group[0]: set() for run in RUNS
+        }  # instances that had a valid answer served
         self.damaged_under = set()  # jobs that cannot know of damage behind their backs
         for table in (schema.blocks, schema.jobs):
             store.execute(delete(table))
@@ -92,7 +95,7 @@ class Operations(RuleBasedStateMachine):
 
     @rule(R=st.sampled_from(ROWS), harm=st.sampled_from(DAMAGE))
     def damage(self, R, harm):
-        self.store.execute(update(schema.blocks).where(schema.blocks.c.r == R).values(harm))
+        self.store.execute(update(schema.blocks).filter_by(key=key_of((R, 6, 0))).values(harm))
         self.answered[R].clear()
         self.damaged_under.update(self.jobs)
 
@@ -121,11 +124,11 @@ class Operations(RuleBasedStateMachine):
             answers = {number: result for number, result in found.items() if result["solvable"]}
             for result in answers.values():
                 assert PADS.validate(result["answer"].tolist(), **result["params"]).valid
-            lost = self.answered[run.R] - answers.keys()
+            lost = self.answered[run.group[0]] - answers.keys()
             if validator == TOO_STRICT:
                 lost.discard(releases.UNLUCKY)
             assert not lost or replayed_by != validator
-            self.answered[run.R] |= answers.keys()
+            self.answered[run.group[0]] |= answers.keys()
 
 
 def test_any_sequence_of_operations_keeps_the_promises(store):
@@ -151,46 +154,15 @@ def test_a_retry_starts_over_if_the_jobs_blocks_were_withheld_meanwhile(store):
 def test_a_commit_never_replaces_a_block_that_it_has_not_seen(store, monkeypatch):
     registry.BUILTIN[PADS.id] = release(WRONG)
     slow = store.claim(store.submitter.submit("solve", release(WRONG), RANGE))
-    read = blocks.covering
+    read = blocks.get_many
 
     def read_and_be_overtaken(*arguments):
-        monkeypatch.setattr(blocks, "covering", read)
+        monkeypatch.setattr(blocks, "get_many", read)
         registry.BUILTIN[PADS.id] = release()
         store.run_all(store.submitter.submit("solve", release(), RANGE))
-        return []
+        return {}
 
-    monkeypatch.setattr(blocks, "covering", read_and_be_overtaken)
+    monkeypatch.setattr(blocks, "get_many", read_and_be_overtaken)
     with pytest.raises(Interrupted):
         store.run(slow)
     assert len(served(store, RUNS[0])[1]) == 18
-
-
-@pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
-@pytest.mark.parametrize(
-    "harm",
-    [
-        "payload = CAST(payload AS TEXT)",
-        "payload = 'text'",
-        "checksum = CAST(x'ff' AS TEXT)",
-        "digest = 1.5",
-        "solved = 'many'",
-        "verified_at = 'never'",
-        "validator_version = x'01'",
-    ],
-)
-def test_a_value_of_the_wrong_type_is_damage_that_a_solve_mends(store, harm):
-    def run_all(kind, **fields):
-        return store.run_all(store.submitter.submit(kind, release(), fields))
-
-    whole = run_all("solve", **RANGE)
-    with store.database.write() as connection:
-        connection.exec_driver_sql(f"UPDATE blocks SET {harm} WHERE r = 3")
-    assert [len(served(store, run)[1]) for run in RUNS] == [0, 24]
-    audit = run_all("audit", stored=True)
-    assert (audit.failed, audit.failures[0].code, audit.damaged) == (
-        18,
-        "damaged",
-        [{"R": 3, "C": 6}],
-    )
-    assert run_all("solve", damaged=True).solved == 18
-    assert run_all("audit", stored=True).digest == whole.digest

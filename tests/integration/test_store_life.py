@@ -5,14 +5,15 @@ import pytest
 from pydantic import SecretStr
 from sqlalchemy import insert, select, text, update
 
-from db import copying, schema
+from db import copying, generation, schema
 from db.errors import Conflict, DamagedBlock
 from db.migrate import open_database
 from db.queue import jobs
 from db.queue.jobs import JobOptions
-from db.results import blocks, deleting, lookup
+from db.results import blocks, lookup
+from db.results.layout import key_of
 from gridproof.errors import NotComputed
-from tests.support.store import PADS, Store
+from tests.support.store import PADS, Store, sizes_sql
 
 
 @pytest.fixture
@@ -88,7 +89,9 @@ def test_a_source_in_use_is_copied_as_it_was_at_one_moment(source, target, monke
 
 def test_a_copy_that_differs_is_not_kept(source, target, monkeypatch):
     def spoil(connection):
-        connection.execute(update(schema.blocks).filter_by(r=7).values(payload=b"spoilt"))
+        connection.execute(
+            update(schema.blocks).filter_by(key=key_of((7, 5, 0))).values(payload=b"spoilt")
+        )
 
     monkeypatch.setattr(copying, "_continue_numbering", spoil)
     with pytest.raises(copying.CopyFailed, match="copy of blocks differs"):
@@ -100,10 +103,10 @@ def test_a_copy_that_differs_is_not_kept(source, target, monkeypatch):
 @pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
 def test_what_only_sqlite_can_hold(source, target):
     source.execute(update(schema.attempts).values(error="a\0b"))
-    source.execute(text("UPDATE blocks SET payload = 'text' WHERE r = 7"))
-    with pytest.raises(DamagedBlock, match="lilypads 7×5"):
+    source.execute(text(f"UPDATE blocks SET payload = 'text' WHERE {sizes_sql((7, 5))}"))
+    with pytest.raises(DamagedBlock, match="lilypads is damaged"):
         copy(source, target)
-    deleting.delete_results(source.database, PADS.id, {"R": (7, 7)})
+    blocks.delete_results(source.database, PADS.id, {0: (7, 7)})
     assert copy(source, target).rows["blocks"] == 5
 
 
@@ -112,14 +115,14 @@ def test_deleting_takes_exactly_the_range_and_frees_its_space(database, settings
         with contextlib.suppress(NotComputed):
             return lookup.look_up(database, PADS, {"R": R, "C": C, "r0": 0, "c0": 0})
 
-    monkeypatch.setattr(deleting, "_BLOCKS_PER_TRANSACTION", 7)
+    monkeypatch.setattr(blocks, "_KEYS_PER_STATEMENT", 7)
     store = Store(database, settings)
     store.run_all(store.submitter.submit("solve", PADS, {"R": (1, 20), "C": (1, 20)}))
-    generation = store.do(blocks.generation)
+    before = store.do(generation.current)
 
-    assert deleting.delete_results(database, "click-on-all", {}) == 0
-    assert deleting.delete_results(database, PADS.id, {"R": (3, 10**30), "C": (2, 20)}) == 207 * 209
+    assert blocks.delete_results(database, "click-on-all", {}) == 0
+    assert blocks.delete_results(database, PADS.id, {0: (3, 10**30), 1: (2, 20)}) == 207 * 209
     assert [bool(is_stored(*size)) for size in [(2, 20), (20, 1), (3, 2), (20, 20)]] == [1, 1, 0, 0]
-    assert store.do(blocks.generation) != generation
-    assert deleting.compact(database) > 100_000
+    assert store.do(generation.current) != before
+    assert blocks.compact(database) > 100_000
     assert store.run_all(store.submit()).verdict == "passed"

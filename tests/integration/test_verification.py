@@ -1,75 +1,209 @@
-"""What fails, is damaged or goes stale is reported and never served."""
+"""What fails, is damaged or goes stale is reported and never served, until it is mended."""
 
-from tests.support import faults
+import pytest
+from sqlalchemy import update
+
+from db import schema
+from db.results import blocks
+from db.results.layout import key_of
+from gridproof import ApiError, registry
+from tests.support import releases
+from tests.support.api import Api
 from tests.support.problems import assert_problem
+from tests.support.store import sizes_sql
 
 PADS = "/v1/puzzles/lilypads"
+RANGE = {"R": (3, 5), "C": 6}
+ALL = 18 + 24 + 30
 
 
-def states(stack, query, puzzle=PADS):
-    return [size["state"] for size in stack.http.get(f"{puzzle}/coverage?{query}").json()["sizes"]]
+@pytest.fixture
+def api(settings, tmp_path):
+    with Api(tmp_path, database_url=settings.database_url) as api:
+        yield api
 
 
-def test_a_broken_solver_is_caught_then_mended_and_a_new_version_makes_results_stale(stack):
-    stack.patch(faults.ONE_WRONG_ANSWER)
-    broken = stack.start_up()
-    report = stack.finish(stack.client.submit("lilypads", R=(5, 7), C=7))
-    assert (report.verdict, report.solved, report.failed, report.missing) == ("failed", 125, 1, 0)
+def solve(api, **fields):
+    return api.finish(api.client.submit("lilypads", **fields))
+
+
+def audit(api, **fields):
+    return api.finish(api.client.audit("lilypads", **fields))
+
+
+def stored(api):
+    return next(item for item in api.client.store().items if item.puzzle == "lilypads")
+
+
+def states(api):
+    return [size["state"] for size in api.http.get(f"{PADS}/coverage?R=3-5&C=6").json()["sizes"]]
+
+
+def answer(api, R, c0=0, method="GET"):
+    return api.http.request(method, f"{PADS}/answer?R={R}&C=6&r0=0&c0={c0}")
+
+
+def damage(api, R, change="payload = 'junk'"):
+    assert api.sql(f"UPDATE blocks SET {change} WHERE {sizes_sql((R, 6))}") == 1
+
+
+def test_a_wrong_answer_is_withheld_and_a_new_validator_makes_results_stale(api, monkeypatch):
+    releases.install(monkeypatch)
+    monkeypatch.setitem(registry.BUILTIN, "lilypads", releases.release(releases.WRONG))
+    report = solve(api, **RANGE)
+    assert (report.verdict, report.solved, report.failed, report.missing) == ("failed", 71, 1, 0)
     (failure,) = report.failures
-    assert failure.params == {"R": 6, "C": 7, "r0": 1, "c0": 3}
-    assert (failure.code, failure.step, failure.answer[-2:]) == ("repeated_cell", 41, [1, 3])
+    assert failure.params == {"R": 3, "C": 6, "r0": 0, "c0": releases.UNLUCKY}
+    assert (failure.code, failure.step, failure.answer[:2]) == ("wrong_start", 0, [0, 0])
 
-    for method in ("GET", "POST"):
-        response = stack.http.request(method, f"{PADS}/answer", params=failure.params)
-        assert_problem(response, 404, "not_computed", hint="repeated_cell")
-    assert stack.client.lookup("lilypads", [failure.params]) == [None]
-    assert stack.http.get(f"{PADS}/answer?R=6&C=7&r0=1&c0=4").is_success
-    assert_problem(stack.http.get(f"{PADS}/export?R=6&C=7"), 409, "incomplete")
-    assert len(stack.http.get(f"{PADS}/export?R=6&C=7&partial=true").text.splitlines()) == 41
-    assert states(stack, "R=5-7&C=7") == ["verified", "failed", "verified"]
-    assert 'puzzle="lilypads",state="failed"} 1.0' in stack.http.get("/metrics").text
-    assert stack.finish(stack.client.audit("lilypads")).failed == 1
-    stack.finish(stack.client.submit("click-on-all", R=5, C=5))
-    broken.terminate()
+    with api.working():
+        for method in ("GET", "POST"):
+            assert_problem(answer(api, 3, 1, method), 404, "not_computed", hint="wrong_start")
+    assert api.client.lookup("lilypads", [failure.params]) == [None]
+    assert answer(api, 3).is_success
+    assert_problem(api.http.get(f"{PADS}/export?R=3&C=6"), 409, "incomplete")
+    assert len(api.http.get(f"{PADS}/export?R=3&C=6&partial=true").text.splitlines()) == 17
+    assert states(api) == ["failed", "verified", "verified"]
+    assert 'puzzle="lilypads",state="failed"} 1.0' in api.http.get("/metrics").text
+    assert audit(api).failed == 1
+    assert (audit(api, R=4, C=6).verdict, stored(api).status) == ("passed", "failed")
+    api.finish(api.client.submit("click-on-all", R=5, C=5))
 
-    stack.patch(faults.NEW_LILYPADS_VALIDATOR)
-    stack.start_up()
-    assert_problem(
-        stack.http.get(f"{PADS}/answer?R=5&C=7&r0=0&c0=0"), 404, "not_computed", hint="stale"
-    )
-    assert states(stack, "R=5-7&C=7") == ["stale"] * 3
-    assert stack.http.post(f"{PADS}/answer?R=5&C=7&r0=0&c0=0").is_success
-    assert stack.finish(stack.client.submit("click-on-all", R=5, C=5)).reused == 1
-    report = stack.finish(stack.client.submit("lilypads", R=(5, 7), C=7))
-    assert (report.verdict, report.reused, report.validator_version) == ("passed", 35, 2)
-    assert stack.client.answer("lilypads", **failure.params).verification.validator_version == 2
+    monkeypatch.setitem(registry.BUILTIN, "lilypads", releases.release(validator=2))
+    assert_problem(answer(api, 4), 404, "not_computed", hint="stale")
+    assert states(api) == ["stale"] * 3
+    with api.working():
+        assert answer(api, 4, method="POST").is_success
+    assert api.finish(api.client.submit("click-on-all", R=5, C=5)).reused == 1
+    assert (solve(api, **RANGE).verdict, answer(api, 3, 1).is_success) == ("passed", True)
+    assert answer(api, 5).json()["verification"]["validator_version"] == 2
 
 
-def test_damaged_bytes_are_never_served_named_by_an_audit_and_mended_by_a_solve(stack):
-    stack.start_up()
-    whole = stack.finish(stack.client.submit("lilypads", R=(5, 8), C=7))
-    cached, cold = (f"{PADS}/answer?R={R}&C=7&r0=0&c0=0" for R in (5, 6))
-    right = stack.http.get(cached).json()["answer"]
-    stack.sql("UPDATE blocks SET payload = substr(payload, 1, 90) WHERE r = 5")
-    stack.sql("UPDATE blocks SET payload = (SELECT payload FROM blocks WHERE r = 7) WHERE r = 6")
-    assert_problem(stack.http.get(cold), 404, "not_computed", hint="damaged")
+def test_damaged_bytes_are_never_served_named_by_an_audit_and_mended_by_a_solve(api):
+    whole, right = solve(api, **RANGE), answer(api, 3).json()["answer"]
+    damage(api, 3, "payload = substr(payload, 1, 90)")
+    damage(api, 4, f"payload = (SELECT payload FROM blocks WHERE {sizes_sql((5, 6))})")
+    assert_problem(answer(api, 4), 404, "not_computed", hint="damaged")
 
-    audit = stack.client.audit("lilypads")
-    while not stack.client.job(audit.id).finished:
-        served = stack.http.get(cached)  # keeps the cache as warm as can be
-        assert served.status_code == 404 or served.json()["answer"] == right
-    assert_problem(stack.http.get(cached), 404, "not_computed", hint="damaged")
-    report = stack.client.report(audit.id)
-    assert (report.verdict, report.failed, report.solved) == ("failed", 35 + 42, 49 + 56)
-    assert (report.failures[0].code, report.failures[0].params["R"]) == ("damaged", 5)
-    assert states(stack, "R=5-7&C=7") == ["failed", "failed", "verified"]
+    job = api.client.audit("lilypads")
+    with api.working():
+        while not api.client.job(job.id).finished:
+            served = answer(api, 3)  # This keeps the cache as warm as can be.
+            assert served.status_code == 404 or served.json()["answer"] == right
+        assert_problem(answer(api, 3), 404, "not_computed", hint="damaged")
+    report = api.client.report(job.id)
+    assert (report.verdict, report.failed, report.solved) == ("failed", 18 + 24, 30)
+    assert (report.failures[0].code, report.failures[0].params["R"]) == ("damaged", 3)
+    assert (report.damaged, report.covered["R"]) == ([{"R": 3, "C": 6}, {"R": 4, "C": 6}], (3, 5))
+    assert states(api) == ["failed", "failed", "verified"]
 
-    assert report.damaged == [{"R": 5, "C": 7}, {"R": 6, "C": 7}]
-    one = {"puzzle": "lilypads", "kind": "audit", "instance": {"R": 7, "C": 7, "r0": 1, "c0": 2}}
-    report = stack.finish(stack.http.post("/v1/jobs", json=one).json()["id"])
+    one = {"puzzle": "lilypads", "kind": "audit", "instance": {"R": 5, "C": 6, "r0": 1, "c0": 2}}
+    report = api.finish(api.http.post("/v1/jobs", json=one).json()["id"])
     assert (report.verdict, report.expected, report.solved) == ("passed", 1, 1)
 
-    stack.sql("UPDATE blocks SET solved = 0 WHERE r = 8")  # no audit has seen this one
-    mended = stack.finish(stack.client.submit("lilypads", R=(5, 8), C=7))
-    assert (mended.verdict, mended.reused, mended.digest) == ("passed", 49, whole.digest)
-    assert stack.http.get(cached).json()["answer"] == right
+    damage(api, 5, "searched = 1")  # No audit has seen this one.
+    mended = solve(api, **RANGE)
+    assert (mended.verdict, mended.reused, mended.digest) == ("passed", 0, whole.digest)
+    assert answer(api, 3).json()["answer"] == right
+
+
+def test_a_status_and_each_report_follow_the_damage_that_remains(api):
+    def since(report):
+        return api.client.report(report.job).damage, api.client.job(report.job).needs_attention
+
+    solve(api, **RANGE)
+    assert stored(api).status is None
+    damage(api, 3)
+    damage(api, 4)
+    third, fourth = audit(api, R=3, C=6), audit(api, R=4, C=6)
+    passing = audit(api, R=5, C=6)
+    assert (passing.verdict, passing.damage, stored(api).status) == ("passed", None, "failed")
+    assert since(third) == since(fourth) == ("remains", True)
+
+    solve(api, R=3, C=6)
+    assert (since(third), since(fourth)) == (("mended", False), ("remains", True))
+    assert (stored(api).status, stored(api).damaged) == ("failed", 24)
+
+    blocks.delete_results(api.database, "lilypads", {0: (4, 4)})
+    assert (since(third)[0], since(fourth)[0], stored(api).status) == (
+        "mended",
+        "deleted",
+        "passed",
+    )
+    before = len(list(api.client.jobs()))
+    with pytest.raises(ApiError, match="Nothing of lilypads is damaged") as refusal:
+        api.client.submit("lilypads", damaged=True)
+    assert (refusal.value.status, len(list(api.client.jobs()))) == (409, before)
+
+
+COUNTS_AND_KEYS = [
+    {"solved": 2**31 - 1, "impossible": 2**31 - 1},
+    {"solved": -5},
+    {"solved": 0},
+    {"solved": 0, "asserted": 18},
+    {"key": key_of((99, 6, 0))},
+    {"key": key_of((3, 6, 5))},
+    {"key": key_of((0, -1, 2**80))},
+    {"key": b"junk"},
+    {"puzzle": "click-on-all"},
+    {"key_copy": key_of((7, 6, 0))},
+    {"counts_copy": ""},
+    {"verified_at": 1e300},
+]
+ONLY_IN_SQLITE = [
+    "payload = CAST(payload AS TEXT)",
+    "checksum = CAST(x'ff' AS TEXT)",
+    "digest = 1.5",
+    "solved = 'many'",
+    "solved = 9223372036854775807",
+    "verified_at = 'never'",
+    "validator_version = x'01'",
+    "key = 7",
+    "key = CAST(x'ff' AS TEXT)",
+]
+
+
+def assert_nothing_is_overcounted(api):
+    for item in api.client.store().items:
+        assert 0 <= item.solved + item.failed + item.stale <= ALL * (item.puzzle == "lilypads")
+        assert item.impossible == item.asserted == 0
+    coverage = api.http.get(f"{PADS}/coverage?R=1-100&C=6").json()
+    assert all(0 <= size["verified"] <= size["instances"] for size in coverage["sizes"])
+    assert api.http.get("/metrics").is_success
+    for path in ("results?R=3-5&C=6", "answer?R=3&C=6&r0=0&c0=0"):
+        assert api.http.get(f"{PADS}/{path}").status_code in (200, 404)
+
+
+def test_damage_to_any_field_is_found_and_mended_in_its_own_place(api):
+    whole = solve(api, **RANGE)
+    for harm in COUNTS_AND_KEYS + (ONLY_IN_SQLITE if api.database.file else []):
+        if isinstance(harm, str):
+            damage(api, 3, harm)
+        else:
+            with api.database.write() as connection:
+                third = update(schema.blocks).filter_by(key=key_of((3, 6, 0)))
+                connection.execute(third.values(harm))
+        if harm != {"puzzle": "click-on-all"}:
+            assert_nothing_is_overcounted(api)
+        found = audit(api)
+        assert (found.failed, found.damaged) == (18, [{"R": 3, "C": 6}]), harm
+        assert_nothing_is_overcounted(api)
+        assert solve(api, damaged=True).solved == 18
+        assert (audit(api).digest, stored(api).solved) == (whole.digest, ALL), harm
+
+
+def test_a_solve_over_its_range_mends_a_damaged_key_too(api):
+    solve(api, **RANGE)
+    damage(api, 3, "key = 'junk'")
+    assert (stored(api).solved, stored(api).status) == (ALL - 18, "failed")
+    assert solve(api, **RANGE).reused == ALL - 18
+    assert (stored(api).solved, stored(api).has_damage) == (ALL, False)
+
+
+def test_a_block_that_lost_both_copies_of_its_key_fails_an_audit_and_is_removed(api):
+    solve(api, **RANGE)
+    damage(api, 3, "key = 'junk', key_copy = 'more junk'")
+    found = audit(api)
+    assert (found.verdict, found.solved, found.failed) == ("failed", ALL - 18, 1)
+    assert "named no instance" in found.checks[-1]
+    assert (solve(api, **RANGE).verdict, audit(api).solved) == ("passed", ALL)

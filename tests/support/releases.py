@@ -30,16 +30,18 @@ def _solve_as_released(engine, run):
     version, batch = engine.puzzle.solver_version, _solve(engine, run)
     results = [batch.result(i) for i in range(len(batch))]
     if version == MIRRORED:
-        flipped = [[run.C - 1 - x if n % 2 else x for n, x in enumerate(tour)] for tour in results]
+        flipped = [
+            [run.group[1] - 1 - x if n % 2 else x for n, x in enumerate(tour)] for tour in results
+        ]
         results = sorted(flipped, key=lambda tour: tour[:2])
     bugs = {WRONG: results[0], GIVES_UP: Impossible(), FORGES_A_PROOF: Impossible({"trust": 1})}
-    if version in bugs and run.R == 3:
+    if version in bugs and run.group[0] == 3:
         results[UNLUCKY] = bugs[version]
     return Batch.of(results, width=2)
 
 
 def _replay_as_released(engine, run, batch):
     rejections = _replay(engine, run, batch)
-    if engine.puzzle.validator_version == TOO_STRICT and run.R == 3:
+    if engine.puzzle.validator_version == TOO_STRICT and run.group[0] == 3:
         rejections[UNLUCKY] = Verdict.reject("too_strict", "Not that one.")
     return rejections

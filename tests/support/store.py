@@ -4,6 +4,7 @@ from sqlalchemy import func, select, update
 
 from db import schema
 from db.queue import fleet, jobs, shards
+from db.results.layout import key_of
 from gridproof import registry
 from workers.kinds.queues import BUILTIN_QUEUE
 from workers.queue import recovery, running
@@ -11,6 +12,14 @@ from workers.queue.status import report_of
 from workers.queue.submission import Submitter
 
 PADS = registry.get("lilypads")
+
+
+def sizes_sql(*sizes):
+    """A condition on the table of blocks that picks the first block of each size."""
+    keys = [key_of((*size, 0)).hex() for size in sizes]
+    # Bytes are written in the first way for PostgreSQL, and in the second for SQLite.
+    literals = ", ".join(f"'\\x{key}', CAST(x'{key}' AS TEXT)" for key in keys)
+    return f"(CAST(key AS TEXT) IN ({literals}))"
 
 
 class Store:
@@ -32,7 +41,9 @@ class Store:
         return self.submitter.submit("solve", PADS, fields, jobs.JobOptions(**options))
 
     def single(self, R=9):
-        return self.submitter.submit("solve", PADS, {"R": (R, R), "C": (9, 9), "block": 0})
+        return self.submitter.submit(
+            "solve", PADS, {"instance": {"R": R, "C": 9, "r0": 0, "c0": 0}}
+        )
 
     def shards(self, job_id, column="state"):
         query = select(schema.shards.c[column]).where(schema.shards.c.job_id == job_id)

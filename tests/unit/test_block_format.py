@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from db.errors import DamagedBlock
 from db.results import block_format
 from db.results.block_format import Block, Contents
+from db.results.layout import key_of, numbers_in
 from gridproof import Impossible, registry
 from gridproof.engine.batch import Batch
 from gridproof.engine.sweeping import engine_for
@@ -12,7 +13,10 @@ from gridproof.space import Run
 from workers.kinds.sweep.pipeline import Sweep
 
 numbers = st.one_of(st.integers(0, 255), st.integers(0, 2**32), st.integers(-(2**63), 2**63 - 1))
-results = st.one_of(st.lists(numbers, max_size=9), st.just(Impossible({"why": [1]}, "Because.")))
+results = st.one_of(
+    st.lists(numbers, min_size=1, max_size=9),
+    st.just(Impossible({"why": [1, 10**100]}, "Because.")),
+)
 
 
 @given(st.lists(results, min_size=1, max_size=5), st.sampled_from([1, 2]))
@@ -23,17 +27,17 @@ def test_any_results_come_back_as_they_went_in(given_results, width):
 
 @given(st.sets(st.integers(0, 11), min_size=1))
 def test_dropping_results_leaves_the_others_and_their_shared_strands(dropped):
-    batch = engine_for(registry.get("lilypads")).solve(Run(3, 4, 0, 12))
+    batch = engine_for(registry.get("lilypads")).solve(Run((3, 4), 0, 12))
     rest = batch.without(dropped)
     assert [rest.result(i) for i in range(12)] == [
-        [] if i in dropped else batch.result(i) for i in range(12)
+        Impossible() if i in dropped else batch.result(i) for i in range(12)
     ]
     assert len(rest.numbers) <= len(batch.numbers) * (len(dropped) < 12)
 
 
 @pytest.fixture(scope="module")
 def block():
-    return Sweep(registry.get("lilypads"), [Run(3, 3, 0, 9)], [], lambda: None).solve(False).new[0]
+    return Sweep(registry.get("lilypads"), [Run((3, 3), 0, 9)], [], lambda: None).solve().new[0]
 
 
 @pytest.mark.parametrize("field", Block._fields[: Block._fields.index("damaged")])
@@ -60,3 +64,22 @@ def test_the_checksum_covers_every_field(block, field):
 def test_bytes_that_do_not_add_up_never_reach_a_kernel(block, damage):
     with pytest.raises(DamagedBlock):
         block_format.decode(damage(block.payload))
+
+
+edges = st.builds(
+    lambda sign, power, step: sign * 256**power + step,
+    st.sampled_from([-1, 1]),
+    st.integers(0, 210),
+    st.integers(-1, 1),
+)
+positions = st.lists(st.one_of(st.integers(), edges), min_size=1, max_size=3).map(tuple)
+
+
+@given(st.lists(positions, min_size=2))
+def test_keys_sort_as_their_numbers_do_and_give_them_back(given_positions):
+    assert list(map(numbers_in, sorted(map(key_of, given_positions)))) == sorted(given_positions)
+
+
+def test_the_bytes_of_a_key_never_change():
+    assert key_of((3, 0, -1, 256)).hex(" ") == "80 01 03 80 00 7f ff ff 80 02 01 00"
+    assert numbers_in(b"no key") == numbers_in(b"\x80") == ()

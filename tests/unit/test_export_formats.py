@@ -11,10 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pyarrow import parquet as arrow_parquet
 
-from db.results.rows import Rows
 from gridproof.engine.batch import Batch, narrowest
 from services.api.streaming import encoding_for
-from services.export import packed, parquet, text
+from services.export import parquet, text
+from services.export.rows import Rows
 
 
 @st.composite
@@ -33,39 +33,44 @@ def batches(draw):
     return Batch.sharing(strands, [rng.choices(range(3), k=count) for _ in range(width)])
 
 
-def as_parquet(*pieces):
-    parquet.write(pieces, file := io.BytesIO())
-    return arrow_parquet.read_table(file)
+def as_parquet(columns, *pieces):
+    parquet.write(columns, pieces, file := io.BytesIO())
+    return arrow_parquet.read_table(file).to_pylist()
 
 
 def as_csv(rows):
-    lines = b"".join([text.csv_header(rows), *text.csv_lines(rows)])
+    lines = b"".join([text.header(rows.values, "csv"), *text.lines(rows, "csv")])
     return list(csv.DictReader(io.StringIO(lines.decode())))
 
 
 @given(batches())
 def test_answers_come_out_as_they_are(batch):
     count = len(batch)
-    rows = Rows(count, {"answer": [], "N": list(range(count))}, batch)
+    rows = Rows(count, {"answer": batch, "N": list(range(count))})
     plain = [{"answer": batch.answer(n).tolist(), "N": n} for n in range(count)]
     lines = [json.dumps(row, separators=(",", ":")).encode() + b"\n" for row in plain]
 
-    for way in (rows, packed.from_packed(*packed.packed_lines(rows)), packed.from_json(lines)):
-        assert b"".join(text.json_lines(way)) == b"".join(lines)
+    assert b"".join(text.lines(rows, "jsonl")) == b"".join(lines)
     assert [json.loads(row["answer"]) for row in as_csv(rows)] == [row["answer"] for row in plain]
-    assert as_parquet(rows, rows).to_pylist() == plain * 2
+    assert as_parquet({"answer": "list", "N": "integer"}, rows, rows) == plain * 2
 
 
 def test_a_plugins_text_stays_text():
-    said, proof = '=1+1, "100%b"\né', {"why": 'a,"b"'}
-    rows = Rows(2, {"explanation": [said, None], "certificate": [proof, None]}, None)
-    assert json.loads(next(text.json_lines(rows)).split(b"\n")[0])["explanation"] == said
+    said, proof = '=1+1, "100%b"\né', {"why": 'a,"b"', "n": 10**30}
+    rows = Rows(2, {"explanation": [said, None], "certificate": [proof, None]})
+    assert json.loads(next(text.lines(rows, "jsonl")).split(b"\n")[0])["explanation"] == said
     first, second = as_csv(rows)
     assert (first["explanation"], json.loads(first["certificate"])) == (f"'{said}", proof)
     assert second == {"explanation": "", "certificate": ""}
-    first, second = as_parquet(rows).to_pylist()
+    first, second = as_parquet({"explanation": "text", "certificate": "json"}, rows)
     assert (first["explanation"], json.loads(first["certificate"])) == (said, proof)
-    assert len(as_csv(Rows(2, {"solutions": [None, 3]}, None))) == 2
+    assert len(as_csv(Rows(2, {"solutions": [None, 3]}))) == 2
+
+
+def test_csv_alters_only_text_that_could_be_a_formula():
+    given = ["-4 -2", "+--+\n|..|", "-SUM(A1)", "@1", "LRL"]
+    written = [row["answer"] for row in as_csv(Rows(5, {"answer": given}))]
+    assert written == ["-4 -2", "+--+\n|..|", "'-SUM(A1)", "'@1", "LRL"]
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,7 @@ from tests.support.releases import (
 )
 from workers.kinds.sweep.pipeline import Sweep
 
-RUN = Run(3, 6, 0, 18)
+RUN = Run((3, 6), 0, 18)
 UNLUCKY, LUCKY = ({"R": 3, "C": 6, "r0": 0, "c0": c0} for c0 in (releases.UNLUCKY, 0))
 
 
@@ -39,7 +39,8 @@ class OneBlock:
 
     def served(self, puzzle, params):
         block = lookup.servable(self.block, puzzle, params)
-        return lookup.result_from(block, block_format.decode(block.payload), puzzle, params)
+        contents, (_, place) = block_format.decode(block.payload), lookup.locate(puzzle, params)
+        return lookup.result_at(block, contents, place, puzzle, params)
 
     def solver_of(self, puzzle, params):
         return self.served(puzzle, params)["verification"]["solver_version"]
@@ -52,7 +53,7 @@ def store(monkeypatch):
 
 
 def codes(findings):
-    return [failure["code"] for failure in findings.listed("failures")]
+    return [failure.code for failure in findings.failures.entries]
 
 
 def test_a_new_solver_causes_no_outage_and_reports_what_changed(store):
@@ -61,10 +62,10 @@ def test_a_new_solver_causes_no_outage_and_reports_what_changed(store):
     assert store.sweep(release(MIRRORED), "audit").accepted == 18
 
     found = store.sweep(release(MIRRORED))
-    assert (found.accepted, found.totals["changed"]) == (18, 18)
-    assert found.listed("changes")[0] == {"params": LUCKY}
+    assert (found.accepted, found.changed) == (18, 18)
+    assert found.changes.entries[0] == LUCKY
     assert store.solver_of(release(MIRRORED), LUCKY) == MIRRORED
-    assert store.sweep(release(MIRRORED), force=True).totals["changed"] == 0
+    assert store.sweep(release(MIRRORED), force=True).changed == 0
 
 
 @pytest.mark.parametrize(
@@ -77,7 +78,7 @@ def test_a_bad_solver_fails_every_time_and_replaces_nothing(store, solver, code)
         found = store.sweep(release(solver))
         assert (found.verdict, found.rejected, codes(found)) == ("failed", 1, [code])
         assert store.block == good
-    assert store.sweep(release()).totals["reused"] == 18
+    assert store.sweep(release()).reused == 18
 
 
 @pytest.mark.parametrize("method", ["solve", "audit"])
@@ -87,7 +88,7 @@ def test_a_new_validator_withholds_until_a_replay_that_solves_nothing(store, mon
         store.served(release(validator=ALSO_SOUND), LUCKY)
     monkeypatch.setattr(CompiledEngine, "solve", None)
     found = store.sweep(release(validator=ALSO_SOUND), method)
-    assert (found.accepted, found.totals["steps"], found.totals["reused"]) == (18, 18 * 18, 0)
+    assert (found.accepted, found.steps, found.reused) == (18, 18 * 18, 0)
     assert (
         store.served(release(validator=ALSO_SOUND), LUCKY)["verification"]["validator_version"] == 2
     )

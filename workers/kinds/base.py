@@ -108,6 +108,10 @@ class Kind(ABC, Generic[Asked]):
     def queue(self, puzzle_id: str) -> Queue:
         return queue_for(puzzle_id)
 
+    def prepare(self, order: Order[Asked]) -> Asked:
+        """The request as it is stored, with whatever has to be worked out from the puzzle."""
+        return order.request
+
     def is_urgent(self, request: Asked) -> bool:
         """Whether someone waits for this small job, so that it goes ahead of the others."""
         return False
@@ -118,7 +122,10 @@ class Kind(ABC, Generic[Asked]):
 
     def describe(self, job: JobRow) -> dict[str, Any]:
         """What was asked for, as fields of the `Job` that users see. Other keys are ignored."""
-        return {"sampled": "sample" in job.request, **job.request}
+        where = job.request.get("where", {})
+        if "N" not in where:  # A square grid has that in place of R and C.
+            where = {side: job.request[side] for side in "RC" if side in job.request} | where
+        return {"sampled": "sample" in job.request, **job.request, "where": where}
 
     def shared_by(self, request: Asked) -> dict[str, Any] | None:
         """If an open job serves everyone whose request has certain fields in common, those."""
@@ -143,6 +150,13 @@ class Kind(ABC, Generic[Asked]):
     @abstractmethod
     def report(self, job: JobRow, findings: Any, common: dict[str, Any]) -> BaseModel:
         """`common` has the findings' summary, and the job's id, versions and timings."""
+
+    def since_then(self, connection: Connection, job: JobRow, findings: Any) -> dict[str, Any]:
+        """Fields of the report that say what has become of the job's findings."""
+        return {}
+
+    def dismiss_settled(self, connection: Connection, puzzle_id: str) -> None:
+        """Stored results have changed. Dismiss the jobs that need no more attention for that."""
 
 
 def shards_for(portions: Iterable[Portion]) -> list[Shard]:

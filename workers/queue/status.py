@@ -53,8 +53,9 @@ def findings_of(job: JobRow) -> Any:
     return model.from_json(job.findings) if job.findings else model(expected=job.total)
 
 
-def report_of(job: JobRow) -> BaseModel:
-    findings = findings_of(job)
+def report_of(job: JobRow, connection: Connection | None = None) -> BaseModel:
+    """With a connection, it also says what has become of the findings since."""
+    kind, findings = KINDS[job.kind], findings_of(job)
     end = job.finished_at or time.time()
     start = job.started_at or end
     common = findings.summary() | {
@@ -68,7 +69,9 @@ def report_of(job: JobRow) -> BaseModel:
             worker_seconds=findings.worker_milliseconds / 1000,
         ),
     }
-    return KINDS[job.kind].report(job, findings, common)
+    if connection:
+        common |= kind.since_then(connection, job, findings)
+    return kind.report(job, findings, common)
 
 
 def _why_waiting(job: JobRow, workers: Sequence[WorkerRow]) -> Reason | None:

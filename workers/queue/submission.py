@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Mapping
 from contextlib import nullcontext
 from dataclasses import dataclass
-from typing import IO
+from typing import IO, Any
 
 import xxhash
 
@@ -17,7 +17,7 @@ from gridproof import registry
 from gridproof.errors import InvalidInput
 from gridproof.puzzle import Puzzle
 from gridproof.settings import Settings
-from workers.kinds.base import Order, Upload
+from workers.kinds.base import Order, Request, Upload
 from workers.kinds.table import KINDS
 
 
@@ -37,11 +37,12 @@ class Submitter:
         """`fields` are those of the kind's request. Return the id of the job that serves it."""
         kind, max_open = KINDS[kind_name], self.settings.max_open_jobs
         request = kind.request_model(**fields, upload=upload and _described(upload))
+        request = kind.prepare(Order(request, puzzle, self.database, self.settings))
         urgent = kind.is_urgent(request)
         new = NewJob(
             kind=kind_name,
             puzzle=puzzle,
-            request=request.model_dump(mode="json", exclude_defaults=True),
+            request=_as_stored(request),
             options=options or JobOptions(),
             urgent=urgent,
             shared_by=kind.shared_by(request),
@@ -69,16 +70,16 @@ class Submitter:
         kind, puzzle = KINDS[job.kind], registry.get(job.puzzle)
         with self.database.read() as connection:
             resumes = jobs.has_versions(job, puzzle) and kind.can_resume(connection, job, puzzle)
-        plan = None if resumes else self._plan_again(job, puzzle)
+        again = None if resumes else self._plan_again(job, puzzle)
         self.database.require_room()
         with self.database.write() as connection:
-            if admission.retry(connection, job.id, self.settings.max_open_jobs) and plan:
-                jobs.start_over(connection, job, puzzle, kind.queue(puzzle.id).name, plan)
+            if admission.retry(connection, job.id, self.settings.max_open_jobs) and again:
+                jobs.start_over(connection, job, puzzle, kind.queue(puzzle.id).name, *again)
 
     def start_over(self, job: JobRow, puzzle: Puzzle) -> None:
         """Run an open job from its start under other versions, or fail it if those refuse it."""
         try:
-            plan = self._plan_again(job, puzzle)
+            again = self._plan_again(job, puzzle)
         except InvalidInput as error:
             with self.database.write() as connection:
                 jobs.fail(connection, job.id, error.code, f"The puzzle has changed. {error}")
@@ -87,14 +88,19 @@ class Submitter:
             job = jobs.get(connection, job.id, lock=True)  # another API may have been first
             if job.state in OPEN_JOB and not jobs.has_versions(job, puzzle):
                 jobs.start_over(
-                    connection, job, puzzle, KINDS[job.kind].queue(puzzle.id).name, plan
+                    connection, job, puzzle, KINDS[job.kind].queue(puzzle.id).name, *again
                 )
 
-    def _plan_again(self, job: JobRow, puzzle: Puzzle) -> list[Shard]:
+    def _plan_again(self, job: JobRow, puzzle: Puzzle) -> tuple[list[Shard], dict[str, Any]]:
         """The old plan will not do, because a changed puzzle may have other instances."""
         kind = KINDS[job.kind]
         request = kind.request_model(**job.request)
-        return kind.plan(Order(request, puzzle, self.database, self.settings))
+        request = kind.prepare(Order(request, puzzle, self.database, self.settings))
+        return kind.plan(Order(request, puzzle, self.database, self.settings)), _as_stored(request)
+
+
+def _as_stored(request: Request) -> dict[str, Any]:
+    return request.model_dump(mode="json", exclude_defaults=True)
 
 
 def _described(upload: IO[bytes]) -> Upload:

@@ -24,7 +24,6 @@ from services.api.auth import CurrentCaller
 from services.api.context import AppContext, Context, PathPuzzle, context_of, find_puzzle
 from services.api.inputs import INSTANCE_PARAMETER, Input, instance_in
 from services.api.route import Policy, new_router
-from services.api.submitting import single_answer
 
 router = new_router("answers", prefix="/v1/puzzles/{puzzle}")
 
@@ -80,7 +79,7 @@ async def compute_answer(
     params = await _params(context, puzzle, request)
     with suppress(NotComputed):
         return _respond(await context.cache.look_up(puzzle, params))
-    fields, options = single_answer(puzzle, params), JobOptions(submitted_by=caller.name)
+    fields, options = {"instance": params}, JobOptions(submitted_by=caller.name)
     job_id = await to_thread.run_sync(context.submitter.submit, "solve", puzzle, fields, options)
     context.scheduler.wake()
 

@@ -210,8 +210,8 @@ def get_report(context: AppContext, caller: CurrentCaller, job_id: JobId) -> Bas
     """What the job has found so far."""
     with context.database.read() as connection:
         job = jobs.get(connection, job_id, findings=True)
-    caller.require_view(job)
-    return report_of(job)
+        caller.require_view(job)
+        return report_of(job, connection)
 
 
 @router.get("/{id}/attempts")

@@ -4,9 +4,9 @@ from typing import Literal
 
 from fastapi import Response
 
+from db import generation
 from db.errors import StoreUnavailable
 from db.queue import fleet, shards
-from db.results import blocks
 from db.schema import ShardState
 from gridproof.findings.reports import Model
 from gridproof.schemas.queue import QueueStatus, Worker, Workers
@@ -52,7 +52,7 @@ def get_lookup_readiness(context: AppContext) -> Health | Response:
     """Stored answers can be served. That takes only a database, even one that is read-only."""
     try:
         with context.database.read() as connection:
-            blocks.generation(connection)
+            generation.current(connection)
     except StoreUnavailable:
         return _readiness(["database"])
     return Health()

@@ -14,6 +14,7 @@ from pydantic_core import to_json
 from db.queue import jobs
 from db.results import coverage
 from db.results.coverage import Stored
+from db.results.listing import Reader
 from db.schema import ShardState
 from gridproof.domain import Domain
 from gridproof.errors import GridproofError, InvalidInput, LimitExceeded
@@ -21,7 +22,7 @@ from gridproof.findings.reports import Model
 from gridproof.judge.languages import Call
 from gridproof.puzzle import Puzzle
 from gridproof.schemas.puzzles import Limits, PuzzleInfo, Puzzles, SolutionClass, StandardDomain
-from gridproof.space import MAX_CELLS, Grid, Integers, Params, Position, Where
+from gridproof.space import MAX_CELLS, Grid, Integers, Params, Position, Run, Where
 from gridproof.space.values import Values, parse_range, write_range
 from services.api.context import AppContext, Context, PathPuzzle
 from services.api.inputs import INSTANCE_PARAMETER, RangeQuery, instance_in
@@ -35,7 +36,7 @@ _MAP_SIDE = 256
 _PATIENCE_SECONDS = 3
 
 SizeState: TypeAlias = Literal[
-    "verified", "impossible", "failed", "unproven", "stale", "running", "missing"
+    "verified", "impossible", "asserted", "failed", "unproven", "stale", "running", "missing"
 ]
 
 
@@ -187,9 +188,7 @@ def get_coverage(
     domain, sizes = query.domain(puzzle, context.settings), []
     if isinstance(puzzle.space, Grid):
         sizes = _size_map(context, puzzle.space, domain, widen=not query.selection.has_bounds)
-    with context.database.read() as connection:
-        verified = coverage.in_domain(connection, domain).verified
-    instances = domain.extent.instances if domain.extent else None
+    verified, _, instances, _ = Reader(context.database, domain).census()
     fields = {"puzzle": puzzle.id, "instances": instances, "verified": verified, "sizes": sizes}
     # Checking 65,536 sizes against the model would take longer than finding them.
     body = to_json(fields | {"summary": _summary(domain, verified, instances)})
@@ -216,8 +215,10 @@ def _size_map(context: Context, grid: Grid, domain: Domain, widen: bool) -> list
         message = f"A map is limited to {_MAP_SIDE**2:,} sizes. Narrow the range."
         raise LimitExceeded(message, field=grid.names[0])
     R, C = ((1, max(high, _MAP_SIDE)) if widen else (low, high) for low, high in sides)
+    groups = coverage.by_group(context.database, puzzle, context.settings.max_cells, R)
+    mapped = Domain(puzzle, grid.where_sides(R, C))
+    stored = {size: held for size, held in groups.items() if mapped.overlap(Run(size, 0, 1))}
     with context.database.read() as connection:
-        stored = coverage.by_size(connection, puzzle, Domain(puzzle, grid.where_sides(R, C)))
         solving = jobs.newest(connection, state=["running"], kind=["solve"], puzzle=[puzzle.id])
         runs = runs_of(connection, [job.id for job in solving], ShardState.RUNNING)
     claimed = {run.group for run in runs}
@@ -229,11 +230,11 @@ def _size_map(context: Context, grid: Grid, domain: Domain, widen: bool) -> list
         if not (instances := grid.stored_with(Position((rows, cols), 0)).instances):
             continue
         running = (rows, cols) in claimed or (
-            (held.verified < instances or held.stale)
+            (held.served < instances or held.stale)
             and any(a <= rows <= b and c <= cols <= d for a, b, c, d in wanted)
         )
         state = "running" if running else _state(held, instances)
-        counts = {"instances": instances, "verified": held.verified}
+        counts = {"instances": instances, "verified": held.served}
         entries.append({"R": rows, "C": cols, "state": state, **counts})
     return entries
 
@@ -245,6 +246,8 @@ def _state(held: Stored, instances: int) -> SizeState:
         return "unproven"
     if held.stale:
         return "stale"
-    if held.verified < instances:
+    if held.served < instances:
         return "missing"
+    if held.asserted:
+        return "asserted"
     return "verified" if held.solved else "impossible"

@@ -1,71 +1,150 @@
-"""List stored results without their answers."""
+"""Read a range of stored results: as pages without their answers, or as one export."""
 
-from typing import Annotated, Any
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Annotated
 
-from fastapi import Query
+from fastapi import Query, Request, Response
+from fastapi.responses import StreamingResponse
 from pydantic import Field
 
-from db.results import coverage
-from db.results.row_reader import RowReader
-from db.results.rows import ANSWER, COLUMNS, Rows
+from db.results import lookup
+from db.results.listing import Piece, Reader
 from gridproof.client.listing import ResultPage, ResultSummary
+from gridproof.domain import MAX_SAMPLE, Domain
 from gridproof.errors import InvalidInput
 from gridproof.puzzle import Puzzle
-from gridproof.space import Domain, Position, position_of
 from services.api.context import AppContext, PathPuzzle
 from services.api.inputs import Paged, RangeQuery, cursor_at
 from services.api.route import Policy, new_router
+from services.api.streaming import SpooledResponse, encoding_for
+from services.export import text
+from services.export.rows import MAX_SEED, Export
 
-router = new_router("answers")
+router = new_router("answers", prefix="/v1/puzzles/{puzzle}")
 
-_PAGE_NUMBERS = 2**27  # a page of very large grids ends early, after a fraction of a second
+_MEDIA_TYPES = {"jsonl": "application/x-ndjson", "csv": "text/csv"}
+_PAGE_NUMBERS = 2**27  # A page of very large grids ends early, after a fraction of a second.
+_PIECE_ROWS, _PIECE_NUMBERS = 2**13, 2**20
+_TURN_PIECES, _TURN_BYTES, _TURN_NUMBERS = 2000, 2**22, 2**24
 
 
-class ResultFilter(RangeQuery, Paged):
+class ResultFilter(RangeQuery):
     solvable: bool | None = None
-    """Only instances with an answer, or only those that were proved impossible."""
+    """Only instances with an answer, or only those without."""
+
+
+class ResultQuery(ResultFilter, Paged):
     limit: int = Field(200, ge=1, le=1000)
 
 
-@router.get("/puzzles/{puzzle}/results")
+class ExportQuery(ResultFilter):
+    format: text.TextFormat = "jsonl"
+    partial: bool = False
+    """Export what is verified, even if that is not the whole range."""
+    columns: str | None = Field(None, max_length=1000, examples=["R,C,solutions"])
+    """The fields of a row, between commas: parameters, solvable, answer, solutions, certificate,
+    explanation, method, solver_version, validator_version, job and verified_at."""
+    answer: bool = True
+    """False leaves the answers out."""
+    sample: int | None = Field(None, ge=1, le=MAX_SAMPLE)
+    """Only so many rows, drawn at random and given in the usual order."""
+    seed: int | None = Field(None, ge=0, le=MAX_SEED)
+    """Of the sample. Left out: 0."""
+
+
+@router.get("/results")
 @Policy("read", max_concurrent=2)
 def list_results(
-    context: AppContext, puzzle: PathPuzzle, query: Annotated[ResultFilter, Query()]
+    context: AppContext, puzzle: PathPuzzle, query: Annotated[ResultQuery, Query()]
 ) -> ResultPage:
     """Verified results, ordered by their parameters. This never computes."""
-    domain = query.domain(puzzle, context.settings)
-    names = [*puzzle.parameters, *(name for name in COLUMNS if name != ANSWER)]
-    start = _start(domain, query)
-    reader = RowReader(context.database, domain, names, query.solvable, position=start)
+    reader = Reader(context.database, query.domain(puzzle, context.settings), query.solvable)
+    verified = unverified = cursor = None
+    if values := query.position(tuple[int, ...]):
+        reader.key, reader.place = _located(reader.domain, values, context.settings.max_cells)
+    else:
+        verified, _, instances, _ = reader.census()
+        unverified = None if instances is None else instances - verified
     items: list[ResultSummary] = []
-    cursor = None
-    for rows in reader.read(max_rows=query.limit + 1):
-        items += _summaries(puzzle, rows)
+    for piece in reader.read(max_rows=query.limit + 1):
+        items += _summaries(puzzle, piece)
         if len(items) > query.limit or (items[1:] and reader.decoded > _PAGE_NUMBERS):
             del items[query.limit + 1 :]
-            cursor = cursor_at(*position_of(puzzle, items.pop().params))
+            cursor = cursor_at(*items.pop().params.values())
             break
-    unverified = None
-    if start is None:
-        with context.database.read() as connection:
-            unverified = domain.instances - coverage.in_domain(connection, domain).verified
-    return ResultPage(items=items, next_cursor=cursor, unverified=unverified)
+    return ResultPage(items=items, next_cursor=cursor, verified=verified, unverified=unverified)
 
 
-def _start(domain: Domain, query: Paged) -> Position | None:
-    if not (key := query.position(tuple[int, int, int])):
-        return None
-    start = Position(key[:-1], key[-1])
-    if not (domain.has_size(start.R, start.C) and 0 <= start.number < 10**9):
-        raise InvalidInput("This cursor belongs to another range.", field="cursor")
-    return start
+@router.get(
+    "/export",
+    response_class=StreamingResponse,
+    responses={
+        200: {
+            "content": {media_type: {} for media_type in _MEDIA_TYPES.values()},
+            "description": "One row per instance: its parameters, `solvable` and `answer`.",
+            "headers": {
+                "X-Total-Count": {"schema": {"type": "integer"}, "description": "Rows."},
+                "X-Columns": {"schema": {"type": "string"}, "description": "NAME=TYPE of each."},
+            },
+        }
+    },
+)
+@Policy("read", max_concurrent=100)
+def export(
+    context: AppContext,
+    puzzle: PathPuzzle,
+    query: Annotated[ExportQuery, Query()],
+    request: Request,
+) -> Response:
+    """A range that is not wholly verified is refused with 409 `incomplete`.
+
+    If something fails on the way, the last line is a problem and the connection is broken off.
+    """
+    table = Export(
+        context.database,
+        query.domain(puzzle, context.settings),
+        columns=None if query.columns is None else query.columns.split(","),
+        **query.model_dump(include={"solvable", "partial", "answer", "sample", "seed"}),
+    )
+    header = iter(filter(None, [text.header(table.columns, query.format)]))
+
+    def turn() -> Iterator[bytes]:
+        """A turn is short in work as well as in bytes, because other exports wait for theirs."""
+        yield from header
+        size, enough_work = 0, table.reader.decoded + _TURN_NUMBERS
+        for pieces, rows in enumerate(table.rows(_PIECE_ROWS, _PIECE_NUMBERS)):
+            for lines in text.lines(rows, query.format):
+                size += len(lines)
+                yield lines
+            if pieces >= _TURN_PIECES or size >= _TURN_BYTES or table.reader.decoded >= enough_work:
+                return
+
+    headers = {
+        "X-Total-Count": str(table.total),
+        "X-Columns": ",".join(map("=".join, table.columns.items())),
+        "Vary": "Accept-Encoding",
+    }
+    encoding = encoding_for(request.headers.get("accept-encoding", ""))
+    return SpooledResponse(turn, _MEDIA_TYPES[query.format], headers, encoding)
 
 
-def _summaries(puzzle: Puzzle, rows: Rows) -> list[ResultSummary]:
-    def summary(values: tuple[Any, ...]) -> ResultSummary:
-        row = dict(zip(rows.columns, values, strict=True))
-        params = {name: row[name] for name in puzzle.parameters}
-        nested = {"puzzle": puzzle.id, "params": params, "verification": row}
-        return ResultSummary.model_validate(row | nested)
+def _located(domain: Domain, values: tuple[int, ...], max_cells: int) -> tuple[bytes, int]:
+    """A cursor is the instance at which the list goes on."""
+    space = domain.puzzle.space
+    with suppress(InvalidInput):
+        params = space.parse_in_order(list(map(str, values)), max_cells)
+        if params in domain:
+            return lookup.locate(domain.puzzle, params)
+    raise InvalidInput("This cursor belongs to another range.", field="cursor")
 
-    return list(map(summary, zip(*rows.columns.values(), strict=True)))
+
+def _summaries(puzzle: Puzzle, piece: Piece) -> Iterator[ResultSummary]:
+    block, contents, places, params = piece
+    for n, place in enumerate(places.tolist()):
+        yield ResultSummary(
+            puzzle=puzzle.id,
+            params={name: values[n] for name, values in params.items()},
+            solvable=place not in contents.batch.claims,
+            **lookup.details_at(block, contents, place, puzzle),
+        )

@@ -1,5 +1,7 @@
 """What the store holds, in sum."""
 
+from dataclasses import asdict
+
 from db.queue import jobs
 from db.results import coverage
 from gridproof.schemas.resources import Job, Store, StoredPuzzle
@@ -25,6 +27,8 @@ def get_store(context: AppContext) -> Store:
                 urgent=[False],
             )
             last_audit: Job | None = next(iter(context.jobs.of(connection, audits)), None)
-            counts = coverage.of_puzzle(connection, puzzle)._asdict()
-            items.append(StoredPuzzle(puzzle=puzzle.id, **counts, last_audit=last_audit))
+            stored = coverage.of_puzzle(connection, puzzle, context.settings.max_cells)
+            status = stored.status(last_audit.verdict if last_audit else None)
+            fields = {"puzzle": puzzle.id, "status": status, "last_audit": last_audit}
+            items.append(StoredPuzzle.model_validate(asdict(stored) | fields))
     return Store(items=items)

@@ -4,37 +4,57 @@ import textwrap
 from collections.abc import Iterator
 
 from gridproof.findings.sweep_report import Report
-from gridproof.space import describe
-from services.cli.reports.layout import counts, summary
+from gridproof.space import Params
+from services.cli.reports.layout import counts, describe, summary
 from services.cli.terminal import duration
 
-_SHOWN = 5
+_SHOWN, _DAMAGED_SHOWN = 5, 200
 
 
 @summary.register
 def _summary(report: Report) -> Iterator[str]:
-    yield f"{report.puzzle}: {report.verdict}"
+    yield f"{report.puzzle}: {report.verdict}{' on a sample' * report.sampled}"
     yield from (f"  {line}" for line in _details(report))
 
 
 def _details(report: Report) -> Iterator[str]:
-    totals = report.model_dump(include={"solved", "impossible", "failed", "missing"})
+    names = ["solved", "impossible", *["asserted"] * bool(report.asserted), "failed", "missing"]
+    totals = {name: getattr(report, name) for name in names}
     yield f"{report.expected:,} instances: {counts(totals)}"
+    yield from _wrapped(report.scope)
     if 0 < report.reused == report.expected:
         yield "Everything was reused: nothing had to be solved again."
-    yield from report.checks
+    for check in report.checks:
+        yield from _wrapped(check)
     if report.kind == "audit" and report.standard_instances:
         covered = f"{report.standard_covered:,} of the {report.standard_instances:,}"
         yield f"{covered} instances of the standard domain are verified."
     if report.changed:
-        smallest = ", ".join(map(describe, report.changes[:_SHOWN]))
+        smallest = "; ".join(_named(report, report.changes[:_SHOWN]))
         yield f"{report.changed:,} stored results changed, first of all {smallest}."
     if report.damaged:
-        sizes = f"Damaged sizes: {', '.join(map(describe, report.damaged))}."
-        yield from textwrap.wrap(sizes, width=96, subsequent_indent="  ")
-        yield f"To mend them: gridproof precompute {report.puzzle} --damaged"
+        more = len(report.damaged) - _DAMAGED_SHOWN
+        named = [
+            *_named(report, report.damaged[:_DAMAGED_SHOWN]),
+            *[f"and {more:,} more"] * (more > 0),
+        ]
+        yield from _wrapped(f"Damaged: {'; '.join(named)}.")
+        if report.damage == "remains":
+            yield f"To mend them: gridproof precompute {report.puzzle} --damaged"
+        elif report.damage:
+            yield f"They have been {report.damage} since."
     yield f"digest {report.digest}"
     yield (
         f"{report.kind} job {report.job}, {duration(report.timings.running_seconds)}, "
         f"solver version {report.solver_version}, validator version {report.validator_version}"
+    )
+
+
+def _named(report: Report, instances: list[Params]) -> Iterator[str]:
+    return (describe(report.puzzle, params) for params in instances)
+
+
+def _wrapped(text: str) -> list[str]:
+    return textwrap.wrap(
+        text, width=96, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False
     )

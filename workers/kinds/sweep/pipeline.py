@@ -1,23 +1,39 @@
 """Solve or audit a shard, block by block. Nothing here touches the database."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
+
+import numpy as np
 
 from db.errors import DamagedBlock
-from db.results import block_format
+from db.results import block_format, lookup
 from db.results.block_format import FORMAT, Block, Contents
+from db.results.layout import block_key, by_block
+from gridproof import sampling
+from gridproof.engine.checking import replayable
 from gridproof.engine.sweeping import engine_for
-from gridproof.errors import VerificationFailed
-from gridproof.findings.untyped import LISTED
+from gridproof.errors import PluginError, VerificationFailed
+from gridproof.findings.findings import LISTED, Smallest, rank_of
+from gridproof.findings.reports import Failure
 from gridproof.puzzle import Puzzle
-from gridproof.space import Run, instance_at
-from gridproof.verdict import Verdict
-from workers.kinds.sweep import planning, report, rollout
-from workers.kinds.sweep.verification import Replay, failure
+from gridproof.space import Params, Run, Where
+from gridproof.verdict import UNPROVEN, Verdict
+from workers.kinds.sweep.findings import SweepFindings, places_in
+from workers.kinds.sweep.verification import Replay
+
+_LONGEST_TEXT = 20_000
+_REFUTED = Verdict.reject(
+    "refuted", "The solver says that no answer exists, but the stored one replays as valid."
+)
 
 
 class Sweep:
-    """One pass over some runs. It gathers findings, and blocks to store or to withdraw."""
+    """One pass over some runs. It gathers findings, and blocks to store or to withdraw.
+
+    A block is always solved and replayed whole, but only its instances in `runs` are counted.
+    """
 
     def __init__(
         self,
@@ -26,133 +42,193 @@ class Sweep:
         stored: Iterable[Block],
         checkpoint: Callable[[], None],
     ) -> None:
-        self.findings = report.begin(puzzle)
+        self.findings = SweepFindings.begin(puzzle)
         self.new: list[Block] = []
         self.replaced: list[Block] = []
         self.damaged: list[Block] = []
-        self._puzzle, self._engine = puzzle, engine_for(puzzle)
-        self._runs, self._checkpoint = runs, checkpoint
-        self._stored = {(block.r, block.c, block.start): block for block in stored}
+        self._puzzle, self._engine, self._checkpoint = puzzle, engine_for(puzzle), checkpoint
+        self._parts = dict(by_block(puzzle, runs))
+        self._stored = {block.key: block for block in stored}
 
     def solve(self, force: bool = False, any_solver: bool = False) -> "Sweep":
         """With `any_solver`, stored results that pass are kept even if their solver is outdated."""
-        unsolved: dict[Run, Block | None] = {}
         for run, block in self._blocks():
-            intact = block if block and block.is_intact() else None
-            keep = not force and intact and (any_solver or intact.has_solver_of(self._puzzle))
-            if not (keep and intact and self._keep(run, intact)):
-                unsolved[run] = intact
-        with self._engine.expecting(unsolved):
-            for run, old in unsolved.items():
-                self._checkpoint()
+            old = block if block and block.is_intact() else None
+            is_current = old and (any_solver or old.solver_version == self._puzzle.solver_version)
+            if force or not (old and is_current and self._keep(run, old)):
                 self._solve(run, old)
         return self
 
-    def audit(self, only: int | None = None) -> "Sweep":
-        """With `only`, a block is still replayed whole, but only that instance is reported."""
+    def audit(self) -> "Sweep":
         for run, block in self._blocks():
             if block is None:
                 continue
-            reported = run if only is None else run._replace(start=only, stop=only + 1)
             try:
-                if self._passes_audit(run, block, only):
+                if self._passes_audit(run, block):
                     continue
             except (DamagedBlock, VerificationFailed) as error:
                 verdict = Verdict.reject(DamagedBlock.code, str(error))
-                listed = range(min(reported.instances, LISTED))
-                failures = (failure(self._puzzle, reported, i, verdict) for i in listed)
-                self.findings.add("failures", failures)
-            report.count_damage(self.findings, reported)
+                for place in islice(places_in(run, self._parts[run]), LISTED):
+                    self._list(self.findings.failures, run, place, verdict)
+            self.findings.count_damage(self._puzzle, run, self._parts[run])
             self.damaged.append(block)
         return self
+
+    def shrink(self, where: Where) -> None:
+        """List a small instance that fails, found by starting from this shard's smallest."""
+        puzzle = self._puzzle
+
+        def fails(params: Params) -> bool:
+            self._checkpoint()
+            run = Run.single(puzzle.space.locate(params))
+            with suppress(PluginError):  # A crash outside the sample must not end the job.
+                replay = Replay.of_solver(puzzle, run)
+                if (verdict := replay.rejections.get(0)) and verdict.code != UNPROVEN:
+                    found[:] = [(run, verdict, replay.contents)]
+                    return True
+            return False
+
+        found: list[tuple[Run, Verdict, Contents]] = []
+        failed = (f.params for f in self.findings.failures.entries if f.code != UNPROVEN)
+        if smallest := next(failed, None):
+            sampling.shrink(puzzle.space, where, smallest, fails)
+        for run, verdict, contents in found:
+            self._list(self.findings.shrunk, run, 0, verdict, contents)
+
+    def _blocks(self) -> Iterator[tuple[Run, Block | None]]:
+        for run in self._parts:
+            self._checkpoint()
+            self.findings.cover(self._puzzle, run)
+            block = self._stored.get(block_key(run))
+            yield run, None if block and self._is_for_other_instances(block, run) else block
+
+    def _is_for_other_instances(self, block: Block, run: Run) -> bool:
+        """A new version of a plug-in may give a size another number of instances."""
+        if block.has_validator_of(self._puzzle) or not block.is_intact():
+            return False
+        return (block.format, block.instances) != (FORMAT, run.instances)
 
     def _keep(self, run: Run, block: Block) -> bool:
         """Count a block without solving, if today's validator passes all of it."""
         if block.validator_version == self._puzzle.validator_version:
             if block.failed or block.unproven:
                 return False
-            self.findings.totals["reused"] += run.instances
+            self.findings.reused += sum(part.instances for part in self._parts[run])
         else:
-            replay = Replay.afresh(self._puzzle, run, self._engine.count(run), block.payload)
+            replay = Replay.revalidated(self._puzzle, run, self._engine.count(run), block.payload)
             if replay.contents.withheld:
                 return False
-            self._note(replay)
+            self._record(replay)
             block = replay.block(block.solver_version)
-            self._store(run, block)
-        report.count(self.findings, self._puzzle, block)
+            self._store(block)
+        self.findings.count(self._puzzle, block, run, self._parts[run])
         return True
 
     def _solve(self, run: Run, old: Block | None) -> None:
-        puzzle, batch, solutions = self._puzzle, self._engine.solve(run), self._engine.count(run)
-        new = Replay.of(puzzle, run, solutions, block_format.encode(Contents(batch, solutions)))
-        earlier = None
-        # These are the only ways to lose an answer.
-        if old and (new.rejections or (batch.claims and new.payload != old.payload)):
-            earlier = Replay.afresh(puzzle, run, solutions, old.payload)
-            refuted = rollout.refutations(earlier.contents, new.contents)
+        """Weigh the solver's results against the stored ones, so that nothing verified is lost."""
+        puzzle, new, earlier = self._puzzle, Replay.of_solver(self._puzzle, run), None
+        # Only a rejection or a new claim of impossibility can cost an answer.
+        if old and (new.rejections or (new.contents.batch.claims and new.payload != old.payload)):
+            earlier = Replay.revalidated(puzzle, run, new.solutions, old.payload)
+            refuted = _refutations(earlier.contents, new.contents)
             new = replace(new, rejections=new.rejections | refuted)
-        self._note(new)
+        self._record(new)
         if new.rejections:
             new = new.changed_to(new.contents.without(new.rejections))
         block = new.block(puzzle.solver_version)
-        report.count(self.findings, puzzle, block)
+        self.findings.count(puzzle, block, run, self._parts[run])
 
-        if old and earlier and rollout.would_lose_a_result(earlier.contents, new.contents):
-            kept = rollout.gaps_filled(earlier.contents, new.contents, puzzle.solver_version)
+        if old and earlier and any(map(earlier.contents.batch.holds, new.contents.withheld)):
+            kept = _with_gaps_filled(earlier.contents, new.contents, puzzle.solver_version)
             block = earlier.changed_to(kept).block(old.solver_version)
             if block.checksum == old.checksum:
-                return  # it stays as it is, and goes on naming the job that verified it
+                return  # It stays as it is, and goes on naming the job that verified it.
         elif old and old.payload != block.payload:
-            self._note_changes(run, rollout.changes(block_format.decode(old.payload), new.contents))
-        self._store(run, block)
+            changed = _changes(block_format.decode(old.payload), new.contents)
+            self.findings.changed += len(changed)
+            for place in changed[:LISTED]:
+                params = puzzle.space.instance(run.group, run.start + place)
+                self.findings.changes.add(rank_of(puzzle, params), params)
+        self._store(block)
 
-    def _passes_audit(self, run: Run, block: Block, only: int | None) -> bool:
+    def _passes_audit(self, run: Run, block: Block) -> bool:
         if not block.is_intact():
             raise DamagedBlock("The stored block fails its checksum, or failed an earlier audit.")
         is_stale = not block.has_validator_of(self._puzzle)
-        replaying = Replay.afresh if is_stale else Replay.of
+        replaying = Replay.revalidated if is_stale else Replay.of
         replay = replaying(self._puzzle, run, self._engine.count(run), block.payload)
         if replay.rejections:
-            self._note(replay)
+            self._record(replay)
             return False
 
         verified = replay.block(block.solver_version)
         if verified.digest != block.digest or not (is_stale or verified.checksum == block.checksum):
             raise DamagedBlock("The stored answers are not the ones that were verified.")
         if is_stale:
-            self._store(run, verified)
-        if only is None:
-            self._note(replay)
-            report.count(self.findings, self._puzzle, verified)
-        else:
-            report.count_one(self.findings, replay, only - run.start)
+            self._store(verified)
+        self._record(replay)
+        self.findings.count(self._puzzle, verified, run, self._parts[run])
         return True
 
-    def _blocks(self) -> Iterator[tuple[Run, Block | None]]:
-        for whole in self._runs:
-            for run in planning.blocks_in(self._puzzle, whole):
-                self._checkpoint()
-                block = self._stored.get(run[:3])
-                yield run, None if block and self._is_for_other_instances(block, run) else block
-
-    def _is_for_other_instances(self, block: Block, run: Run) -> bool:
-        """A new version of a plug-in may give a size another number of instances."""
-        if not block.is_intact() or block.has_validator_of(self._puzzle):
-            return False
-        held = block.solved + block.impossible + block.failed + block.unproven
-        return (block.format, held) != (FORMAT, run.instances)
-
-    def _store(self, run: Run, block: Block) -> None:
+    def _store(self, block: Block) -> None:
         self.new.append(block)
-        self.findings.totals["bytes"] += len(block.payload)
-        if old := self._stored.get(run[:3]):
+        self.findings.stored_bytes += len(block.payload)
+        if old := self._stored.get(block.key):
             self.replaced.append(old)
 
-    def _note(self, replay: Replay) -> None:
-        self.findings.totals["steps"] += replay.contents.batch.moves
-        self.findings.add("failures", replay.failures())
+    def _record(self, replay: Replay) -> None:
+        """Count the work of a replay, and list its failures."""
+        run, contents = replay.run, replay.contents
+        if self._puzzle.text or self._puzzle.rows is None:
+            self.findings.replayed += len(contents.batch) - len(contents.batch.claims)
+        else:
+            self.findings.steps += contents.batch.moves
+        if verdicts := contents.withheld | replay.rejections:
+            failed = filter(verdicts.__contains__, places_in(run, self._parts[run]))
+            for place in islice(failed, LISTED):
+                self._list(self.findings.failures, run, place, verdicts[place], contents)
 
-    def _note_changes(self, run: Run, changed: list[int]) -> None:
-        self.findings.totals["changed"] += len(changed)
-        listed = (instance_at(self._puzzle, run.R, run.C, run.start + i) for i in changed[:LISTED])
-        self.findings.add("changes", ({"params": params} for params in listed))
+    def _list(
+        self,
+        failures: Smallest[Failure],
+        run: Run,
+        place: int,
+        verdict: Verdict,
+        contents: Contents | None = None,
+    ) -> None:
+        params = self._puzzle.space.instance(run.group, run.start + place)
+        answer: list[int] | str | None = None
+        if contents and contents.batch.holds(place):
+            if not self._puzzle.text:
+                answer = replayable(contents.batch.answer(place)) or None
+            elif len(contents.batch.answer(place)) <= _LONGEST_TEXT:
+                answer = lookup.text_at(contents, place)
+        fields = {name: getattr(verdict, name) for name in ("code", "step", "message")}
+        failures.add(rank_of(self._puzzle, params), Failure(params=params, answer=answer, **fields))
+
+
+def _refutations(stored: Contents, new: Contents) -> dict[int, Verdict]:
+    """A valid answer beats any claim of impossibility, even one whose proof was accepted."""
+    answered = new.batch.claims.keys() - stored.batch.claims.keys() - stored.withheld.keys()
+    return dict.fromkeys(answered, _REFUTED)
+
+
+def _with_gaps_filled(stored: Contents, new: Contents, solver_version: int) -> Contents:
+    """The stored results, and the new ones where those passed and nothing stored is served."""
+    gaps = stored.withheld.keys() - new.withheld.keys()
+    return replace(
+        stored,
+        batch=stored.batch.taking(gaps, new.batch) if gaps else stored.batch,
+        withheld={i: why for i, why in stored.withheld.items() if i not in gaps},
+        solvers=stored.solvers | dict.fromkeys(gaps, solver_version),
+    )
+
+
+def _changes(stored: Contents, new: Contents) -> list[int]:
+    """The places at which both have a result, and the two differ."""
+    before, after = stored.batch, new.batch
+    kind = np.promote_types(before.numbers.dtype, after.numbers.dtype)
+    differs = (before.strand_hashes(kind) != after.strand_hashes(kind)).any(axis=0)
+    for i, claim in after.claims.items():
+        differs[i] |= i in before.claims and before.claims[i].certificate != claim.certificate
+    return [i for i in np.flatnonzero(differs).tolist() if before.holds(i) and after.holds(i)]

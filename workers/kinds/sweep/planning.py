@@ -1,41 +1,94 @@
-"""Cut a job into shards of about equal cost.
+"""Refuse a sweep that is too large, and cut any other into shards of about equal cost.
 
 Cost is counted in steps of the quickest kernel. Shards are short, so that a single answer never
 waits long behind one, and get shorter towards the end, so that workers finish together.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from itertools import product
 
-from db.results.block_format import instances_per_block
+from db.results import block_format
+from db.results.block_format import Contents
+from db.results.layout import block_around, by_block, instances_per_block
+from gridproof.domain import Domain
 from gridproof.engine.sweeping import engine_for
+from gridproof.errors import LimitExceeded
 from gridproof.puzzle import Puzzle
-from gridproof.space import Portion, Run, cut
+from gridproof.settings import Settings
+from gridproof.space import Grid, Portion, Position, Run, cut
+from gridproof.space.runs import coalesced
 
-_SHARD_COST = 320_000_000  # about a fifth of a second, against 25 ms to publish, claim and commit
+_SHARD_COST = 320_000_000  # This is about 0.2 s, against 25 ms to publish, claim and commit.
 _MAX_SHARDS = 20_000
-
-
-def blocks_in(puzzle: Puzzle, run: Run) -> Iterator[Run]:
-    step = instances_per_block(puzzle, run.R, run.C)
-    for start in range(run.start, run.stop, step):
-        yield Run(run.R, run.C, start, min(start + step, run.stop))
+_MOST_BYTES_PER_STEP = 16
+_PLUGIN_BYTES_PER_STEP = 1
 
 
 def plan(puzzle: Puzzle, runs: Iterable[Run]) -> list[Portion]:
-    """Runs are cut only between blocks. There is always a shard, if only an empty one."""
-    engine, runs = engine_for(puzzle), list(runs)
+    """A block is never divided, and costs the same however little of it is wanted."""
+    engine, parts_of = engine_for(puzzle), dict(by_block(puzzle, runs))
 
-    def per_block(run: Run) -> int:
-        return instances_per_block(puzzle, run.R, run.C)
+    def per_block(block: Run) -> int:
+        together = puzzle.space.stored_with(Position(block.group, block.start)).instances
+        return min(together, instances_per_block(puzzle, block.group))
 
-    def price(run: Run) -> int:
-        return engine.cost(run, per_block(run))
-
-    largest = max(_SHARD_COST, sum(run.instances * price(run) for run in runs) // _MAX_SHARDS)
-    shards = cut(
-        runs,
-        price,
+    prices = {block: engine.cost(block, per_block(block)) for block in parts_of}
+    total = sum(block.instances * price for block, price in prices.items())
+    largest = max(_SHARD_COST, total // _MAX_SHARDS)
+    portions = []
+    for whole in cut(
+        parts_of,
+        prices.__getitem__,
         budget=lambda remaining: min(largest, max(largest, remaining) // 4),
-        grain=per_block,
-    )
-    return list(shards) or [Portion([], 0, 0)]
+        grain=lambda block: block.instances,
+    ):
+        wanted = coalesced(part for block in whole.runs for part in parts_of[block])
+        portions.append(Portion(wanted, sum(run.instances for run in wanted), whole.cost))
+    return portions
+
+
+def runs_within_limits(domain: Domain, settings: Settings) -> list[Run]:
+    puzzle, space = domain.puzzle, domain.puzzle.space
+    require_at_most(settings, "max_steps", domain.steps, "steps")
+    if not isinstance(space, Grid):
+        return domain.runs()  # It is sampled if there are too many.
+    require_at_most(settings, "max_sizes", domain.covered.groups, "grid sizes")
+    # To verify any part of a block, all of it is solved and stored.
+    runs, steps = [], 0
+    for block, parts in by_block(
+        puzzle, domain.runs() if domain.sampled else space.runs(domain.where)
+    ):
+        runs += parts
+        steps += block.instances * space.steps(block.group)
+        require_at_most(settings, "max_steps", steps, "steps or more")
+    if steps * _MOST_BYTES_PER_STEP > settings.max_store_bytes:
+        estimate = round(steps * _bytes_per_step(puzzle, space, domain))
+        require_at_most(settings, "max_store_bytes", estimate, "bytes to store")
+    return runs
+
+
+def require_at_most(settings: Settings, name: str, amount: int, unit: str) -> None:
+    if amount > (limit := getattr(settings, name)):
+        raise LimitExceeded(
+            f"This job has {amount:,} {unit}, past the limit of {limit:,} per job "
+            f"(GRIDPROOF_{name.upper()}). Narrow its range.",
+            field="R",
+        )
+
+
+def _bytes_per_step(puzzle: Puzzle, grid: Grid, domain: Domain) -> float:
+    """Answers compress by anything from 2 to 1,000 times, so encode a few of the larger sizes."""
+    engine = engine_for(puzzle)
+    if not engine.is_compiled:
+        return _PLUGIN_BYTES_PER_STEP  # A plug-in may hang, so the API does not try it.
+    sides = (range(low, high + 1) for low, high in grid.sides(domain.where))
+    # Neighbouring sides make sure of both parities, of which one may have no answers.
+    rows, cols = ({*side[len(side) * 3 // 4 :][:2], *side[-2:]} for side in sides)
+    stored, steps = 0.0, 0
+    for size in product(rows, cols):
+        instances = grid.stored_with(Position(size, 0)).instances
+        block = block_around(puzzle, Position(size, instances // 2))
+        payload = block_format.encode(Contents(engine.solve(block)))
+        stored += len(payload) * instances / block.instances
+        steps += instances * grid.steps(size)
+    return stored / steps

@@ -1,17 +1,17 @@
 """Verify one block, starting from its bytes. Solving and auditing both come through here."""
 
-from dataclasses import asdict, dataclass, replace
+from collections import Counter
+from dataclasses import dataclass, replace
 from typing import Self
 
 from db.results import block_format
 from db.results.block_format import FORMAT, Block, Contents, Solutions
-from gridproof.engine.checking import replayable
+from db.results.layout import block_key
 from gridproof.engine.sweeping import engine_for
 from gridproof.errors import VerificationFailed
-from gridproof.findings.untyped import LISTED, Entry
 from gridproof.puzzle import Puzzle
-from gridproof.space import Run, instance_at
-from gridproof.verdict import UNPROVEN, Verdict
+from gridproof.space import Run
+from gridproof.verdict import ASSERTED, UNPROVEN, Verdict
 
 
 @dataclass(frozen=True)
@@ -33,13 +33,22 @@ class Replay:
         found = engine_for(puzzle).replay(run, contents.batch)
         for i in contents.batch.claims.keys() & found.keys():
             if found[i].code == UNPROVEN and solutions and solutions[i] is not None:
-                del found[i]  # the search proves or refutes it
+                del found[i]  # The search proves or refutes it.
         found = _disagreements(contents, solutions) | found
         rejections = {i: verdict for i, verdict in found.items() if i not in contents.withheld}
         return cls(puzzle, run, solutions, payload, contents, rejections)
 
     @classmethod
-    def afresh(cls, puzzle: Puzzle, run: Run, solutions: Solutions, payload: bytes) -> "Replay":
+    def of_solver(cls, puzzle: Puzzle, run: Run) -> Self:
+        """Solve, encode, and replay what decoding gives."""
+        engine = engine_for(puzzle)
+        batch, solutions = engine.solve(run), engine.count(run)
+        return cls.of(puzzle, run, solutions, block_format.encode(Contents(batch, solutions)))
+
+    @classmethod
+    def revalidated(
+        cls, puzzle: Puzzle, run: Run, solutions: Solutions, payload: bytes
+    ) -> "Replay":
         """Put stored results to today's validator, whatever an earlier one said of them.
 
         Those that it rejects are withheld but kept, since it may be the validator that is wrong.
@@ -59,38 +68,26 @@ class Replay:
     def block(self, solver_version: int) -> Block:
         if self.rejections:
             raise VerificationFailed(f"A block of {self.puzzle.id} changed between two replays.")
-        batch, withheld = self.contents.batch, self.contents.withheld
-        impossible = len(batch.claims.keys() - withheld.keys())
+        contents, withheld = self.contents, self.contents.withheld
+        claims = contents.batch.claims.keys() - withheld.keys()
+        proofs = Counter(contents.method_at(self.puzzle, i) for i in claims)
         unproven = sum(verdict.code == UNPROVEN for verdict in withheld.values())
-        counts = enumerate(self.contents.solutions or ())
+        counts = enumerate(contents.solutions or ())
         return Block(
             self.puzzle.id,
-            self.run.R,
-            self.run.C,
-            self.run.start,
+            block_key(self.run),
             format=FORMAT,
             solver_version=solver_version,
             validator_version=self.puzzle.validator_version,
-            solved=len(batch) - impossible - len(withheld),
-            impossible=impossible,
+            solved=len(contents.batch) - len(claims) - len(withheld),
+            impossible=len(claims) - proofs[ASSERTED],
+            asserted=proofs[ASSERTED],
             failed=len(withheld) - unproven,
             unproven=unproven,
             searched=sum(count is not None and i not in withheld for i, count in counts),
-            digest=self.contents.digest(),
+            digest=contents.digest(),
             payload=self.payload,
         ).sealed()
-
-    def failures(self) -> list[Entry]:
-        verdicts = sorted((self.contents.withheld | self.rejections).items())[:LISTED]
-        return [
-            failure(self.puzzle, self.run, i, verdict)
-            | {"answer": replayable(self.contents.batch.answer(i)) or None}
-            for i, verdict in verdicts
-        ]
-
-
-def failure(puzzle: Puzzle, run: Run, i: int, verdict: Verdict) -> Entry:
-    return {"params": instance_at(puzzle, run.R, run.C, run.start + i), **asdict(verdict)}
 
 
 def _disagreements(contents: Contents, solutions: Solutions) -> dict[int, Verdict]:
@@ -103,7 +100,7 @@ def _disagreements(contents: Contents, solutions: Solutions) -> dict[int, Verdic
             stance = "says that none exists" if impossible else "gives one"
             message = f"A complete search counts {count:,} answers, but the solver {stance}."
             found[i] = Verdict.reject("search_disagrees", message)
-        elif contents.solutions is None or contents.solutions[i] != count:
+        elif contents.solutions_at(i) != count:
             message = f"A complete search counts {count:,} answers, but another count is stored."
             found[i] = Verdict.reject("search_disagrees", message)
     return found

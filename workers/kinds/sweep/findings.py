@@ -1,0 +1,190 @@
+"""What a sweep counts, and the report that is made of it."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Self
+
+from db.results import block_format
+from db.results.block_format import Block
+from db.results.layout import key_of
+from gridproof import registry
+from gridproof.domain import Domain
+from gridproof.findings.findings import Findings, Rank, Smallest, rank_of
+from gridproof.findings.reports import Failure
+from gridproof.findings.sweep_report import Report
+from gridproof.puzzle import Puzzle
+from gridproof.space import Bounds, Params, Run
+from gridproof.verdict import ASSERTED, UNPROVEN
+
+_SUMS = ("lost_blocks", "searched", "reused", "replayed", "steps", "changed", "stored_bytes")
+
+
+class Damage(NamedTuple):
+    """A block that an audit withdrew."""
+
+    rank: Rank
+    position: tuple[int, ...]
+    """The numbers with which its key begins. Audits of 1.1.0 recorded only the size."""
+    instances: int
+    params: Params
+    """A grid's size, or any other puzzle's instance."""
+
+    @property
+    def key(self) -> bytes:
+        return key_of(self.position)
+
+
+@dataclass
+class SweepFindings(Findings):
+    failures: Smallest[Failure] = field(default_factory=Smallest)
+    shrunk: Smallest[Failure] = field(default_factory=Smallest)
+    """Smaller failures that were found from those of a sample. The counts leave them out."""
+    changes: Smallest[Params] = field(default_factory=Smallest)
+    damaged: list[Damage] = field(default_factory=list)
+    covered: dict[str, Bounds] = field(default_factory=dict)
+    """The lowest and the highest value of each parameter in the blocks that were gone through."""
+    proofs: Counter[str] = field(default_factory=Counter)
+    """Accepted claims of impossibility, by what they rest on."""
+    lost_blocks: int = 0
+    """Their keys were damaged, and it is not known which instances they held."""
+    searched: int = 0
+    reused: int = 0
+    replayed: int = 0
+    """Answers, where they are not made of moves."""
+    steps: int = 0
+    changed: int = 0
+    stored_bytes: int = 0
+    digest: int = 0
+    """A sum, so that it does not depend on how the blocks were shared out."""
+    standard_covered: int = 0
+    standard_instances: int = 0
+    """0 if the standard domain is too large to count."""
+    has_objective: bool = False
+
+    @classmethod
+    def begin(cls, puzzle: Puzzle) -> Self:
+        extent = Domain.standard(puzzle).extent
+        return cls(
+            standard_instances=extent.instances if extent else 0,
+            has_objective=puzzle.objective is not None,
+        )
+
+    def merge(self, other: Self) -> None:
+        super().merge(other)
+        self.shrunk.merge(other.shrunk)
+        self.changes.merge(other.changes)
+        self.damaged = sorted(self.damaged + other.damaged, key=lambda damage: damage[:3])
+        for name, bounds in other.covered.items():
+            self._widen(name, *bounds)
+        self.proofs.update(other.proofs)
+        for name in (*_SUMS, "digest", "standard_covered"):
+            setattr(self, name, getattr(self, name) + getattr(other, name))
+        self.standard_instances = max(self.standard_instances, other.standard_instances)
+        self.has_objective |= other.has_objective
+
+    def cover(self, puzzle: Puzzle, run: Run) -> None:
+        for name, axis in zip(puzzle.space.names, puzzle.space.axes(run)[0], strict=True):
+            self._widen(name, *sorted((axis[0], axis[-1])))
+
+    def count(self, puzzle: Puzzle, block: Block, run: Run, parts: list[Run]) -> None:
+        """Count the results in some parts of a verified block, which holds `run`."""
+        named = " ".join(map(str, (puzzle.id, *run.group, run.start, ""))).encode() + block.digest
+        self.digest += int.from_bytes(hashlib.sha256(named).digest())
+        before = self.accepted
+        if parts == [run] and block.solved == run.instances:
+            self.accepted += block.solved
+            self.searched += block.searched
+        else:
+            contents = block_format.decode(block.payload)
+            for place in places_in(run, parts):
+                if withheld := contents.withheld.get(place):
+                    self.unproven += withheld.code == UNPROVEN
+                    self.rejected += withheld.code != UNPROVEN
+                    continue
+                self.accepted += 1
+                self.searched += contents.solutions_at(place) is not None
+                if place in contents.batch.claims:
+                    self.proofs[contents.method_at(puzzle, place)] += 1
+        if Domain.standard(puzzle).overlap(run):
+            self.standard_covered += self.accepted - before
+
+    def count_damage(self, puzzle: Puzzle, run: Run, parts: list[Run]) -> None:
+        instances = sum(part.instances for part in parts)
+        first = puzzle.space.instance(run.group, run.start)
+        size = puzzle.space.size(first)
+        params = dict(zip("RC", size, strict=True)) if size else first
+        self.rejected += instances
+        self.damaged.append(
+            Damage(rank_of(puzzle, first), (*run.group, run.start), instances, params)
+        )
+
+    def report(self, common: dict[str, Any]) -> Report:
+        failures = Smallest(list(self.failures.ranked))
+        failures.merge(self.shrunk)
+        damaged = {tuple(damage.params.items()): damage.params for damage in self.damaged}
+        own = {
+            **{name: getattr(self, name) for name in ("searched", "reused", "steps", "changed")},
+            "solved": self.accepted - self.proofs.total(),
+            "impossible": self.proofs.total() - self.proofs[ASSERTED],
+            "proved_by_certificate": self.proofs["certificate"],
+            "proved_by_search": self.proofs["search"],
+            "asserted": self.proofs[ASSERTED],
+            "failed": self.rejected,
+            "failures": failures.entries,
+            "digest": f"{self.digest % 2**256:064x}",
+            "checks": list(self._checks(common["puzzle"] in registry.BUILTIN)),
+            "changes": self.changes.entries,
+            "damaged": list(damaged.values()),
+            "covered": self.covered or None,
+            "standard_covered": self.standard_covered if self.standard_instances else None,
+            "standard_instances": self.standard_instances or None,
+        }
+        return Report.model_validate(common | own)
+
+    def _widen(self, name: str, low: int, high: int) -> None:
+        known = self.covered.get(name, (low, high))
+        self.covered[name] = min(known[0], low), max(known[1], high)
+
+    def _checks(self, is_builtin: bool) -> Iterator[str]:
+        if not self.expected:
+            yield "There was nothing to check: nothing is stored."
+        certified, searched = (
+            (
+                "impossible grids have a certificate, checked against the grid.",
+                "instances of up to 16 cells agree with a complete search.",
+            )
+            if is_builtin
+            else (
+                "impossible instances have a certificate that the puzzle's own check accepted.",
+                "instances agree with the puzzle's own complete search.",
+            )
+        )
+        for count, words in (
+            (self.steps, "moves were replayed by this job, from the bytes that are stored."),
+            (self.replayed, "answers were validated by this job, from the bytes that are stored."),
+            (
+                self.reused,
+                "results were verified earlier by the same versions; checksums still match.",
+            ),
+            (self.proofs["certificate"], certified),
+            (self.proofs["search"], "impossible instances are proved by a complete search."),
+            (self.proofs[ASSERTED], "instances are only asserted to be impossible, with no proof."),
+            (self.searched, searched),
+            (self.unproven, "claims of impossibility have no proof, and are not served."),
+            (self.lost_blocks, "damaged blocks named no instance. Precompute the range again."),
+        ):
+            if count:
+                yield f"{count:,} {words}"
+        if self.has_objective:
+            yield (
+                '"Optimal" means as good as the puzzle\'s own answer. Its answers were checked '
+                "against the rules, but nothing proves that none is better."
+            )
+        if self.shrunk.ranked:
+            yield "Failures were shrunk, so the smallest ones listed may lie outside the sample."
+
+
+def places_in(block: Run, parts: list[Run]) -> Iterator[int]:
+    return (number - block.start for part in parts for number in part.numbers)
