@@ -137,6 +137,7 @@ def test_a_silent_host_is_passed_over(postgres):
         url = f"postgresql://gridproof:{PASSWORD}@{hosts}/postgres"
         with Database(Settings(database_url=url)) as database, database.read() as connection:
             assert connection.connection.driver_connection.info.port == postgres.port
+        relay.resume()
 
 
 def test_missing_privileges_get_one_sentence(postgres):

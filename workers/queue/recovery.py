@@ -58,7 +58,7 @@ def requeue_from_predecessors(database: Database, settings: Settings) -> None:
     with database.read() as connection:
         workers = fleet.alive(connection)
     for worker in workers:
-        if worker.host == socket.gethostname() and not psutil.pid_exists(worker.pid):
+        if worker.host == socket.gethostname() and _has_ended(worker):
             requeue_from_dead(database, settings, worker.id, "Its worker died with its supervisor.")
 
 
@@ -102,6 +102,15 @@ def restart_outdated(submitter: Submitter, puzzles: Iterable[Puzzle]) -> None:
         ):
             log.info("Starting over under the present versions.", extra={"job": job.id})
             submitter.start_over(job, puzzle)
+
+
+def _has_ended(worker: fleet.WorkerRow) -> bool:
+    """A container that restarts gives the same process ids to new processes."""
+    try:
+        process = psutil.Process(worker.pid)
+        return process.status() == psutil.STATUS_ZOMBIE or process.create_time() > worker.renewed_at
+    except psutil.Error as error:
+        return isinstance(error, psutil.NoSuchProcess)
 
 
 def _fail_attempts(
