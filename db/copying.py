@@ -17,7 +17,7 @@ from sqlalchemy import table as table_named
 
 from db import schema
 from db.connection.database import Database
-from db.connection.strict import Strict
+from db.connection.sql import Strict
 from db.errors import Conflict, DamagedBlock
 from db.generation import invalidate_caches
 from db.migrate import open_database

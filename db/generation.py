@@ -4,7 +4,7 @@ import secrets
 
 from sqlalchemy import Connection, bindparam, exists, select, update
 
-from db.connection.strict import Strict
+from db.connection.sql import Strict
 from db.schema import blocks, jobs, store
 
 #: How long a cache may go on serving blocks without looking at the generation again.

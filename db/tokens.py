@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 from sqlalchemy import Connection, Row, exc, func, insert, select, update
 
-from db.connection.clock import NOW
+from db.connection.sql import NOW
 from db.errors import Conflict
 from db.schema import tokens
 from gridproof.errors import InvalidInput, excerpt

@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import Connection, func, insert, select
 
-from db.connection.clock import NOW
+from db.connection.sql import NOW
 from db.errors import Conflict, IdempotencyConflict, TooManyJobs
 from db.queue.jobs import JobOptions, Shard, add_shards, get, newest, reopen, versions_of
 from db.schema import OPEN_JOB, jobs, store
@@ -35,7 +35,11 @@ class NewJob:
 
 def find_duplicate(connection: Connection, new: NewJob) -> str | None:
     """The id of an earlier job that serves this request, if there is one."""
-    alike = {"kind": new.kind, "puzzle": new.puzzle.id, "labels": new.options.labels}
+    alike: dict[str, Any] = {
+        "kind": new.kind,
+        "puzzle": new.puzzle.id,
+        "labels": new.options.labels,
+    }
     if new.key is not None:
         for job in newest(connection, idempotency_key=[new.key]):
             if _includes(job._asdict(), alike | {"request": new.request}):

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 from sqlalchemy import Connection, Double, Row, bindparam, delete, insert, select, update
 
-from db.connection.clock import NOW
+from db.connection.sql import NOW
 from db.queue.jobs import JobRow, versions_of
 from db.queue.shards import unpublish
 from db.schema import ShardState, shards, store, workers

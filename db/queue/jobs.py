@@ -28,7 +28,7 @@ from sqlalchemy import (
     update,
 )
 
-from db.connection.clock import NOW
+from db.connection.sql import NOW
 from db.errors import Conflict, JobNotFound
 from db.generation import invalidate_caches
 from db.schema import (

@@ -23,7 +23,7 @@ from sqlalchemy import (
     update,
 )
 
-from db.connection.clock import NOW
+from db.connection.sql import NOW
 from db.errors import JobNotFound, LeaseLost
 from db.queue import jobs
 from db.queue.jobs import JobRow, Shard
@@ -129,7 +129,7 @@ class Claim(Lease):
     started_at: float
 
 
-def waiting_jobs(connection: Connection) -> Sequence[JobRow]:
+def waiting_jobs(connection: Connection) -> list[JobRow]:
     """The jobs that have pending shards, each with the `queue` that those belong in."""
     return [job for job in connection.execute(_OPEN_JOBS) if job.queue]
 

@@ -5,7 +5,7 @@ from typing import Any, Literal, TypeAlias, get_args
 
 from sqlalchemy import Connection, Row, delete, exists, func, select, tuple_, update
 
-from db.connection.clock import NOW
+from db.connection.sql import NOW
 from db.schema import webhooks
 
 DeliveryRow: TypeAlias = Row[*tuple[Any, ...]]

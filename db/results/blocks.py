@@ -26,9 +26,8 @@ from sqlalchemy import (
     update,
 )
 
-from db.connection.clock import NOW
 from db.connection.database import Database
-from db.connection.strict import Strict
+from db.connection.sql import NOW, Strict
 from db.generation import CACHE_TRUST_SECONDS, invalidate_caches
 from db.results.block_format import COUNTS, Block
 from db.results.layout import numbers_in

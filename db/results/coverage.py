@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Row, case, func, select
 
-from db.connection.clock import NOW
 from db.connection.database import Database
-from db.connection.strict import Strict
+from db.connection.sql import NOW, Strict
 from db.results.block_format import COUNTS, FORMAT
 from db.results.blocks import IS_SOUND
 from db.results.layout import blocks_named, key_of, numbers_in

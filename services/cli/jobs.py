@@ -237,8 +237,7 @@ def _print_jobs(found: Sequence[Job], as_json: bool) -> None:
 
 
 def _cells(job: Job) -> tuple[str, ...]:
-    bounds = job.where or {"R": job.R, "C": job.C}
-    scope = " ".join(f"{name}={write_range(ends)}" for name, ends in bounds.items() if ends)
+    scope = " ".join(f"{name}={write_range(ends)}" for name, ends in job.where.items())
     verdict = f"{job.verdict} (sample)" if job.verdict and job.sampled else job.verdict
     done, created = f"{job.done:,}/{job.total:,}", f"{job.created_at.astimezone():%Y-%m-%d %H:%M}"
     labels = " ".join(f"{key}={value}" for key, value in job.labels.items())

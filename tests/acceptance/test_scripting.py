@@ -6,6 +6,7 @@ import pty
 import pytest
 
 from tests.support.api import Api
+from tests.support.scene import Scene
 
 SMALL = ("--rows", "4-5", "--cols", 4)
 
@@ -89,3 +90,15 @@ def test_on_a_terminal_deleting_a_whole_puzzle_asks_first(embedded, served):
         embedded.run("store", "delete", "lilypads", "--rows", 4, stdin=stdin)
         keys.write(b"y\n")
         assert embedded.run_json("store", "delete", "lilypads", stdin=stdin)["deleted"] == 20
+
+
+def test_a_restart_after_kill_9_does_not_wait_for_the_lease(embedded):
+    embedded.settings["lease_seconds"] = 3600
+    scene = Scene(embedded)
+    up = embedded.start_up()
+    scene.sweep_until_held(1)
+    up.kill()
+    scene.gate.open()
+    embedded.start_up()
+    scene.assert_promise_kept()
+    assert scene.errors() == ["Its worker died with its supervisor."]

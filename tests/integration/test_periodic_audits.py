@@ -4,7 +4,7 @@ import pytest
 from pydantic import TypeAdapter, ValidationError
 from sqlalchemy import literal
 
-from db.connection import clock
+from db.connection import sql
 from db.queue import jobs
 from gridproof import registry
 from gridproof.errors import NotComputed
@@ -25,7 +25,7 @@ def audits_at(store, monkeypatch):
     """Let four processes look at once, at this time, and return all audits."""
 
     def at(seconds):
-        monkeypatch.setattr(clock, "NOW", literal(seconds))
+        monkeypatch.setattr(sql, "NOW", literal(seconds))
         puzzles = registry.BUILTIN.values()
         with ThreadPoolExecutor(4) as pool:
             list(

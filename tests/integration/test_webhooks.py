@@ -9,7 +9,7 @@ from sqlalchemy import select, update
 from standardwebhooks import Webhook
 
 from db import schema
-from db.connection.clock import NOW
+from db.connection.sql import NOW
 from db.queue import admission, jobs
 from db.queue import webhooks as deliveries
 from tests.support.receiver import Receiver, status

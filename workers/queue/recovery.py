@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 import psutil
 
-from db.connection import clock
+from db.connection import sql
 from db.connection.database import Database
 from db.errors import LeaseLost
 from db.queue import fleet, jobs, shards
@@ -89,7 +89,7 @@ def restart_outdated(submitter: Submitter, puzzles: Iterable[Puzzle]) -> None:
     with database.read() as connection:
         open_jobs = jobs.newest(connection, state=OPEN_JOB, puzzle=list(own))
         fleet_versions = [w.versions for w in fleet.alive(connection)] if open_jobs else []
-        now = clock.now(connection)
+        now = sql.now(connection)
     for job in open_jobs:
         puzzle = own[job.puzzle]
         if any(fleet.suits(versions, job) for versions in fleet_versions):

@@ -8,7 +8,7 @@ from functools import partial
 
 from sqlalchemy import exists, select
 
-from db.connection import clock
+from db.connection import sql
 from db.connection.database import Database
 from db.errors import IdempotencyConflict
 from db.queue import jobs, webhooks
@@ -88,7 +88,7 @@ class Scheduler:
         So after a gap in its own turns, the scheduler first lets live workers renew theirs.
         """
         with self._database.read() as connection:
-            now = clock.now(connection)
+            now = sql.now(connection)
         if self._last_recovery is None:
             recovery.requeue_from_predecessors(self._database, self._settings)
         gap, self._last_recovery = now - (self._last_recovery or now), now
@@ -116,7 +116,7 @@ def submit_audits(submitter: Submitter, puzzles: Iterable[Puzzle], period: float
     present period, and its idempotency key lets only the first make a job.
     """
     with submitter.database.read() as connection:
-        now = clock.now(connection)
+        now = sql.now(connection)
         unfinished = jobs.newest(connection, state=OPEN_JOB, labels=_PERIODIC)
         stored = [
             puzzle

@@ -76,11 +76,11 @@ def report_of(job: JobRow, connection: Connection | None = None) -> BaseModel:
 
 def _why_waiting(job: JobRow, workers: Sequence[WorkerRow]) -> Reason | None:
     queue = KINDS[job.kind].queue(job.puzzle)
-    equipped = [w for w in workers if queue.name in w.queues and job.puzzle in w.versions]
-    if not equipped:
-        if workers and not all(job.puzzle in worker.versions for worker in workers):
-            message = f"No running worker has the plug-in {job.puzzle}."
-            return Reason(code="plugin_missing", message=message)
+    with_puzzle = [worker for worker in workers if job.puzzle in worker.versions]
+    if workers and not with_puzzle:
+        message = f"No running worker has the plug-in {job.puzzle}."
+        return Reason(code="plugin_missing", message=message)
+    if not (equipped := [worker for worker in with_puzzle if queue.name in worker.queues]):
         return queue.without_workers()
     states = {worker.state for worker in equipped if fleet.suits(worker.versions, job)}
     if not states:

@@ -49,7 +49,7 @@ class JobFilter(Input):
     """Created at or after this time, which is in UTC unless it says otherwise."""
     until: datetime | None = None
     """Created before this time."""
-    puzzle: str | None = Field(None, pattern="^[A-Za-z0-9_-]{1,40}$")
+    puzzle: str | None = Field(default=None, pattern="^[A-Za-z0-9_-]{1,40}$")
 
     def conditions(self) -> dict[str, Any]:
         """The filter as `jobs.newest` takes it."""
@@ -145,8 +145,9 @@ def _change_all(
     if query == JobFilter():
         raise InvalidInput("Give a filter. To mean every job, give kind=any.")
     wanted = [state for state in states if state in (query.state or states)]
+    conditions: dict[str, Any] = query.conditions() | {"state": wanted}
     with context.database.read() as connection:
-        rows = jobs.newest(connection, **query.conditions() | {"state": wanted}) if wanted else []
+        rows = jobs.newest(connection, **conditions) if wanted else []
     changed = ChangedJobs(items=[], refused={})
     for row in filter(caller.owns, reversed(rows)):
         try:
