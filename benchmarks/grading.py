@@ -10,7 +10,7 @@ from concurrent.futures import ProcessPoolExecutor
 from benchmarks.baseline import Reference
 from benchmarks.measuring import Row, peak_megabytes
 from gridproof import registry
-from gridproof.grading import Options, Progress, grade_file
+from gridproof.grading.grader import Options, Progress, grade_file
 
 #: A class of 200 students with 100 answers each.
 USUAL_ROWS = 20_000
@@ -55,9 +55,9 @@ def grading(_: Reference) -> Iterator[Row]:
 def _graded(lines: Callable[[int], Iterator[str]], rows: int) -> tuple[float, float]:
     """Seconds of CPU, and megabytes."""
     coins = registry.get("collect-all-coins")
-    with tempfile.TemporaryFile() as upload, tempfile.TemporaryFile("w") as results:
+    with tempfile.TemporaryFile() as upload, tempfile.TemporaryFile("w") as grades:
         upload.writelines(map(str.encode, lines(rows)))
         began = time.process_time()
-        findings = grade_file(coins, upload, results, Options(), Progress())
+        findings = grade_file(coins, upload, grades, Options(), Progress())
     assert findings.verdict == "passed"
     return time.process_time() - began, peak_megabytes(os.getpid())

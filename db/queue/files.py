@@ -12,8 +12,6 @@ from sqlalchemy import Connection, delete, func, insert, select
 from db.connection.database import Database
 from db.schema import chunks
 
-REJECTIONS = "rejections"
-
 _CHUNK_BYTES = 2**20
 
 

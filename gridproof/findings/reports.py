@@ -21,7 +21,7 @@ class Failure(Model):
     code: str
     step: int | None = None
     message: str
-    answer: list[int] | None = None
+    answer: list[int] | str | None = None
     """The rejected answer, if it is readable and small enough to replay."""
 
 

@@ -1,120 +1,159 @@
-"""What a grading adds to its findings: each student's totals, repeated rows and missing ones."""
+"""Add up a grading: each student's totals, and the rows that are repeated or missing."""
 
-from collections.abc import Callable
+import sqlite3
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import asdict
 from itertools import islice
-from typing import NamedTuple
 
-from gridproof.engine.checking import replayable
-from gridproof.errors import InvalidInput
-from gridproof.findings.grade_report import StudentTotals
-from gridproof.findings.untyped import LISTED, Entry, Findings
-from gridproof.grading.ledger import Ledger
-from gridproof.grading.results import Results, result_of
-from gridproof.grading.roster import Roster, Student
+from gridproof.domain import Domain
+from gridproof.findings.findings import LISTED, rank_of
+from gridproof.findings.grade_report import (
+    DuplicateRow,
+    GradeFindings,
+    MissingRow,
+    RowFailure,
+    SkippedRow,
+    StudentTotals,
+)
+from gridproof.grading.grades import GradedRow, GradesWriter, shown_answer
+from gridproof.grading.roster import Student
+from gridproof.puzzle import Puzzle
 from gridproof.reading.rows import Skipped
-from gridproof.space import Domain, Params
-from gridproof.verdict import Verdict
+from gridproof.space import Params
+from gridproof.verdict import ASSERTED
 
-#: Missing instances with a line of their own in the results, shared among those who lack any.
+#: Missing instances with a line of their own in the grades, shared among those who lack any.
 MAX_MISSING_LINES = 10_000
+_MISSING_PER_STUDENT = 3
+_IS_KEY = "(student, instance) = (?, ?)"
 
 
-class GradedRow(NamedTuple):
-    line: int
-    student: Student
-    params: Params | None
-    answer: str | None
-    verdict: Verdict
+class _Required:
+    """The instances that each student must answer: a whole range, its sample, or none."""
+
+    def __init__(self, domain: Domain | None) -> None:
+        self.domain, self.count = domain, domain.instances if domain else 0
+        sample = domain.sample.instances if domain and domain.sampled else []
+        self._sample = {_as_text(params): params for params in sample}
+
+    def __contains__(self, params: Params) -> bool:
+        if self._sample:
+            return _as_text(params) in self._sample
+        return self.domain is not None and params in self.domain
+
+    def __iter__(self) -> Iterator[Params]:
+        """A range may be vast, so it is walked only as far as the caller goes."""
+        if self.domain is None or self._sample:
+            yield from self._sample.values()
+            return
+        space = self.domain.puzzle.space
+        for run in space.runs(self.domain.where):
+            yield from (space.instance(run.group, n) for n in range(run.start, run.stop))
 
 
 class Gradebook:
     def __init__(
-        self, required: Domain | None, counted: bool, ledger: Ledger, results: Results
+        self,
+        puzzle: Puzzle,
+        required: Domain | None,
+        counted: bool,
+        scratch: sqlite3.Connection,
+        grades: GradesWriter,
     ) -> None:
-        self._required, self._counted = required, counted
-        self._ledger, self._results = ledger, results
-        self._findings = Findings(
-            details={"duplicate_rows": [], "missing_rows": [], "skipped_rows": [], "skipped": 0}
+        self.findings = GradeFindings()
+        if required:
+            self.findings.scope, self.findings.sampled = required.describe(), required.sampled
+        self._puzzle, self._required, self._counted = puzzle, _Required(required), counted
+        self._scratch, self._grades = scratch, grades
+        self._counts: dict[int, Counter[str]] = defaultdict(Counter)
+        scratch.execute(
+            "CREATE TABLE answered (student, instance, line, solved, "
+            "PRIMARY KEY (student, instance)) WITHOUT ROWID"
         )
 
     def add(self, row: GradedRow) -> None:
-        def evidence() -> Entry:
-            answer = replayable(row.answer, self._counted)
-            return {"line": row.line, "name": row.student.name or None, "answer": answer}
+        def failure() -> RowFailure:
+            answer = shown_answer(row.answer, self._puzzle.text, self._counted)
+            name, verdict = row.student.name or None, asdict(row.verdict)
+            return RowFailure(line=row.line, name=name, params=row.params, answer=answer, **verdict)
 
-        first_line = None if row.params is None else self._enter(row, row.params)
-        self._results.graded(row.line, row.student.name, row.params, row.verdict, first_line)
-        result = result_of(row.verdict)
-        setattr(row.student, result, getattr(row.student, result) + 1)
-        self._findings.expected += 1
-        self._findings.record(row.params, row.verdict, evidence)
+        self._grades.graded(row, None if row.params is None else self._enter(row, row.params))
+        self._counts[row.student.number][row.result] += 1
+        self.findings.expected += 1
+        self.findings.asserted += row.verdict.proof == ASSERTED
+        rank = (*rank_of(self._puzzle, row.params), self.findings.expected)
+        self.findings.record(rank, row.params, row.verdict, failure)
 
     def skip(self, skipped: Skipped) -> None:
-        self._findings.details["skipped"] += 1
-        self._list("skipped_rows", **skipped._asdict())
+        self.findings.skipped += 1
+        self.findings.skipped_rows.add((skipped.line,), SkippedRow(**skipped._asdict()))
 
-    def finish(self, roster: Roster, checkpoint: Callable[[], None]) -> Findings:
-        students = list(roster.students.values())
-        if self._required is not None:
-            self._add_missing(students, self._required, checkpoint)
-            self._refuse_a_pass_without_a_name(students)
-        totals = [
-            {name: getattr(student, name) for name in StudentTotals.model_fields}
-            for student in sorted(students, key=lambda student: student.name.casefold())
-        ]
-        self._findings.details |= {
-            "students": totals if any(student.name for student in students) else [],
-            "name_columns": list(roster.name_columns),
-            "duplicates": sum(student.duplicates for student in students),
-            "solved": sum(student.solved for student in students),
-        }
-        return self._findings
+    def finish(self, students: list[Student], checkpoint: Callable[[], None]) -> GradeFindings:
+        """Count what is missing by subtraction, and walk the range only as far as is listed."""
+        for student in students:
+            counts = self._counts[student.number]
+            # A line too broken to say whose it is does not add a student to the class.
+            if student.name or counts["instances"] or len(students) == 1:
+                counts["missing"] = self._required.count - counts["required"]
+                self.findings.expected += counts["missing"]
+        lacking = sum(counts["missing"] > 0 for counts in self._counts.values())
+        share = max(1, MAX_MISSING_LINES // max(1, lacking))
+        for student in students:
+            counts = self._counts[student.number]
+            listed = list(self._list_missing(student, share, checkpoint))
+            totals = {name: counts[name] for name in StudentTotals.COUNTS}
+            self.findings.students[student.name] = StudentTotals(
+                name=student.name, missing_rows=listed[:_MISSING_PER_STUDENT], **totals
+            )
+        return self.findings
+
+    def required_answered(self, student: Student) -> int:
+        return self._counts[student.number]["required"]
 
     def _enter(self, row: GradedRow, params: Params) -> int | None:
-        student = row.student
-        first_line = self._ledger.enter(student.number, params, row.line, row.verdict.valid)
-        if first_line is None:
-            student.instances += 1
-            student.required_instances += self._required is not None and params in self._required
-            student.solved += row.verdict.valid
+        """Record an answer. If it repeats one of the student's instances, return the first line."""
+        key, counts = _key(row.student, params), self._counts[row.student.number]
+        insert = "INSERT OR IGNORE INTO answered VALUES (?, ?, ?, ?)"
+        if self._scratch.execute(insert, (*key, row.line, row.verdict.valid)).rowcount:
+            counts["instances"] += 1
+            counts["required"] += params in self._required
+            counts["solved"] += row.verdict.valid
             return None
-        student.duplicates += 1
-        student.solved += row.verdict.valid and self._ledger.mark_solved(student.number, params)
-        name = student.name or None
-        self._list("duplicate_rows", params=params, name=name, line=row.line, first_line=first_line)
+        if row.verdict.valid:
+            update = f"UPDATE answered SET solved = 1 WHERE {_IS_KEY} AND NOT solved"
+            counts["solved"] += self._scratch.execute(update, key).rowcount
+        counts["duplicates"] += 1
+        first_line, name = self._first_line(key), row.student.name or None
+        if first_line and self.findings.duplicate_rows.would_keep(rank := (row.line,)):
+            repeat = DuplicateRow(params=params, name=name, line=row.line, first_line=first_line)
+            self.findings.duplicate_rows.add(rank, repeat)
         return first_line
 
-    def _add_missing(
-        self, students: list[Student], required: Domain, checkpoint: Callable[[], None]
-    ) -> None:
-        """Count what is missing by subtraction, and walk the range only as far as is listed."""
-        instances = required.instances
-        for student in students:
-            # A line too broken to say whose it is does not add a student to the class.
-            if student.name or student.instances or len(students) == 1:
-                student.missing = instances - student.required_instances
-                self._findings.expected += student.missing
-        lacking = [student for student in students if student.missing]
-        for student in lacking:
-            listed = min(student.missing, max(1, MAX_MISSING_LINES // len(lacking)))
-            for params in islice(self._ledger.unanswered(student.number, required), listed):
-                self._results.missing(student.name, params, "No row answers this instance.")
-                self._list("missing_rows", params=params, name=student.name or None)
-                checkpoint()
-            if unlisted := student.missing - listed:
-                message = f"Missing but not listed: {unlisted:,} more."
-                self._results.missing(student.name, None, message)
+    def _first_line(self, key: tuple[int, str]) -> int | None:
+        found = self._scratch.execute(f"SELECT line FROM answered WHERE {_IS_KEY}", key).fetchone()
+        return None if found is None else int(found[0])
 
-    def _refuse_a_pass_without_a_name(self, students: list[Student]) -> None:
-        """Among named students, the rows without a name may be those of several."""
-        unnamed = sum(student.required_instances for student in students if not student.name)
-        if unnamed > 1 and len(students) > 1 and self._findings.verdict == "passed":
-            raise InvalidInput(
-                f"{unnamed:,} required rows have no name, so they may be several students'. "
-                "Fill in the names, or choose another column with `--name-column`.",
-                field="name_column",
-            )
+    def _list_missing(
+        self, student: Student, most: int, checkpoint: Callable[[], None]
+    ) -> Iterator[Params]:
+        missing = self._counts[student.number]["missing"]
+        unanswered = (p for p in self._required if self._first_line(_key(student, p)) is None)
+        for number, params in enumerate(islice(unanswered, min(missing, most))):
+            checkpoint()
+            self._grades.missing(student, params, "No row answers this instance.")
+            if number < LISTED:
+                gap = MissingRow(params=params, name=student.name or None)
+                self.findings.missing_rows.add((student.number, number), gap)
+            yield params
+        if missing > most:
+            self._grades.missing(student, None, f"Missing but not listed: {missing - most:,} more.")
 
-    def _list(self, title: str, **entry: object) -> None:
-        if len(self._findings.details[title]) < LISTED:
-            self._findings.details[title].append(entry)
+
+def _as_text(params: Params) -> str:
+    """SQLite's integers stop at 64 bits, so an instance is kept as text."""
+    return " ".join(map(str, params.values()))
+
+
+def _key(student: Student, params: Params) -> tuple[int, str]:
+    return student.number, _as_text(params)

@@ -1,32 +1,31 @@
 """Judge every row of a file."""
 
+import json
+import sqlite3
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from typing import IO, TextIO
 
+from gridproof.domain import Domain
 from gridproof.engine.checking import check_answer
-from gridproof.errors import InvalidInput, LimitExceeded, MalformedAnswer
-from gridproof.findings.untyped import Findings
-from gridproof.grading.gradebook import Gradebook, GradedRow
-from gridproof.grading.ledger import Ledger
-from gridproof.grading.results import Results
+from gridproof.errors import InvalidInput, MalformedAnswer
+from gridproof.findings.grade_report import GradeFindings
+from gridproof.grading.gradebook import Gradebook
+from gridproof.grading.grades import GradedRow, GradesWriter
 from gridproof.grading.roster import Roster
 from gridproof.puzzle import Puzzle
-from gridproof.reading.columns import ANSWER, Columns
-from gridproof.reading.formats import AnswerFile
-from gridproof.reading.rows import Row, Skipped, storable
-from gridproof.space import MAX_CELLS, Domain, Params, size_of
-from gridproof.verdict import UNPROVEN, IllegalMove, Verdict
+from gridproof.reading.columns import Columns
+from gridproof.reading.files import AnswerFile
+from gridproof.reading.rows import ChoiceNeeded, Row, Skipped, conversion
+from gridproof.reading.text import storable
+from gridproof.space import MAX_CELLS, Params
+from gridproof.verdict import IllegalMove, Verdict
 
-#: Judging an empty answer takes solving its grid. A file may ask for as much as this many of the
-#: largest grids, and for one more cell with each character of its other answers.
-MAX_EMPTY_GRIDS = 100
 #: Room for `(0, 999999), ` in every cell of the largest grid.
-_ROW_BYTES_PER_CELL = 16
-#: `check_answer` remembers at least this many verdicts on empty answers, so repeats cost nothing.
-_REMEMBERED_INSTANCES = 4096
+_ROW_CHARACTERS_PER_CELL = 16
+_ROWS_TRIED_ON_OTHER_PUZZLES = 9
 
 
 @dataclass(frozen=True)
@@ -37,6 +36,8 @@ class Options:
     encoding: str | None = None
     sheet: str | None = None
     max_cells: int = MAX_CELLS
+    other_puzzles: Sequence[Puzzle] = ()
+    """If the file was evidently made for one of these, the report says so."""
 
 
 class Progress:
@@ -49,37 +50,56 @@ class Progress:
     def checkpoint(self) -> None:
         """Called for every row, and on the way through a stretch without any."""
 
-    def graded(self, row: GradedRow, fraction: Callable[[], float]) -> None:
-        """Called for every row. `fraction` tells how much of the file has been read."""
+    def graded(self, row: GradedRow, fraction_read: Callable[[], float]) -> None:
+        """Called for every row."""
 
 
 def grade_file(
-    puzzle: Puzzle, upload: IO[bytes], results: TextIO, options: Options, progress: Progress
-) -> Findings:
-    """Grade `upload` from its start, write a verdict for each row to `results`, and add them up.
+    puzzle: Puzzle, upload: IO[bytes], grades: TextIO, options: Options, progress: Progress
+) -> GradeFindings:
+    """Grade `upload`, write a verdict for each row to `grades`, and add them up.
 
     A bad row is rejected. Only a file that is unreadable or ambiguous raises `InvalidInput`.
     """
-    largest = max(options.max_cells, MAX_CELLS)
-    wanted, roster = Columns(puzzle, options.name_columns), Roster()
-    file = AnswerFile(wanted, _ROW_BYTES_PER_CELL * largest, progress.checkpoint)
-    allowance, earlier = _Allowance(MAX_EMPTY_GRIDS * largest), progress.earlier_verdicts()
-    with closing(Ledger(puzzle)) as ledger, closing(file):
-        book = Gradebook(options.required, options.counted, ledger, Results(puzzle, results))
-        for row in file.rows(upload, options.encoding, options.sheet):
+    row_limit = _ROW_CHARACTERS_PER_CELL * max(options.max_cells, MAX_CELLS)
+    wanted = Columns(puzzle, options.name_columns, options.other_puzzles)
+    file = AnswerFile(upload, wanted, row_limit, progress.checkpoint)
+    earlier = progress.earlier_verdicts()
+    fits: Counter[str] = Counter()
+    # A database without a name spills to disk, so memory stays flat for any file.
+    with closing(sqlite3.connect("")) as scratch, closing(file):
+        roster, writer = Roster(scratch), GradesWriter(puzzle, grades)
+        book = Gradebook(puzzle, options.required, options.counted, scratch, writer)
+        for row in file.rows(options.encoding, options.sheet):
             if isinstance(row, Skipped):
                 book.skip(row)
                 continue
+            student, layout = roster.student_of(row), row.layout
             params, fault = _instance(puzzle, row, options.max_cells)
-            student = roster.student_of(row, is_readable=not fault)
             verdict = next(earlier, None) or _judge(puzzle, row, params, fault, options.counted)
             graded = GradedRow(row.line, student, params, row.answer, verdict)
-            allowance.charge(graded)
+            if (
+                graded.result == "rejected"
+                and book.findings.rejected < _ROWS_TRIED_ON_OTHER_PUZZLES
+            ):
+                fits.update(_other_puzzles_that_fit(puzzle, row, options))
             book.add(graded)
-            progress.graded(graded, file.fraction)
-            del graded, row.cells[:]  # or a huge row would still be held while the next is read
-        findings = book.finish(roster, progress.checkpoint)
-    findings.details |= {"encoding": file.encoding, "sheet": file.sheet}
+            progress.graded(graded, file.fraction_read)
+            row.answer = None  # Or a huge answer would still be held while the next is read.
+            del graded, row.cells[:]
+        students = roster.finish()
+        findings = book.finish(students, progress.checkpoint)
+    unnamed = sum(book.required_answered(student) for student in students if not student.name)
+    if unnamed > 1 and len(students) > 1 and findings.verdict == "passed":
+        problem = f"{unnamed:,} required rows have no name, so they may be several students'."
+        raise ChoiceNeeded(
+            f"{problem} Fill in the names.", "name_column", layout.other_titles[:100]
+        )
+    findings.name_columns = roster.name_columns
+    findings.encoding, findings.sheet = file.encoding, file.sheet
+    if findings.rejected > findings.accepted:
+        tried = min(findings.rejected, _ROWS_TRIED_ON_OTHER_PUZZLES)
+        findings.other_puzzle = next((name for name in fits if 2 * fits[name] > tried), None)
     return findings
 
 
@@ -88,7 +108,7 @@ def _instance(puzzle: Puzzle, row: Row, max_cells: int) -> tuple[Params | None, 
     try:
         return row.params(puzzle, max_cells), row.fault
     except InvalidInput as error:
-        return None, row.fault or f"{error}{row.conversion(error.field)}"
+        return None, row.fault or str(error)
 
 
 def _judge(
@@ -96,9 +116,12 @@ def _judge(
 ) -> Verdict:
     if params is None or row.answer is None:
         return _storable(Verdict.reject(MalformedAnswer.code, fault or "The row has no answer."))
+    if counted and isinstance(row.answer, list) and not puzzle.text:
+        row.answer = json.dumps(row.answer)  # Only the reader of text knows about counts.
     verdict = check_answer(puzzle, params, row.answer, counted)
-    if verdict.code == MalformedAnswer.code:
-        verdict = replace(verdict, message=verdict.message + row.conversion(ANSWER))
+    is_unread = verdict.code == MalformedAnswer.code or (puzzle.text and not verdict.valid)
+    if is_unread and isinstance(row.answer, str):
+        verdict = replace(verdict, message=verdict.message + conversion(row.answer.strip()))
     return _storable(verdict)
 
 
@@ -112,26 +135,12 @@ def _storable(verdict: Verdict) -> Verdict:
     return replace(verdict, code=code, message=message, first_illegal=move)
 
 
-class _Allowance:
-    """Keeps the work on a file's empty answers in proportion to the file."""
-
-    def __init__(self, cells: int) -> None:
-        self._limit = self._cells = cells
-        self._spend = lru_cache(_REMEMBERED_INSTANCES)(self._spend_again)
-
-    def charge(self, row: GradedRow) -> None:
-        if row.params is None or row.answer is None:
-            return
-        R, C = size_of(row.params)
-        self._cells += len(row.answer)
-        was_solved = row.verdict.valid or row.verdict.code in ("solution_exists", UNPROVEN)
-        if was_solved and len(row.answer) < R * C:  # too short to be anything but empty
-            self._spend(R * C, *row.params.values())
-        if self._cells < 0:
-            raise LimitExceeded(
-                f"By line {row.line}, the empty answers are for grids of more than {self._limit:,} "
-                "cells in all, and each has to be solved. Split the file."
-            )
-
-    def _spend_again(self, cells: int, *_instance: int) -> None:
-        self._cells -= cells
+def _other_puzzles_that_fit(puzzle: Puzzle, row: Row, options: Options) -> Iterator[str]:
+    """Those that have more of the row's columns than `puzzle`, or for which its answer is right."""
+    for other in options.other_puzzles:
+        as_other = replace(row, layout=Columns(other).layout(row.layout.titles))
+        with suppress(InvalidInput):
+            params = as_other.params(other, options.max_cells)
+            has_more_columns = len(other.space.names) > len(puzzle.space.names)
+            if has_more_columns or _judge(other, as_other, params, None, options.counted).valid:
+                yield other.id

@@ -1,27 +1,30 @@
 """Tell whose each row is.
 
-Two students who are taken for one could pass on each other's answers. So whenever another column
-tells apart rows that the name columns do not, the file is refused until someone chooses.
+Two students who are taken for one could pass on each other's answers. So the rows under one name
+must agree in every other column, whatever its heading, or the file is refused until someone chooses
+the name columns. Only remarks, times and a column that numbers the rows may differ.
 """
 
 import re
-import unicodedata
+import sqlite3
 import zlib
+from collections import Counter
 from dataclasses import dataclass, field
 
-from gridproof.errors import InvalidInput, LimitExceeded, excerpt
-from gridproof.reading.columns import NO_NAMES, Layout
-from gridproof.reading.rows import Row, storable
+from gridproof.errors import excerpt
+from gridproof.reading.rows import ChoiceNeeded, Row
+from gridproof.reading.text import as_seen, storable
 
 MAX_NAMES = 10_000
 
 _MAX_NAME = 100
 _MAX_REMEMBERED_CELLS = 20 * MAX_NAMES
-_INVISIBLE = re.compile(r"[\x00-\x08\x0e-\x1b\x7f\u200b\ufeff]")
 # Letters lost in an earlier conversion, or a student number that a spreadsheet has rounded.
 _DAMAGED = re.compile(r"\ufffd|\?\?|^\d[.,]\d+[eE]\+\d+$")
-# Words, or a number long enough to be a student's. Dates, times and truth values are neither.
-_COULD_NAME = re.compile(r"(?!\d{1,4}[-/.:]\d|(?:true|false|yes|no)$)(?:.*[^\W\d]|\d{4,}$)")
+# A time of day or a tick names nobody. A date alone may be a date of birth.
+_NAMES_NOBODY = re.compile(r"(?:.*\D)?\d\d?:\d\d(?:\D.*)?|true|false|yes|no", re.IGNORECASE)
+_TYPEWRITTEN = str.maketrans("’\u2018\u2010\u2011–", "''---")
+_ROW_NUMBER = re.compile(r"([0-9]{1,9})(?:\.0*)?")
 
 
 @dataclass(slots=True)
@@ -30,117 +33,175 @@ class Student:
 
     number: int
     name: str
-    """As it was first written."""
-    accepted: int = 0
-    rejected: int = 0
-    unproven: int = 0
-    duplicates: int = 0
-    missing: int = 0
-    solved: int = 0
-    instances: int = 0
-    required_instances: int = 0
-    other_cells: dict[str, tuple[str, int]] = field(default_factory=dict)
-    """By title, the first value and line of each column that might name the student instead."""
+    """As it was first written. No two students have the same."""
+    rows: int = 0
+    first_row: tuple[int, dict[str, str]] | None = None
+    """The line of the student's first readable row, and its watched cells by title."""
+
+
+@dataclass
+class _Numbering:
+    """What is known of a column that has so far held nothing but whole numbers."""
+
+    may_start_anywhere: bool
+    """Forms number their responses under `ID`, next to the account of whoever sent them."""
+    repeats: bool = False
+    smallest: int = 10**9
+    largest: int = 0
+    offsets: set[int] = field(default_factory=set)
+    """By how much its numbers exceed the count of the student's earlier rows."""
+    doubt: ChoiceNeeded | None = None
+    """The refusal that is due if it does not merely number the rows."""
+
+    def numbers_rows(self, rows: int) -> bool:
+        """It counts each student's rows, or else the file's, of which a few may be deleted."""
+        if self.offsets in ({0}, {1}):
+            return True
+        is_count = self.smallest <= 2 and self.largest <= 1.5 * rows
+        return not self.repeats and (is_count or self.may_start_anywhere)
 
 
 class Roster:
-    def __init__(self) -> None:
-        self.students: dict[tuple[str, ...], Student] = {}
-        self.name_columns: dict[str, None] = {}
+    def __init__(self, scratch: sqlite3.Connection) -> None:
+        self.name_columns: list[str] = []
+        self._students: dict[tuple[str, ...], Student] = {}
+        self._name_uses: Counter[str] = Counter()
         self._owners: dict[tuple[str, str], tuple[Student, int]] = {}
-        self._layout: Layout | None = None
+        self._numberings: dict[str, _Numbering] | None = None
         self._remembered = 0
+        self._scratch = scratch
+        scratch.execute("CREATE TABLE seen (title, n, PRIMARY KEY (title, n)) WITHOUT ROWID")
 
-    def student_of(self, row: Row, is_readable: bool) -> Student:
-        """The cells of a row that is not readable may have shifted, so they prove nothing."""
+    def student_of(self, row: Row) -> Student:
         parts = [_tidy(row.cell(place)) for place in row.layout.names]
-        key = tuple(part.lower() for part in parts) if any(parts) else ()
-        student = self.students.get(key) or self._enrol(key, parts, row)
-        if is_readable:
-            if row.layout is not self._layout:
-                self._adopt(row)
+        key = tuple(map(_folded, parts)) if any(parts) else ()
+        if key not in self._students:
+            self._students[key] = self._enrol(parts, row)
+        student = self._students[key]
+        if row.answer is not None:  # The cells of a broken row may have shifted.
+            self._note_name_columns(row)
             self._compare(student, row)
+        student.rows += 1
         return student
 
-    def _enrol(self, key: tuple[str, ...], parts: list[str], row: Row) -> Student:
-        if len(self.students) == MAX_NAMES:
-            raise LimitExceeded(
-                f"By line {row.line} the file has more than {MAX_NAMES:,} different names. "
-                "Split it, or choose the column that holds students with `--name-column`."
-            )
+    def finish(self) -> list[Student]:
+        """Only the whole file shows whether a column numbers its rows."""
+        rows = sum(student.rows for student in self._students.values())
+        for numbering in (self._numberings or {}).values():
+            if numbering.doubt and not numbering.numbers_rows(rows):
+                raise numbering.doubt
+        return list(self._students.values())
+
+    def _enrol(self, parts: list[str], row: Row) -> Student:
+        if len(self._students) == MAX_NAMES:
+            problem = f"By line {row.line} the file has more than {MAX_NAMES:,} different names."
+            raise _choose(row, f"{problem} Split it, or choose another column.")
         if damaged := next(filter(_DAMAGED.search, parts), None):
-            raise InvalidInput(
+            raise _choose(
+                row,
                 f"The name {excerpt(damaged)} on line {row.line} has lost letters or digits, so it "
                 "may stand for several students. Save the file again as UTF-8 with the names as "
-                "text, or choose another column with `--name-column`.",
-                field="name_column",
+                "text, or choose another column.",
             )
         name = storable(" ".join(filter(None, parts)), 4 * _MAX_NAME)
-        self.students[key] = Student(len(self.students), name)
-        return self.students[key]
+        # "Ann Li" and "Wu" read the same as "Ann" and "Li Wu" once they are joined.
+        while uses := self._name_uses[name]:
+            self._name_uses[name] += 1
+            name = f"{name} ({uses + 1})"
+        self._name_uses[name] = 1
+        return Student(len(self._students), name)
 
-    def _adopt(self, row: Row) -> None:
-        layout = self._layout = row.layout
+    def _note_name_columns(self, row: Row) -> None:
+        layout = row.layout
         # A later row that lacks every chosen column merely has no name.
         if layout.absent and (layout.names or not self.name_columns):
-            raise InvalidInput(
-                f"Line {row.line} has no column {excerpt(layout.absent[0])}. With `--name-column`, "
-                f"choose among {', '.join(map(excerpt, layout.titles[:20]))}.",
-                field="name_column",
-            )
-        if len(self.name_columns) < _MAX_NAME:
-            self.name_columns |= {storable(layout.titles[p], _MAX_NAME): None for p in layout.names}
+            raise _choose(row, f"Line {row.line} has no column {excerpt(layout.absent[0])}.")
+        for place in layout.names:
+            if layout.titles[place] not in self.name_columns and len(self.name_columns) < 100:
+                self.name_columns.append(layout.titles[place])
 
     def _compare(self, student: Student, row: Row) -> None:
-        layout = row.layout
-        for place in layout.other_names:
-            self._require_same(student, row, place, _tidy(row.cell(place)))
-        for place in layout.accounts:
-            if value := _tidy(row.cell(place)):
-                self._require_same(student, row, place, value)
-                account = (layout.titles[place], value.lower())
-                owner, line = self._owners.setdefault(account, (student, row.line))
-                if owner is not student:
-                    raise _ambiguous(row, place, line, f"have {excerpt(value)} under two names")
-        if not (student.name and layout.is_whole_name):
-            for place in layout.unknown:
-                if _COULD_NAME.match((value := _tidy(row.cell(place))).lower()):
-                    self._require_same(student, row, place, value)
-
-    def _require_same(self, student: Student, row: Row, place: int, value: str) -> None:
-        title = row.layout.titles[place]
-        if value and title in student.other_cells:
-            first, line = student.other_cells[title]
-            if first.lower() != value.lower():
-                whose = f" for {excerpt(student.name)}" if student.name else ""
-                raise _ambiguous(
-                    row, place, line, f"have {excerpt(first)} and {excerpt(value)}{whose}"
+        titles = row.layout.titles
+        cells = {titles[place]: _tidy(row.cell(place)) for place in row.layout.watched}
+        cells = {title: c for title, c in cells.items() if c and not _NAMES_NOBODY.fullmatch(c)}
+        numberings = self._follow_numberings(student, row, cells)
+        if student.first_row is None:
+            student.first_row = row.line, cells
+            if (remembered := self._remembered + len(cells)) > _MAX_REMEMBERED_CELLS:
+                raise _choose(row, "Too many columns could name the students.")
+            self._remembered = remembered
+        line, first = student.first_row
+        for title in first | cells:
+            before, now = first.get(title, ""), cells.get(title, "")
+            numbering = numberings.get(title)
+            if _folded(before) != _folded(now) and not (numbering and numbering.doubt):
+                whose = (
+                    f"are both under {excerpt(student.name)}" if student.name else "have no name"
                 )
-        elif value:
-            student.other_cells[title] = (value, row.line)
-            self._remembered += 1
-            if self._remembered > _MAX_REMEMBERED_CELLS:
-                raise LimitExceeded("Too many columns could name students. Use `--name-column`.")
+                doubt = _choose(
+                    row,
+                    f"Lines {line} and {row.line} {whose}, but may be two students': the column "
+                    f"{excerpt(title)} has {excerpt(before)} and {excerpt(now)}.",
+                    title,
+                )
+                if numbering is None:
+                    raise doubt
+                numbering.doubt = doubt
+        for title in (titles[place] for place in row.layout.accounts if titles[place] in cells):
+            self._require_one_owner(student, row, title, cells[title])
+
+    def _follow_numberings(
+        self, student: Student, row: Row, cells: dict[str, str]
+    ) -> dict[str, _Numbering]:
+        """The columns that may still turn out to number the rows."""
+        layout = row.layout
+        if self._numberings is None:
+            self._numberings = {
+                layout.titles[place]: _Numbering(place in layout.ids and bool(layout.accounts))
+                for place in layout.watched
+                if place not in layout.accounts
+            }
+        for title, numbering in list(self._numberings.items()):
+            if not (match := _ROW_NUMBER.fullmatch(cells.get(title, ""))):
+                if numbering.doubt:
+                    raise numbering.doubt
+                del self._numberings[title]
+                continue
+            number = int(match[1])
+            numbering.smallest = min(numbering.smallest, number)
+            numbering.largest = max(numbering.largest, number)
+            if len(numbering.offsets) < 2:
+                numbering.offsets.add(number - student.rows)
+            if not numbering.repeats:
+                insert = "INSERT OR IGNORE INTO seen VALUES (?, ?)"
+                numbering.repeats = not self._scratch.execute(insert, (title, number)).rowcount
+        return self._numberings
+
+    def _require_one_owner(self, student: Student, row: Row, title: str, account: str) -> None:
+        """Taken for two, a student would lack the answers given under the other spelling."""
+        owner, line = self._owners.setdefault((title, _folded(account)), (student, row.line))
+        if owner is not student:
+            problem = f"Lines {line} and {row.line} have two names for {excerpt(account)}."
+            raise ChoiceNeeded(problem, "name_column", row.layout.other_titles[:100], [title])
 
 
-def _ambiguous(row: Row, place: int, first_line: int, evidence: str) -> InvalidInput:
-    titles = [excerpt(row.layout.titles[p]) for p in (*row.layout.names, place)]
-    nobody = "" if row.layout.names else f", or give it `{NO_NAMES}` if all rows are one person's"
-    return InvalidInput(
-        f"The students could be named by the column {' or '.join(titles)}: in {titles[-1]}, lines "
-        f"{first_line} and {row.line} {evidence}. Choose with `--name-column`{nobody}.",
-        field="name_column",
-    )
+def _choose(row: Row, problem: str, telling: str | None = None) -> ChoiceNeeded:
+    """`telling` is a column that tells apart rows under one name."""
+    names = [row.layout.titles[place] for place in row.layout.names]
+    suggested = [*names, telling] if telling else []
+    options = list(dict.fromkeys([*suggested, *row.layout.other_titles]))
+    return ChoiceNeeded(problem, "name_column", options[:100], suggested)
+
+
+def _folded(name: str) -> str:
+    """Phones and word processors change letter case, apostrophes and hyphens unasked."""
+    return name.lower().translate(_TYPEWRITTEN)
 
 
 def _tidy(cell: str) -> str:
-    """Make spellings that look the same equal, and bound their length."""
-    written = cell.strip()
-    name = unicodedata.normalize(
-        "NFC", " ".join(_INVISIBLE.sub("", written[: 4 * _MAX_NAME]).split())
-    )
-    if len(name) <= _MAX_NAME and len(written) <= 4 * _MAX_NAME:
-        return name
-    # The checksum keeps apart names that begin alike.
-    checksum = zlib.crc32(written.lower().encode(errors="surrogatepass"))
-    return f"{name[: _MAX_NAME - 9]}…{checksum:08x}"
+    """A long cell is cut short, with a checksum that keeps apart those that begin alike."""
+    text = as_seen(cell[: 4 * _MAX_NAME])
+    if len(text) <= _MAX_NAME and len(cell) <= 4 * _MAX_NAME:
+        return text
+    checksum = zlib.crc32(cell.lower().encode(errors="surrogatepass"))
+    return f"{text[: _MAX_NAME - 9]}…{checksum:08x}"

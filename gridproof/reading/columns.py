@@ -1,12 +1,18 @@
-"""What the headings of a table, or the keys of a JSON object, stand for."""
+"""What the headings of a table, or the keys of a JSON object, stand for.
+
+The lists of headings only spare people a choice. A column that none of them knows is still watched
+by `grading.roster`, in case it tells students apart.
+"""
 
 import re
 import unicodedata
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 from gridproof.puzzle import Puzzle
+from gridproof.reading.text import as_seen, storable
 
 ANSWER = "answer"
 #: As the only chosen name column, this says that the whole file is one person's.
@@ -14,62 +20,62 @@ NO_NAMES = "none"
 #: As many as a spreadsheet has.
 MAX_COLUMNS = 2**14
 
-_WORD = re.compile(r"[^\W_]+")
-_IGNORED_IN_HEADINGS = re.compile(r"[\s_'#\ufeff\u200b]+")
 # What follows a heading proper, as in "R (rows)" or "Answer:".
-_REMARK = re.compile(r"\s*+(?:[(\[].*|[:*?]+\s*)$", re.DOTALL)
+_REMARK = re.compile(r"\s*+(?:[(\[].*|[:*?]+\s*)$")
 _FILLER = {"what", "is", "please", "enter", "your", "s", "of", "the"}
-_PERSON = "student|pupil|learner|participant|candidate|contestant|respondent|author|user"
+_PERSON = "student|pupil|participant|contestant|author|user"
 
 #: Patterns for a whole heading, in lower case and without accents, spaces or punctuation.
 _ROLES = {
-    "full": rf"(?!username)(?:{_PERSON})?(?:full|display)?name|{_PERSON}"
-    r"|nombre(?:completo)?|nome?|naam"
-    r"|(?:firstandlast|firstlast|lastfirst|lastnamefirst|firstnamelast)name|氏名|名前|姓名",
-    "given": rf"(?:{_PERSON})?(?:first|given|fore)(?:names?)?|vorname|prenom|voornaam|名",
-    "family": rf"(?:{_PERSON})?(?:(?:last|family)(?:name)?|surname)|(?:nach|familien)name"
-    r"|nomdefamille|apellidos?|cognome|sobrenome|achternaam|姓",
-    "account": r".*email(?:address|adresse)?|mail|courriel|correo(?:electronico)?"
-    rf"|(?:{_PERSON}|sis|sisuser|sislogin|login|net|orgdefined)id|username|login"
-    rf"|(?:{_PERSON}|matriculation|matric|matrikel|roll|registration|id)(?:number|nummer|no|nr)"
-    r"|(?:github|roster)(?:username|identifier)|学籍番号|学号",
-    "id": "id|identifier",
+    "account": rf".*email(?:address)?|username|login|.*(?:{_PERSON})(?:id|number|no)",
+    "id": "id",
+    "full": rf"(?:{_PERSON}|full)?name|{_PERSON}|nombre|nome?|naam|氏名|名前|姓名",
+    "given": "(?:first|given)name|vorname|prenom",
+    "family": "(?:last|family|sur|nach)name|apellidos?",
+    # These say something about one answer, so they may differ among a student's rows.
+    "remark": "(?:teacher|total|run)?(?:notes?|comments?|remarks?|feedback|score"
+    "|points|marks|status|result|verdict|time|timestamp|date|seconds|attempt|question|puzzle"
+    "|solvable|explanation)|(?:response|submission)id",
 }
-#: A heading with one of these words is about the row, and not about whose it is.
-_ABOUT_THE_ROW = re.compile(
-    r"\b(?:notes?|comments?|remarks?|feedback|explanation|message|solvable|puzzle|status|result"
-    r"|verdict|version|score|points|grade|marks?|date|time|timestamp|submitted|seconds|ms|steps"
-    r"|moves|length|cells|index|line|attempt)\b"
-)
+#: Only an export has this column. Its other columns are about the answers too.
+SOLVABLE = "solvable"
+_EXPORTED = {"solutions", "certificate", "method", "job", "solver_version", "validator_version"}
 
 
 @dataclass(frozen=True)
 class Layout:
-    """Where things are in the rows under one header. The numbers are those of cells."""
+    """Where things are in the rows under one header. A place is the index of a cell."""
 
     titles: tuple[str, ...]
     places: dict[str, int]
-    """Of the puzzle's parameters and the answer."""
+    """The places of the puzzle's parameters and of the answer."""
     lacking: list[str]
     repeated: list[str]
     names: Sequence[int] = ()
     """Together, these say whose a row is."""
-    is_whole_name: bool = False
-    other_names: Sequence[int] = ()
+    watched: Sequence[int] = ()
+    """Any other column that might tell students apart."""
     accounts: Sequence[int] = ()
-    """E-mail addresses and student numbers that are not among `names`."""
-    unknown: Sequence[int] = ()
+    """The watched columns that hold e-mail addresses or student numbers."""
+    ids: Sequence[int] = ()
+    """The watched columns that are headed `ID`, which may be a student's or a row's."""
     absent: Sequence[str] = ()
     """Name columns that were chosen but are not here."""
+
+    @property
+    def other_titles(self) -> list[str]:
+        return [title for n, title in enumerate(self.titles) if n not in self.places.values()]
 
 
 class Columns:
     """The columns that are read for a puzzle, and those that were chosen to name the students."""
 
-    def __init__(self, puzzle: Puzzle, chosen: Sequence[str] = ()) -> None:
-        self.parameters = puzzle.parameters
-        self.required = (*puzzle.parameters, ANSWER)
-        self._chosen = chosen
+    def __init__(
+        self, puzzle: Puzzle, chosen: Sequence[str] = (), other_puzzles: Sequence[Puzzle] = ()
+    ) -> None:
+        self.puzzle, self.other_puzzles = puzzle, other_puzzles
+        self.required = (*puzzle.space.names, ANSWER)
+        self._chosen = [title for title in chosen if title != NO_NAMES] if chosen else None
         # Every JSON object has a layout of its own, and nearly always the same one.
         self._layout = lru_cache(maxsize=8)(self._lay_out)
 
@@ -77,62 +83,72 @@ class Columns:
         return self._layout(tuple(heading[:100] for heading in headings[:MAX_COLUMNS]))
 
     def _lay_out(self, headings: tuple[str, ...]) -> Layout:
-        titles = tuple(
-            " ".join(text.split()) or f"column {n}" for n, text in enumerate(headings, 1)
-        )
-        exact = [_plain(title) for title in titles]
-        loose = [_plain(_REMARK.sub("", title)) for title in titles]
-        found = {
-            column: _places(column, exact) or _places(column, loose) for column in self.required
-        }
+        titles = _titles(headings)
+        found = {column: self._find(column, headings) for column in self.required}
         places = {column: where[0] for column, where in found.items() if where}
         lacking = [column for column, where in found.items() if not where]
         repeated = [column for column, where in found.items() if where[1:]]
-        if self._chosen:
-            chosen = {title: _places(title, exact) for title in self._chosen if title != NO_NAMES}
+        if self._chosen is not None:
+            chosen = {title: _matching(title, titles) for title in self._chosen}
             names = sorted({place for where in chosen.values() for place in where})
             absent = [title for title, where in chosen.items() if not where]
-            return Layout(titles, places, lacking, repeated, names, True, absent=absent)
+            return Layout(titles, places, lacking, repeated, names, absent=absent)
 
-        roles: dict[str, list[int]] = {role: [] for role in (*_ROLES, "unknown", "other")}
+        # A file that was made for another puzzle is reported as that, and not as a doubtful class.
+        ignored = {name for other in self.other_puzzles for name in other.space.names}
+        ignored |= _EXPORTED if SOLVABLE in titles else set()
+        roles: dict[str, list[int]] = defaultdict(list)
         for place, title in enumerate(titles):
-            if place not in places.values():
+            if place not in places.values() and title not in ignored:
                 roles[_role(title)].append(place)
-        names, is_whole = _names(roles)
-        others = [p for role in ("full", "given", "family") for p in roles[role] if p not in names]
-        accounts = [p for p in roles["account"] + roles["id"] if p not in names]
-        return Layout(
-            titles, places, lacking, repeated, names, is_whole, others, accounts, roles["unknown"]
+        roles.pop("remark", None)
+        names = _names(roles)
+        watched, accounts, ids = (
+            sorted(set(some) - set(names))
+            for some in (sum(roles.values(), []), roles["account"], roles["id"])  # noqa: RUF017
         )
+        return Layout(titles, places, lacking, repeated, names, watched, accounts, ids)
+
+    def _find(self, column: str, headings: Sequence[str]) -> list[int]:
+        """Letter case counts only where it has to, as between the parameters `n` and `N`."""
+        whole = [as_seen(heading) for heading in headings]
+        proper = [_REMARK.sub("", heading) for heading in whole]
+        if len(_matching(column, self.required)) > 1:
+            return [place for place, heading in enumerate(proper) if heading == column]
+        return _matching(column, whole) or _matching(column, proper)
 
 
-def _plain(title: str) -> str:
-    return _IGNORED_IN_HEADINGS.sub("", unicodedata.normalize("NFKC", title)).lower()
+def _titles(headings: Sequence[str]) -> tuple[str, ...]:
+    """A title for each column by which it can be chosen, even if it is blank or repeated."""
+    titles = [storable(as_seen(heading), 100) for heading in headings]
+    uses = Counter(map(_plain, titles))
+    return tuple(
+        title if title and uses[_plain(title)] == 1 else f"{title[:80]} (column {n})".strip()
+        for n, title in enumerate(titles, 1)
+    )
 
 
-def _places(title: str, plain_titles: list[str]) -> list[int]:
-    wanted = _plain(title)
-    return [place for place, plain in enumerate(plain_titles) if plain == wanted]
+def _matching(wanted: str, titles: Sequence[str]) -> list[int]:
+    return [place for place, title in enumerate(titles) if _plain(title) == _plain(wanted)]
 
 
 @lru_cache(maxsize=MAX_COLUMNS)
+def _plain(title: str) -> str:
+    return re.sub(r"""[\s_'"#()]+""", "", unicodedata.normalize("NFKC", title)).lower()
+
+
 def _role(title: str) -> str:
     letters = unicodedata.normalize("NFKD", _REMARK.sub("", title).lower())
-    words = _WORD.findall("".join(c for c in letters if not unicodedata.combining(c)))
+    words = re.findall(r"[^\W_]+", "".join(c for c in letters if not unicodedata.combining(c)))
     key = "".join(word for word in words if word not in _FILLER)
-    for role, pattern in _ROLES.items():
-        if re.fullmatch(pattern, key):
-            return role
-    is_about_the_row = _ABOUT_THE_ROW.search(" ".join(words)) and "name" not in key
-    return "other" if is_about_the_row else "unknown"
+    return next((role for role, known in _ROLES.items() if re.fullmatch(known, key)), "unknown")
 
 
-def _names(roles: dict[str, list[int]]) -> tuple[list[int], bool]:
-    """The columns that best name a student, and whether they are more than part of a name."""
+def _names(roles: dict[str, list[int]]) -> list[int]:
+    """The columns that best name a student."""
     full, parts = roles["full"][:1], roles["given"][:1] + roles["family"][:1]
     if len(parts) == 2:
-        return sorted(parts), True
-    if full:  # beside a given name, "Name" is the family name
-        return sorted(full + parts), True
-    account = (roles["account"] + roles["id"])[:1]
-    return account or parts, bool(account)
+        return sorted(parts)
+    if full:  # Beside a given name, "Name" is the family name.
+        return sorted(full + parts)
+    return (roles["account"] + roles["id"] + parts)[:1]

@@ -17,8 +17,8 @@ from functools import lru_cache
 
 from gridproof.errors import MalformedAnswer, excerpt
 
-#: Far outside any grid, and far below the length at which `int` is slow or refuses.
-_MAX_DIGITS = 100
+#: As many as a parameter may have, and far fewer than make `int` slow.
+_MAX_DIGITS = 500
 _CLOSERS = {"{": "}", "[": "]", "(": ")"}
 
 _WORD = r"[^\s,;{}\[\]()]"

@@ -1,109 +1,92 @@
-"""Cut JSON into rows: a list of objects, or objects one after another as in JSON Lines.
+"""Read JSON: a list of objects, or objects one after another as in JSON Lines.
 
-The `json` module reads one object at a time, so a fault costs one row and not the whole document.
+The `json` module is given one object at a time, so that a large file is never held whole.
 """
 
 import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from pydantic_core import from_json
 
-from gridproof.errors import excerpt
-from gridproof.reading.columns import MAX_COLUMNS, Columns
+from gridproof.errors import InvalidInput, excerpt
+from gridproof.puzzle import Impossible
+from gridproof.reading.columns import ANSWER, MAX_COLUMNS, Columns
 from gridproof.reading.notation import shared_int
-from gridproof.reading.rows import BrokenRow, Row
-from gridproof.reading.source import Source
+from gridproof.reading.rows import BrokenRow, Row, Source
 
-#: Objects are decoded to pairs, in which a repeated key shows.
-_Pairs: TypeAlias = tuple[tuple[str, object], ...]
+#: An object is decoded to pairs, in which a repeated key shows.
+_Pairs: TypeAlias = tuple[tuple[str, Any], ...]
 
-_DECODER = json.JSONDecoder(object_pairs_hook=tuple, parse_int=shared_int, strict=False)
-_ENCODER = json.JSONEncoder(ensure_ascii=False)
+LOOKS_LIKE_JSON = re.compile(r'^[ \t\[\x1e]*+\{\s*+"|\A\s*+\[\s*+\]\s*+\Z', re.MULTILINE)
+
+# A number with a point or an exponent stays as it was written, since a float would round it.
+_DECODER = json.JSONDecoder(
+    object_pairs_hook=tuple, parse_int=shared_int, parse_float=str, strict=False
+)
 #: Bounding the lists and strings in a row bounds its memory. The longest answer still fits.
-_BYTES_PER_LIST = 15
-
-# Separators, comments, and the fence of a Markdown block.
-_BETWEEN_ROWS = re.compile(rb"[\s,\x1a\x1e]++|(?://|#|```).*+")
-_START_OF_LIST = re.compile(rb"\[\s*+(?:[{\]]|\Z)")
-_TRAILING_COMMA = re.compile(r"(?<=[^\s\[{,]),(?=\s*+[}\]])")
-_NEXT_LINE = re.compile(b"\n")
-# An object after a colon is a value inside a row.
-_NEXT_OBJECT = re.compile(rb'[^\s:]\s*+(?=\{\s*+"[^"\n]{1,100}"\s*+:)')
-_SPREAD_OVER_LINES = re.compile(rb'\{ *+\n\s*+"')
+_CHARACTERS_PER_LIST = 15
+# A comment, the fence of a Markdown block, or a separator.
+_BETWEEN_ROWS = re.compile(r'(?://|#|```).*+|[^\w\[\]{}"/#`]++')
+_START_OF_LIST = re.compile(r"\[\s*+(?:[{\]]|\Z)")
 
 
 def read_objects(source: Source, wanted: Columns) -> Iterator[Row]:
-    one_per_line = not _SPREAD_OVER_LINES.match(source.skip(_BETWEEN_ROWS))
+    """In JSON Lines, a broken line costs one row. A broken list is refused."""
     list_opened_on = None
     while ahead := source.skip(_BETWEEN_ROWS):
-        if ahead.startswith(b"]") if list_opened_on else _START_OF_LIST.match(ahead):
-            list_opened_on = None if list_opened_on else source.line
+        line = source.line
+        if ahead.startswith("]") if list_opened_on else _START_OF_LIST.match(ahead):
+            list_opened_on = None if list_opened_on else line
             source.advance(1)
             continue
-        line = source.line
         try:
             yield _row(line, _next_object(source), wanted)
         except BrokenRow as fault:
+            if list_opened_on:
+                raise InvalidInput(f"The row on line {line} cannot be read. {fault}") from None
             yield _row(line, _before_fault(ahead), wanted, str(fault))
-            source.skip_past(_NEXT_LINE if one_per_line and not list_opened_on else _NEXT_OBJECT)
-            if not source.peek(1):
-                return  # if a list was open, its end went with the broken row
+            source.skip_line()
     if list_opened_on:
-        fault_at_end = f"The file ends before the list opened on line {list_opened_on} is closed."
-        yield _row(source.line - 1, (), wanted, fault_at_end)
+        raise InvalidInput(f"The file ends before the list on line {list_opened_on} is closed.")
 
 
 def _next_object(source: Source) -> _Pairs:
-    """Decode ever more of the file, until it holds a whole object or a fault."""
-    size, lists = 2**8, source.row_bytes // _BYTES_PER_LIST
+    """Decode ever more of the file, until that holds a whole object or a fault."""
+    if not (ahead := source.peek(100)).startswith("{"):
+        found = excerpt(ahead.partition("\n")[0])
+        raise BrokenRow(f"Broken JSON: expected an object in {{ }}, but found {found}.")
+    size, lists = 2**10, source.row_limit // _CHARACTERS_PER_LIST
     while True:
-        data = source.peek(size)
-        if not data.startswith(b"{"):
-            found = excerpt(data.partition(b"\n")[0].decode(errors="ignore"))
-            raise BrokenRow(f"Broken JSON: expected an object in {{ }}, but found {found}.")
-        crowded = size > lists and re.match(rb'(?:[^\[{"]*+[\[{"]){%d}+' % lists, data)
-        text = data[: crowded.end() if crowded else size].decode(errors="ignore")
+        text = source.peek(size)
+        crowded = size > lists and re.match(rf'(?:[^\[{{"]*+[\[{{"]){{{lists}}}+', text)
+        text = crowded[0] if crowded else text
         try:
-            pairs, end = _decode(text)
+            pairs, end = _DECODER.raw_decode(text)
         except json.JSONDecodeError as error:
-            is_cut = error.pos > len(text) - 16 or error.msg.startswith("Unterminated")
-            if not is_cut or (len(data) < size and not crowded):
+            may_go_on = error.pos > len(text) - 16 or error.msg.startswith("Unterminated")
+            if may_go_on and crowded:
+                raise BrokenRow("The row has more lists and strings than any answer.") from None
+            if not may_go_on or len(text) < size:
                 where = excerpt(text[error.pos :].partition("\n")[0])
-                raise BrokenRow(
-                    f"Broken JSON: {error.msg.removesuffix(' at')} at {where}."
-                ) from None
+                problem = error.msg.removesuffix(" at")
+                raise BrokenRow(f"Broken JSON: {problem} at {where}.") from None
         except RecursionError:
             raise BrokenRow("Broken JSON: too many brackets are left open.") from None
         except ValueError:
             raise BrokenRow("A number has too many digits.") from None
         else:
-            source.advance(len(text[:end].encode()))
-            return pairs
-        if crowded or size == source.row_bytes:
-            raise BrokenRow(
-                "The row has more lists and strings than any answer needs."
-                if crowded
-                else source.too_long
-            )
-        size = min(4 * size, source.row_bytes)
+            source.advance(end)
+            return tuple(pairs)
+        size = source.wider(size)
 
 
-def _decode(text: str) -> tuple[_Pairs, int]:
-    try:
-        return _DECODER.raw_decode(text)
-    except json.JSONDecodeError as error:
-        if not text.startswith((",", "}", "]"), error.pos):
-            raise
-    return _DECODER.raw_decode(_TRAILING_COMMA.sub(" ", text))
-
-
-def _before_fault(beginning: bytes) -> _Pairs:
-    """What can be read of a broken object, which may say whose it is."""
+def _before_fault(beginning: str) -> _Pairs:
+    """What can be read of a broken line. Without its name, its student would seem to pass."""
     with suppress(ValueError):
-        partial = from_json(beginning, allow_partial=True)
+        partial = from_json(beginning.partition("\n")[0].rstrip(",} "), allow_partial=True)
         return tuple(partial.items()) if isinstance(partial, dict) else ()
     return ()
 
@@ -112,11 +95,16 @@ def _row(line: int, pairs: _Pairs, wanted: Columns, fault: str | None = None) ->
     layout = wanted.layout([key for key, _ in pairs[:MAX_COLUMNS]])
     if layout.repeated:
         fault = f"The key {layout.repeated[0]} is given twice, in upper or lower case."
-    return Row(line, layout, [_text(value) for _, value in pairs[:MAX_COLUMNS]], fault)
+    place = layout.places.get(ANSWER)
+    cells = ["" if n == place else _text(pair[1]) for n, pair in enumerate(pairs[:MAX_COLUMNS])]
+    if place is None or fault:
+        return Row(line, layout, cells, None, fault)
+    if (answer := pairs[place][1]) is None and wanted.puzzle.text:
+        return Row(line, layout, cells, Impossible())
+    return Row(line, layout, cells, answer if isinstance(answer, list) else _text(answer))
 
 
 def _text(value: object) -> str:
-    """Values become text, so that they go through the same readers as a table's cells."""
-    if isinstance(value, str | int):
-        return json.dumps(value) if isinstance(value, bool) else str(value)
-    return "" if value is None else _ENCODER.encode(value)
+    if value is None or isinstance(value, str):
+        return value or ""
+    return json.dumps(dict(value) if isinstance(value, tuple) else value, ensure_ascii=False)

@@ -1,31 +1,107 @@
-"""What a row holds, in any format, and what its cells mean."""
+"""What the readers of all formats share: the text that they read, and the rows that they find."""
 
 import re
-import unicodedata
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from fractions import Fraction
-from typing import Literal, NamedTuple, TypeAlias
+from decimal import Decimal
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from gridproof.errors import InvalidInput, excerpt
-from gridproof.puzzle import Puzzle
-from gridproof.reading.columns import ANSWER, Layout
-from gridproof.space import Params, parse_params
+from gridproof.puzzle import Impossible, Puzzle
+from gridproof.reading.columns import NO_NAMES, Layout
+from gridproof.space import Params
 
 SkipReason: TypeAlias = Literal["title", "units", "totals", "comment"]
+ChoiceField: TypeAlias = Literal["name_column", "sheet", "encoding", "puzzle"]
+#: An answer as the file has it: text, a list in JSON, or an export's claim that none exists.
+Written: TypeAlias = str | list[Any] | Impossible
 
-_DECIMAL = re.compile(r"\d{1,30}(?:[.,]\d{0,30})?(?:[eE][+-]?\d{1,2})?")
-_MAYBE_THOUSANDS = re.compile(r"\d{1,3}[.,]000")
+_PEEK = 2**10
+_REST_OF_LINE = re.compile(r"[^\n]+")
+_DECIMAL = re.compile(r"[+-]?\d{1,500}(?:[.,]\d{0,30})?(?:[eE][+-]?\d{1,3})?")
+_MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_THOUSANDS = re.compile(r"[+-]?\d{1,3}(?:(?:[\s'’]\d{3})+|([.,])\d{3}(?:\1\d{3})+)")
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 #: What a spreadsheet makes of an answer such as `0,1` or `1 2 3`.
 _CONVERSIONS = {
     "a date": rf"\d+[-/.]\d+[-/.]\d+(?:[ T][\d:.]+)?|\d+[-. ]+{_MONTH}[-\d]*|{_MONTH}[- ]\d+",
     "a time": r"\d+:\d\d(?::[\d.]+)?",
-    "a decimal": r"-?\d+\.\d+|\d(?:[.,]\d+)?e[+-]\d+",
+    "a decimal": r"-?\d+\.\d+",
+    "a rounded number": r"-?\d(?:[.,]\d+)?e[+-]\d+",
 }
+_FORMAT_AS_TEXT = "Format the column as text, and enter it again."
+
+
+class ChoiceNeeded(InvalidInput):
+    """A file can only be graded once someone has chosen among `options`.
+
+    The message names the command's option. `problem` does not, so that a page can show it.
+    """
+
+    field: ChoiceField
+
+    def __init__(
+        self,
+        problem: str,
+        field: ChoiceField,
+        options: Sequence[str],
+        suggested: Sequence[str] = (),
+    ) -> None:
+        listed = ", ".join(map(excerpt, options[:20]))
+        advice = {
+            "name_column": f"With `--name-column`, choose one or more of {listed}, "
+            f"or `{NO_NAMES}` if all rows are one person's.",
+            "sheet": f"With `--sheet`, choose one of {listed}.",
+            "encoding": f"`--encoding` takes names such as {listed}.",
+            "puzzle": f"Its columns fit {listed}.",
+        }
+        super().__init__(f"{problem} {advice[field]}", field=field)
+        self.problem, self.options, self.suggested = problem, options, suggested
 
 
 class BrokenRow(Exception):
     """A row cannot be cut into cells. The rest of the file still can."""
+
+
+class Source:
+    """A place in a text that arrives in pieces. A reader looks ahead, and then moves on."""
+
+    def __init__(
+        self, pieces: Iterable[str], row_limit: int, checkpoint: Callable[[], None] = lambda: None
+    ) -> None:
+        self.row_limit, self.line, self.position = row_limit, 1, 0
+        self._pieces, self._checkpoint = iter(pieces), checkpoint
+        self._text, self._start = "", 0
+
+    def peek(self, size: int = _PEEK) -> str:
+        if len(self._text) - self._start < size:
+            parts = [self._text[self._start :]]
+            while sum(map(len, parts)) < size and (piece := next(self._pieces, None)) is not None:
+                parts.append(piece)
+            if parts[1:]:
+                self._text, self._start = "".join(parts), 0
+        return self._text[self._start : self._start + size]
+
+    def wider(self, size: int) -> int:
+        """How far to look next, when a row has not ended within `size` characters."""
+        if size >= self.row_limit:
+            raise BrokenRow(f"The row does not end within {self.row_limit:,} characters.")
+        return min(4 * size, self.row_limit)
+
+    def advance(self, size: int) -> None:
+        self._checkpoint()  # A long stretch without any rows can be cancelled too.
+        self.line += self._text.count("\n", self._start, self._start + size)
+        self._start += size
+        self.position += size
+
+    def skip(self, pattern: re.Pattern[str]) -> str:
+        """Pass over any number of matches, and return the beginning of what is left."""
+        while match := pattern.match(ahead := self.peek()):
+            self.advance(match.end())
+        return ahead
+
+    def skip_line(self) -> None:
+        self.advance(len(self.skip(_REST_OF_LINE)[:1]))
 
 
 class Skipped(NamedTuple):
@@ -42,60 +118,53 @@ class Row:
     layout: Layout
     cells: list[str]
     """A broken row keeps the cells before the fault, which may say whose it is."""
+    answer: Written | None
+    """None if the row is broken, or ends too early."""
     fault: str | None = None
 
-    def cell(self, place: int) -> str:
-        return self.cells[place] if place < len(self.cells) else ""
+    def cell(self, place: int | None) -> str:
+        return self.cells[place].strip() if place is not None and place < len(self.cells) else ""
 
-    def get(self, column: str) -> str | None:
-        """A parameter or the answer, unless the row has no such cell."""
-        place = self.layout.places.get(column)
-        return None if place is None or place >= len(self.cells) else self.cells[place]
-
-    @property
-    def answer(self) -> str | None:
-        return None if self.fault else self.get(ANSWER)
+    def get(self, column: str) -> str:
+        return self.cell(self.layout.places.get(column))
 
     def params(self, puzzle: Puzzle, max_cells: int) -> Params:
         given = {
-            name: as_digits(name, text)
-            for name in puzzle.parameters
-            if (text := (self.get(name) or "").strip())
+            name: _digits(name, self.get(name)) for name in puzzle.space.names if self.get(name)
         }
-        return parse_params(puzzle, given, max_cells)
-
-    def conversion(self, column: str | None) -> str:
-        """A sentence to add to a message, if a spreadsheet seems to have changed the cell."""
-        text = (self.get(column or "") or "")[:100].strip()
-        for kind, pattern in _CONVERSIONS.items():
-            if re.fullmatch(pattern, text, re.IGNORECASE):
-                return (
-                    f" A spreadsheet may have turned this cell into {kind}. "
-                    "Format the column as text, and enter it again."
-                )
-        return ""
+        try:
+            return puzzle.space.parse(given, max_cells)
+        except InvalidInput as error:
+            raise InvalidInput(f"{error}{conversion(given.get(error.field or '', ''))}") from None
 
 
-def storable(text: str, width: int) -> str:
-    """Bound `text`, and replace what a database or a terminal would choke on."""
-    if len(text) > width:
-        text = text[: width - 1] + "…"
-    if text.isprintable():
-        return text
-    return "".join("\ufffd" if unicodedata.category(c) in ("Cc", "Cs") else c for c in text)
+def conversion(cell: str) -> str:
+    """A sentence to add to a message, if a spreadsheet seems to have changed the cell."""
+    for kind, pattern in _CONVERSIONS.items():
+        if re.fullmatch(pattern, cell[:100], re.IGNORECASE):
+            return f" A spreadsheet may have turned this cell into {kind}. {_FORMAT_AS_TEXT}"
+    return ""
 
 
-def one_line(text: str, width: int) -> str:
-    return storable(" ".join(text[: 2 * width].split()), width)
-
-
-def as_digits(name: str, text: str) -> str:
+def _digits(name: str, cell: str) -> str:
     """Spreadsheets write 3 as 3.0, 3,00 or 3.00E+00. What is not a whole number stays as it is."""
-    if (text.isascii() and text.isdigit()) or not _DECIMAL.fullmatch(text):
+    text = cell.replace("−", "-")
+    if text.isascii() and text.removeprefix("-").isdigit():
         return text
+    if _THOUSANDS.fullmatch(text):
+        return re.sub(r"[^\d-]", "", text)
     if _MAYBE_THOUSANDS.fullmatch(text):
         raise InvalidInput(
             f"{name} is {excerpt(text)}, which may or may not mean thousands. Write digits only."
         )
-    value = Fraction(text.replace(",", "."))
-    return str(value) if value.denominator == 1 else text
+    if not _DECIMAL.fullmatch(text) or (value := Decimal(text.replace(",", "."))) != int(value):
+        return text
+    # A float holds 15 digits. A spreadsheet shows only the first few of a number of 12 or more,
+    # while R writes 1e+05 for exactly that.
+    digits, shown = str(abs(int(value))), len(value.as_tuple().digits)
+    is_round_and_short = len(digits) < 12 and len(digits.rstrip("0")) <= 1
+    if len(digits) > 15 or (shown < len(digits) and not is_round_and_short):
+        raise InvalidInput(
+            f"{name} is {excerpt(text)}, which a spreadsheet may have rounded. {_FORMAT_AS_TEXT}"
+        )
+    return str(int(value))

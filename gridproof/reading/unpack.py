@@ -1,18 +1,19 @@
-"""A program that writes the sheets of the workbook on its stdin to a folder, as CSV.
+"""A program that writes the sheets of the workbook on its stdin to a folder, a row a line.
 
 It is a process of its own because the library holds a whole sheet as one rectangle. Two cells far
 apart ask for gigabytes, and a failed allocation ends the process instead of raising.
 """
 
-import csv
 import io
 import json
 import resource
 import sys
 import zipfile
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
+from xml.etree import ElementTree
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
@@ -22,11 +23,12 @@ TOO_LARGE = 3
 
 _MAX_SECONDS = 60
 _EXACT_DIGITS = 15
+_ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 
 def main(folder: Path, chosen: str | None) -> None:
-    """Print the names of all sheets. Write `N.csv` for the chosen one, or each visible one."""
-    data = io.BytesIO(sys.stdin.buffer.read(MAX_UNPACKED_BYTES + 1))
+    """Print the names of all sheets. Write `N.jsonl` for the chosen one, or each visible one."""
+    data = io.BytesIO(sys.stdin.buffer.read())
     if _unpacked_size(data) > MAX_UNPACKED_BYTES:
         sys.exit(TOO_LARGE)
     data.seek(0)
@@ -35,11 +37,12 @@ def main(folder: Path, chosen: str | None) -> None:
         is_chosen = sheet.name.strip().lower() == (chosen or "").strip().lower()
         is_wanted = is_chosen if chosen else sheet.visible == SheetVisibleEnum.Visible
         if is_wanted and sheet.typ == SheetTypeEnum.WorkSheet:
-            with (folder / f"{number}.csv").open("w", encoding="utf-8") as file:
-                write = csv.writer(file, lineterminator="\n").writerow
-                for cells in _rows(workbook.get_sheet_by_index(number)):
-                    if (room := room - write(map(_text, cells))) < 0:
+            with (folder / f"{number}.jsonl").open("w") as file:
+                for row in _rows(workbook.get_sheet_by_index(number), data):
+                    cells = list(map(_text, row))
+                    if (room := room - len(cells) - sum(map(len, cells))) < 0:
                         sys.exit(TOO_LARGE)
+                    print(json.dumps(cells), file=file)
     print(json.dumps(workbook.sheet_names))
 
 
@@ -50,24 +53,38 @@ def _unpacked_size(data: io.BytesIO) -> int:
         return sum(member.file_size for member in archive.infolist())
 
 
-def _rows(sheet: CalamineSheet) -> list[list[object]]:
+def _rows(sheet: CalamineSheet, data: io.BytesIO) -> list[list[object]]:
     """A cell that is merged down several rows, as a student's name may be, belongs to each."""
     rows: list[list[object]] = [list(row) for row in sheet.to_python(skip_empty_area=False)]
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+    merged = sheet.merged_cell_ranges
+    for (top, left), (bottom, _) in _merged_in_ods(data, sheet.name) if merged is None else merged:
         for row in rows[top + 1 : bottom + 1]:
             row[left : left + 1] = rows[top][left : left + 1]
     return rows
 
 
+def _merged_in_ods(data: io.BytesIO, sheet: str) -> Iterator[tuple[tuple[int, int], ...]]:
+    """The library lists merged cells only for xlsx and xls."""
+    with suppress(KeyError), zipfile.ZipFile(data) as archive, archive.open("content.xml") as xml:
+        top, name = 0, None
+        for event, element in ElementTree.iterparse(xml, ("start", "end")):
+            if (event, element.tag) == ("start", f"{_ODS}table"):
+                top, name = 0, element.get(f"{_ODS}name")
+            elif (event, element.tag) == ("end", f"{_ODS}table-row"):
+                left = 0
+                for cell in element if name == sheet else ():
+                    if (height := int(cell.get(f"{_ODS}number-rows-spanned", 1))) > 1:
+                        yield (top, left), (top + height - 1, left)
+                    left += int(cell.get(f"{_ODS}number-columns-repeated", 1))
+                top += int(element.get(f"{_ODS}number-rows-repeated", 1))
+                element.clear()
+
+
 def _text(value: object) -> str:
-    """A cell stays on one line, so that lines are numbered as the sheet's rows are."""
-    if isinstance(value, float) and value.is_integer() and abs(value) < 10**_EXACT_DIGITS:
-        return str(int(value))
-    if isinstance(value, float):
+    """A number too long to be exact gets an exponent, so that nobody takes it for exact."""
+    if isinstance(value, int | float) and not isinstance(value, bool):
         return f"{value:.{_EXACT_DIGITS}g}"
-    if isinstance(value, datetime):
-        return value.isoformat(timespec="seconds")
-    return str(value).replace("\r", " ").replace("\n", " ")
+    return value.isoformat(timespec="seconds") if isinstance(value, datetime) else str(value)
 
 
 if __name__ == "__main__":

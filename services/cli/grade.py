@@ -11,7 +11,7 @@ from typing import IO, Annotated
 import typer
 
 from gridproof.errors import InvalidInput, LimitExceeded
-from gridproof.reading.rows import one_line
+from gridproof.reading.text import one_line
 from services.cli import following, options
 from services.cli.connection import connect
 from services.cli.output import whole_or_absent
@@ -28,6 +28,9 @@ def grade(
     ],
     rows: options.Rows = None,
     cols: options.Cols = None,
+    where: options.Where = None,
+    sample: options.Sample = None,
+    seed: options.Seed = None,
     counted: options.Counted = False,
     output: Annotated[
         Path | None,
@@ -43,7 +46,7 @@ def grade(
         ),
     ] = None,
     encoding: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The file's encoding, such as shift_jis.")
+        str | None, typer.Option(metavar="NAME", help="The file's encoding, if it is not UTF-8.")
     ] = None,
     sheet: Annotated[
         str | None, typer.Option(metavar="NAME", help="The workbook's sheet to grade.")
@@ -52,23 +55,26 @@ def grade(
         bool, typer.Option("--excel", help="Mark the --output as UTF-8, as Excel needs.")
     ] = False,
     labels: options.Labels = None,
+    no_wait: following.NoWait = False,
 ) -> None:
     """Grade a file of answers.
 
-    Its columns are the puzzle's parameters, answer, and optionally the students' names. With --rows
-    or --cols, every student must answer every instance in that range.
+    Its columns are the puzzle's parameters, answer, and optionally the students' names. With
+    --rows, --cols or --where, every student must answer every instance in that range.
     """
-    required = options.bounds(rows, cols)
+    required = options.selection(rows, cols, where, sample, seed)
+    if output and no_wait:
+        raise InvalidInput("With --no-wait there are no grades to write yet. Leave out --output.")
     if output and output.exists() and file.exists() and output.samefile(file):
-        raise InvalidInput(f"The results would overwrite {file}. Choose another --output.")
+        raise InvalidInput(f"The grades would overwrite {file}. Choose another --output.")
     with ExitStack() as stack:
         upload = stack.enter_context(_seekable(file))
-        results = stack.enter_context(whole_or_absent(output)) if output else None
-        connection = stack.enter_context(connect(workers=1))
+        grades = stack.enter_context(whole_or_absent(output, private=True)) if output else None
+        connection = stack.enter_context(connect(workers=0 if no_wait else 1))
         job = connection.client.grade(
             name,
             upload,
-            **required,
+            **required.model_dump(),
             counted=counted,
             name_columns=name_columns or (),
             encoding=encoding,
@@ -76,6 +82,8 @@ def grade(
             filename=None if str(file) == "-" else one_line(file.name, 200) or None,
             labels=options.labels(labels),
         )
+        if no_wait:
+            following.detach(connection, [job], as_json)
         with following.interruptible(connection, [job]):
             (job,) = following.follow(connection, [job])
         if job.error_code in (InvalidInput.code, LimitExceeded.code):
@@ -83,8 +91,8 @@ def grade(
         if job.state != "succeeded":
             raise typer.Exit(following.exit_code([job]))
         report = connection.client.report(job.id)
-        if results:
-            results.writelines(connection.client.results(job.id, excel=excel))
+        if grades:
+            grades.writelines(connection.client.results(job.id, excel=excel))
     print(report.model_dump_json(indent=2) if as_json else render(report))
     raise typer.Exit(following.exit_code([job]))
 

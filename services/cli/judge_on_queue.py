@@ -13,7 +13,7 @@ from gridproof.findings.judge_report import JudgeJobReport
 from gridproof.judge.folders import Judged
 from gridproof.judge.options import JudgeOptions
 from gridproof.judge.submissions import as_upload
-from gridproof.reading.rows import storable
+from gridproof.reading.text import storable
 from gridproof.schemas.resources import Job
 from services.cli import following
 from services.cli.connection import Connection, connect

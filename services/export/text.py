@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from pydantic_core import to_json
 
 from gridproof.engine.batch import Batch
-from gridproof.grading.results import inert
+from gridproof.reading.text import inert
 from services.export.rows import Columns, Rows
 
 TextFormat: TypeAlias = Literal["jsonl", "csv"]

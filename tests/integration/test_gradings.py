@@ -1,6 +1,7 @@
-"""Grade jobs: their options, their rejected rows, and resuming them."""
+"""Grade jobs: their options, what is kept of their rows, and resuming them."""
 
 import codecs
+import csv
 import io
 import json
 
@@ -10,11 +11,14 @@ from sqlalchemy import select
 from db import schema
 from db.queue import files, jobs, shards
 from gridproof.grading import grader
+from tests.support.api import Api
+from tests.support.plugins import TERMS, put_on_path
 from tests.support.problems import assert_problem
 from tests.support.stack import Stack
 from tests.unit.test_grading import COINS
+from tests.unit.test_grading_classes import CLASSES
 from tests.unit.test_grading_workbooks import CLASS, HEADER, saved, xlsx_book
-from workers.kinds.grade import journal
+from workers.kinds import grade
 from workers.queue import running
 from workers.queue.status import report_of
 from workers.queue.submission import Submitter
@@ -22,85 +26,129 @@ from workers.queue.submission import Submitter
 GRADINGS = f"/v1/puzzles/{COINS.id}/gradings"
 
 
-@pytest.fixture(scope="module")
-def service(tmp_path_factory):
-    with Stack(tmp_path_factory.mktemp("gradings")) as stack:
-        stack.start_up()
-        yield stack
+def graded(api, content, puzzle=COINS.id, **query):
+    """Run a grading, and return a function that gets one of its parts."""
+    created = api.http.post(f"/v1/puzzles/{puzzle}/gradings", params=query, content=content)
+    path = created.raise_for_status().headers["location"]
+    api.work()
+    return lambda part, **query: api.http.get(f"{path}/{part}".rstrip("/"), params=query)
 
 
-def test_the_options_reach_the_reader_and_the_report(service):
+def test_the_options_reach_the_reader_and_the_report(api):
     content = "番,R,C,answer\n甲1,1,1,0\n臭1,1,2,0 1\n".encode("shift_jis")
     options = {"name_columns": ["番"], "encoding": "Shift-JIS", "filename": "week 3.csv"}
-    job = service.client.grade(COINS.id, io.BytesIO(content), R=1, C=(1, 2), **options)
-    report = service.finish(job)
+    job = api.client.grade(COINS.id, io.BytesIO(content), R=1, C=(1, 2), **options)
+    report = api.finish(job)
     assert (report.verdict, report.name_columns) == ("incomplete", ["番"])
-    assert (report.filename, report.encoding, report.range_required) == (
-        "week 3.csv",
-        "shift_jis",
-        True,
-    )
+    assert (report.filename, report.encoding) == ("week 3.csv", "shift_jis")
+    assert (report.range_required, report.sampled) == (True, False)
 
-    plain = b"".join(service.client.results(job.id))
-    assert plain.startswith("line,name,R,C,result,code,step,duplicate_of,message\n2,甲1,".encode())
-    assert b"".join(service.client.results(job.id, excel=True)) == codecs.BOM_UTF8 + plain
+    plain = b"".join(api.client.results(job.id))
+    assert plain.startswith(b"line,name,R,C,result,code,step,duplicate_of,message,first_illegal,")
+    assert "\n2,甲1,".encode() in plain
+    assert b"".join(api.client.results(job.id, excel=True)) == codecs.BOM_UTF8 + plain
 
 
 @pytest.mark.parametrize("encoding", ["klingon", "zlib", "punycode"])
-def test_an_unknown_encoding_is_refused_at_once(service, encoding):
-    response = service.http.post(GRADINGS, params={"encoding": encoding}, content=b"x")
+def test_an_unknown_encoding_is_refused_at_once(api, encoding):
+    response = api.http.post(GRADINGS, params={"encoding": encoding}, content=b"x")
     assert_problem(response, 422, "invalid_input", field="encoding", hint="Unknown encoding")
 
 
-def test_every_rejected_row_can_be_opened(service):
+def test_every_rejected_row_can_be_opened(api):
     long = list(range(30_000, 0, -1))
     rows = [{"name": "Zoë", "R": 1, "C": 2, "answer": [n % 2, 1]} for n in range(90)]
     rows += [{"R": 1, "C": 30_000, "answer": long}] * 15 + [{"R": 1, "C": 1, "answer": "\ud800"}]
-    job = service.client.grade(COINS.id, io.BytesIO(json.dumps(rows).encode()))
-    assert service.finish(job).range_required is False
-
-    def page(**query):
-        return service.http.get(f"/v1/jobs/{job.id}/rejections", params=query).json()
+    get = graded(api, json.dumps(rows))
+    assert get("report").json()["range_required"] is False
 
     items, cursor = [], "0"
     while cursor:
-        reply = page(cursor=cursor, limit=40)
+        reply = get("rejections", cursor=cursor, limit=40).json()
         items, cursor = items + reply["items"], reply["next_cursor"]
     assert [item["number"] for item in items] == list(range(reply["total"])) == list(range(61))
     assert [items[44][key] for key in ("name", "text", "answer")] == ["Zoë", "[1, 1]", [1, 1]]
     assert (items[59]["answer"], items[60]["code"]) == (None, "malformed")
-    assert page(cursor="59", limit=1)["items"][0]["answer"] == long
-    assert page(cursor="61") == {"items": [], "next_cursor": None, "total": 61}
+    assert get("rejections", cursor="59", limit=1).json()["items"][0]["answer"] == long
+    assert get("rejections", cursor="61").json() == {"items": [], "next_cursor": None, "total": 61}
 
 
-def test_a_grading_of_the_first_release_offers_the_failures_of_its_report(service):
-    job = service.client.grade(COINS.id, io.BytesIO(b"R,C,answer\n1,3,0 2 1\n1,2,1 0\n"))
-    service.finish(job)
-    service.sql(f"DELETE FROM chunks WHERE job_id = '{job.id}' AND file = 'rejections'")
-    service.sql(
-        "UPDATE jobs SET findings = json_remove(findings, '$.details.solved') "
-        f"WHERE id = '{job.id}'"
-    )
-    items = service.http.get(f"/v1/jobs/{job.id}/rejections").json()["items"]
-    assert [(item["line"], item["answer"]) for item in items] == [(2, [0, 2, 1]), (3, [1, 0])]
+def test_a_teacher_finds_who_failed_and_that_students_rows(shared_api):
+    rows = "".join(f"s{n},1,2,0 1\ns{n},1,1,0\n" for n in range(600))
+    rows += "=Zoë,1,2,1 0\nBo,1,2,1 1\n=Zoë,1,2,0 0\n,1,2,x\n"
+    get = graded(shared_api, "name,R,C,answer\n" + rows, R="1", C="1-2")
+    students = get("report").json()["students"]
+    assert len(students) == 603
+    assert [each["name"] for each in students if each["verdict"] != "passed"] == ["", "=Zoë", "Bo"]
+
+    first = get("rejections", name="=Zoë", limit=1).json()
+    second = get("rejections", name="=Zoë", cursor=first["next_cursor"]).json()
+    assert [row["number"] for row in first["items"] + second["items"]] == [0, 2]
+    assert (second["total"], second["next_cursor"]) == (2, None)
+    assert [row["text"] for row in get("rejections", name="").json()["items"]] == ["x"]
+    own = csv.DictReader(io.StringIO(get("results", name="=Zoë").text))
+    assert [row["result"] for row in own] == ["rejected", "rejected", "missing"]
+    assert_problem(get("results", name="Zoe"), 422, "invalid_input", field="name")
 
 
-def test_the_command_names_the_option_that_settles_a_doubt(service, tmp_path):
+@pytest.mark.parametrize(
+    ("content", "field", "options"),
+    [
+        ((CLASSES / "surnames.csv").read_bytes(), "name_column", ["Nombre", "Primer apellido"]),
+        ((CLASSES / "shift-jis.csv").read_bytes(), "encoding", ["windows-1252", "windows-1250"]),
+        (saved(xlsx_book(A=CLASS, B=CLASS)), "sheet", ["A", "B"]),
+        (b"R,C,answer\n", None, []),
+    ],
+    ids=["columns", "encodings", "sheets", "nothing"],
+)
+def test_a_refusal_offers_what_can_be_chosen(api, content, field, options):
+    get = graded(api, content)
+    refusal = get("refusal").json()
+    assert (refusal["field"], refusal["options"][:2]) == (field, options)
+    assert "--" not in refusal["message"]
+    assert get("").json()["error"].startswith(refusal["message"])
+
+
+def test_only_the_teacher_sees_a_refusal(tmp_path):
+    with Api(tmp_path, token="the-admins-long-token") as api:
+        path = graded(api, (CLASSES / "surnames.csv").read_bytes())("refusal").request.url
+        assert api.http.get(path, headers=api.new_token("other", "submit")).status_code == 403
+
+
+def test_a_plug_in_with_huge_numbers_text_answers_and_an_objective(tmp_path, monkeypatch):
+    put_on_path(monkeypatch, tmp_path, TERMS)
+    K = 10**25 + 2
+    content = f"name,N,K,answer\nAnn,{-K},{K},{-K}\nBob,{-K},{K},-02 {2 - K}\nAnn,3,2,NO\n"
+    with Api(tmp_path) as api:
+        get = graded(api, content, "terms", where=[f"N={-K}", f"K={K}"])
+        report = get("report").json()
+        assert [student["verdict"] for student in report["students"]] == ["passed", "failed"]
+        assert (report["asserted"], report["sampled"]) == (1, False)
+        (row,) = get("rejections").json()["items"]
+        assert (row["code"], row["params"]) == ("not_optimal", {"N": -K, "K": K})
+        assert row["answer"] == report["failures"][0]["answer"] == f"-02 {2 - K}"
+
+        get = graded(api, content, "terms", where=f"N={-K}..0", sample=20)
+        assert get("report").json()["sampled"] is get("").json()["sampled"] is True
+
+
+def test_the_command_names_the_option_that_settles_a_doubt(tmp_path):
     path = tmp_path / "class.xlsx"
     path.write_bytes(saved(xlsx_book(A=CLASS, B=[["Week 4"], HEADER, ["Li", 1, 1, 0]])))
-    assert "`--sheet`" in service.run("grade", COINS.id, path, expect=2).stderr
-    lines = service.run("grade", COINS.id, path, "--sheet", "B").stdout.splitlines()
-    assert lines[2:6] == [
-        "  Li: 1 accepted, 0 rejected, 0 duplicate, missing not checked; 1 distinct solved",
-        "  Skipped line 1 (title): Week 4,,,",
-        "  Students are named by: name",
-        "  File: class.xlsx, sheet B",
-    ]
-
-
-def test_too_many_names_are_the_users_to_mend(service):
-    content = "name,R,C,answer\n" + "".join(f"{n},1,1,0\n" for n in range(10_001))
-    assert "10,000 different" in service.run("grade", COINS.id, "-", input=content, expect=2).stderr
+    with Stack(tmp_path / "stack") as stack:
+        stack.start_up()
+        assert "`--sheet`" in stack.run("grade", COINS.id, path, expect=2).stderr
+        lines = stack.run("grade", COINS.id, path, "--sheet", "B").stdout.splitlines()
+        assert lines[2:6] == [
+            "  Li: passed; 1 accepted, 0 rejected, 0 duplicate, missing not checked; "
+            "1 distinct solved",
+            "  Skipped line 1 (title): Week 4,,,",
+            "  Students are named by: name",
+            "  File: class.xlsx, sheet B",
+        ]
+        options = ("--sheet", "B", "--where", "R=1", "--where", "C=1-2", "--no-wait")
+        (job_id,) = stack.run("grade", COINS.id, path, *options).stdout.splitlines()
+        assert stack.finish(job_id).missing == 1
 
 
 def test_a_grading_resumes_where_its_last_attempt_stopped(database, settings, monkeypatch):
@@ -108,12 +156,13 @@ def test_a_grading_resumes_where_its_last_attempt_stopped(database, settings, mo
     judged, stops, check = [], [21, 10], grader.check_answer
 
     def check_until_stopped(*arguments):
-        if stops and len(judged) == stops[-1]:
-            raise InterruptedError(stops.pop())
-        judged.append(arguments)
+        if arguments[0] is COINS:  # A few rejected rows are also tried on the other puzzles.
+            if stops and len(judged) == stops[-1]:
+                raise InterruptedError(stops.pop())
+            judged.append(arguments)
         return check(*arguments)
 
-    def graded():
+    def outcome():
         upload = io.BytesIO(content.encode())
         job_id = Submitter(database, settings).submit("grade", COINS, {}, upload=upload)
         while True:
@@ -131,11 +180,11 @@ def test_a_grading_resumes_where_its_last_attempt_stopped(database, settings, mo
         stored = [b"".join(files.stream(database, job_id, n)) for n in ("results", "rejections")]
         return report_of(job).model_dump(exclude={"job", "timings"}), stored
 
-    monkeypatch.setattr(journal, "SAVE_SECONDS", 0)
+    monkeypatch.setattr(grade, "SAVE_SECONDS", 0)
     monkeypatch.setattr(grader, "check_answer", check_until_stopped)
-    interrupted = graded()
+    interrupted = outcome()
     assert (stops, len(judged)) == ([], 30)
-    assert interrupted == graded()
+    assert interrupted == outcome()
     assert interrupted[0]["rejected"] == interrupted[1][1].count(b"\n") == 15
     with database.read() as connection:
         kept = set(connection.scalars(select(schema.chunks.c.file)))

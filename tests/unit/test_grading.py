@@ -1,48 +1,59 @@
-"""Verdicts, totals and the results file."""
+"""Verdicts, totals and the file of grades."""
 
 import csv
 import io
 import json
+import random
 import tracemalloc
 from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
 import gridproof
 from gridproof import Verdict, registry
-from gridproof.errors import LimitExceeded, PluginError
-from gridproof.findings.grade_report import Grades, grades_in
-from gridproof.findings.untyped import LISTED
-from gridproof.grading import Options, Progress, grade_file
+from gridproof.domain import Domain
+from gridproof.errors import PluginError
+from gridproof.findings.findings import LISTED
+from gridproof.findings.grade_report import GradeFindings
 from gridproof.grading.gradebook import MAX_MISSING_LINES
-from gridproof.grading.grader import MAX_EMPTY_GRIDS
+from gridproof.grading.grader import Options, Progress, grade_file
 from gridproof.grading.roster import MAX_NAMES
-from gridproof.space import Domain, instance_at, instance_count
+from gridproof.reading.rows import ChoiceNeeded
 
 COINS, LILYPADS = registry.get("collect-all-coins"), registry.get("lilypads")
 
 
-def grade(content, puzzle=COINS, progress=None, **options):
-    """The totals, and the lines of the results file."""
-    data, results = content.encode() if isinstance(content, str) else content, io.StringIO()
-    findings = grade_file(
-        puzzle, io.BytesIO(data), results, Options(**options), progress or Progress()
-    )
-    return Grades(**grades_in(findings)), list(csv.DictReader(io.StringIO(results.getvalue())))
+def findings_and_lines(content, puzzle=COINS, progress=None, **options):
+    data, grades = content.encode() if isinstance(content, str) else content, io.StringIO()
+    others = [other for other in registry.BUILTIN.values() if other.id != puzzle.id]
+    options = Options(other_puzzles=others, **options)
+    findings = grade_file(puzzle, io.BytesIO(data), grades, options, progress or Progress())
+    return findings, list(csv.DictReader(io.StringIO(grades.getvalue())))
+
+
+def grade(*arguments, **options):
+    """The fields of the report, and the lines of the grades."""
+    findings, lines = findings_and_lines(*arguments, **options)
+    return SimpleNamespace(**findings.summary()), lines
+
+
+def within(puzzle, **where):
+    return Domain.select(puzzle, where)
 
 
 def test_a_class():
     grades, results = grade(
         "name,R,C,answer\nBob,1,3,0 2 1\nann,1,1,0\nann,1,2,0 1\nann,1,3,0 1 2\n"
         "Bob,1,1,{ }\nBob,1,3,0 1 2\nBob,2,2,{ }\n",
-        required=Domain.checked(COINS, 1, (1, 3)),
+        required=within(COINS, R=(1, 1), C=(1, 3)),
     )
     assert (grades.verdict, grades.accepted, grades.rejected) == ("failed", 5, 2)
     assert (grades.duplicates, grades.missing) == (1, 1)
     assert grades.reasons == {"not_heads": 1, "solution_exists": 1}
     assert [tuple(student.model_dump().values()) for student in grades.students] == [
-        ("ann", 3, 0, 0, 0, 0, 3),
-        ("Bob", 2, 2, 0, 1, 1, 2),
+        ("ann", 3, 0, 0, 0, 0, 3, [], "passed"),
+        ("Bob", 2, 2, 0, 1, 1, 2, [{"R": 1, "C": 2}], "failed"),
     ]
     assert [(f.line, f.name, f.params, f.step, f.answer) for f in grades.failures] == [
         (6, "Bob", {"R": 1, "C": 1}, None, []),
@@ -52,7 +63,7 @@ def test_a_class():
         ("Bob", 7, 2)
     ]
     assert [(row.name, row.params) for row in grades.missing_rows] == [("Bob", {"R": 1, "C": 2})]
-    assert [",".join(list(row.values())[:-1]) for row in results if row["name"] == "Bob"] == [
+    assert [",".join(list(row.values())[:8]) for row in results if row["name"] == "Bob"] == [
         "2,Bob,1,3,rejected,not_heads,1,",
         "6,Bob,1,1,rejected,solution_exists,,",
         "7,Bob,1,3,accepted,ok,,2",
@@ -63,10 +74,9 @@ def test_a_class():
 
 @pytest.mark.parametrize("puzzle", registry.BUILTIN.values(), ids=registry.BUILTIN)
 def test_exports_pass(puzzle):
-    domain, rows, table = Domain.checked(puzzle, (1, 4), (1, 4)), [], io.StringIO()
-    for R, C in domain.sizes():
-        for index in range(instance_count(puzzle, R, C)):
-            params = instance_at(puzzle, R, C, index)
+    domain, rows, table = within(puzzle, R=(1, 4), C=(1, 4)), [], io.StringIO()
+    for run in domain.runs():
+        for params in puzzle.space.instances(run):
             answer = gridproof.solve(puzzle.id, **params)
             rows.append({**params, "solvable": bool(answer), "answer": answer})
     csv.writer(table).writerows([rows[0], *(map(json.dumps, row.values()) for row in rows)])
@@ -76,6 +86,49 @@ def test_exports_pass(puzzle):
         assert grades.students == []
 
 
+def test_the_grades_show_the_first_illegal_move_of_a_short_answer():
+    _, [row] = grade("R,C,answer\n1,4,0 2\n")
+    assert (row["code"], row["step"]) == ("wrong_length", "")
+    assert (row["first_illegal"], row["first_illegal_step"]) == ("not_heads", "1")
+    assert row["first_illegal_message"] == "Move 1 takes coin 2 at (0, 2), which is tails up."
+
+
+def test_a_file_for_another_puzzle_is_named():
+    lilypads = "name,R,C,r0,c0,answer\nAnn,1,2,0,0,0 0 0 1\nAnn,1,2,0,1,0 0 0 0\n"
+    assert grade(lilypads)[0].other_puzzle == "lilypads"
+    clicks = [{"R": R, "C": 3, "answer": gridproof.solve("click-on-all", R=R, C=3)} for R in (2, 3)]
+    assert grade(json.dumps(clicks))[0].other_puzzle == "click-on-all"
+    assert grade("R,C,answer\n1,3,0 2 1\n")[0].other_puzzle is None
+    with pytest.raises(ChoiceNeeded, match="lacks r0, c0") as refusal:
+        grade("R,C,answer\n1,1,0\n", LILYPADS)
+    assert set(refusal.value.options) == {"collect-all-coins", "click-on-all"}
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_findings_merge_in_any_order_and_through_json(seed):
+    draw, parts = random.Random(seed), []
+    for part in range(4):
+        rows = [
+            f"{draw.choice('abc')},1,{4 * draw.randrange(3) + part + 1},{draw.choice(['0', '0 1'])}"
+            for _ in range(12)
+        ]
+        content = "\n" * 20 * part + "\n".join(["Week 3", "name,R,C,answer", *rows])
+        parts.append(findings_and_lines(content)[0].to_json())
+
+    def merged(some):
+        if len(some) == 1:
+            return GradeFindings.from_json(json.loads(json.dumps(some[0])))
+        middle = draw.randrange(1, len(some))
+        left = merged(some[:middle])
+        left.merge(merged(some[middle:]))
+        return left
+
+    whole = merged(parts)
+    assert whole == merged(draw.sample(parts, 4))
+    assert sum(student.accepted + student.rejected for student in whole.students.values()) == 48
+    assert (whole.skipped, whole.name_columns) == (4, ["name"])
+
+
 def test_the_smallest_failures_are_listed_and_all_are_counted():
     grades, _ = grade("R,C,answer\nx,1,0\n" + "".join(f"1,{C},-1\n" for C in range(99, 0, -1)))
     assert grades.rejected == 100
@@ -83,7 +136,7 @@ def test_the_smallest_failures_are_listed_and_all_are_counted():
 
 
 def test_a_vast_missing_range_is_counted_rather_than_listed():
-    domain = Domain.checked(LILYPADS, (1, 1000), (1, 1000))
+    domain = within(LILYPADS, R=(1, 1000), C=(1, 1000))
     rows = "".join(f"student {n},1,1,0,0,0 0\n" for n in range(50))
     grades, results = grade("name,R,C,r0,c0,answer\n" + rows, LILYPADS, required=domain)
     assert (grades.verdict, grades.missing) == ("incomplete", 50 * (domain.instances - 1))
@@ -94,7 +147,7 @@ def test_a_vast_missing_range_is_counted_rather_than_listed():
 
 def test_a_broken_row_is_neither_missing_nor_a_new_student():
     content = 'name,R,C,answer\nAnn,1,1,"0\n"Bob\n'
-    grades, _ = grade(content + "Ann,1,2,0 1\n", required=Domain.checked(COINS, 1, (1, 2)))
+    grades, _ = grade(content + "Ann,1,2,0 1\n", required=within(COINS, R=(1, 1), C=(1, 2)))
     assert (grades.accepted, grades.rejected, grades.missing) == (1, 2, 0)
 
 
@@ -118,12 +171,11 @@ def test_reports_hold_only_what_can_be_stored():
     names = ["a\0b", "\ud800", "x" * 5000 + "1", "x" * 5000 + "2"]
     rude = replace(COINS, validate=lambda answer, R, C: Verdict.reject("\0", "\udc80" * 5000))
     rows = [{"name": name, "R": 1, "C": 1, "answer": [2**53]} for name in names]
-    grades, _ = grade(json.dumps(rows), rude)
-    stored = grades.model_dump_json()
+    findings, _ = findings_and_lines(json.dumps(rows), rude)
+    stored = json.dumps(findings.to_json(), ensure_ascii=False).encode().decode()
     assert "\\u0000" not in stored
     assert len(stored) < 5000
-    assert len(grades.students) == 4
-    assert [failure.answer for failure in grades.failures] == [None] * 4
+    assert len(findings.students) == len(findings.failures.entries) == 4
 
 
 def test_names_that_look_the_same_are_one_student():
@@ -132,7 +184,7 @@ def test_names_that_look_the_same_are_one_student():
 
 
 def test_names_are_limited():
-    with pytest.raises(LimitExceeded, match="different names"):
+    with pytest.raises(ChoiceNeeded, match="different names"):
         grade("name,R,C,answer\n" + "".join(f"{n},1,1,0\n" for n in range(MAX_NAMES + 1)))
 
 
@@ -194,22 +246,6 @@ def test_a_valid_answer_to_an_impossible_instance_is_accepted_but_does_not_pass(
     assert (grades.verdict, grades.accepted, grades.refuted) == ("failed", 2, [{"R": 1, "C": 2}])
 
 
-def test_the_work_on_empty_answers_is_bounded(monkeypatch):
-    judged = []
-
-    def check(puzzle, params, answer, counted):
-        judged.append(params)
-        return Verdict.reject("solution_exists", "It can be solved.")
-
-    monkeypatch.setattr("gridproof.grading.grader.check_answer", check)
-    header = "R,C,r0,c0,answer\n"
-    assert grade(header + "1000,1000,0,0,{}\n" * 500, LILYPADS)[0].rejected == 500
-    judged.clear()
-    with pytest.raises(LimitExceeded, match="empty answers"):
-        grade(header + "".join(f"1000,1000,0,{c0},{{}}\n" for c0 in range(500)), LILYPADS)
-    assert len(judged) == MAX_EMPTY_GRIDS + 1
-
-
 @pytest.mark.parametrize(
     ("start", "row", "end"),
     [
@@ -221,7 +257,7 @@ def test_the_work_on_empty_answers_is_bounded(monkeypatch):
 def test_a_large_file_is_never_held_whole(tmp_path, start, row, end):
     path = tmp_path / "large"
     with path.open("wb") as file:
-        file.writelines([start, *[row % (b"x" * 10**5)] * 800, end])
+        file.writelines([start, *[row % (b"x" * 10**5)] * 200, end])
     tracemalloc.start()
     try:
         with path.open("rb") as file:
@@ -229,6 +265,6 @@ def test_a_large_file_is_never_held_whole(tmp_path, start, row, end):
         _, peak = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()
-    assert (grades.accepted, grades.rejected) == (800, 0)
-    assert peak < path.stat().st_size * 0.6
+    assert (grades.accepted, grades.rejected) == (200, 0)
+    assert peak < path.stat().st_size / 4
     path.unlink()

@@ -1,14 +1,18 @@
 """Class files: whose each row is, and which lines are nobody's."""
 
 import json
+from pathlib import Path
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from gridproof.errors import InvalidInput
-from gridproof.space import Domain
-from tests.unit.test_grading import COINS, grade
+from gridproof.reading.rows import ChoiceNeeded
+from tests.unit.test_grading import COINS, grade, within
 
-BOTH = Domain.checked(COINS, 1, (1, 2))
+BOTH = within(COINS, R=(1, 1), C=(1, 2))
+CLASSES = Path(__file__).with_name("classes")
 
 
 def halves(headings, first, second):
@@ -52,11 +56,15 @@ def test_students_are_told_apart(headings, first, second, used):
         ("Name,Email", "Li,a@x.test", "Li,b@x.test", "Email"),
         ("Name,Email", ",a@x.test", ",b@x.test", "Email"),
         ("Name,Email", "Li,a@x.test", "Lee,a@x.test", "Name"),
-        ("Student,ID", "Li,1", "Li,2", "ID"),
+        ("Student,ID", "Li,17", "Li,42", "ID"),
+        ("Name,Student ID", "Li,1", "Li,2", "Student ID"),
+        ("Name,Middle", "Ann,", "Ann,Mae", "Middle"),
+        ("Name,Born", "Li,2011-03-04", "Li,2011-09-21", "Born"),
+        ("Name,Approach", "Ann,by hand", "Ann,a program", "Approach"),
         ("Name,Student", "Quiz,a", "Quiz,b", "Student"),
         ("Opiskelija", "a", "b", "Opiskelija"),
         ("Matr.", "10001", "10002", "Matr."),
-        ("", "a", "b", "column 1"),
+        ("", "a", "b", "(column 1)"),
         ("First name,Sukunimi", "S,a", "S,b", "Sukunimi"),
         ("Name,Who", ",a", ",b", "Who"),
         ("Name,Login", "??,a", "??,b", "Login"),
@@ -79,13 +87,106 @@ def test_a_doubt_about_names_is_settled_by_choosing(headings, first, second, tel
     ("headings", "first", "second"),
     [
         ("name", "Ann Li", " ANN  li "),
+        ("name", "Jo-Ann O'Neil", "Jo–Ann O’Neil"),
         ("name,Email", "Ann,a@x.test", "Ann,A@X.test"),
-        ("name,Approach", "Ann,by hand", "Ann,a program"),
+        ("name,Comment,Score", "Ann,by hand,3", "Ann,a program,5"),
+        ("name,Lfd. Nr", "Ann,2", "Ann,1"),
+        ("ID,Email,name", "107,a@x.test,Ann", "112,a@x.test,Ann"),
         ("Course,Comments,Zeit,ok,", "CS1,easy,2026-01-02T10:00Z,true,0", "CS1,hard,3:04 PM,no,1"),
     ],
 )
 def test_one_student_stays_one(headings, first, second):
     assert grade(halves(headings, first, second), required=BOTH)[0].verdict == "passed"
+
+
+words = st.text("abcdeilmnorstuAENÉñøßλЖ名番", min_size=3, max_size=8)
+#: None of these is a heading that the reader knows, but some look like one.
+headings = st.tuples(st.sampled_from(["", "Name ", "Student ", "Note ", "Time "]), words).map(
+    lambda parts: f"{parts[0]}zq{parts[1]}"
+)
+identities = st.one_of(
+    st.lists(kind, min_size=2, max_size=4, unique_by=lambda cell: cell.lower())
+    for kind in (words.map("x{}".format) | st.just(""), st.integers(7, 10**9).map(str))
+)
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=120)
+@given(st.sampled_from(["Name", "First name", "Email", "Wer"]), headings, identities, st.data())
+def test_no_heading_pools_students(known, invented, students, data):
+    """Namesakes share out a range between them, and only one column tells them apart."""
+    owners = data.draw(st.permutations(students * data.draw(st.integers(1, 2))))
+    order = data.draw(st.permutations(["#", known, invented, "R", "C", "answer"]))
+    rows = [
+        {"#": C, known: "Ana", invented: owner, "R": 1, "C": C, "answer": list(range(C))}
+        for C, owner in enumerate(owners, 1)
+    ]
+    table = [order, *([str(row[title]) for title in order] for row in rows)]
+    content = data.draw(st.sampled_from([json.dumps(rows), "\n".join(map("\t".join, table))]))
+    required = within(COINS, R=(1, 1), C=(1, len(rows)))
+    with pytest.raises(ChoiceNeeded) as refusal:
+        grade(content, required=required)
+    assert set(refusal.value.suggested) <= set(refusal.value.options)
+    grades, _ = grade(content, required=required, name_columns=refusal.value.suggested)
+    assert [student.verdict for student in grades.students] == ["incomplete"] * len(students)
+
+
+def test_a_second_surname_column_is_offered():
+    content = (CLASSES / "surnames.csv").read_bytes()
+    with pytest.raises(ChoiceNeeded, match="`--name-column`") as refusal:
+        grade(content, required=BOTH)
+    assert refusal.value.suggested == ["Nombre", "Primer apellido"]
+    assert "--" not in refusal.value.problem
+    grades, _ = grade(content, required=BOTH, name_columns=refusal.value.suggested)
+    assert [student.name for student in grades.students] == ["Ana López", "Ana Núñez"]
+    assert grades.verdict == "incomplete"
+
+
+def test_a_forms_response_numbers_are_not_students():
+    grades, _ = grade((CLASSES / "response-ids.csv").read_bytes(), required=BOTH)
+    assert (grades.verdict, [student.name for student in grades.students]) == (
+        "passed",
+        ["Ada Field"],
+    )
+
+
+@pytest.mark.parametrize(
+    ("numbers", "only_numbers_rows"),
+    [
+        *((each, True) for each in ("1234", "0123", "3142", "1256", "1212", "0101")),
+        *((each, False) for each in ("1211", "2112", "5678", "123x", "12 4")),
+    ],
+)
+def test_a_column_may_number_the_files_rows_or_each_students(numbers, only_numbers_rows):
+    rows = zip(numbers, "aabb", ["1,0", "2,0 1"] * 2, strict=True)
+    content = "Nro,name,R,C,answer\n" + "".join(f"{n},{name},1,{rest}\n" for n, name, rest in rows)
+    if only_numbers_rows:
+        assert grade(content, required=BOTH)[0].verdict == "passed"
+    else:
+        with pytest.raises(ChoiceNeeded, match="'Nro'"):
+            grade(content, required=BOTH)
+
+
+def test_a_wrong_row_is_not_charged_to_a_namesake():
+    with pytest.raises(ChoiceNeeded, match="'Clase'"):
+        grade("name,Clase,R,C,answer\nAna,A,1,1,0\nAna,B,1,x,0\n")
+
+
+def test_a_name_keeps_the_joiners_that_shape_it():
+    name = "مهدی\u200cپور"
+    assert grade(f"name,R,C,answer\n{name},1,1,0\n")[0].students[0].name == name
+
+
+def test_two_students_never_show_the_same_name():
+    grades, _ = grade(halves("First name,Last name", "A B,C", "A,B C"))
+    assert [student.name for student in grades.students] == ["A B C", "A B C (2)"]
+
+
+def test_rows_without_a_name_get_no_pass_mark():
+    grades, _ = grade(halves("name", "", "") + "Ann,1,1,0\n", required=BOTH)
+    assert [(s.name, s.missing, s.verdict) for s in grades.students] == [
+        ("", 0, "incomplete"),
+        ("Ann", 1, "incomplete"),
+    ]
 
 
 def test_a_file_can_be_declared_one_persons():
@@ -107,19 +208,21 @@ def test_rows_without_a_name_cannot_make_a_class_pass():
 
 
 def test_another_encoding_must_be_named():
-    content = halves("name", "甲1", "臭1").encode("shift_jis")
-    with pytest.raises(InvalidInput, match="`--encoding`"):
+    content = (CLASSES / "shift-jis.csv").read_bytes()
+    with pytest.raises(
+        ChoiceNeeded, match=r"Line 2 is not utf-8.*CSV UTF-8.*`--encoding`"
+    ) as error:
         grade(content, required=BOTH)
-    with pytest.raises(InvalidInput, match="cannot be decoded"):
-        grade(content, encoding="utf-8")
+    assert "shift_jis" in error.value.options
     grades, _ = grade(content, required=BOTH, encoding="shift_jis")
-    assert [(s.name, s.missing) for s in grades.students] == [("甲1", 1), ("臭1", 1)]
+    assert [(s.name, s.missing) for s in grades.students] == [("カナ", 1), ("ニナ", 1)]
+    assert (grades.verdict, grades.encoding) == ("incomplete", "shift_jis")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16"])
 def test_an_accent_far_into_a_file_is_read(encoding):
     rows = f"Li,1,1,{'x' * 10**5},0\n" * 6 + f"Zoë,1,1,{'a café; ' * 50_000},0\n"
-    grades, _ = grade(("name,R,C,note,answer\n" + rows).encode(encoding))
+    grades, _ = grade(("name,R,C,note,answer\n" + rows).encode(encoding), encoding=encoding)
     assert [student.name for student in grades.students] == ["Li", "Zoë"]
 
 
@@ -168,12 +271,13 @@ def test_a_row_sorted_above_the_header_is_graded():
     assert [(failure.line, failure.name) for failure in grades.failures] == [(1, "Ann")]
 
 
-def test_a_broken_object_still_has_its_student():
+@pytest.mark.parametrize("end", ["[0,", "[0,1],}"])
+def test_a_broken_object_still_has_its_student(end):
     good = '{"name":"Bob","R":1,"C":1,"answer":[0]}'
-    grades, _ = grade('{"name":"Ann","R":1,"C":2,"answer":[0,\n' + good)
+    grades, _ = grade('{"name":"Ann","R":1,"C":2,"answer":' + f"{end}\n{good}")
     assert [(f.name, f.params) for f in grades.failures] == [("Ann", {"R": 1, "C": 2})]
 
 
 def test_quotes_that_never_close_are_not_followed_for_ever():
     with pytest.raises(InvalidInput, match="too many quotes"):
-        grade("R,C,answer\n1,1,0\n" + f'a",{"x" * 1000},"\n' * 2000)
+        grade("R,C,answer\n1,1,0\n" + f'a",{"x" * 200_000},"\n' * 40)

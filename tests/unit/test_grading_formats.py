@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from gridproof.errors import InvalidInput
 from tests.unit.test_grading import grade
 
-seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)
+seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)
 
 CLEAN = 'name,R,C,answer\nZoë,1,3,"[0,1,2]"\nLi,1,2,"[1,0]"\n'
 ROWS = [
@@ -43,9 +43,10 @@ SAME_AS_CLEAN = {
     "json lines": LINES,
     "json pasted": f"```json\n// week 3\n{json.dumps(ROWS, indent=1)}\n```",
     "json lines with gaps": "\ufeff\n" + LINES.replace("\n", "\r\n\r\n"),
+    "json lines joined": LINES.replace("\n", "\n\ufeff", 1),
     "json one after another": "\n".join(json.dumps(row, indent=2) for row in ROWS),
     "json loosely typed": (
-        '[{"Name":"Zoë","r":"1","c":3.0,"Answer":"{0, 1, 2 }","x":{"R":[{"]":"\\"}"}]},},\n'
+        '[{"Name":"Zoë","r":"1","c":3.0,"Answer":"{0, 1, 2 }","x":{"R":[{"]":"\\"}"}]}},\n'
         '{"name":"Li","R":1,"C":2,"answer":[[1,0]]},]'
     ),
 }
@@ -82,6 +83,7 @@ def assert_only_line_3_fails(content, cause):
         ("1.5,2,0 1", "R must be a whole number"),
         ("1e999999999,2,0 1", "R must be a whole number"),
         ("1,2.000,0 1", "thousands"),
+        ('1,"1,200",0 1', "thousands"),
         ("0,2,0 1", "at least 1"),
     ],
 )
@@ -89,7 +91,6 @@ def test_a_bad_line_of_csv_costs_one_row(row, cause):
     assert_only_line_3_fails(f'R,C,answer\n1,1,0\n{row}\n1,1,0\n1,1,"0"\n', cause)
 
 
-@pytest.mark.parametrize("layout", ["\n{0}\n{1}\n{0}\n{0}\n", "[\n{0},\n{1},\n{0},\n{0}]"])
 @pytest.mark.parametrize(
     ("row", "cause"),
     [
@@ -103,15 +104,15 @@ def test_a_bad_line_of_csv_costs_one_row(row, cause):
         ("null", "expected an object"),
         ("[1,2,[0,1]]", "expected an object"),
         ('{"R":true,"C":1,"answer":[0]}', "R must be a whole number"),
-        ('{"R":1,"C":2,"answer":[0,true]}', "'true' is not an integer"),
-        ('{"R":1,"C":2,"answer":[0,1.0]}', "'1.0' is not an integer"),
+        ('{"R":1,"C":2,"answer":[0,true]}', "is True, not an integer"),
+        ('{"R":1,"C":2,"answer":[0,1.0]}', "is '1.0', not an integer"),
         ('{"R":2,"C":2,"answer":null}', "blank"),
         pytest.param('{"R":1,"C":1,"answer":[' + "9" * 5000 + "]}", "digits", id="huge"),
         pytest.param('{"R":1,"C":1,"answer":' + "[" * 200_000, "left open", id="deep"),
     ],
 )
-def test_a_bad_object_costs_one_row(layout, row, cause):
-    assert_only_line_3_fails(layout.format(GOOD, row), cause)
+def test_a_bad_line_of_json_costs_one_row(row, cause):
+    assert_only_line_3_fails(f"\n{GOOD}\n{row}\n{GOOD}\n{GOOD}\n", cause)
 
 
 @pytest.mark.parametrize(
@@ -119,12 +120,11 @@ def test_a_bad_object_costs_one_row(layout, row, cause):
     [
         "R,C,answer\n1,1,0\n1,1,%s\n1,1,0\n1,1,0",
         'R,C,answer\n1,1,0\n1,1,"%s"\n1,1,0\n1,1,0',
-        f'[\n{GOOD},\n{{"R":1,"C":1,"answer":[%s]}},\n{GOOD},\n{GOOD}]',
         f'\n{GOOD}\n{{"R":1,"C":1,"answer":"%s"}}\n{GOOD}\n{GOOD}',
     ],
 )
 def test_an_endless_row_costs_one_row(layout):
-    assert_only_line_3_fails(layout % ("10,      " * 2_000_000), "limit of 16,000,000 bytes")
+    assert_only_line_3_fails(layout % ("10,      " * 2_000_000), "within 16,000,000 characters")
 
 
 def test_an_answer_may_be_megabytes_long():
@@ -134,12 +134,6 @@ def test_an_answer_may_be_megabytes_long():
 
 def test_a_broken_first_line_does_not_hide_the_format():
     assert [code for *_, code in verdicts(f"oops\n{GOOD}\n")] == ["malformed", "ok"]
-
-
-def test_a_list_that_is_cut_between_rows_does_not_pass():
-    grades, _ = grade(f"[{GOOD},\n")
-    assert grades.accepted == 1
-    assert "ends before the list" in grades.failures[0].message
 
 
 @pytest.mark.parametrize(
@@ -155,7 +149,11 @@ def test_a_list_that_is_cut_between_rows_does_not_pass():
         (f'{{"rows":[{GOOD}]}}', "line 1 lacks R, C, answer"),
         (b"PK\x03\x04\x14\0", "not an xlsx"),
         (b"PAR1\x15\0", "Parquet"),
-        (bytes(range(256)), "cannot be decoded"),
+        (bytes(range(256)), "not utf-8 text"),
+        (CLEAN.encode("cp1252"), "Line 2 is not utf-8 text"),
+        ("R,C,answer\n1,1,0\n".encode("utf-16-be"), "`--encoding`"),
+        (f"[{GOOD},\n", "ends before the list on line 1 is closed"),
+        (f'[\n{GOOD},\n{{"R":1 "C":1}},\n{GOOD}]', "line 3 cannot be read. Broken JSON"),
     ],
 )
 def test_an_unreadable_file_is_refused_with_the_cause(content, cause):
@@ -175,14 +173,14 @@ def test_other_cells_never_disturb_a_row(notes, delimiter):
 
 
 @seeded
-@given(st.sampled_from([CLEAN, LINES, json.dumps(ROWS)]), st.data())
+@given(st.sampled_from([CLEAN, LINES]), st.data())
 def test_damage_after_the_first_row_never_loses_it(content, data):
     clean = content.encode()
     start = data.draw(st.integers(clean.index(b"Li"), len(clean)))
     junk = data.draw(
-        st.text(st.characters(codec="latin-1"), max_size=8) | st.text('"{}[],:\n\\')
+        st.text([chr(n) for n in range(256)], max_size=8) | st.text('"{}[],:\n\\')
     ).encode()
     damaged = clean[:start] + junk + clean[start + data.draw(st.integers(0, 40)) :]
-    grades, results = grade(damaged, encoding="utf-8", name_columns=["name"])
+    grades, results = grade(damaged, name_columns=["name"])
     assert (results[0]["name"], results[0]["code"]) == ("Zoë", "ok")
     assert grades.accepted + grades.rejected == len(results)

@@ -44,13 +44,15 @@ def xls(rows):
     return saved(book)
 
 
-def ods(rows):
+def ods(rows, merged=None):
     book, sheet = opendocument.OpenDocumentSpreadsheet(), table.Table(name="Answers")
     for row in rows:
         sheet.addElement(line := table.TableRow())
         for value in row or [""]:
             number = {"valuetype": "float", "value": value}
             cell = table.TableCell(**{"valuetype": "string"} if isinstance(value, str) else number)
+            if value == merged:
+                cell.setAttribute("numberrowsspanned", 2)
             for paragraph in str(value).split("\n"):
                 cell.addElement(text.P(text=paragraph))
             line.addElement(cell)
@@ -89,9 +91,11 @@ def test_several_sheets_of_answers_need_a_choice():
 
 
 def test_a_merged_name_belongs_to_each_of_its_rows():
-    book = xlsx_book(A=[HEADER, ["Ann", 1, 1, 0], [None, 1, 2, "0 1"]])
+    rows = [HEADER, ["Ann", 1, 1, 0], ["", 1, 2, "0 1"]]
+    book = xlsx_book(A=rows)
     book["A"].merge_cells("A2:A3")
-    assert [(s.name, s.solved) for s in grade(saved(book))[0].students] == [("Ann", 2)]
+    for content in (saved(book), ods(rows, merged="Ann")):
+        assert [(s.name, s.solved) for s in grade(content)[0].students] == [("Ann", 2)]
 
 
 @pytest.mark.parametrize("cell", ["XFD3000", "XFD100000"])

@@ -3,7 +3,7 @@
 from typing import Any
 
 from workers.kinds.base import Kind
-from workers.kinds.grade.kind import Grade
+from workers.kinds.grade import Grade
 from workers.kinds.judge.kind import Judge
 from workers.kinds.sweep.kind import Audit, Solve
 

@@ -1,9 +1,8 @@
 """Upload a file of answers to be graded, and read the verdicts on its rows."""
 
 import codecs
-from collections.abc import Iterator
 from itertools import chain
-from typing import Annotated
+from typing import Annotated, Any
 
 from anyio import to_thread
 from fastapi import Query, Response
@@ -14,16 +13,18 @@ from db.errors import Conflict
 from db.queue import files, jobs
 from db.queue.jobs import JobRow
 from gridproof.engine.checking import REPLAYABLE_NUMBERS
-from gridproof.findings.grade_report import RejectedRow
-from gridproof.grading import rejections
+from gridproof.errors import InvalidInput, excerpt
+from gridproof.findings.grade_report import GradeFindings, Refusal, RejectedRow, StudentTotals
+from gridproof.grading import grades
+from gridproof.puzzle import Puzzle
 from gridproof.reading.text import check_encoding
-from gridproof.schemas.resources import Job, Page
+from gridproof.schemas.resources import Job, JobState, Page
 from services.api.auth import Caller, CurrentCaller
 from services.api.context import AppContext, Context, PathPuzzle
 from services.api.inputs import Input, JobId, Offset, Paged
 from services.api.route import Policy, new_router
 from services.api.submitting import Submitting, UploadOptions
-from workers.queue.reporting import findings_of
+from workers.queue.status import findings_of
 
 router = new_router("judging")
 
@@ -46,12 +47,14 @@ class GradingOptions(UploadOptions):
     name_column: list[_Title] = Field([], max_length=10)
     """The title of a column that names the students, once for each. `none` if there is none."""
     encoding: _Title = ""
-    """Such as `shift_jis`. Left out: UTF-8, UTF-16, UTF-32 or Windows-1252."""
+    """Such as `shift_jis`. It is needed unless the file is UTF-8 or has a byte-order mark."""
     sheet: _Title = ""
     """The sheet to grade, if several in a workbook hold answers."""
 
 
-class ResultsQuery(Input):
+class GradesQuery(Input):
+    name: str | None = None
+    """Keep only this student's rows. An empty name stands for the rows without one."""
     excel: bool = False
     """Begin with the byte-order mark without which Excel garbles accents."""
 
@@ -60,6 +63,8 @@ class RejectionsQuery(Paged):
     limit: int = Field(20, ge=1, le=100)
     cursor: str | None = None
     """The `number` of the first row wanted."""
+    name: str | None = None
+    """Keep only this student's rows. An empty name stands for the rows without one."""
 
 
 class Rejections(Page[RejectedRow]):
@@ -75,7 +80,7 @@ async def create_grading(
     submission: Submitting,
 ) -> Job:
     """Queue a file of answers for grading. With a range, every instance in it is required."""
-    required = options.range_fields(puzzle, context.settings)
+    required = await to_thread.run_sync(_required, context, puzzle, options)
     fields = {
         **required,
         "counted": options.counted,
@@ -96,11 +101,13 @@ def get_results(
     context: AppContext,
     caller: CurrentCaller,
     job_id: JobId,
-    query: Annotated[ResultsQuery, Query()],
+    query: Annotated[GradesQuery, Query()],
 ) -> Response:
-    """A grade job's results, as CSV in which no cell can become a formula."""
-    job = _finished_grading(context, caller, job_id)
-    pieces = files.stream(context.database, job.id, "results")
+    """A grade job's verdict on each row, as CSV in which no cell can become a formula."""
+    job = _grading(context, caller, job_id, "succeeded")
+    pieces = files.stream(context.database, job.id, grades.GRADES)
+    if query.name is not None:
+        pieces = grades.grades_of(_student(job, query.name).name, pieces)
     return StreamingResponse(
         chain([codecs.BOM_UTF8], pieces) if query.excel else pieces,
         media_type="text/csv",
@@ -117,38 +124,66 @@ async def list_rejections(
     query: Annotated[RejectionsQuery, Query()],
 ) -> Rejections:
     """A grade job's rejected rows with their answers, in the order of the file."""
-    job = await to_thread.run_sync(_finished_grading, context, caller, job_id)
+    job = await to_thread.run_sync(_grading, context, caller, job_id, "succeeded")
     # Reading a long answer takes as much memory as checking one, so it waits in the same line.
     return await to_thread.run_sync(
         _page, context, job, query, limiter=context.checkers[job.puzzle]
     )
 
 
-def _page(context: Context, job: JobRow, query: RejectionsQuery) -> Rejections:
-    findings, (start,) = findings_of(job), query.position(Offset) or (0,)
-    if rejections.were_kept(findings):
-        total, items = findings.rejected, list(_stored_rows(context, job, start, query.limit))
-    else:
-        listed = rejections.among_failures(findings)
-        total, items = len(listed), listed[start : start + query.limit]
-    end = start + len(items)
-    return Rejections(total=total, items=items, next_cursor=str(end) if end < total else None)
+@router.get("/jobs/{id}/refusal")
+@Policy("read")
+def get_refusal(context: AppContext, caller: CurrentCaller, job_id: JobId) -> Refusal:
+    """Why a failed grade job has no grades, and what to choose when sending the file again."""
+    job = _grading(context, caller, job_id, "failed")
+    stored = b"".join(files.stream(context.database, job.id, grades.REFUSAL))
+    refusal = Refusal.model_validate_json(stored) if stored else None
+    # A job that was retried may since have failed for another reason.
+    is_current = refusal and job.error_code == InvalidInput.code
+    return refusal if refusal and is_current else Refusal(message=job.error or "")
 
 
-def _finished_grading(context: Context, caller: Caller, job_id: str) -> JobRow:
+def _required(context: Context, puzzle: Puzzle, options: GradingOptions) -> dict[str, Any]:
+    """A range that can be neither exhausted nor sampled is refused before the file is read."""
+    if not (fields := options.range_fields(puzzle, context.settings)):
+        return {}
+    domain = options.domain(puzzle, context.settings)
+    if not (domain.sampled or domain.instances):
+        raise InvalidInput(f"{puzzle.id} has no instance in this range.", field="where")
+    # R and C are stored as they always were, so that a repeat still equals an older request.
+    return fields | {"where": options.selection.where, "sampled": domain.sampled}
+
+
+def _grading(context: Context, caller: Caller, job_id: str, state: JobState) -> JobRow:
     with context.database.read() as connection:
         job = jobs.get(connection, job_id, findings=True)
     caller.require_view(job)
-    if (job.kind, job.state) != ("grade", "succeeded"):
-        raise Conflict(f"Only a finished grading has results. This {job.kind} job is {job.state}.")
+    if (job.kind, job.state) != ("grade", state):
+        raise Conflict(
+            f"This is only for a grading that {state}, not a {job.state} {job.kind} job."
+        )
     return job
 
 
-def _stored_rows(context: Context, job: JobRow, start: int, limit: int) -> Iterator[RejectedRow]:
-    """A row that is asked for alone comes with its numbers even if they fill the largest grid."""
-    most = 2 * context.settings.max_cells if limit == 1 else REPLAYABLE_NUMBERS
-    lines, room = files.lines(context.database, job.id, files.REJECTIONS, start), _PAGE_BYTES
-    for number, line in zip(range(start, start + limit), lines, strict=False):
-        yield rejections.unpack(line, number, job.request.get("counted", False), most)
-        if (room := room - len(line)) < 0:
-            return
+def _student(job: JobRow, name: str) -> StudentTotals:
+    findings: GradeFindings = findings_of(job)
+    if name in findings.students:
+        return findings.students[name]
+    raise InvalidInput(f"The report has no student {excerpt(name)}.", field="name")
+
+
+def _page(context: Context, job: JobRow, query: RejectionsQuery) -> Rejections:
+    (start,), name = query.position(Offset) or (0,), query.name
+    total = (findings_of(job) if name is None else _student(job, name)).rejected
+    # A row that is asked for alone comes with its numbers even if they fill the largest grid.
+    most = 2 * context.settings.max_cells if query.limit == 1 else REPLAYABLE_NUMBERS
+    items: list[RejectedRow] = []
+    room, counted = _PAGE_BYTES, job.request.get("counted", False)
+    lines = files.lines(context.database, job.id, grades.REJECTIONS, start)
+    for number, line in enumerate(lines, start):
+        if name is None or grades.is_rejected_row_of(name, line):
+            if len(items) == query.limit or room < 0:
+                return Rejections(total=total, items=items, next_cursor=str(number))
+            items.append(grades.unpack_rejected(line, number, counted, most))
+            room -= len(line)
+    return Rejections(total=total, items=items, next_cursor=None)

@@ -1,38 +1,48 @@
 """What is particular to the text of a grading's report."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from gridproof.findings.grade_report import GradeReport, RowFailure, StudentTotals
-from gridproof.space import describe
-from services.cli.reports.layout import counts, headline, summary
+from services.cli.reports.layout import counts, describe, headline, summary
 
 _SHOWN = 10
+_WORST_FIRST = ("failed", "incomplete", "passed")
 
 
 @summary.register
 def _summary(report: GradeReport) -> Iterator[str]:
-    yield f"{report.puzzle}: {report.verdict}"
+    yield f"{report.puzzle}: {report.verdict}" + (", on a sample" if report.sampled else "")
     yield from (f"  {line}" for line in _details(report))
 
 
 @headline.register
-def _headline(failure: RowFailure) -> str:
-    place = (f"line {failure.line}", failure.name, failure.params and describe(failure.params))
+def _headline(failure: RowFailure, puzzle_id: str) -> str:
+    instance = failure.params and describe(puzzle_id, failure.params)
+    place = (f"line {failure.line}", failure.name, instance)
     return f"{failure.code} on {', '.join(part for part in place if part)}: {failure.message}"
 
 
 def _details(report: GradeReport) -> Iterator[str]:
+    name_of = partial(describe, report.puzzle)
+    if report.other_puzzle:
+        yield f"This file seems to be made for {report.other_puzzle}, not {report.puzzle}."
     for params in report.refuted:
-        yield f"THE PUZZLE IS WRONG: it calls {describe(params)} impossible, but a row solves it."
+        yield f"THE PUZZLE IS WRONG: on {name_of(params)}, a row does better than its solver."
     yield _totals(report, report.range_required)
     if report.reasons:
         yield f"Rejected: {counts(report.reasons)}"
-    for student in report.students:
-        yield f"{student.name or '(no name)'}: {_totals(student, report.range_required)}"
+    if report.asserted:
+        yield f"{report.asserted:,} claims that no answer exists rest on the puzzle's word alone."
+    for student in sorted(report.students, key=lambda each: _WORST_FIRST.index(each.verdict)):
+        totals = _totals(student, report.range_required)
+        yield f"{student.name or '(no name)'}: {student.verdict}; {totals}"
+    if report.scope:
+        yield f"Required: {report.scope}"
     for twin in report.duplicate_rows[:_SHOWN]:
-        yield f"Line {twin.line} repeats {describe(twin.params)} from line {twin.first_line}."
+        yield f"Line {twin.line} repeats {name_of(twin.params)} from line {twin.first_line}."
     for gap in report.missing_rows[:_SHOWN]:
-        yield f"Missing: {describe(gap.params)}" + (f" ({gap.name})" if gap.name else "")
+        yield f"Missing: {name_of(gap.params)}" + (f" ({gap.name})" if gap.name else "")
     for skipped in report.skipped_rows:
         yield f"Skipped line {skipped.line} ({skipped.reason}): {skipped.text}"
     if unlisted := report.skipped - len(report.skipped_rows):
@@ -48,8 +58,7 @@ def _details(report: GradeReport) -> Iterator[str]:
 def _totals(of: GradeReport | StudentTotals, range_required: bool) -> str:
     unproven = f"{of.unproven:,} unproven, " if of.unproven else ""
     missing = f"{of.missing:,} missing" if range_required else "missing not checked"
-    solved = "" if of.solved is None else f"; {of.solved:,} distinct solved"
     return (
         f"{of.accepted:,} accepted, {of.rejected:,} rejected, {unproven}"
-        f"{of.duplicates:,} duplicate, {missing}{solved}"
+        f"{of.duplicates:,} duplicate, {missing}; {of.solved:,} distinct solved"
     )

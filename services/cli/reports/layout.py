@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import singledispatch
 from typing import Protocol
 
-from gridproof import registry, space
+from gridproof import registry
 from gridproof.findings.reports import Failure
 from gridproof.space import Params
 from gridproof.space.base import list_values
@@ -34,8 +34,9 @@ def summary(report: Printable) -> Iterator[str]:
 
 
 @singledispatch
-def headline(failure: Failure) -> str:
-    where = f"on {space.describe(failure.params)}" if failure.params else "before the first case"
+def headline(failure: Failure, puzzle_id: str) -> str:
+    params = failure.params
+    where = f"on {describe(puzzle_id, params)}" if params else "before the first case"
     return f"{failure.code} {where}: {failure.message}"
 
 
@@ -58,7 +59,7 @@ def counts(by_name: Mapping[str, int]) -> str:
 
 def _failures(report: Printable) -> Iterator[str]:
     for failure in report.failures[:_FAILURES_IN_FULL]:
-        yield headline(failure)
+        yield headline(failure, report.puzzle)
         puzzle = registry.get(report.puzzle) if report.puzzle in registry.ids() else None
         if puzzle and puzzle.picture != "none" and failure.params and failure.answer:
             assert isinstance(failure.answer, list)
@@ -66,4 +67,4 @@ def _failures(report: Printable) -> Iterator[str]:
             yield textwrap.indent(picture, "    ") + "\n"
         yield from (paragraph + "\n" for paragraph in evidence(failure))
     if others := report.failures[_FAILURES_IN_FULL:]:
-        yield "\n".join(map(headline, others)) + "\n"
+        yield "\n".join(headline(failure, report.puzzle) for failure in others) + "\n"

@@ -1,0 +1,154 @@
+"""Tell from a file's content which reader it needs, or why none can read it."""
+
+import io
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from typing import IO
+
+from gridproof.errors import InvalidInput, excerpt
+from gridproof.reading import objects, tables, workbooks
+from gridproof.reading.columns import ANSWER, Columns, Layout
+from gridproof.reading.rows import ChoiceNeeded, Row, Skipped, Source
+from gridproof.reading.text import decode_pieces
+
+#: Title rows and the header must fit in this many characters.
+_HEAD = 2**16
+_PIECE_BYTES = 2**18
+_NOT_TEXT = {
+    b"PAR1": "a Parquet file",
+    b"%PDF-": "a PDF document",
+    b"{\\rtf": "an RTF document",
+    b"\x1f\x8b": "compressed with gzip",
+    b"\x28\xb5\x2f\xfd": "compressed with zstd",
+}
+#: What spreadsheets save, by region. Any other label of the Encoding Standard works too.
+_USUAL_ENCODINGS = (
+    *("windows-1252", "windows-1250", "windows-1251", "windows-1254", "macintosh"),
+    *("shift_jis", "gbk", "big5", "euc-kr", "utf-16le"),
+)
+
+
+class AnswerFile:
+    """Reads one upload, and remembers in which encoding or from which sheet."""
+
+    def __init__(
+        self, upload: IO[bytes], wanted: Columns, row_limit: int, checkpoint: Callable[[], None]
+    ) -> None:
+        self.encoding: str | None = None
+        self.sheet: str | None = None
+        self._file, self._size = upload, upload.seek(0, io.SEEK_END)
+        self._wanted, self._row_limit, self._checkpoint = wanted, row_limit, checkpoint
+        self._cleanup = ExitStack()
+
+    def rows(self, encoding: str | None, sheet: str | None) -> Iterator[Row | Skipped]:
+        """Every row, broken or not. Raises `InvalidInput` if there is nothing to grade."""
+        self._file.seek(0)
+        signature = self._file.read(8)
+        self._file.seek(0)
+        for start, kind in _NOT_TEXT.items():
+            if signature.startswith(start):
+                raise InvalidInput(f"The file is {kind}. Give CSV, JSON or a workbook.")
+        if signature.startswith(workbooks.SIGNATURES):
+            return self._with_something_to_grade(self._workbook_rows(sheet))
+        if sheet:
+            raise InvalidInput("A sheet was chosen, but the file is not a workbook.", field="sheet")
+        return self._with_something_to_grade(self._text_rows(encoding))
+
+    def fraction_read(self) -> float:
+        return self._file.tell() / self._size
+
+    def close(self) -> None:
+        self._cleanup.close()
+
+    def _text_rows(self, encoding: str | None) -> Iterator[Row | Skipped]:
+        source = Source(self._decoded(encoding), self._row_limit, self._checkpoint)
+        head = source.peek(_HEAD)
+        if "\0" in head[:4]:  # UTF-16 without its mark would decode, but not to text.
+            raise _not_decodable(f"The file is not {self.encoding} text.")
+        header = tables.find_csv_header(head, self._wanted)
+        if header and not header.layout.lacking:
+            records = tables.read_csv(source, header.delimiter, self._wanted)
+            return tables.read_table(records, self._wanted)
+        if objects.LOOKS_LIKE_JSON.search(head):
+            return objects.read_objects(source, self._wanted)
+        raise self._no_header(header, head.strip().partition("\n")[0])
+
+    def _decoded(self, encoding: str | None) -> Iterator[str]:
+        """The file's text, in which every line ends in LF."""
+        newlines, line = io.IncrementalNewlineDecoder(None, translate=True), 1
+        try:
+            data = iter(partial(self._file.read, _PIECE_BYTES), b"")
+            pieces, self.encoding = decode_pieces(data, encoding)
+            for piece in map(newlines.decode, pieces):
+                line += piece.count("\n")
+                yield piece
+        except UnicodeDecodeError as error:
+            line += error.object.count(b"\n", 0, error.start)
+            expected = self.encoding or encoding or "utf-8"
+            raise _not_decodable(f"Line {line} is not {expected} text.") from None
+        yield "\n"
+
+    def _workbook_rows(self, chosen: str | None) -> Iterator[Row | Skipped]:
+        folder = Path(self._cleanup.enter_context(tempfile.TemporaryDirectory()))
+        sheets = workbooks.unpack_sheets(self._file, folder, chosen)
+        headers = {name: self._header_of(path) for name, path in sheets.items()}
+        fitting = [name for name, header in headers.items() if header and not header.layout.lacking]
+        if len(candidates := fitting or list(sheets)) > 1:
+            how_many = f"{len(fitting)} sheets have" if fitting else "No sheet has"
+            problem = f"{how_many} the columns {', '.join(self._wanted.required)}."
+            raise ChoiceNeeded(problem, "sheet", candidates)
+        (self.sheet,) = candidates
+        path = sheets[self.sheet]
+        self._file, self._size = self._cleanup.enter_context(path.open("rb")), path.stat().st_size
+        records = workbooks.read_sheet(self._file, self._checkpoint)
+        if not fitting:
+            cells = (cell for record in records for cell in record.cells)
+            raise self._no_header(headers[self.sheet], next(filter(None, cells), ""))
+        return tables.read_table(records, self._wanted)
+
+    def _header_of(self, sheet: Path) -> tables.Header | None:
+        with sheet.open("rb") as file:
+            records = workbooks.read_sheet(file.readlines(_HEAD), self._checkpoint)
+        return tables.find_header(records, self._wanted)
+
+    def _with_something_to_grade(self, rows: Iterator[Row | Skipped]) -> Iterator[Row | Skipped]:
+        first, any_complete = None, False
+        for row in rows:
+            if not any_complete and isinstance(row, Row):
+                first = first or row
+                any_complete = not row.layout.lacking and row.answer is not None
+            yield row
+        if first is None:
+            raise InvalidInput("The file has no rows to grade.")
+        if not any_complete:
+            lacking = ", ".join(first.layout.lacking or [ANSWER])
+            cause = f": {first.fault}" if first.fault else f" lacks {lacking}."
+            problem = f"No row has all of {', '.join(self._wanted.required)}."
+            raise self._lacking(f"{problem} The one on line {first.line}{cause}", first.layout)
+
+    def _no_header(self, closest: tables.Header | None, beginning: str) -> InvalidInput:
+        what = f"The sheet {excerpt(self.sheet)}" if self.sheet else "The file"
+        needed = ", ".join(self._wanted.required)
+        if not beginning:
+            return InvalidInput(f"{what} is empty.")
+        if closest:
+            lacking = ", ".join(closest.layout.lacking)
+            problem = f"The header on line {closest.line} lacks {lacking}. It must name {needed}."
+            return self._lacking(problem, closest.layout)
+        return InvalidInput(
+            f"Found neither a header that names {needed} between commas, semicolons or tabs, "
+            f"nor JSON objects with those keys. {what} begins with {excerpt(beginning)}."
+        )
+
+    def _lacking(self, problem: str, layout: Layout) -> InvalidInput:
+        others = self._wanted.other_puzzles if layout.lacking else ()
+        fitting = [other.id for other in others if not Columns(other).layout(layout.titles).lacking]
+        return ChoiceNeeded(problem, "puzzle", fitting) if fitting else InvalidInput(problem)
+
+
+def _not_decodable(problem: str) -> ChoiceNeeded:
+    advice = "Save it as UTF-8 (in Excel: Save As, CSV UTF-8), or say which encoding it is in."
+    return ChoiceNeeded(f"{problem} {advice}", "encoding", _USUAL_ENCODINGS)

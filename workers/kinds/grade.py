@@ -1,0 +1,185 @@
+"""A grade job has one shard, which grades the upload and stores a verdict for each row."""
+
+import io
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from pydantic import TypeAdapter
+from sqlalchemy import Connection
+
+import gridproof
+from db.errors import Conflict
+from db.queue import files
+from db.queue.jobs import JobRow, Shard
+from gridproof import registry
+from gridproof.errors import InvalidInput
+from gridproof.findings.grade_report import GradeFindings, GradeReport, Refusal
+from gridproof.grading.grader import Options, Progress, grade_file
+from gridproof.grading.grades import GRADES, REFUSAL, REJECTIONS, GradedRow, pack_rejected
+from gridproof.reading.rows import ChoiceNeeded
+from gridproof.verdict import Verdict
+from workers.kinds.base import Attempt, Kind, Order, Outcome, Request
+
+SAVE_SECONDS = 0.5
+#: A page of rejected rows is read from pieces of about this size.
+_PIECE_BYTES = 2**20
+
+
+class GradeRequest(Request):
+    """With any bounds or a sample, every student must answer each of the selected instances."""
+
+    sampled: bool = False
+    counted: bool = False
+    name_columns: tuple[str, ...] = ()
+    encoding: str | None = None
+    sheet: str | None = None
+
+    @property
+    def range_required(self) -> bool:
+        return bool(self.sampled or self.as_query())
+
+
+class Grade(Kind[GradeRequest]):
+    request_model = GradeRequest
+    findings_model = GradeFindings
+    is_private = True
+
+    def plan(self, order: Order[GradeRequest]) -> list[Shard]:
+        assert order.request.upload
+        return [Shard(work=None, instances=0, cost=order.request.upload.size)]
+
+    def run(self, attempt: Attempt[GradeRequest]) -> Outcome:
+        job_id, journal = attempt.claim.job_id, _Journal(attempt)
+        with (
+            tempfile.TemporaryFile() as upload,
+            io.TextIOWrapper(tempfile.TemporaryFile(), "utf-8", newline="") as grades,
+        ):
+            upload.writelines(files.stream(attempt.database, job_id, "upload"))
+            try:
+                findings = grade_file(attempt.puzzle, upload, grades, _options(attempt), journal)
+            except ChoiceNeeded as choice:
+                journal.save_refusal(choice)
+                raise
+            grades.flush()
+            pieces = attempt.cleanup.enter_context(files.compressed(grades.buffer))
+
+        def store(connection: Connection) -> None:
+            journal.finish(connection)
+            files.put(connection, job_id, GRADES, pieces)
+
+        rows = findings.accepted + findings.rejected + findings.unproven
+        return Outcome(findings, store, total=rows)
+
+    def report(self, job: JobRow, findings: GradeFindings, common: dict[str, Any]) -> GradeReport:
+        if job.state != "succeeded":
+            message = f"Job {job.id} is {job.state} and has no grades. {job.error or ''}"
+            raise Conflict(message.strip())
+        request = GradeRequest(**job.request)
+        return GradeReport(
+            **common, filename=request.filename, range_required=request.range_required
+        )
+
+
+def _options(attempt: Attempt[GradeRequest]) -> Options:
+    request, puzzle = attempt.request, attempt.puzzle
+    return Options(
+        required=request.domain(puzzle, attempt.settings) if request.range_required else None,
+        counted=request.counted,
+        name_columns=request.name_columns,
+        encoding=request.encoding,
+        sheet=request.sheet,
+        max_cells=attempt.settings.max_cells,
+        # Looking at the other plug-ins would start a process for each.
+        other_puzzles=[other for other in registry.BUILTIN.values() if other.id != puzzle.id],
+    )
+
+
+@dataclass
+class _Lines:
+    """A stored file that grows. Each piece is numbered by the line with which it begins."""
+
+    name: str
+    count: int = 0
+    saved: int = 0
+    unsaved: bytearray = field(default_factory=bytearray)
+
+    def add(self, line: bytes) -> None:
+        self.unsaved += line + b"\n"
+        self.count += 1
+
+    def pass_over_saved_line(self) -> None:
+        self.count = self.saved = self.count + 1
+
+
+class _Journal(Progress):
+    """Saves the verdicts as they come, so that another attempt need not judge those rows again.
+
+    The rejected rows are saved in the same transactions, and stay when the job is done.
+    """
+
+    def __init__(self, attempt: Attempt[GradeRequest]) -> None:
+        self._attempt, self._job_id = attempt, attempt.claim.job_id
+        # Verdicts are only taken over from an attempt that would have judged alike.
+        puzzle, max_cells = attempt.puzzle, attempt.settings.max_cells
+        judge = gridproof.__version__, puzzle.solver_version, puzzle.validator_version, max_cells
+        self._verdicts, self._rejections = _Lines(f"verdicts {judge}"), _Lines(REJECTIONS)
+        self._recalled, self._saved_at = 0, time.monotonic()
+        self._json = TypeAdapter(Verdict)
+
+    def earlier_verdicts(self) -> Iterator[Verdict]:
+        for line in files.lines(self._attempt.database, self._job_id, self._verdicts.name, 0):
+            self._recalled += 1
+            yield self._json.validate_json(line)
+
+    def checkpoint(self) -> None:
+        self._attempt.checkpoint()
+
+    def graded(self, row: GradedRow, fraction_read: Callable[[], float]) -> None:
+        is_rejected = row.result == "rejected"
+        if self._verdicts.count == (most := self._attempt.settings.max_upload_rows):
+            limit = f"{most:,} rows (GRIDPROOF_MAX_UPLOAD_ROWS)"
+            raise InvalidInput(f"The file is past the limit of {limit}.")
+        if self._verdicts.count < self._recalled:
+            self._verdicts.pass_over_saved_line()
+            if is_rejected:
+                self._rejections.pass_over_saved_line()
+            return
+        self._verdicts.add(self._json.dump_json(row.verdict))
+        if is_rejected:
+            self._rejections.add(pack_rejected(row, self._attempt.puzzle))
+        is_due = time.monotonic() - self._saved_at >= SAVE_SECONDS
+        if is_due or len(self._rejections.unsaved) >= _PIECE_BYTES:
+            self._save(fraction_read())
+
+    def finish(self, connection: Connection) -> None:
+        """Complete the rejected rows and drop the verdicts, as part of the job's commit."""
+        self._store(connection)
+        files.remove_others(connection, self._job_id, keep=("upload", REJECTIONS))
+
+    def save_refusal(self, choice: ChoiceNeeded) -> None:
+        """A job's error is only a sentence, so the options are kept beside the upload."""
+        options = {"options": list(choice.options), "suggested": list(choice.suggested)}
+        refusal = Refusal(message=choice.problem, field=choice.field, **options).model_dump_json()
+
+        def store(connection: Connection) -> None:
+            files.remove_others(connection, self._job_id, keep=("upload",))
+            files.put_lines(connection, self._job_id, REFUSAL, 0, refusal.encode())
+
+        self._attempt.save(store, done=0, cost_done=0)
+
+    def _save(self, fraction: float) -> None:
+        self._attempt.database.require_room()
+        cost_done = int(self._attempt.claim.shard.cost * fraction)
+        self._attempt.save(self._store, done=self._verdicts.count, cost_done=cost_done)
+        self._saved_at = time.monotonic()
+
+    def _store(self, connection: Connection) -> None:
+        if not self._verdicts.saved:
+            files.remove_others(connection, self._job_id, keep=("upload",))
+        for lines in (self._verdicts, self._rejections):
+            if data := bytes(lines.unsaved):
+                files.put_lines(connection, self._job_id, lines.name, lines.saved, data)
+                lines.saved, lines.unsaved = lines.count, bytearray()

@@ -1,1 +1,0 @@
-"""Grade jobs, which judge the rows of an uploaded file."""
