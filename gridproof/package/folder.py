@@ -2,13 +2,19 @@
 
 import hashlib
 import json
+import re
 from pathlib import Path
 
 from gridproof.errors import InvalidInput
 
-STATEMENT, SETTINGS = "problem_statement/problem.en.tex", "problem.yaml"
+#: These two are drafts, so an edited one is kept.
+STATEMENT, SETTINGS = "statement/problem.en.tex", "problem.yaml"
 
 _MANIFEST = "generated.json"
+#: The lines of problem.yaml on which the submissions' verdicts depend.
+_CHECKED_SETTING = re.compile(
+    r"^ *((?:problem_format_version|time_limit|memory|output|code): *[^\s#]+)", re.MULTILINE
+)
 
 
 class PackageFolder:
@@ -17,12 +23,14 @@ class PackageFolder:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._written = self._read_manifest()
-        edited = [name for name in self._written if self._is_foreign(name)]
+        edited = [name for name in self._written if self._is_edited(name)]
         self._refuse([name for name in edited if name not in (STATEMENT, SETTINGS)])
 
     def write(self, files: dict[str, str]) -> None:
-        kept = [name for name in (STATEMENT, SETTINGS) if self._is_foreign(name)]
-        self._refuse([name for name in files if name not in kept and self._is_foreign(name)])
+        kept = [name for name in (STATEMENT, SETTINGS) if self._is_edited(name)]
+        self._refuse([name for name in files if name not in kept and self._is_edited(name)])
+        if SETTINGS in kept:
+            self._require_same_limits(files[SETTINGS])
         for name in self._written.keys() - files.keys():
             stale = self._path / name
             stale.unlink(missing_ok=True)
@@ -48,9 +56,20 @@ class PackageFolder:
         inside = self._path.resolve()
         return {n: d for n, d in written.items() if (inside / n).resolve().is_relative_to(inside)}
 
-    def _is_foreign(self, name: str) -> bool:
+    def _is_edited(self, name: str) -> bool:
+        """Whether the file exists, and is not as gridproof last wrote it."""
         path = self._path / name
         return path.exists() and _digest(path.read_bytes()) != self._written.get(name)
+
+    def _require_same_limits(self, settings: str) -> None:
+        path = self._path / SETTINGS
+        stated = _CHECKED_SETTING.findall(path.read_text("utf-8", "replace"))
+        if missing := [line for line in _CHECKED_SETTING.findall(settings) if line not in stated]:
+            raise InvalidInput(
+                f"{path} is edited, and lacks what the submissions were checked with: "
+                f"{', '.join(missing)}. Put that in it, or give its limits as --time-limit and "
+                "--memory-limit, or move it away."
+            )
 
     def _refuse(self, names: list[str]) -> None:
         if names:

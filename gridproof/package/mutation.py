@@ -1,28 +1,30 @@
 """Test a puzzle's validator: damage valid answers, and see what crashes it and what it accepts."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from gridproof.engine.checking import check_answer
+from gridproof.domain import Domain
+from gridproof.engine.checking import check_answer, verified_result
 from gridproof.errors import InvalidInput, MalformedAnswer, PluginError
 from gridproof.judge.formats import Format
-from gridproof.package.choosing import Jury, spread
-from gridproof.puzzle import Puzzle
-from gridproof.space import Domain, Params, size_of
+from gridproof.package.cases import candidates, spread
+from gridproof.puzzle import Answer, Impossible, Puzzle
+from gridproof.space import Params
 
-#: Moving values about can give another valid answer, so accepting these is no fault in itself.
-MAY_BE_VALID = ("swap", "copy")
-
+#: Mutants are made for so many of the smallest instances, and as many from all over the range.
 _INSTANCES = 30
+_CANDIDATES = 300
 _LISTED = 3
+#: The kind of mutant that is a whole output, for the puzzle's `read_output`.
+_OUTPUT = "text"
 
 
 class Mutant(NamedTuple):
     kind: str
     change: str
-    answer: list[int] | str
-    """Numbers for the validator, or text for `read_output`."""
+    answer: Answer
 
 
 class Example(NamedTuple):
@@ -35,45 +37,49 @@ class Example(NamedTuple):
 class Score:
     """What came of the mutants of one kind."""
 
+    may_be_valid: bool
+    """Such a change can give another valid answer, so accepting it is no fault in itself."""
     tried: int = 0
     accepted: int = 0
     crashed: int = 0
+    """These also count those that scored better than the solver's answer."""
     examples: list[Example] = field(default_factory=list)
 
 
 def mutate(domain: Domain) -> dict[str, Score]:
     """A score for each kind of mutant, made from answers all over the domain."""
-    puzzle, jury = domain.puzzle, Jury(domain)
-    cases = list(_solvable(domain, jury))
+    puzzle = domain.puzzle
+    cases = [found.params for found in candidates(domain, _CANDIDATES) if found.is_solvable]
     if not cases:
         raise InvalidInput(f"{puzzle.id} has no answer in this range to make mutants from.")
     scores: dict[str, Score] = {}
-    for params in cases:
-        answer = jury.answer(params) or []
-        for mutant in (*_mutants(puzzle, params, answer), *_texts(puzzle, params, answer)):
-            score = scores.setdefault(mutant.kind, Score())
-            if mutant.answer != answer and score.crashed < _LISTED:  # a crash may be a long hang
+    for params in cases[:_INSTANCES] + spread(cases[_INSTANCES:], _INSTANCES):
+        answer = verified_result(puzzle, params)[0]
+        assert not isinstance(answer, Impossible)
+        has_cells = isinstance(answer, list) and puzzle.space.size(params) is not None
+        for mutant in (*_mutants(puzzle, params, answer), *_outputs(puzzle, params, answer)):
+            # Nothing is known of the shape of an answer that does not fill a grid.
+            is_wrong = mutant.kind not in ("swap", "copy") if has_cells else mutant.kind == "junk"
+            score = scores.setdefault(mutant.kind, Score(may_be_valid=not is_wrong))
+            if mutant.answer != answer and score.crashed < _LISTED:  # A crash may be a long hang.
                 _try(puzzle, params, mutant, score)
     return scores
 
 
 def is_sound(scores: dict[str, Score]) -> bool:
-    return not any(s.crashed or (s.accepted and k not in MAY_BE_VALID) for k, s in scores.items())
-
-
-def _solvable(domain: Domain, jury: Jury) -> Iterator[Params]:
-    runs = domain.runs_smallest_first()
-    for run in runs[: _INSTANCES // 2] + spread(runs[_INSTANCES // 2 :], _INSTANCES // 2):
-        yield from spread(jury.solvable(run), 2)
+    return not any(s.crashed or (s.accepted and not s.may_be_valid) for s in scores.values())
 
 
 def _try(puzzle: Puzzle, params: Params, mutant: Mutant, score: Score) -> None:
     accepted, crash = False, None
     try:
-        numbers = mutant.answer
-        if isinstance(numbers, str):
-            (numbers,) = Format(puzzle).read_output(numbers, [params])
-        accepted = check_answer(puzzle, params, numbers).valid
+        answer: Answer | Impossible = mutant.answer
+        if mutant.kind == _OUTPUT:
+            (answer,) = Format(puzzle).read_output(str(answer), [params])
+        verdict = check_answer(puzzle, params, answer)
+        # Junk that is only rejected for its score has passed the validator.
+        accepted = verdict.valid or (verdict.code == "not_optimal" and not score.may_be_valid)
+        crash = verdict.message if verdict.refutes else None
     except MalformedAnswer:
         pass
     except PluginError as error:
@@ -85,8 +91,30 @@ def _try(puzzle: Puzzle, params: Params, mutant: Mutant, score: Score) -> None:
         score.examples.append(Example(params, mutant, crash))
 
 
-def _mutants(puzzle: Puzzle, params: Params, answer: list[int]) -> Iterator[Mutant]:
-    width, (R, C) = puzzle.numbers_per_move, size_of(params)
+def _mutants(puzzle: Puzzle, params: Params, answer: Answer) -> Iterator[Mutant]:
+    if isinstance(answer, str):
+        yield from _text_mutants(answer)
+        return
+    yield from _move_mutants(puzzle, answer)
+    size, width = puzzle.space.size(params), puzzle.numbers_per_move
+    cells = size[0] * size[1] if size else 0
+    for n in sorted({0, len(answer) // 2, len(answer) - 1, max(0, len(answer) - width)}):
+        beyond = max(*answer, *params.values(), cells) + 1
+        if size and puzzle.picture == "tour":
+            beyond = size[n % 2] if width == 2 else cells
+        # Python takes a negative index for one from the end, and 32 or 64 bits wrap around.
+        strays = {
+            "out of range": [-1, answer[n] - beyond, beyond],
+            "huge": [answer[n] + 2**32, answer[n] + 2**64, -(10**30)],
+            "junk": [] if size else [-(10**99) - 1],
+        }
+        for kind, values in strays.items():
+            for value in values:
+                yield Mutant(kind, f"{value} as number {n}", [*answer[:n], value, *answer[n + 1 :]])
+
+
+def _move_mutants(puzzle: Puzzle, answer: list[int]) -> Iterator[Mutant]:
+    width = puzzle.numbers_per_move
     moves = [answer[n : n + width] for n in range(0, len(answer), width)]
     last = len(moves) - 1
 
@@ -108,24 +136,28 @@ def _mutants(puzzle: Puzzle, params: Params, answer: list[int]) -> Iterator[Muta
         kind = "repeat" if puzzle.picture == "tour" else "copy"
         yield Mutant(kind, f"move {i} in place of move {j}", with_moves({j: moves[i]}))
 
-    for n in sorted({0, len(answer) // 2, len(answer) - 1, len(answer) - min(width, len(answer))}):
-        side = (R, C)[n % 2] if width == 2 else R * C
-        beyond = side if puzzle.picture == "tour" else max(*answer, *params.values(), R * C) + 1
-        # Python takes a negative index for one from the end, and 32 or 64 bits wrap around.
-        strays = {"out of range": [-1, answer[n] - beyond, beyond]}
-        strays["huge"] = [answer[n] + 2**32, answer[n] + 2**64, -(10**30)]
-        for kind, values in strays.items():
-            for value in values:
-                changed = [*answer[:n], value, *answer[n + 1 :]]
-                yield Mutant(kind, f"{value} as number {n}", changed)
+
+def _text_mutants(answer: str) -> Iterator[Mutant]:
+    yield Mutant("empty", "no text", "")
+    yield Mutant("repeat", "the whole answer twice", f"{answer}\n{answer}")
+    for gap in ("", " ", "\n"):
+        yield Mutant("junk", f"followed by {gap + '¿?'!r}", f"{answer}{gap}¿?")
+    # The parts are the numbers, and the other characters one by one.
+    for part in spread(list(re.finditer(r"[+-]?[0-9]+|\S", answer)), 3):
+        before, after = answer[: part.start()], answer[part.end() :]
+        changes = [("drop", ""), ("repeat", part[0] * 2), ("junk", "¿")]
+        if part[0][-1] in "0123456789":
+            changes += [("out of range", "0"), ("out of range", "-1"), ("huge", str(2**64))]
+        for kind, text in changes:
+            change = f"{text!r} for {part[0][:20]!r} at character {part.start()}"
+            yield Mutant(kind, change, before + text + after)
 
 
-def _texts(puzzle: Puzzle, params: Params, answer: list[int]) -> Iterator[Mutant]:
+def _outputs(puzzle: Puzzle, params: Params, answer: Answer) -> Iterator[Mutant]:
     if not (puzzle.read_output and puzzle.write_output):
         return
     text = Format(puzzle).write_output([answer], [params])
-    shortened = text.rstrip().removesuffix(text.split()[-1])
-    yield Mutant("text", "a blank output", "")
-    yield Mutant("text", "the output without its last word", shortened)
-    yield Mutant("text", "the output followed by junk", text + "junk\n")
-    yield Mutant("text", "the output twice", text * 2)
+    yield Mutant(_OUTPUT, "a blank output", "")
+    yield Mutant(_OUTPUT, "the output without its last word", re.sub(r"(?<!\S)\S+\s*\Z", "", text))
+    yield Mutant(_OUTPUT, "the output followed by junk", text + "junk\n")
+    yield Mutant(_OUTPUT, "the output twice", text * 2)

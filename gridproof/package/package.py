@@ -1,137 +1,174 @@
-"""Put together a Kattis problem package, in the legacy version of the format."""
+"""Put together a Kattis problem package, and check it as a contest's judge would run it."""
 
-import re
 import subprocess
 import sys
+import uuid
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
 
-from gridproof.errors import InvalidInput, MalformedAnswer, VerificationFailed
+from gridproof.domain import Domain
+from gridproof.errors import InvalidInput, LimitExceeded, VerificationFailed
 from gridproof.judge.folders import Listed
 from gridproof.judge.formats import Format
-from gridproof.judge.options import JudgeOptions
-from gridproof.package import statement
-from gridproof.package.choosing import Jury, greedy_cover, standard_tests
+from gridproof.judge.limits import DEFAULT_LIMITS, MEGABYTE, Limits
+from gridproof.package import scripts, standalone
+from gridproof.package.cases import greedy_cover, jury_output, standard_tests, verify_solver
 from gridproof.package.folder import SETTINGS, STATEMENT
-from gridproof.package.scripts import Scripts, with_launcher
-from gridproof.package.trials import ACCEPTED, Trial, try_solution
-from gridproof.package.wrapping import submission
-from gridproof.space import Domain, Params, describe
+from gridproof.package.statement import statement, title
+from gridproof.package.submissions import ACCEPTED, Contest, Test, Trial, try_solution
+from gridproof.space import Params
 
-_INPUT_VALIDATOR = "input_validators/input/validate_input.py"
-_OUTPUT_VALIDATOR = "output_validators/output/validate_output.py"
+INPUT_VALIDATOR = "input_validators/input/validate_input.py"
+OUTPUT_VALIDATOR = "output_validator/output/validate_output.py"
 
+_MAX_DATA_BYTES = 256 * MEGABYTE
+#: problemtools' own limits on an output and on a submission's files. Ours are never lower.
+_OUTPUT_MEGABYTES, _CODE_KILOBYTES = 8, 128
 
-class Kill(NamedTuple):
-    test: str
-    cases: list[Params]
-    solutions: list[str]
+# Only from this version of the format on does problemtools take a time limit as given.
+_SETTINGS = """\
+problem_format_version: 2023-07-draft
+name: "{title}"
+uuid: {uuid}
+license: unknown
+limits:
+  time_limit: {seconds:g}
+  time_multipliers:
+    ac_to_time_limit: 1
+  memory: {megabytes}
+  output: {output}
+  code: {code}
+"""
 
 
 class Package:
-    """`files` has the text of each file by its path. It depends on nothing but the arguments."""
+    """`files` has the text of each file by its path.
+
+    Raises unless the solver is right on the whole domain, the validators accept every test, and
+    every submission gets the verdict of its folder.
+    """
 
     def __init__(
         self,
         domain: Domain,
         solutions: Sequence[Listed] = (),
-        options: JudgeOptions | None = None,
-        on_judging: Callable[[Listed], None] = lambda _: None,
+        limits: Limits = DEFAULT_LIMITS,
+        *,
+        sandboxed: bool = True,
+        on_step: Callable[[str], None] = lambda _: None,
     ) -> None:
-        self._puzzle, self._format, self._scripts = (
-            domain.puzzle,
-            Format(domain.puzzle),
-            Scripts(domain),
-        )
-        self.jury = Jury(domain)
-        if not self.jury.runs:
-            raise InvalidInput(f"{self._puzzle.id} has no instance in this range.")
-        self.files = {
-            SETTINGS: statement.settings(self._puzzle),
-            STATEMENT: statement.statement(domain),
-            **with_launcher(_INPUT_VALIDATOR, self._scripts.input_validator()),
-            **with_launcher(_OUTPUT_VALIDATOR, self._scripts.output_validator()),
-        }
-        #: The path of each test without its suffix, by the text of its input.
-        self.tests: dict[str, str] = {}
-        self.kills: list[Kill] = []
-        self._add_standard_tests()
-        self._try_validators()
-        self.trials: list[Trial] = []
-        for solution in solutions:
-            on_judging(solution)
-            self.trials.append(try_solution(solution, domain, self.jury, options or JudgeOptions()))
-        self._add_trials(self.trials)
-        if all(trial.verdict != ACCEPTED for trial in self.trials):  # a package must have one
-            path = f"submissions/{ACCEPTED}/jury/jury.py"
-            self.files |= with_launcher(path, self._scripts.own_solver())
+        self._puzzle = puzzle = domain.puzzle
+        self.files: dict[str, str] = {}
+        #: In the order in which a judge runs them.
+        self.tests: list[Test] = []
+        #: For the tests that were chosen to kill wrong solutions, the names of those solutions.
+        self.kills: list[tuple[Test, list[str]]] = []
 
-    def _add_standard_tests(self) -> None:
-        smallest = next(self.jury.runs[0].cases(self._puzzle))
-        many = len(list(self._format.inputs([smallest, smallest]))) == 1
-        for group, cases in standard_tests(self.jury, many).items():
-            distinct = list({tuple(case.values()): case for case in cases}.values())
-            for together, text in self._format.inputs(distinct):
-                self._add_test(group, together, text)
-        if not any(name.startswith("data/secret") for name in self.tests.values()):
+        standard = standard_tests(domain)
+        on_step("Verifying the solver")
+        #: The instances that are left out, because they are called impossible without a proof.
+        self.unproven = verify_solver(domain, lambda _: None)
+        trials = []
+        for solution in solutions:
+            on_step(f"Judging {solution.name}")
+            trials.append(try_solution(solution, domain, limits, sandboxed=sandboxed))
+        self._add_tests(standard, trials)
+        self._add_validators(domain)
+
+        # problemtools wants room for twice the jury's output.
+        longest = max(len(test.answer.encode()) for test in self.tests)
+        output = max(_OUTPUT_MEGABYTES, 2 * longest // MEGABYTE + 1)
+        on_step("Running the submissions as they are shipped")
+        contest = Contest(puzzle, self.tests, replace(limits, output_bytes=output * MEGABYTE))
+        sizes = [
+            self._add_submission(t.verdict, t.name, contest.ship(t, sandboxed)) for t in trials
+        ]
+        if all(trial.verdict != ACCEPTED for trial in trials):  # A package must have one.
+            sizes.append(self._add_submission(ACCEPTED, "jury", contest.ship_own_solver()))
+
+        self.files[STATEMENT] = statement(domain)
+        self.files[SETTINGS] = _SETTINGS.format(
+            title=title(puzzle),
+            uuid=uuid.uuid5(uuid.NAMESPACE_OID, f"gridproof {puzzle.id} {puzzle.rules}"),
+            seconds=limits.seconds,
+            megabytes=limits.megabytes,
+            output=output,
+            code=max(_CODE_KILOBYTES, max(sizes) // 1024 + 1),
+        )
+        self.files[".timelimit"] = f"{limits.seconds:g}\n"  # DOMjudge reads this.
+
+    def _add_tests(self, standard: list[tuple[str, list[Params]]], trials: list[Trial]) -> None:
+        """Killers come right after the samples, since the first failure decides a verdict."""
+        for group, cases in standard:
+            if group == "sample":
+                self._add_test(group, cases)
+        files, rank = Format(self._puzzle), self._puzzle.space.rank
+        failing = {t.solution.name: list(map(files.write_input, t.killers)) for t in trials}
+        killers = [cases for trial in trials for cases in trial.killers]
+        killers.sort(key=lambda cases: (len(cases), list(map(rank, cases))))
+        by_text = {files.write_input(cases): cases for cases in killers}
+        for text, names in greedy_cover(failing, list(by_text)).items():
+            test = self._add_test("killer", by_text[text])
+            self.kills.append((test, names))
+            self.files[f"{test.name}.desc"] = f"Kills {', '.join(names)}.\n"
+        for group, cases in standard:
+            self._add_test(group, cases)
+        if not self.tests[-1].name.startswith("data/secret"):
             raise InvalidInput(f"{self._puzzle.id} has too few verified results in this range.")
 
-    def _add_test(self, group: str, cases: list[Params], text: str) -> str:
-        if text not in self.tests:
-            folder = "data/sample" if group == "sample" else "data/secret"
-            number = 1 + sum(name.startswith(folder) for name in self.tests.values())
-            name = self.tests[text] = f"{folder}/{number:02}-{group}"
-            self.files |= {f"{name}.in": text, f"{name}.ans": self._jury_output(cases)}
-        return self.tests[text]
+    def _add_test(self, group: str, cases: list[Params]) -> Test:
+        text = Format(self._puzzle).write_input(cases)
+        if known := next((test for test in self.tests if test.input == text), None):
+            return known
+        folder = "data/sample" if group == "sample" else "data/secret"
+        number = 1 + sum(test.name.startswith(folder) for test in self.tests)
+        test = Test(f"{folder}/{number:02}-{group}", cases, text, jury_output(self._puzzle, cases))
+        self.tests.append(test)
+        self.files |= {f"{test.name}.in": test.input, f"{test.name}.ans": test.answer}
+        if sum(map(len, self.files.values())) > _MAX_DATA_BYTES:
+            limit = f"{_MAX_DATA_BYTES // MEGABYTE} MB"
+            raise LimitExceeded(f"The tests are past the limit of {limit}. Narrow the range.")
+        return test
 
-    def _jury_output(self, cases: list[Params]) -> str:
-        """What was verified is the answers, so the text must read back as exactly those."""
-        answers = [self.jury.answer(case) or [] for case in cases]
-        text = self._format.write_output(answers, cases)
-        try:
-            if self._format.read_output(text, cases) == answers:
-                return text
-            cause = "It gives other answers."
-        except MalformedAnswer as error:
-            cause = str(error)
-        raise VerificationFailed(
-            f"The read_output of {self._puzzle.id} does not give back what its write_output wrote "
-            f"for a file that begins with {describe(cases[0])}. {cause}"
-        )
+    def _add_validators(self, domain: Domain) -> None:
+        validators = {
+            INPUT_VALIDATOR: scripts.input_validator(domain),
+            OUTPUT_VALIDATOR: scripts.output_validator(self._puzzle),
+        }
+        for path, script in validators.items():
+            folder, _, name = path.rpartition("/")
+            launched = scripts.with_launcher(name, script)
+            self.files |= {f"{folder}/{name}": text for name, text in launched.items()}
+        with ThreadPoolExecutor(4) as threads:
+            list(threads.map(self._try_validators, self.tests))
 
-    def _add_trials(self, trials: list[Trial]) -> None:
-        for test, names in greedy_cover({trial.solution.name: trial.killers for trial in trials}):
-            cases = [dict(zip(self._puzzle.parameters, key[1:], strict=True)) for key in test]
-            name = self._add_test("killer", cases, self._format.write_input(cases))
-            self.kills.append(Kill(name, cases, names))
-            self.files[f"{name}.desc"] = f"Kills {', '.join(names)}.\n"
-        for solution, verdict, *_ in trials:
-            stem = re.sub("[^A-Za-z0-9]+", "_", solution.path.stem).strip("_") or "solution"
-            folder = f"submissions/{verdict}"
-            while any(re.match(rf"{folder}/{stem}[./]", name) for name in self.files):
-                stem += "_2"
-            files = submission(self._puzzle, self._scripts, solution.path, stem)
-            self.files |= {f"{folder}/{name}": text for name, text in files.items()}
-
-    def _try_validators(self) -> None:
-        """Run both on the first test, in a Python that can import nothing but its own library."""
-        test = next(iter(self.tests.values()))
-        with TemporaryDirectory() as folder:
-            for name in (_INPUT_VALIDATOR, _OUTPUT_VALIDATOR, f"{test}.in", f"{test}.ans"):
-                Path(folder, Path(name).name).write_bytes(self.files[name].encode())
-            arguments = [Path(f"{test}.{suffix}").name for suffix in ("in", "ans")]
-            for name, stdin in ((_INPUT_VALIDATOR, "in"), (_OUTPUT_VALIDATOR, "ans")):
+    def _try_validators(self, test: Test) -> None:
+        """Run both on the jury's files, in a Python that can import nothing but its own library."""
+        for path, stdin in ((INPUT_VALIDATOR, test.input), (OUTPUT_VALIDATOR, test.answer)):
+            files = {"validator.py": self.files[path], "in": test.input, "ans": test.answer}
+            with TemporaryDirectory() as folder:
+                for name, text in files.items():
+                    Path(folder, name).write_bytes(text.encode())
+                command = [sys.executable, "-I", "-S", *files, "."]
                 done = subprocess.run(
-                    [sys.executable, "-I", "-S", Path(name).name, *arguments, "."],
-                    input=self.files[f"{test}.{stdin}"].encode(),
-                    cwd=folder,
-                    capture_output=True,
-                    check=False,
+                    command, input=stdin.encode(), cwd=folder, capture_output=True
                 )
-                if done.returncode != 42:
-                    said = done.stderr.decode(errors="backslashreplace").strip().rpartition("\n")[2]
-                    raise VerificationFailed(
-                        f"In plain Python, {name} exits with {done.returncode} on {test}. {said}"
-                    )
+            if done.returncode != standalone.ACCEPTED:
+                said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+                raise VerificationFailed(
+                    f"In plain Python, {path} exits with {done.returncode} on {test.name}. {said}"
+                )
+
+    def _add_submission(self, verdict: str, name: str, files: dict[str, str]) -> int:
+        """Return its size in bytes. A Java source has to keep its name, so it gets a folder."""
+        path = f"submissions/{verdict}/{name}"
+        while any(known.startswith((f"{path}.", f"{path}/")) for known in self.files):
+            path += "_2"
+        if len(files) == 1 and not next(iter(files)).endswith(".java"):
+            self.files |= {path + Path(file).suffix: text for file, text in files.items()}
+        else:
+            self.files |= {f"{path}/{file}": text for file, text in files.items()}
+        return sum(len(text.encode()) for text in files.values())

@@ -1,18 +1,30 @@
-"""Write validators and submissions as single Python files that run without gridproof."""
+"""Write validators and submissions as single Python files that run without gridproof.
+
+Each is one file because DOMjudge keeps no sub-folders in a validator.
+"""
 
 import ast
 import inspect
 import sys
-from importlib import import_module
-from importlib.util import decode_source
-from pathlib import Path
+import textwrap
+from importlib import import_module, metadata
 
 from gridproof import registry
-from gridproof.plugins.host import MODULE
-from gridproof.space import Domain
+from gridproof.domain import Domain
+from gridproof.package import standalone
+from gridproof.plugins.sources import MODULE
+from gridproof.puzzle import Impossible, Layout, Puzzle
 
-_HERE = Path(__file__).parent
+#: A script reads files and weighs scores with the very code that the judge uses.
+_SHARED_MODULES = (
+    "gridproof.errors",
+    "gridproof.verdict",
+    "gridproof.judge.formats",
+    "gridproof.reading.notation",
+    "gridproof.reading.text",
+)
 
+#: A built-in solver needs NumPy, so this follows the same construction in plain Python.
 _BUILTIN = """\
 from gridproof import Puzzle
 from {package}.validator import validate
@@ -37,84 +49,68 @@ PUZZLE = Puzzle(parameters={parameters!r}, solve=solve, validate=validate)
 _NUMBERS = {1: "[r * C + c for r, c in cells]", 2: "[n for cell in cells for n in cell]"}
 
 
-class Scripts:
-    def __init__(self, domain: Domain) -> None:
-        self._domain = domain
-        self._sources, self._target = _puzzle_sources(domain.puzzle.id)
-
-    def input_validator(self) -> str:
-        return self._script(f"validate_input(puzzle, {self._domain.rows}, {self._domain.cols})")
-
-    def output_validator(self) -> str:
-        return self._script("validate_output(puzzle)")
-
-    def own_solver(self) -> str:
-        return self._script("answer_with(puzzle, puzzle.solve)")
-
-    def around_class(self, path: Path, text: str, class_name: str, method: str) -> str:
-        """As a module, so that its own tests under `if __name__ == "__main__"` do not run."""
-        instance = f"importlib.import_module('solution').{class_name}()"
-        solve = f"lambda **case: {instance}.{method}(*case.values())"
-        return self._script(f"answer_with(puzzle, {solve})", _with_neighbours(path.parent, text))
-
-    def around_program(self, command: list[str]) -> str:
-        """Translates between a contest's format and a program that speaks the plain one."""
-        return self._script(f"answer_with(puzzle, lambda **case: run_program({command}, case))")
-
-    def _script(self, call: str, more: dict[str, str] | None = None) -> str:
-        sources = {
-            "gridproof.verdict": _text_of("gridproof.verdict"),
-            **self._sources,
-            **(more or {}),
-        }
-        for name in list(sources):
-            while name := name.rpartition(".")[0]:
-                sources.setdefault(name, "")
-        sources.pop("gridproof")  # the script makes its own
-        libraries = {name for text in sources.values() for name in _imports(text)}
-        libraries -= {"gridproof", *sources, *sys.stdlib_module_names}
-        entries = [f"    {name!r}: None,\n" for name in sorted(libraries)]
-        entries += [f"    {name!r}: {_literal(text)},\n" for name, text in sorted(sources.items())]
-        return (
-            f"#!/usr/bin/env python3\n{(_HERE / 'standalone.py').read_text('utf-8')}\n\n"
-            f"SOURCES = {{\n{''.join(entries)}}}\n\n"
-            f"puzzle = load(SOURCES, {self._target!r})\n"
-            f"sys.exit({call})\n"
-        )
+def input_validator(domain: Domain) -> str:
+    return _script(domain.puzzle, f"validate_input(files, {dict(domain.where)})")
 
 
-def with_launcher(path: str, script: str) -> dict[str, str]:
+def output_validator(puzzle: Puzzle) -> str:
+    return _script(puzzle, "validate_output(files)")
+
+
+def own_solver(puzzle: Puzzle) -> str:
+    return _script(puzzle, "solve(files)")
+
+
+def translator(puzzle: Puzzle) -> str:
+    """It stands between a contest's format and a wrapped class, which knows only the plain one."""
+    return _script(puzzle, "translate(files)")
+
+
+def with_launcher(name: str, script: str) -> dict[str, str]:
     """The script, and the two files that make a judge run it with `python3` and not with PyPy."""
-    folder, _, name = path.rpartition("/")
     return {
-        path: script,
-        f"{folder}/build": "#!/bin/sh\n# There is nothing to compile.\n",
-        f"{folder}/run": f'#!/bin/sh\nexec python3 "$(dirname "$0")/{name}" "$@"\n',
+        name: script,
+        "build": "#!/bin/sh\n# There is nothing to compile.\n",
+        "run": f'#!/bin/sh\nexec python3 "$(dirname "$0")/{name}" "$@"\n',
     }
 
 
-def _puzzle_sources(puzzle_id: str) -> tuple[dict[str, str], str]:
-    """The text of each module that the puzzle consists of, and where in them its `Puzzle` is."""
-    if puzzle := registry.BUILTIN.get(puzzle_id):
-        names = [f"{puzzle.package}.validator", f"{puzzle.package}.construction"]
-        names += ["gridproof.puzzles.rejections", "gridproof.puzzles.route"]
-        main = _BUILTIN.format(**vars(puzzle), numbers=_NUMBERS[puzzle.numbers_per_move])
-        return {MODULE: main, **{name: _text_of(name) for name in names}}, f"{MODULE}:PUZZLE"
-    process = registry.plugin(puzzle_id).process
-    if process.source.text is not None:
-        return {MODULE: decode_source(process.source.text)}, f"{MODULE}:PUZZLE"
-    return process.call(["sources"], [{}])[0], process.source.target
+def puzzle_sources(puzzle: Puzzle) -> tuple[dict[str, str], str]:
+    """The text of each of the puzzle's modules, and where its `Puzzle` is, as `module:name`."""
+    if not (builtin := registry.BUILTIN.get(puzzle.id)):
+        return registry.plugin(puzzle.id).module_texts()
+    names = [f"{builtin.package}.validator", f"{builtin.package}.construction"]
+    names += ["gridproof.puzzles.rejections", "gridproof.puzzles.route"]
+    main = _BUILTIN.format(**vars(builtin), numbers=_NUMBERS[builtin.numbers_per_move])
+    return {MODULE: main, **{name: _text_of(name) for name in names}}, f"{MODULE}:PUZZLE"
 
 
-def _with_neighbours(folder: Path, text: str) -> dict[str, str]:
-    """A solution, and the files beside it that it imports."""
-    sources, unread = {"solution": text}, [text]
-    while unread:
-        for name in _imports(unread.pop()) - sources.keys():
-            if (path := folder / f"{name}.py").is_file():
-                sources[name] = decode_source(path.read_bytes())
-                unread.append(sources[name])
-    return sources
+def _script(puzzle: Puzzle, call: str) -> str:
+    sources, target = puzzle_sources(puzzle)
+    sources = sources | {name: _text_of(name) for name in _SHARED_MODULES}
+    sources |= _library("webencodings")  # `text` decodes with it.
+    classes = map(inspect.getsource, (Impossible, Layout))
+    sources["gridproof.puzzle"] = "\n\n".join(["from dataclasses import dataclass\n", *classes])
+    for name in list(sources):
+        while name := name.rpartition(".")[0]:
+            sources.setdefault(name, "")
+    libraries = {name for text in sources.values() for name in _imports(text)}
+    libraries -= {*sources, *sys.stdlib_module_names}
+    entries = [f"    {name!r}: None,\n" for name in sorted(libraries)]
+    entries += [f"    {name!r}: {_literal(text)},\n" for name, text in sorted(sources.items())]
+    return (
+        f"#!/usr/bin/env python3\n{inspect.getsource(standalone)}\n\n"
+        f"SOURCES = {{\n{''.join(entries)}}}\n\n"
+        f"files = load(SOURCES, {target!r}, impossible_word={puzzle.impossible_word!r})\n"
+        f"sys.exit({call})\n"
+    )
+
+
+def _library(name: str) -> dict[str, str]:
+    """The modules of a library that is plain Python and has been imported, and its licence."""
+    modules = {n: _text_of(n) for n in sorted(sys.modules) if n.partition(".")[0] == name}
+    licences = [file.read_text() for file in metadata.files(name) or () if file.name == "LICENSE"]
+    return modules | {name: textwrap.indent("".join(licences), "# ") + modules[name]}
 
 
 def _imports(text: str) -> set[str]:
@@ -133,5 +129,5 @@ def _text_of(module: str) -> str:
 
 
 def _literal(text: str) -> str:
-    """Keeps the lines as they are, so that the jury can read and edit them."""
+    """Keep the lines as they are, so that the jury can read and edit them."""
     return "'''" + text.replace("\\", "\\\\").replace("'''", r"\'\'\'") + "\n'''"

@@ -1,37 +1,37 @@
-"""Written by `gridproof package`. It needs nothing but Python 3.
+"""Written by `gridproof package`. It needs nothing but Python 3.8 or later.
 
-The puzzle's own code is in SOURCES, near the end. What comes before stands in for gridproof.
+SOURCES, near the end, has the puzzle's own code and the parts of gridproof that read a contest's
+files. What comes before stands in for the rest of gridproof.
 """
 
 from __future__ import annotations
 import __future__
 
 import contextlib
-import importlib
-import re
+import inspect
 import subprocess
 import sys
+from importlib import import_module
 from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
-from typing import Any, Callable, NoReturn  # noqa: UP035
+from typing import Any, NoReturn
 
 ACCEPTED, REJECTED, FAILURE = 42, 43, 3
-OUTPUT_BYTES = 32_000_000
 
 
 class Puzzle(SimpleNamespace):
-    parameters, ranges = ("R", "C"), None
+    parameters, text = ("R", "C"), False
+    ranges = allowed = objective = layout = None
     read_input = write_input = read_output = write_output = None
 
 
-class Impossible:
-    def __init__(self, certificate: object = None, explanation: str = "") -> None:
-        self.certificate, self.explanation = certificate, explanation
+class MissingLibrary(BaseException):
+    """This is no `Exception`, so that it is never taken for a contestant's fault."""
 
 
 class Absent(ModuleType):
-    """A library that this machine lacks. It fails only when called, as a validator may not."""
+    """A library that this machine lacks. Only the solver may need one, so it fails when called."""
 
     def __getattr__(self, name: str) -> Absent:
         if name.startswith("__"):
@@ -39,7 +39,7 @@ class Absent(ModuleType):
         return Absent(f"{self.__name__}.{name}")
 
     def __call__(self, *_: object, **__: object) -> NoReturn:
-        raise ImportError(f"{self.__name__} is not part of plain Python")
+        raise MissingLibrary(f"{self.__name__} is not part of plain Python")
 
 
 class Importer:
@@ -64,140 +64,131 @@ class Importer:
         exec(compile(self.sources.get(name) or "", f"<{name}>", "exec", flags), vars(module))
 
 
-def load(sources: dict[str, str | None], target: str) -> Any:
-    """Return the object that `target` names as `module:name`."""
+def load(sources: dict[str, str | None], target: str, impossible_word: str | None) -> Any:
+    """Return the `Format` of the puzzle that `target` names as `module:name`."""
     present: dict[str, str | None] = {n: text for n, text in sources.items() if text is not None}
-    sys.meta_path.insert(0, Importer({"gridproof": None, **present}))
-    sys.meta_path.append(Importer(sources))  # a library that is installed comes before its absence
-    for name in ("gridproof", "gridproof.puzzle", "gridproof.errors"):
-        vars(importlib.import_module(name)).update(
-            Puzzle=Puzzle,
-            Impossible=Impossible,
-            Verdict=importlib.import_module("gridproof.verdict").Verdict,
-            SIZE=("R", "C"),
-            SIZE_AND_START=("R", "C", "r0", "c0"),
-            excerpt=lambda value: repr(value)[:40],
-        )
-    module, _, name = target.partition(":")
+    sys.meta_path.insert(0, Importer(present))
+    sys.meta_path.append(Importer(sources))  # A library that is installed comes before its absence.
+    vars(import_module("gridproof.puzzle"))["Puzzle"] = Puzzle
+    for module_name in ("gridproof.puzzle", "gridproof.verdict"):
+        public = vars(import_module(module_name)).items()
+        vars(import_module("gridproof")).update({n: v for n, v in public if n[0].isupper()})
+    module_name, _, name = target.partition(":")
     with contextlib.redirect_stdout(sys.stderr):
-        return getattr(importlib.import_module(module), name)
+        puzzle = getattr(import_module(module_name), name)
+    puzzle.impossible_word = impossible_word
+    return import_module("gridproof.judge.formats").Format(puzzle)
 
 
-def read_input(puzzle: Any, text: str) -> list[dict[str, int]]:
-    if puzzle.read_input:
-        return [
-            {name: case[name] for name in puzzle.parameters} for case in puzzle.read_input(text)
-        ]
-    words = text.split()
-    if len(words) != len(puzzle.parameters):
-        raise ValueError(f"expected {' '.join(puzzle.parameters)}")
-    return [{name: int(words[i]) for i, name in enumerate(puzzle.parameters)}]
-
-
-def write_input(puzzle: Any, cases: list[dict[str, int]]) -> str:
-    text = (
-        puzzle.write_input(cases) if puzzle.write_input else " ".join(map(str, cases[0].values()))
-    )
-    return text if text.endswith("\n") else text + "\n"
-
-
-def read_output(puzzle: Any, data: bytes, cases: list[dict[str, int]]) -> list[list[int]]:
-    text = data.decode("utf-8-sig").replace("\r\n", "\n")
-    if puzzle.read_output:
-        answers = [[n.__index__() for n in answer] for answer in puzzle.read_output(text, cases)]
-    else:
-        lines = [text] if len(cases) == 1 else filter(str.strip, text.splitlines())
-        answers = [read_numbers(line.strip()) for line in lines]
-    if len(answers) != len(cases):
-        raise ValueError(f"it answers {len(answers)} of {len(cases)} cases")
-    return answers
-
-
-def read_numbers(text: str) -> list[int]:
-    """Integers with spaces or commas between them, in brackets or not. `{ }` is none."""
-    if text[:1] + text[-1:] in ("{}", "[]", "()"):
-        text = text[1:-1].strip()
-        if not text:
-            return []
-    words = [word for part in text.split(",") for word in part.split() or [""]]
-    for word in words:
-        if not re.fullmatch("[+-]?[0-9]{1,100}", word):
-            raise ValueError(f"{word[:40]!r} is not an integer")
-    return list(map(int, words))
-
-
-def validate_input(puzzle: Any, rows: range, cols: range) -> int:
-    """Each case must be in the domain, and the text exactly as the format writes it."""
+def validate_input(files: Any, bounds: dict[str, tuple[int, int]]) -> int:
+    """Each case must be an instance within the bounds, and the text exactly as it is written."""
     try:
         text = sys.stdin.buffer.read().decode()
-        cases = read_input(puzzle, text)
-        if not cases or write_input(puzzle, cases) != text:
-            raise ValueError("the text is not exactly as the format writes it")
+        cases = read_cases(files, text)
+        if files.write_input(cases) != text:
+            raise ValueError("The text is not exactly as the format writes it.")
         for case in cases:
-            size = {name: case[name] for name in (("R", "C") if "R" in case else ("N",))}
-            limits = {"R": rows, "C": cols} if "R" in case else {"N": rows}
-            if all(size[name] in limits[name] for name in size):
-                start = {"r0": range(case.get("R", 0)), "c0": range(case.get("C", 0))}
-                limits.update(puzzle.ranges(**size) if puzzle.ranges else start)
-            if not all(case[name] in limits[name] for name in limits if name in case):
-                raise ValueError(f"{case} is outside the limits")
+            is_within = all(low <= case[name] <= high for name, (low, high) in bounds.items())
+            if not (is_within and is_instance(files.puzzle, case)):
+                raise ValueError(f"{case} is outside the limits.")
     except Exception as error:
         print(f"{type(error).__name__}: {error}", file=sys.stderr)
         return REJECTED
     return ACCEPTED
 
 
-def validate_output(puzzle: Any) -> int:
-    """Replay the contestant's answers. Only a claim of impossibility is taken from the jury."""
+def read_cases(files: Any, text: str) -> list[dict[str, int]]:
+    """A hook may give the parameters in any order."""
+    return [{n: case[n] for n in files.puzzle.parameters} for case in files.read_input(text)]
+
+
+def is_instance(puzzle: Any, case: dict[str, int]) -> bool:
+    if isinstance(puzzle.parameters, (tuple, list)):  # It is a grid.
+        size = {name: case[name] for name in (("R", "C") if "R" in case else ("N",))}
+        if puzzle.ranges:
+            return all(case[name] in values for name, values in puzzle.ranges(**size).items())
+        return "r0" not in case or (0 <= case["r0"] < case["R"] and 0 <= case["c0"] < case["C"])
+    earlier: dict[str, int] = {}
+    for name, values in puzzle.parameters.items():
+        if callable(values):
+            asked = inspect.signature(values).parameters
+            takes_all = any(argument.kind is argument.VAR_KEYWORD for argument in asked.values())
+            values = values(**{n: v for n, v in earlier.items() if takes_all or n in asked})
+        if case[name] not in values:
+            return False
+        earlier[name] = case[name]
+    return puzzle.allowed is None or bool(puzzle.allowed(**case))
+
+
+def validate_output(files: Any) -> int:
+    """Replay the contestant's answers. The jury's only say what is impossible, and what is best."""
     test, answer, feedback = map(Path, sys.argv[1:4])
-    cases = read_input(puzzle, test.read_text("utf-8-sig"))
-    status, message = rule(puzzle, cases, read_output(puzzle, answer.read_bytes(), cases))
+    cases = read_cases(files, import_module("gridproof.reading.text").decode(test.read_bytes()))
+    jury = files.read_output(answer.read_bytes(), cases)
+    try:
+        answers = files.read_output(sys.stdin.buffer.read(), cases)
+    except (ValueError, SystemExit) as error:
+        status, message = REJECTED, str(error)
+    else:
+        rulings = [rule(files.puzzle, case, jury[i], answers[i]) for i, case in enumerate(cases)]
+        statuses = [status for status, _ in rulings]
+        status = next(worst for worst in (FAILURE, REJECTED, ACCEPTED) if worst in statuses)
+        i = statuses.index(status)
+        message = f"Case {i + 1} of {len(cases)} {cases[i]}: {rulings[i][1]}"
+        message = "Every answer is right." if status == ACCEPTED else message
     (feedback / "judgemessage.txt").write_text(message + "\n", "utf-8", "replace")
     return status
 
 
-def rule(puzzle: Any, cases: list[dict[str, int]], jury: list[list[int]]) -> tuple[int, str]:
-    names = [f"Case {i + 1} of {len(cases)} {case}" for i, case in enumerate(cases)]
-    for i, case in enumerate(cases):
-        if jury[i] and not (verdict := puzzle.validate(jury[i], **case)).valid:
-            return FAILURE, f"{names[i]}: the jury's answer is wrong. {verdict.message}"
-    output = sys.stdin.buffer.read(OUTPUT_BYTES + 1)
-    if len(output) > OUTPUT_BYTES:
-        return REJECTED, f"The output is longer than {OUTPUT_BYTES:,} bytes."
+def rule(puzzle: Any, case: dict[str, int], jury: Any, answer: Any) -> tuple[int, str]:
+    best, verdict = replay(puzzle, case, jury), replay(puzzle, case, answer)
+    if best and not best.valid:
+        return FAILURE, f"The jury's answer is wrong. {best.message}"
+    if verdict is None:
+        return (REJECTED, "An answer exists.") if best else (ACCEPTED, "No answer exists.")
+    if verdict.valid and best is None:
+        return FAILURE, "This answer is valid, but the jury says that none exists."
+    if verdict.valid and puzzle.objective:
+        weigh = import_module("gridproof.verdict").against_own_score
+        verdict = weigh(verdict, best.score, puzzle.objective)
+    return FAILURE if verdict.refutes else ACCEPTED if verdict.valid else REJECTED, verdict.message
+
+
+def replay(puzzle: Any, case: dict[str, int], answer: Any) -> Any:
+    """The validator's verdict, or None for a claim that no answer exists."""
+    if import_module("gridproof.judge.formats").is_claim(answer):
+        return None
     try:
-        answers = read_output(puzzle, output, cases)
-    except ImportError:
-        raise
-    except (Exception, SystemExit) as error:
-        return REJECTED, f"The output cannot be read: {str(error)[:500]}"
-    wrong = []
-    for i, case in enumerate(cases):
-        if not answers[i]:
-            wrong += [f"{names[i]}: an answer exists."] if jury[i] else []
-        elif not (verdict := puzzle.validate(answers[i], **case)).valid:
-            wrong.append(f"{names[i]}: {verdict.message}")
-        elif not jury[i]:
-            return FAILURE, f"{names[i]}: this answer is valid, but the jury says none exists."
-    return (REJECTED, wrong[0]) if wrong else (ACCEPTED, "Every answer is right.")
+        return puzzle.validate(answer, **case)
+    except ValueError as error:
+        if not puzzle.text:
+            raise
+        message = f"The answer cannot be read: {str(error)[:200]}"
+        return import_module("gridproof.verdict").Verdict.reject("malformed", message)
 
 
-def answer_with(puzzle: Any, solve: Callable[..., Any]) -> int:
-    """Be a submission: read the input, call `solve` on each case, and write the output."""
+def solve(files: Any) -> int:
+    """Be a submission that answers with the puzzle's own solver."""
     with contextlib.redirect_stdout(sys.stderr):
-        cases = read_input(puzzle, sys.stdin.read())
-        results = [solve(**case) for case in cases]
-        answers = [[] if isinstance(result, Impossible) else list(result) for result in results]
-        plain = "".join("{" + ", ".join(map(str, answer)) + " }\n" for answer in answers)
-        try:
-            text = puzzle.write_output(answers, cases) if puzzle.write_output else plain
-        except Exception:
-            text = "The format cannot express this answer.\n"  # so it is wrong, and not a crash
-    sys.stdout.write(text)
+        cases = read_cases(files, sys.stdin.read())
+        results = [files.puzzle.solve(**case) for case in cases]
+        as_they_are = (str, import_module("gridproof").Impossible)
+        answers = [r if isinstance(r, as_they_are) else list(r) for r in results]
+        text = files.write_output(answers, cases)
+    sys.stdout.buffer.write(text.encode())
     return 0
 
 
-def run_program(command: list[str], case: dict[str, int]) -> list[int]:
-    """Ask a program that reads plain parameters and prints plain numbers."""
-    words, here = " ".join(map(str, case.values())), Path(__file__).parent
-    printed = subprocess.check_output(command, input=words, cwd=here, text=True)
-    return read_numbers(printed.strip())
+def translate(files: Any) -> int:
+    """Be a submission that asks a wrapped Topcoder class, whose command the arguments give."""
+    cases = read_cases(files, sys.stdin.read())
+    lines = "".join(" ".join(map(str, case.values())) + "\n" for case in cases)
+    done = subprocess.run(sys.argv[1:], input=lines.encode(), stdout=subprocess.PIPE, check=False)
+    try:
+        printed = done.stdout.decode(errors="replace").split("\0")
+        with contextlib.redirect_stdout(sys.stderr):
+            text = files.write_output(list(map(files.read_answer, printed)), cases)
+    except Exception:
+        text = "The format cannot express this answer.\n"  # It is wrong, but it did not crash.
+    sys.stdout.buffer.write(text.encode())
+    return int(done.returncode != 0)

@@ -25,7 +25,7 @@ COMMANDS = {
     "grade": ("grade", "Grade a file of answers."),
     "judge": ("judge", "Run a solution on every instance, smallest first."),
     "package": ("package", "Write a Kattis problem package."),
-    "mutate": ("mutate", "Test a puzzle's validator on damaged answers."),
+    "mutate": ("package", "Test a puzzle's validator on damaged answers."),
     "checker": ("check", "Act as a testlib or Kattis checker."),
     "puzzles": ("service", "List the puzzles."),
     "workers": ("service", "List the live workers."),

@@ -1,24 +1,30 @@
-"""The command that writes a Kattis problem package."""
+"""A setter's commands: test a puzzle's validator, and write a Kattis problem package."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from gridproof import registry
-from gridproof.errors import InvalidInput
+from gridproof.errors import InvalidInput, LimitExceeded
 from gridproof.judge.folders import find_solutions
 from gridproof.judge.limits import DEFAULT_LIMITS
-from gridproof.judge.options import JudgeOptions
+from gridproof.package import mutation
 from gridproof.package.folder import PackageFolder
 from gridproof.package.package import Package
+from gridproof.package.submissions import describe_input
+from gridproof.puzzle import Puzzle
+from gridproof.reading.notation import format_answer
 from gridproof.settings import Settings
-from gridproof.space import Domain, describe
 from services.cli import options
-from services.cli.terminal import printable, remark
+from services.cli.judge import Sandbox
+from services.cli.terminal import print_json, printable, remark
 
 app = typer.Typer(rich_markup_mode=None, add_completion=False)
+
+_SHOWN_LENGTH = 40
 
 
 @app.command()
@@ -38,9 +44,16 @@ def package(
     ] = None,
     rows: options.Rows = None,
     cols: options.Cols = None,
+    where: options.Where = None,
+    sample: options.Sample = None,
+    seed: options.Seed = None,
     time_limit: Annotated[
-        float, typer.Option(metavar="SECONDS", help="For each case, when judging the solutions.")
+        float, typer.Option(metavar="SECONDS", help="For a whole input file.")
     ] = DEFAULT_LIMITS.seconds,
+    memory_limit: Annotated[
+        int, typer.Option(metavar="MB", min=1, help="For a submission.")
+    ] = DEFAULT_LIMITS.megabytes,
+    sandbox: Sandbox = None,
 ) -> None:
     """Write a Kattis problem package.
 
@@ -48,29 +61,78 @@ def package(
     """
     if not 0 < time_limit < float("inf"):
         raise InvalidInput("--time-limit must be a positive number of seconds.")
-    max_cells = Settings.load().max_cells
-    domain = Domain.checked(registry.get(name), **options.bounds(rows, cols), max_cells=max_cells)
+    puzzle, settings = registry.get(name), Settings.load()
+    domain = options.selection(rows, cols, where, sample, seed).domain(puzzle, settings)
+    if not domain.sampled and domain.steps > settings.max_steps:
+        raise LimitExceeded(
+            f"Verifying this range takes {domain.steps:,} steps, which is past the limit of "
+            f"{settings.max_steps:,} (GRIDPROOF_MAX_STEPS). Narrow it, or give --sample."
+        )
     folder = PackageFolder(output)
     made = Package(
         domain,
         find_solutions(solutions) if solutions else (),
-        JudgeOptions(time_limit=time_limit),
-        on_judging=lambda solution: remark(printable(f"Judging {solution.name}")),
+        replace(DEFAULT_LIMITS, seconds=time_limit, megabytes=memory_limit),
+        sandboxed=sandbox is not False,
+        on_step=lambda step: remark(printable(step)),
     )
     folder.write(made.files)
 
     print(printable(f"Wrote {output} with {len(made.tests)} tests."))
-    for test, cases, killed in made.kills:
-        instances = describe(cases[0]) if len(cases) == 1 else f"{len(cases)} cases"
-        print(printable(f"{test} ({instances}) kills {', '.join(killed)}"))
-    for solution, verdict, _, codes in made.trials:
-        if codes:
-            also = f"{solution.name} also gets {', '.join(codes)}"
-            remark(printable(f"{also}, so a judge may give it another verdict than {verdict}."))
-    if unproven := made.jury.unproven:
-        example = describe(unproven[0])
-        remark(f"Instances that are called impossible without a proof are left out: {example}, …")
+    for test, killed in made.kills:
+        instances = describe_input(puzzle, test.cases)
+        print(printable(f"{test.name} ({instances}) kills {', '.join(killed)}"))
+    if domain.sampled:
+        print(domain.describe())
+    if made.unproven:
+        first, count = puzzle.space.describe(made.unproven[0]), len(made.unproven)
+        remark(f"Left out, as impossible without a proof: {first}, and {count - 1:,} more.")
     if not re.fullmatch("[a-z0-9]+", output.resolve().name):
-        remark(
-            "Kattis takes the folder's name for the problem's, and allows only a-z and 0-9 in it."
-        )
+        remark("Kattis names the problem after its folder, and allows only a-z and 0-9 in that.")
+
+
+@app.command()
+def mutate(
+    name: options.PuzzleName,
+    rows: options.Rows = None,
+    cols: options.Cols = None,
+    where: options.Where = None,
+    sample: options.Sample = None,
+    seed: options.Seed = None,
+    as_json: options.Json = False,
+) -> None:
+    """Test a puzzle's validator on damaged answers.
+
+    Exits 1 if the validator crashes, accepts junk, or finds a mutant better than the solver's
+    answer. Other mutants that it accepts are shown too, but they may be valid.
+    """
+    puzzle = registry.get(name)
+    domain = options.selection(rows, cols, where, sample, seed).domain(puzzle, Settings.load())
+    scores = mutation.mutate(domain)
+    sound = mutation.is_sound(scores)
+    if as_json:
+        kinds = {kind: _as_json(score) for kind, score in scores.items()}
+        print_json({"puzzle": puzzle.id, "sound": sound, "kinds": kinds})
+    else:
+        for kind, score in scores.items():
+            _print(puzzle, kind, score)
+        print("passed: no crash, and no junk accepted" if sound else "FAILED: see above")
+    raise typer.Exit(0 if sound else 1)
+
+
+def _print(puzzle: Puzzle, kind: str, score: mutation.Score) -> None:
+    counts = f"{score.tried:,} tried, {score.accepted:,} accepted, {score.crashed:,} crashed"
+    doubt = " (these may be valid)" if score.accepted and score.may_be_valid else ""
+    print(f"{kind + ':':<14}{counts}{doubt}")
+    for params, (_, change, answer), crash in score.examples:
+        if len(answer) <= _SHOWN_LENGTH:
+            change += f" {answer!r}" if isinstance(answer, str) else f" {format_answer(answer)}"
+        print(printable(f"  {puzzle.space.describe(params)}, {change}: {crash or 'accepted'}"))
+
+
+def _as_json(score: mutation.Score) -> dict[str, object]:
+    examples = [
+        {"params": params, "change": mutant.change, "answer": mutant.answer, "crash": crash}
+        for params, mutant, crash in score.examples
+    ]
+    return vars(score) | {"examples": examples}

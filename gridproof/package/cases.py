@@ -1,0 +1,218 @@
+"""Verify the jury's solver, and choose the cases that a contest should test."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple, TypeVar
+
+from gridproof.domain import Domain
+from gridproof.engine.checking import solve, verified_result
+from gridproof.engine.sweeping import engine_for
+from gridproof.errors import InvalidInput, LimitExceeded, MalformedAnswer, VerificationFailed
+from gridproof.judge.formats import Format, is_claim
+from gridproof.puzzle import Impossible, Puzzle
+from gridproof.space import Params, Run, Space, Where, cut
+from gridproof.verdict import UNPROVEN
+
+Item = TypeVar("Item")
+Test = TypeVar("Test", bound=Hashable)
+
+#: The most that one test's answers may take, which is also all that `gridproof checker` reads.
+MAX_OUTPUT_BYTES = 32_000_000
+
+#: The solver is verified on about so many moves at a time, and on at most 256 instances.
+_BATCH_MOVES, _LEAST_MOVES = 2**20, 2**12
+#: Tests are chosen from a sample of this size, unless the range is a sample already.
+_CANDIDATES = 1000
+_MIXED_FILES = 8
+
+
+class Candidate(NamedTuple):
+    """An instance that has an answer, or a claim that counts."""
+
+    params: Params
+    is_solvable: bool
+    answer_bytes: int
+    is_corner: bool
+    """Each parameter is at an end of its range."""
+
+
+def verify_solver(domain: Domain, on_compile: Callable[[str], None]) -> list[Params]:
+    """Raise at the smallest wrong result. Return the instances whose claim is only unproven."""
+    engine_for(domain.puzzle).warm_up(on_compile)
+    return domain.puzzle.apply(_verify_runs, domain.runs_smallest_first())
+
+
+def candidates(domain: Domain, count: int = _CANDIDATES) -> list[Candidate]:
+    """Small, large and borderline instances from all over the range, smallest first."""
+    puzzle = domain.puzzle
+    # Drawing calls the solver thousands of times, so a huge answer has to be refused before that.
+    puzzle.apply(_survey_highest, domain.where)
+    if domain.sampled:
+        instances = domain.sample.instances
+    elif domain.instances > count:
+        instances = replace(domain, sample_size=count).sample.instances
+    else:
+        instances = [p for run in domain.runs_smallest_first() for p in puzzle.space.instances(run)]
+    return puzzle.apply(_survey, domain.where, instances)
+
+
+def standard_tests(domain: Domain) -> list[tuple[str, list[Params]]]:
+    """The group and the cases of each input file. Files are as full as the format allows."""
+    puzzle, files, found = domain.puzzle, Format(domain.puzzle), candidates(domain)
+    if not found:
+        raise InvalidInput(f"{puzzle.id} has no instance with a verified result in this range.")
+    per_file = files.capacity(found[0].params)
+    solvable = [candidate for candidate in found if candidate.is_solvable]
+    groups = {
+        "sample": _shown(puzzle, found),
+        "small": found[: max(5, per_file)],
+        "edge": spread([c for c in found if c.is_corner], max(6, per_file)),
+        "impossible": spread([c for c in found if not c.is_solvable], max(4, per_file)),
+        "border": spread(list(_border(found)), max(4, per_file)),
+        "mixed": spread(found, _MIXED_FILES * per_file),
+    }
+    tests = [
+        (group, cases)
+        for group, chosen in groups.items()
+        for cases, _ in files.inputs([candidate.params for candidate in chosen])
+    ]
+    # A solution's time may depend on the parameters, or on the length of the answer.
+    by_length = sorted(solvable, key=lambda candidate: candidate.answer_bytes)
+    for group, ordered in (("largest", solvable), ("longest", by_length)):
+        top = [candidate.params for candidate in ordered[::-1][: max(3, len(ordered) // 30)]]
+        if top and per_file > 1:
+            tests.append((group, files.full_input(top)))
+        else:
+            tests += [(group, [params]) for params in top[:3]]
+    if by_length:
+        _require_room(puzzle, by_length[-1], len(tests[-1][1]))
+    return tests
+
+
+def jury_output(puzzle: Puzzle, cases: list[Params]) -> str:
+    """What was verified is the answers, so the text must read back as exactly those."""
+    files = Format(puzzle)
+    results = [verified_result(puzzle, params)[0] for params in cases]
+    text = files.write_output(results, cases)
+    try:
+        pairs = zip(files.read_output(text, cases), results, strict=True)
+        if all(read == result or (is_claim(read) and is_claim(result)) for read, result in pairs):
+            return text
+        cause = "It gives other answers."
+    except MalformedAnswer as error:
+        cause = str(error)
+    raise VerificationFailed(
+        f"The format of {puzzle.id} does not read back the answers that it wrote, in a file that "
+        f"begins with {puzzle.space.describe(cases[0])}. {cause}"
+    )
+
+
+def greedy_cover(
+    failing: Mapping[str, Iterable[Test]], smallest_first: Sequence[Test]
+) -> dict[Test, list[str]]:
+    """Few tests on which all these solutions fail, each with the names of those that do.
+
+    Take the test that kills the most survivors, and of those the smallest, until none is left.
+    """
+    kills: defaultdict[Test, set[str]] = defaultdict(set)
+    for name, tests in failing.items():
+        for test in tests:
+            kills[test].add(name)
+    survivors, cover = set().union(*kills.values()), set()
+    while survivors:
+        best = max(smallest_first, key=lambda test: len(kills[test] & survivors))
+        cover.add(best)
+        survivors -= kills[best]
+    return {test: sorted(kills[test]) for test in smallest_first if test in cover}
+
+
+def spread(items: Sequence[Item], count: int) -> list[Item]:
+    """Up to `count` evenly spaced items, among them the first and the last."""
+    places = {n * (len(items) - 1) // max(1, count - 1) for n in range(count if items else 0)}
+    return [items[place] for place in sorted(places)]
+
+
+def ends(space: Space, where: Where, params: Params) -> Iterator[tuple[str, int, int]]:
+    """Each parameter's lowest and highest value, given those before it in this instance."""
+    earlier: Params = {}
+    for name, value in params.items():
+        values = space.values(earlier, where)
+        yield name, values[0], values[-1]
+        earlier[name] = value
+
+
+def _verify_runs(puzzle: Puzzle, runs: list[Run]) -> list[Params]:
+    engine, space, unproven = engine_for(puzzle), puzzle.space, []
+    batches = cut(
+        runs, lambda run: max(space.steps(run.group), _LEAST_MOVES), lambda _: _BATCH_MOVES
+    )
+    for run in (run for portion in batches for run in portion.runs):
+        batch = engine.solve(run)
+        rejections = engine.replay(run, batch)
+        for i in sorted({*rejections, *(batch.claims if puzzle.search else ())}):
+            params, verdict = space.instance(run.group, run.start + i), rejections.get(i)
+            if verdict and verdict.code != UNPROVEN:
+                where = space.describe(params)
+                message = f"The {puzzle.id} solver is wrong on {where}. {verdict.message}"
+                raise VerificationFailed(message)
+            if not verified_result(puzzle, params)[1].valid:  # This asks the complete search too.
+                unproven.append(params)
+    return unproven
+
+
+def _survey_highest(puzzle: Puzzle, where: Where) -> None:
+    params: Params = {}
+    for name in puzzle.space.names:
+        if not (values := puzzle.space.values(params, where)):
+            return
+        params[name] = values[-1]
+    if puzzle.space.allows(params):
+        for candidate in _survey(puzzle, where, [params]):
+            _require_room(puzzle, candidate, Format(puzzle).capacity(params))
+
+
+def _survey(puzzle: Puzzle, where: Where, instances: list[Params]) -> list[Candidate]:
+    found = []
+    for params in instances:
+        result = solve(puzzle, params)
+        is_solvable = not isinstance(result, Impossible)
+        if is_solvable or verified_result(puzzle, params)[1].valid:
+            bounds = ends(puzzle.space, where, params)
+            is_corner = all(params[name] in (low, high) for name, low, high in bounds)
+            found.append(Candidate(params, is_solvable, len(str(result)) * is_solvable, is_corner))
+            _require_room(puzzle, found[-1], 1)
+    return found
+
+
+def _require_room(puzzle: Puzzle, candidate: Candidate, cases: int) -> None:
+    if (size := candidate.answer_bytes * cases) > MAX_OUTPUT_BYTES:
+        answers = f"{cases:,} answers like that to" if cases > 1 else "The answer to"
+        raise LimitExceeded(
+            f"{answers} {puzzle.space.describe(candidate.params)} would take about {size:,} bytes, "
+            f"which is past the limit of {MAX_OUTPUT_BYTES:,} for a test. Narrow the range."
+        )
+
+
+def _shown(puzzle: Puzzle, found: list[Candidate]) -> list[Candidate]:
+    """The puzzle's own samples, or else a small instance with an answer and one without."""
+    if own := [c for example in puzzle.examples for c in found if c.params == example]:
+        return own
+
+    def is_trivial(candidate: Candidate) -> bool:
+        size = puzzle.space.size(candidate.params)
+        return size is not None and (min(size) == 1 or math.prod(size) < 6)
+
+    solvable = sorted((c for c in found if c.is_solvable), key=is_trivial)
+    return solvable[:1] + [c for c in found if not c.is_solvable][:1]
+
+
+def _border(found: list[Candidate]) -> Iterator[Candidate]:
+    """Those with a neighbour on the other side of the border between solvable and impossible."""
+    is_solvable = {tuple(c.params.values()): c.is_solvable for c in found}
+    for candidate in found:
+        params = candidate.params
+        near = (params | {name: params[name] + step} for name in params for step in (-1, 1))
+        if any(is_solvable.get(tuple(p.values())) == (not candidate.is_solvable) for p in near):
+            yield candidate

@@ -1,0 +1,3 @@
+from coins import order
+
+print("Returns:", list(order(*map(int, input().split()))))

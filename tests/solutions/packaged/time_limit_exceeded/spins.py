@@ -1,0 +1,3 @@
+R, C = map(int, input().split())
+while R:
+    pass
