@@ -3,11 +3,11 @@
 These routes serve files and need no token. All data comes from the public API. In `static/`:
 
 - `main.js`: the table of pages.
-- `pages/`: one file for each URL.
-- `kinds/`: how each kind of job is named and reported. `table.js` lists them.
+- `pages/`: what each URL shows.
+- `reports/`: how each kind of job is reported. `kinds.js` lists them.
 - `parts/`: what pages are put together from.
 - `board/`: drawing and replaying grids. `generic-view.js` describes a puzzle's `view.js`.
-- `core/`: elements, requests, polling, routing and wording.
+- `core/`: elements, requests, refreshing, routing, the puzzles and wording.
 """
 
 import html
@@ -31,12 +31,14 @@ _PAGES = (
     "/jobs/{id}",
     "/jobs/{id}/report",
     "/jobs/{id}/failures/{number}",
+    "/jobs/{id}/sizes/{size}",
     "/jobs/{id}/rejections/{number}",
     "/answers",
     "/check",
     "/grade",
     "/judge",
     "/admin",
+    "/sign-in",
 )
 # Otherwise a browser would mix the modules of two releases after an upgrade.
 _REVALIDATE = {"cache-control": "no-cache"}
@@ -66,13 +68,6 @@ def get_page(request: Request) -> Response:
 @_router.get("/docs")
 def get_docs(request: Request) -> Response:
     return _document("docs.html", request)
-
-
-@_router.get("/dashboard/access")
-async def get_access(request: Request) -> dict[str, bool]:
-    """Lets the page ask for a token without first being refused."""
-    settings = request.app.state.context.settings
-    return {"needs_token": bool(settings.token or settings.read_token)}
 
 
 @_router.get("/dashboard/views/{puzzle_id}.js")

@@ -10,17 +10,17 @@ export class Pen {
   #origin;
   #colours = new Map();
 
-  /** `area` is the visible `{ top, left, rows, cols }`; it starts `margin` CSS pixels in. */
+  /** `area` is the visible `{ top, left, rows, cols }`; `margin` is `{ top, left }` in pixels. */
   constructor(canvas, area, margin) {
     const { width, height } = canvas.getBoundingClientRect();
     canvas.width = Math.round(width * devicePixelRatio);
     canvas.height = Math.round(height * devicePixelRatio);
     this.#context = canvas.getContext("2d");
     this.#style = getComputedStyle(canvas);
-    this.#origin = margin * devicePixelRatio;
+    this.#origin = [margin.left, margin.top].map((pixels) => pixels * devicePixelRatio);
     this.area = area;
     /** The side of a cell in CSS pixels, for leaving out details that would not show. */
-    this.cellPixels = (width - margin) / area.cols;
+    this.cellPixels = (width - margin.left) / area.cols;
   }
 
   /** The cells that are in sight, wholly or in part. */
@@ -35,7 +35,7 @@ export class Pen {
   clipToGrid() {
     const { width, height } = this.#context.canvas;
     this.#context.beginPath();
-    this.#context.rect(this.#origin, this.#origin, width, height);
+    this.#context.rect(...this.#origin, width, height);
     this.#context.clip();
   }
 
@@ -133,7 +133,7 @@ export class Pen {
   /** A cell's centre. */
   #point([r, c]) {
     const offsets = [c - this.area.left, r - this.area.top];
-    return offsets.map((cells) => this.#origin + (cells + 0.5) * this.#unit);
+    return offsets.map((cells, axis) => this.#origin[axis] + (cells + 0.5) * this.#unit);
   }
 
   /** Snapped to whole pixels, so that the gaps between tiles are sharp and even. */

@@ -1,7 +1,7 @@
 // The controls and the clock of a replay. A position is the number of moves made.
 
 import { h } from "../core/dom.js";
-import { icon, iconButton } from "../parts/icons.js";
+import { icon, iconButton } from "../parts/status.js";
 import { clamp } from "./viewport.js";
 
 const STEP_PACE = 3; // moves per second

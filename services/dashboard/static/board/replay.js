@@ -4,21 +4,33 @@ import { h, patch } from "../core/dom.js";
 import * as format from "../core/format.js";
 import { remember } from "../core/router.js";
 import { legend } from "./board.js";
-import { ILLEGAL, markIllegal } from "./fault.js";
 import { player } from "./player.js";
-import { Route } from "./route.js";
 import { Stage } from "./stage.js";
 import { clamp } from "./viewport.js";
 
+const NEVER = 2 ** 31 - 1;
+
+export const ILLEGAL = { label: "Illegal move", draw: (pen) => markIllegal(pen, [0, 0]) };
+
+/** The mark keeps to a corner, because what the cell holds is why the move is illegal. */
+export function markIllegal(pen, [r, c]) {
+  const corner = [r - 0.25, c + 0.25];
+  pen.tile([r, c], "red", { alpha: 0.18 });
+  pen.frame([r, c], "red");
+  pen.disc(corner, 0.2, "red");
+  pen.cross(corner, 0.07, "card", { width: 0.05 });
+}
+
 /** With a `verdict`, the replay opens at its end. With a `query`, the URL keeps the position. */
 export function replay({ puzzle, view, params, answer, verdict, faultyStep, query }) {
-  const route = new Route(params, answer, puzzle.numbers_per_move, faultyStep);
+  const sized = { ...params, ...puzzle.sizeOf(params) };
+  const route = new Route(sized, answer, puzzle.numbers_per_move, faultyStep);
   const illegal = faultyStep === route.length && route.length < route.given;
   const last = route.length + Number(illegal);
   let scene, atFault;
 
   const grid = new Stage(route.params, {
-    label: `The ${format.instance(params)} grid`,
+    label: `The ${puzzle.describe(params)} grid`,
     isDone: (cell) => scene.visit(cell) !== null,
     paint(pen) {
       view.drawScene(pen, scene);
@@ -40,12 +52,12 @@ export function replay({ puzzle, view, params, answer, verdict, faultyStep, quer
     );
   }
 
-  const asked = Number.parseInt(query?.moves ?? (verdict ? last : 0)) || 0;
+  const asked = Number.parseInt(query?.["moves-made"] ?? (verdict ? last : 0)) || 0;
   const controls = player({
     last,
     start: clamp(asked, 0, last),
     onFrame,
-    onRest: query && ((moves) => remember({ moves })),
+    onRest: query && ((moves) => remember({ "moves-made": moves })),
   });
   const entries = illegal ? [...view.legend, ILLEGAL] : view.legend;
   return h("div.replay", grid, caption, controls, legend(entries));
@@ -73,4 +85,55 @@ function drawFault(pen, route) {
 function nearestInside([r, c], { R, C }, overhang = 0) {
   const within = (n, side) => clamp(n, -overhang, side - 1 + overhang);
   return [within(r, R), within(c, C)];
+}
+
+/** An answer as a sequence of cells, indexed so that any moment of it can be drawn directly. */
+class Route {
+  #numbers;
+  #width;
+  #firstVisits;
+
+  /** Only the moves before `illegalStep` count, and none from the first that leaves the grid. */
+  constructor(params, numbers, numbersPerMove, illegalStep) {
+    this.params = params;
+    const { R, C } = this.params;
+    this.#numbers = numbers;
+    this.#width = numbersPerMove;
+    this.#firstVisits = new Int32Array(R * C).fill(NEVER);
+    this.given = Math.floor(numbers.length / numbersPerMove);
+
+    const limit = Math.min(this.given, illegalStep ?? Infinity);
+    for (this.length = 0; this.length < limit; this.length++) {
+      const cell = this.cell(this.length);
+      if (!this.contains(cell)) break;
+      const index = cell[0] * C + cell[1];
+      this.#firstVisits[index] = Math.min(this.#firstVisits[index], this.length);
+    }
+  }
+
+  /** Where a move goes. */
+  cell(step) {
+    if (this.#width === 2) return [this.#numbers[2 * step], this.#numbers[2 * step + 1]];
+    const r = Math.floor(this.#numbers[step] / this.params.C);
+    return [r, this.#numbers[step] - r * this.params.C];
+  }
+
+  contains([r, c]) {
+    return r >= 0 && r < this.params.R && c >= 0 && c < this.params.C;
+  }
+
+  /** What a view draws: the grid after `made` moves, the last of them `phase` of the way done. */
+  scene(made, phase) {
+    return {
+      params: this.params,
+      made,
+      phase,
+      cell: (step) => (step >= 0 && step < made ? this.cell(step) : null),
+      visit: (cell) => {
+        if (!this.contains(cell)) return null;
+        const step = this.#firstVisits[cell[0] * this.params.C + cell[1]];
+        return step < made ? step : null;
+      },
+    };
+  }
 }

@@ -3,14 +3,16 @@
 
 import { h, patch } from "../core/dom.js";
 import { number } from "../core/format.js";
-import { iconButton } from "../parts/icons.js";
-import { Board } from "./board.js";
-import { listenForGestures, ZOOM_STEP } from "./gestures.js";
+import { iconButton } from "../parts/status.js";
+import { ARROWS, Board } from "./board.js";
 import { Viewport } from "./viewport.js";
 
 const MAP_SIDE = 40;
 const LOWEST_PIXELS = 320;
 const OTHER_CONTENT_PIXELS = 430; // the header above the grid, and the controls below it
+const ZOOM_STEP = 1.6;
+const ZOOM_KEYS = { "+": ZOOM_STEP, "=": ZOOM_STEP, "-": 1 / ZOOM_STEP };
+const KEY_PIXELS = 80;
 
 export class Stage extends HTMLElement {
   #size;
@@ -28,7 +30,8 @@ export class Stage extends HTMLElement {
     super();
     this.#size = size;
     this.#viewport = new Viewport(size);
-    this.#board = new Board({ kind: "stage", label, area: this.#viewport.area, paint });
+    const { area } = this.#viewport;
+    this.#board = new Board({ kind: "stage", label, area, paint, lastRow: size.R - 1 });
     this.#board.tabIndex = 0;
     listenForGestures(this.#board, {
       drag: (down, right) => this.#change((viewport) => viewport.drag(down, right)),
@@ -62,7 +65,7 @@ export class Stage extends HTMLElement {
 
   #fit() {
     const height = Math.max(LOWEST_PIXELS, innerHeight - OTHER_CONTENT_PIXELS);
-    const width = Math.max(1, this.clientWidth - this.#board.margin);
+    const width = Math.max(1, this.clientWidth - this.#board.margin.left);
     this.#change((viewport) => viewport.resize({ width, height }));
   }
 
@@ -113,4 +116,45 @@ function wholeGridMap({ R, C }, board, isDone, goTo) {
     if (tile) goTo(cellOf(tile));
   });
   return map;
+}
+
+/**
+ * Pan and zoom by dragging, pinching, Ctrl and the wheel, a double click or the keys. It calls
+ * `drag(down, right)` with pixels, and `zoom(factor, anchor)` with a cell or null.
+ */
+function listenForGestures(board, { drag, zoom }) {
+  const pointers = new Map();
+  const distance = (a, b) => Math.hypot(a.clientX - b.clientX, a.clientY - b.clientY) || 1;
+
+  board.addEventListener("pointerdown", (event) => {
+    if (event.button !== 0) return;
+    pointers.set(event.pointerId, event);
+    board.setPointerCapture(event.pointerId);
+  });
+  for (const end of ["pointerup", "pointercancel"]) {
+    board.addEventListener(end, ({ pointerId }) => pointers.delete(pointerId));
+  }
+  board.addEventListener("pointermove", (event) => {
+    const before = pointers.get(event.pointerId);
+    if (!before) return;
+    const other = [...pointers.values()].find((pointer) => pointer !== before);
+    pointers.set(event.pointerId, event);
+    if (other) zoom(distance(event, other) / distance(before, other), board.cellAt(other));
+    else drag(event.clientY - before.clientY, event.clientX - before.clientX);
+  });
+
+  board.addEventListener("dblclick", (event) => zoom(ZOOM_STEP, board.cellAt(event)));
+  // A pinch on a touchpad arrives in this form too. The wheel alone scrolls the page.
+  board.addEventListener("wheel", (event) => {
+    if (!event.ctrlKey) return;
+    event.preventDefault();
+    zoom(Math.exp(-event.deltaY / 200), board.cellAt(event));
+  });
+  board.addEventListener("keydown", (event) => {
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    if (ARROWS[event.key]) drag(...ARROWS[event.key].map((way) => -way * KEY_PIXELS));
+    else if (ZOOM_KEYS[event.key]) zoom(ZOOM_KEYS[event.key]);
+    else return;
+    event.preventDefault();
+  });
 }

@@ -1,15 +1,13 @@
-// Talk to the API. Reads wait out an outage; writes fail at once, so that none happens twice.
+// Requests to the API, and JSON in which no integer is rounded.
 
 import { ROOT } from "./address.js";
-import { sleep } from "./polling.js";
 
-const RETRY_MS = 1000;
-const OVERDUE_MS = 5000;
-const GIVE_UP_MS = 60_000;
+const READ_TIMEOUT_MS = 60_000;
 const UNAVAILABLE = [502, 503, 504];
-const SILENCE = "The server does not answer.";
 
-/** Announces `down` (its detail has the `reason`, and `since` when), `up` and `unauthorized`. */
+export const NO_ANSWER = "The server does not answer.";
+
+/** Announces `unauthorized`, with the reason as its detail, when the token stops working. */
 export const server = new EventTarget();
 
 /** Kept for as long as the tab lives. Servers under other paths of this site have their own. */
@@ -19,60 +17,67 @@ export const token = {
   forget: () => sessionStorage.removeItem(`token${ROOT}`),
 };
 
-const stalledReads = new Set();
-let freshAt = new Date();
-
-/** A refusal by the server, as its problem document words it. */
-class Problem extends Error {
+/** A refusal. `field` names the value at fault, if there is one. */
+export class Problem extends Error {
   constructor({ detail, code, field }) {
     super(detail);
     Object.assign(this, { code, field });
   }
 }
 
-class Outage extends Error {}
+/** The server cannot be reached just now, so asking again may help. */
+export class Outage extends Error {}
 
-/** GET, or with a `body` one of the POSTs that change nothing. Only `signal` ends the waiting. */
-export async function read(path, signal, body) {
-  return JSON.parse(await readText(path, signal, body));
+export async function read(path, signal) {
+  return parseJson(await readText(path, signal));
 }
 
-export async function readText(path, signal, body) {
-  const ticket = Symbol(path);
-  const stall = (reason) => {
-    stalledReads.add(ticket);
-    server.dispatchEvent(new CustomEvent("down", { detail: { reason, since: freshAt } }));
-  };
-  try {
-    for (;;) {
-      // A frozen server accepts a request and never answers. A POST may have reason to be slow.
-      const overdue = body ? null : setTimeout(stall, OVERDUE_MS, SILENCE);
-      try {
-        const options = body ? { method: "POST", body } : { patience: GIVE_UP_MS };
-        const reply = await request(path, { ...options, signal });
-        if (!stalledReads.size) freshAt = new Date();
-        return await reply.text();
-      } catch (error) {
-        if (!(error instanceof Outage)) throw error;
-        stall(error.message);
-      } finally {
-        clearTimeout(overdue);
-      }
-      await sleep(RETRY_MS, signal);
-    }
-  } finally {
-    if (stalledReads.delete(ticket) && !stalledReads.size) server.dispatchEvent(new Event("up"));
-  }
+export async function readText(path, signal) {
+  return (await request(path, { signal, timeout: READ_TIMEOUT_MS })).text();
 }
 
-/** POST a file or JSON. */
-export async function write(path, body) {
-  const reply = await request(path, { method: "POST", body });
-  return JSON.parse(await reply.text());
+/** `body` is a file, or data to send as JSON. */
+export async function post(path, body, options) {
+  const text = await (await request(path, { ...options, method: "POST", body })).text();
+  return text ? parseJson(text) : null;
 }
 
 export async function remove(path) {
   await request(path, { method: "DELETE" });
+}
+
+/** Throws if the server does not take this token. */
+export async function verifyToken(bearer) {
+  await request("/v1/me", { bearer });
+}
+
+const idempotencyKeys = new Map();
+
+/**
+ * Make a job for each `[path, body]`. Until all have been made, a repeated request repeats its
+ * idempotency key, so that trying again after a lost reply makes no second job.
+ */
+export async function createJobs(requests) {
+  const jobs = [];
+  let firstError;
+  for (const [path, body] of requests) {
+    const identity = toJson([path, body instanceof File ? [body.size, body.lastModified] : body]);
+    const key =
+      idempotencyKeys.get(identity) ?? crypto.getRandomValues(new Uint32Array(4)).join("-");
+    idempotencyKeys.set(identity, key);
+    try {
+      jobs.push(await post(path, body, { headers: { "Idempotency-Key": key } }));
+    } catch (error) {
+      firstError ??= error;
+    }
+  }
+  if (firstError) throw firstError;
+  forgetIdempotencyKeys();
+  return jobs;
+}
+
+export function forgetIdempotencyKeys() {
+  idempotencyKeys.clear();
 }
 
 /** A plain link could not carry the token. */
@@ -86,39 +91,54 @@ export function save(blob, filename) {
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
-/** Find out whether the server takes a token, before it is kept. */
-export async function verifyToken(bearer) {
-  await request("/v1/me", { bearer });
+/** An integer becomes a BigInt if a Number cannot hold it. */
+export function parseJson(text) {
+  // A reviver is slow on an answer of millions of numbers, and only 16 digits or more need one.
+  return JSON.parse(text, /(?<![\d.])\d{16}/.test(text) ? reviveInteger : undefined);
 }
 
-/** Resolves to the reply's body as a Blob, so that one cut short counts as an outage too. */
-async function request(path, { method, body, signal, patience, bearer = token.get() } = {}) {
-  const headers = bearer ? { Authorization: `Bearer ${bearer}` } : {};
+export function toJson(data, indent) {
+  const exact = (_, value) => (typeof value === "bigint" ? JSON.rawJSON(String(value)) : value);
+  return JSON.stringify(data, exact, indent);
+}
+
+function reviveInteger(_, value, context) {
+  if (typeof value !== "number" || Math.abs(value) <= Number.MAX_SAFE_INTEGER) return value;
+  if (!context) throw new Error("This browser would round these numbers. Use a newer one.");
+  return /^-?\d+$/.test(context.source) ? BigInt(context.source) : value;
+}
+
+/** Resolves to the whole body as a Blob, so that a reply that is cut short is an outage too. */
+async function request(
+  path,
+  { method, body, signal, timeout, bearer = token.get(), ...more } = {},
+) {
+  const headers = { ...more.headers, ...(bearer && { Authorization: `Bearer ${bearer}` }) };
   if (body instanceof Blob) {
     headers["Content-Type"] = "application/octet-stream";
   } else if (body) {
     headers["Content-Type"] = "application/json";
-    body = JSON.stringify(body);
+    body = toJson(body);
   }
 
   let response, content;
   try {
-    const limits = [signal, patience && AbortSignal.timeout(patience)].filter(Boolean);
+    const limits = [signal, timeout && AbortSignal.timeout(timeout)].filter(Boolean);
     response = await fetch(ROOT + path, { method, headers, body, signal: AbortSignal.any(limits) });
     content = await response.blob();
   } catch {
     signal?.throwIfAborted();
-    throw new Outage(SILENCE);
+    throw new Outage(NO_ANSWER);
   }
   if (response.ok) return content;
 
-  // A proxy's error page is no problem document.
+  // A proxy's error page is not a problem document.
   const problem = content.type.startsWith("application/problem+json")
     ? JSON.parse(await content.text())
     : { detail: `The server answered with status ${response.status}.` };
   if (UNAVAILABLE.includes(response.status)) throw new Outage(problem.detail);
-  if (problem.code === "unauthorized" && bearer === token.get()) {
-    server.dispatchEvent(new Event("unauthorized"));
+  if (response.status === 401 && bearer && bearer === token.get()) {
+    server.dispatchEvent(new CustomEvent("unauthorized", { detail: problem.detail }));
   }
   throw new Problem(problem);
 }

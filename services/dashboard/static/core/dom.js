@@ -25,47 +25,75 @@ export function replace(parent, ...content) {
 }
 
 /**
- * Like `replace`, but touch only what differs, so that live updates spare selections and clicks.
- * An element that is kept keeps its listeners: its attributes must say what they do.
+ * Like `replace`, but touch only what differs, so that a refresh leaves selections, scrolled boxes
+ * and the focus alone. An element that is kept takes over its successor's `onclick`, so a button
+ * always acts on the latest data.
  */
 export function patch(parent, ...content) {
   keepingFocus(() => patchChildren(parent, nodes(content)));
 }
 
+/** Content with a state of its own, such as a replay. `patch` leaves it until its `key` changes. */
+export function keyed(key, ...content) {
+  return h("div.stack", { "data-key": key }, content);
+}
+
 function patchChildren(parent, wanted) {
   const present = [...parent.childNodes];
-  wanted.forEach((node, i) => {
-    const old = present[i];
-    if (!old) parent.append(node);
-    else if (!old.cloneNode().isEqualNode(node.cloneNode())) old.replaceWith(node);
-    else patchChildren(old, [...node.childNodes]);
-  });
+  wanted.forEach((node, i) => (present[i] ? patchNode(present[i], node) : parent.append(node)));
   for (const surplus of present.slice(wanted.length)) surplus.remove();
 }
 
-/** If `change` removes the focused element, focus its successor of the same id. */
+function patchNode(old, node) {
+  const key = node.dataset?.key;
+  if (old.nodeName !== node.nodeName || old.id !== node.id || old.dataset?.key !== key) {
+    old.replaceWith(node);
+  } else if (node instanceof Text) {
+    if (old.data !== node.data) old.data = node.data;
+  } else if (key === undefined) {
+    for (const name of old.getAttributeNames()) {
+      if (!node.hasAttribute(name)) old.removeAttribute(name);
+    }
+    for (const { name, value } of node.attributes) {
+      if (old.getAttribute(name) !== value) old.setAttribute(name, value);
+    }
+    old.onclick = node.onclick;
+    patchChildren(old, [...node.childNodes]);
+  }
+}
+
+/**
+ * If `change` removes the focused element, focus the new one with its id, or else the group that
+ * it stood in. A different button in the same place never gets the focus.
+ */
 function keepingFocus(change) {
   const focused = document.activeElement;
+  const group = focused.parentElement?.closest("[tabindex]");
   change();
-  if (!focused.isConnected) document.getElementById(focused.id)?.focus({ preventScroll: true });
+  if (focused.isConnected) return;
+  const successors = [document.getElementById(focused.id), group, document.querySelector("main")];
+  successors.find((element) => element?.isConnected).focus({ preventScroll: true });
 }
 
 function fill(element, content) {
   const attributes = content[0]?.constructor === Object ? content.shift() : {};
   for (const [name, value] of Object.entries(attributes)) {
-    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
-    else if (name === "href" && value?.startsWith("/")) element.setAttribute(name, ROOT + value);
-    else if (isPresent(value)) element.setAttribute(name, value === true ? "" : value);
+    if (isAbsent(value)) continue;
+    if (name.startsWith("on")) element[name] = value;
+    else if (name === "href" && value.startsWith("/")) element.setAttribute(name, ROOT + value);
+    else element.setAttribute(name, value === true ? "" : value);
   }
   element.append(...nodes(content));
   return element;
 }
 
+/** What is absent leaves an empty text in its place, so that `patch` finds the rest in theirs. */
 function nodes(content) {
-  const present = content.flat(Infinity).filter(isPresent);
-  return present.map((child) => (child instanceof Node ? child : new Text(child)));
+  const toNode = (child) =>
+    child instanceof Node ? child : new Text(isAbsent(child) ? "" : child);
+  return content.flat(Infinity).map(toNode);
 }
 
-function isPresent(value) {
-  return value !== null && value !== undefined && value !== false;
+function isAbsent(value) {
+  return value === null || value === undefined || value === false;
 }

@@ -1,6 +1,4 @@
-// Numbers, times and instances in words. Numbers are written as the server's messages write them.
-
-import { furtherOf, sizeOf } from "./instances.js";
+// Numbers and times in words. An integer is a Number, or a BigInt if it is too large for one.
 
 const NOTHING = "–";
 const WHOLE = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
@@ -23,7 +21,9 @@ export function bytes(value) {
 }
 
 /** Rounded down, so that 100% means all. */
-export const percent = (share) => `${Math.floor(share * 100 + 1e-9)}%`;
+export function percent(share) {
+  return share > 0 && share < 0.01 ? "< 1%" : `${Math.floor(share * 100 + 1e-9)}%`;
+}
 
 export function rate(perSecond) {
   if (perSecond === null) return NOTHING;
@@ -58,16 +58,21 @@ export function words(code) {
 
 export const cell = ([r, c]) => `(${r}, ${c})`;
 
-export function instance(params) {
-  const { R, C } = sizeOf(params);
-  if ("r0" in params && "c0" in params) return `${R}×${C} from ${cell([params.r0, params.c0])}`;
-  const further = Object.entries(furtherOf(params)).map(([name, value]) => `${name}=${value}`);
-  return further.length ? `${R}×${C} with ${further.join(", ")}` : `${R}×${C}`;
-}
-
-/** A rectangle of sizes, from inclusive bounds. */
-export function sizes({ R, C }) {
-  return [R, C].map(([low, high]) => (low === high ? low : `${low}–${high}`)).join(" × ");
-}
-
 export const sum = (values) => values.reduce((total, value) => total + value, 0);
+
+/** A range's end, exactly. Limits are often long powers of ten, which are written as such. */
+export function bound(value) {
+  return String(value).replace(/^(-?)1(0{6,})$/, (_, sign, zeros) => `${sign}10^${zeros.length}`);
+}
+
+/** The integer in a text such as `-7`, `1,000`, `10^18` or `2e9`. Null if it is not one. */
+export function parseInteger(text) {
+  const plain = text
+    .trim()
+    .replace(/,(?=\d{3}(,|$))/g, "")
+    .replace(/(?<=^[-+]?)10\^/, "1e");
+  const [, digits, exponent = 0] = /^([-+]?\d+)(?:e(\d{1,4}))?$/i.exec(plain) ?? [];
+  if (!digits) return null;
+  const value = BigInt(digits) * 10n ** BigInt(exponent);
+  return Number.isSafeInteger(Number(value)) ? Number(value) : value;
+}

@@ -5,11 +5,11 @@
 
 import { pathOf, ROOT, url } from "./address.js";
 import { replace } from "./dom.js";
-import { dismissToast } from "./toast.js";
 
 const IN_SIGHT_PIXELS = 160;
 
 const outlet = document.getElementById("page");
+const lastPlaces = new Map();
 let routes = [];
 let unknownPage;
 let visit = new AbortController();
@@ -30,20 +30,28 @@ export function startRouter(table, fallback) {
   reload();
 }
 
-export function navigate(href) {
+/** Resolves once the new page is shown. */
+export function navigate(href, scrollPosition) {
+  lastPlaces.set(pathOf(), { href: shownUrl, scrollY });
   // The browser would restore the position before the page is there to be scrolled.
   history.replaceState({ scrollY }, "");
   history.pushState(null, "", ROOT + href);
-  reload();
+  return reload(scrollPosition);
 }
 
-/** Note a detail in the URL, without a new page or a new entry in the history. */
+/** The attributes of a link back to `path` as the visitor left it: its page, filters and scroll. */
+export function returnTo(path) {
+  const place = lastPlaces.get(path);
+  return { href: place?.href ?? path, "data-scroll": place?.scrollY };
+}
+
+/** Note details in the URL, without a new page or a new entry in the history. */
 export function remember(details) {
   shownUrl = url(pathOf(), { ...currentQuery(), ...details });
-  history.replaceState(null, "", ROOT + shownUrl);
+  history.replaceState(history.state, "", ROOT + shownUrl);
 }
 
-export async function reload(earlierScroll) {
+export async function reload(scrollPosition) {
   visit.abort();
   const { signal } = (visit = new AbortController());
   const path = pathOf();
@@ -57,11 +65,10 @@ export async function reload(earlierScroll) {
 
   outlet.ariaBusy = "false";
   replace(outlet, content);
-  dismissToast();
   document.title = `${outlet.querySelector("h1").textContent} · gridproof`;
   if (previousPath && previousPath !== path) outlet.focus({ preventScroll: true });
-  if (earlierScroll !== undefined) scrollTo(0, earlierScroll);
-  else if (previousPath === path) reveal(outlet.querySelector("[data-subject]"));
+  if (scrollPosition !== undefined) scrollTo(0, scrollPosition);
+  else if (previousPath === path) reveal(subject());
   else if (previousPath) scrollTo(0, 0);
   outlet.querySelector("[autofocus]")?.focus();
 }
@@ -70,6 +77,11 @@ export async function reload(earlierScroll) {
 export function reveal(element) {
   const top = element?.getBoundingClientRect().top;
   if (top < 0 || top > innerHeight - IN_SIGHT_PIXELS) element.scrollIntoView();
+}
+
+/** The part of a page that a new query has changed, such as the list whose pager was used. */
+function subject() {
+  return document.activeElement.closest("[data-subject]") ?? outlet.querySelector("[data-subject]");
 }
 
 function currentQuery() {
@@ -85,6 +97,6 @@ function followLink(event) {
   const modified = event.ctrlKey || event.metaKey || event.shiftKey || event.altKey;
   if (link && !modified && routeFor(pathOf(link))) {
     event.preventDefault();
-    navigate(pathOf(link) + link.search);
+    navigate(pathOf(link) + link.search, link.dataset.scroll);
   }
 }

@@ -1,37 +1,163 @@
-// Start a job, and find earlier ones. The filters live in the URL.
+// The list of jobs, whose filters live in the URL, and the form for a new job.
 
 import { url } from "../core/address.js";
-import { read } from "../core/api.js";
-import { h, patch } from "../core/dom.js";
-import { poll } from "../core/polling.js";
+import { Outage, read } from "../core/api.js";
+import { h, patch, prose } from "../core/dom.js";
+import * as format from "../core/format.js";
+import { catalogue, choosePuzzle } from "../core/puzzles.js";
+import { keepFresh } from "../core/refresh.js";
+import { navigate } from "../core/router.js";
 import { may } from "../core/session.js";
-import { apiFilter, filterControls, isFiltered } from "../parts/job-filters.js";
-import { jobForm } from "../parts/job-form.js";
-import { isOpen, jobTable } from "../parts/jobs.js";
-import { card, pageHeader } from "../parts/layout.js";
-import { pager } from "../parts/pager.js";
-import { notice } from "../parts/status.js";
+import {
+  boundsFields,
+  enableWhile,
+  labelQuery,
+  labelsField,
+  labelsIn,
+  sampleFields,
+  sampleIn,
+  selectField,
+  textField,
+  whereIn,
+} from "../parts/fields.js";
+import { drafts, filterForm, form, startJob, submitJobs } from "../parts/forms.js";
+import { isOpen, jobTable, STATE_LABELS } from "../parts/jobs.js";
+import { card, pageHeader, Pager, puzzleHeader, subject } from "../parts/layout.js";
+import { notice, roleNotice } from "../parts/status.js";
+import { KINDS } from "../reports/kinds.js";
+import { storedCount } from "../reports/sweep.js";
 
 const PAGE_SIZE = 25;
+const FILTERS = ["state", "puzzle", "kind", "labels", "submitter", "since", "until"];
+
+/** A job that ran to its end is known by its verdict, so one list offers states and verdicts. */
+const STATES = {
+  attention: ["Needs attention", { attention: true }],
+  queued: [STATE_LABELS.queued, { state: "queued" }],
+  running: [STATE_LABELS.running, { state: "running" }],
+  passed: ["Passed", { verdict: "passed" }],
+  failures: ["Found failures", { verdict: "failed" }],
+  incomplete: ["Incomplete", { verdict: "incomplete" }],
+  failed: [STATE_LABELS.failed, { state: "failed" }],
+  cancelled: [STATE_LABELS.cancelled, { state: "cancelled" }],
+};
+
+const AUDIT_STORED = { kind: "audit", stored: true };
+const TASKS = {
+  solve: { label: "Solve what is missing", request: { kind: "solve" }, hasRange: true },
+  force: {
+    label: "Solve everything again",
+    request: { kind: "solve", force: true },
+    hasRange: true,
+  },
+  audit: { label: "Audit this range", request: { kind: "audit" }, hasRange: true },
+  puzzle: { label: "Audit this puzzle’s stored results", request: AUDIT_STORED },
+  stored: { label: "Audit every puzzle’s stored results", request: AUDIT_STORED, isForAll: true },
+};
 
 export async function jobsPage({ query, signal }) {
-  const { items: puzzles } = await read("/v1/puzzles", signal);
-  const whenEmpty = isFiltered(query) ? "No jobs match these filters." : "No jobs so far.";
-  const list = h("div");
+  const isFiltered = FILTERS.some((name) => query[name]);
+  const whenEmpty = isFiltered ? "No jobs match these filters." : "No jobs so far.";
+  const pager = new Pager("jobs", query);
+  const list = subject();
 
-  async function refresh() {
-    const filter = { ...apiFilter(query), cursor: query.cursor, limit: PAGE_SIZE };
+  await keepFresh(signal, async () => {
+    const filter = { ...apiFilter(query), cursor: pager.cursor, limit: PAGE_SIZE };
     const page = await read(url("/v1/jobs", filter), signal);
-    patch(list, jobTable(page.items, whenEmpty), pager(query, page));
+    patch(list, jobTable(page.items, whenEmpty), pager.links(page));
     return page.items.some(isOpen);
+  }).catch((error) => {
+    if (error instanceof Outage) throw error;
+    // A filter that is refused must stay on the page, to be corrected.
+    patch(list, notice("bad", error.message));
+  });
+
+  const newJob = h(
+    "a.button.primary",
+    { href: url("/jobs/new", { puzzle: query.puzzle }) },
+    "New job",
+  );
+  const clear = isFiltered && h("a", { href: "/jobs" }, "Clear the filters");
+  return [
+    pageHeader(
+      "Jobs",
+      "Everything that was solved, audited, graded or judged.",
+      may("submit") && newJob,
+    ),
+    card(["History", clear], filters(query), list),
+  ];
+}
+
+function apiFilter({ puzzle, kind, state, labels, submitter, since, until }) {
+  const local = (day, time) => day && new Date(`${day}T${time}`).toJSON();
+  return {
+    puzzle,
+    kind,
+    ...STATES[state]?.[1],
+    label: labelQuery(labels),
+    submitted_by: submitter?.trim(),
+    since: local(since, "00:00"),
+    until: local(until, "23:59:59.999"),
+  };
+}
+
+function filters(query) {
+  const choice = (name, options) =>
+    selectField(name, [["", "Any"], ...options], { label: format.words(name) });
+  const withWords = (id) => [id, format.words(id)];
+  const puzzles = [...catalogue.puzzles.map(({ id }) => id), ...Object.keys(catalogue.unavailable)];
+  return filterForm(
+    query,
+    choice(
+      "state",
+      Object.entries(STATES).map(([value, [label]]) => [value, label]),
+    ),
+    choice("puzzle", [...new Set([...puzzles, query.puzzle].filter(Boolean))].map(withWords)),
+    choice("kind", Object.keys(KINDS).map(withWords)),
+    textField("submitter", { label: "Submitted by" }),
+    textField("since", { label: "From", type: "date" }),
+    textField("until", { label: "Until", type: "date" }),
+    labelsField(),
+    h("button", { id: "filter" }, "Filter"),
+  );
+}
+
+export function newJobPage({ query, signal }) {
+  const puzzle = choosePuzzle(query);
+  const subtitle = "Solving verifies and stores answers. An audit replays what is stored.";
+  const header = puzzleHeader("New job", puzzle, subtitle);
+  if (!may("submit")) return [header, roleNotice("submit")];
+  const draft = `job ${puzzle.id}`;
+
+  async function submit(values) {
+    const { request, hasRange, isForAll } = TASKS[values.task];
+    const common = { ...request, labels: Object.fromEntries(labelsIn(values.labels)) };
+    const range = hasRange && { where: whereIn(puzzle, values), ...sampleIn(values) };
+    if (isForAll) await startForEveryPuzzle(common, signal);
+    else await startJob({ ...common, puzzle: puzzle.id, ...range });
+    drafts.delete(draft);
   }
 
-  // A filter that the server refuses must stay on the page, to be corrected.
-  await poll(signal, refresh).catch((error) => patch(list, notice("bad", error.message)));
-
+  const tasks = Object.entries(TASKS).map(([id, { label }]) => [id, label]);
+  const range = h("fieldset", h("div.fields", boundsFields(puzzle)), sampleFields(puzzle));
+  const entry = form(
+    { submit, draft },
+    selectField("task", tasks, { label: "Task" }),
+    range,
+    labelsField(),
+    h("button.primary", "Start job"),
+  );
+  enableWhile(entry, range, () => TASKS[entry.elements.task.value].hasRange);
   return [
-    pageHeader("Jobs", "Solving verifies and stores answers. An audit replays what is stored."),
-    may("submit") && card("New job", jobForm(puzzles, signal)),
-    h("div", { "data-subject": true }, card("History", filterControls(query, puzzles), list)),
+    header,
+    h("div.wide-and-narrow", card("What to do", entry), card("Rules", h("p", prose(puzzle.rules)))),
   ];
+}
+
+/** A store need not hold every puzzle, so those of which it holds nothing are left out. */
+async function startForEveryPuzzle(request, signal) {
+  const held = (await read("/v1/store", signal)).items.filter(storedCount);
+  if (!held.length) throw new Error("Nothing is stored, so there is nothing to audit.");
+  await submitJobs(held.map(({ puzzle }) => ({ ...request, puzzle })));
+  await navigate(`/jobs?kind=${request.kind}`);
 }

@@ -1,104 +1,207 @@
 // The whole system at a glance: what is verified, how fast, and who is working on what.
 
 import { url } from "../core/address.js";
-import { read, write } from "../core/api.js";
+import { post, read } from "../core/api.js";
 import { h, patch } from "../core/dom.js";
 import * as format from "../core/format.js";
-import { poll } from "../core/polling.js";
+import { catalogue, loadPuzzles } from "../core/puzzles.js";
+import { keepFresh } from "../core/refresh.js";
+import { reload } from "../core/router.js";
 import { may } from "../core/session.js";
-import { coverageLegend } from "../parts/coverage.js";
-import { actionButton } from "../parts/forms.js";
-import { jobTable, obstacleNotice, OPEN_STATES } from "../parts/jobs.js";
-import { card, figures, pageHeader, progressBar } from "../parts/layout.js";
-import { puzzlePanel } from "../parts/puzzle-panel.js";
-import { notice } from "../parts/status.js";
+import { coverageLegend, coverageMap } from "../parts/coverage.js";
+import { actionButton, submitJobs } from "../parts/forms.js";
+import { jobTable, OPEN_STATES, waitingNotice } from "../parts/jobs.js";
+import { card, facts, figures, pageHeader, progressBar, table } from "../parts/layout.js";
+import { badge, notice, outcomeBadge } from "../parts/status.js";
 import { Throughput } from "../parts/throughput.js";
-import { workersCard } from "../parts/workers.js";
+import { mendButton, storedCount } from "../reports/sweep.js";
 
 const { count, number, sum } = format;
 const RECENT_JOBS = 5;
 const QUIET_MS = 20_000;
 
 export async function overviewPage({ signal }) {
-  const { items: puzzles, unavailable } = await read("/v1/puzzles", signal);
-  const panels = puzzles.map(puzzlePanel);
+  const { puzzles, unavailable } = catalogue;
+  const panels = puzzles.map((puzzle) => new Panel(puzzle));
   const throughput = new Throughput();
   const [headline, activity] = [h("div.stack"), h("div.wide-and-narrow")];
-  const drawnFor = new Map();
+  const readJobs = async (filter) => (await read(url("/v1/jobs", filter), signal)).items;
+  let isFirstRound = true;
 
-  /** The store costs the server far more than a job list, so it waits for a sign of change. */
-  async function refreshPanels(jobs) {
+  /** The store costs the server far more than a list of jobs, so it waits for a sign of change. */
+  async function refreshPanels(jobs, revision) {
     const period = Math.floor(performance.now() / QUIET_MS);
     const situationOf = ({ puzzle }) => {
       const own = jobs.filter((job) => job.puzzle === puzzle.id);
-      return String([period, own.map(({ id, state, done }) => [id, state, done])]);
+      return String([period, revision, own.map(({ id, state, done }) => [id, state, done])]);
     };
-    const changed = panels.filter((panel) => drawnFor.get(panel) !== situationOf(panel));
+    const changed = panels.filter((panel) => panel.situation !== situationOf(panel));
     if (!changed.length) return;
+    if (!isFirstRound && (await loadPuzzles(signal))) return reload(scrollY);
+    isFirstRound = false;
     const store = await read("/v1/store", signal);
-    await Promise.all(changed.map((panel) => panel.refresh(store, signal)));
-    for (const panel of changed) drawnFor.set(panel, situationOf(panel));
+    await Promise.all(changed.map((panel) => panel.refresh(store, situationOf(panel), signal)));
   }
 
-  await poll(signal, async () => {
-    const [fleet, { items: recent }, { items: open }] = await Promise.all([
+  await keepFresh(signal, async (revision) => {
+    const [queue, recent, open] = await Promise.all([
       read("/v1/workers", signal),
-      read(url("/v1/jobs", { kind: "any", limit: RECENT_JOBS }), signal),
-      read(url("/v1/jobs", { kind: "any", state: OPEN_STATES, limit: 200 }), signal),
+      readJobs({ limit: RECENT_JOBS }),
+      readJobs({ state: OPEN_STATES, limit: 200 }),
     ]);
     const jobs = [...recent, ...open.filter((job) => !recent.some(({ id }) => id === job.id))];
     throughput.record(jobs);
-    await refreshPanels(jobs);
-
-    const obstacles = new Map(open.map(({ waiting }) => [waiting?.message, waiting]));
+    await refreshPanels(jobs, revision);
     patch(
       headline,
-      header(panels, open),
+      header(panels, queue, open),
+      h("div.stack", { role: "status" }, queueNotices(queue, open)),
       figures(
         verifiedFigure(panels),
         throughputFigure(throughput, open, recent),
-        queueFigure(fleet, open),
-        workersFigure(fleet),
+        queueFigure(queue, open),
+        workersFigure(queue),
       ),
-      [...obstacles.values()].filter(Boolean).map(obstacleNotice),
     );
-    patch(activity, recentJobsCard(recent), workersCard(fleet, puzzles));
+    patch(activity, recentJobsCard(recent), workersCard(queue, puzzles));
     return open.length > 0;
   });
 
+  const [grids, others] = [true, false].map((isGrid) =>
+    panels.filter(({ puzzle }) => puzzle.isGrid === isGrid).map((panel) => panel.element),
+  );
   return [
     headline,
     Object.entries(unavailable).map(([id, why]) => notice("warning", `${id} is unavailable`, why)),
-    h("div.maps", panels.map((panel) => panel.element)),
-    coverageLegend(),
+    h("div.maps", grids),
+    coverageLegend(puzzles),
+    others.length > 0 && h("div.maps", others),
     activity,
   ];
 }
 
-function header(panels, open) {
-  const unfinished = panels.filter(
-    ({ totals }) => totals.verified < totals.instances || totals.stale > 0,
-  );
-  const isEmpty = panels.every(({ totals }) => totals.untouched);
-  const isOffered = may("submit") && unfinished.length > 0 && !open.length;
-  const label = isEmpty ? "Precompute everything" : "Precompute the rest";
+/** One puzzle: what is stored of it, its last audit, and any damage. */
+class Panel {
+  /** Of the standard range. A claim that is only asserted is served, but does not count. */
+  verified = 0;
+  isFinished = true;
+  isEmpty = true;
+  #share = h("span.muted");
+  #summary = h("div");
+  #health = h("div.audit");
+  #map;
 
-  async function precompute() {
-    for (const { puzzle } of unfinished) await write("/v1/jobs", { puzzle: puzzle.id });
+  constructor(puzzle) {
+    this.puzzle = puzzle;
+    this.instances = puzzle.domain.instances;
+    this.#map = puzzle.isGrid ? coverageMap(puzzle) : null;
+    const title = h("a", { href: puzzle.answerUrl(), title: puzzle.rules }, puzzle.name);
+    this.element = card([title, this.#share], this.#map?.element ?? this.#summary, this.#health);
   }
 
-  return pageHeader(
-    "Overview",
-    isEmpty
-      ? "Nothing is stored yet. Solve and verify every instance, and watch the maps fill in."
-      : "Every instance of each puzzle: solved, replayed move by move, and stored.",
-    isOffered && actionButton("button.primary", {}, label, precompute),
+  /** A plug-in that has stopped working spoils its own panel only. */
+  async refresh(store, situation, signal) {
+    const held = store.items.find((item) => item.puzzle === this.puzzle.id);
+    try {
+      if (held)
+        await (this.#map ? this.#refreshMap(held, signal) : this.#refreshSummary(held, signal));
+      this.isEmpty = !held || !storedCount(held);
+      const share = `${number(this.verified)} of ${number(this.instances)}`;
+      patch(this.#share, this.instances ? share : "Too many to try them all");
+      patch(this.#health, held && health(held));
+    } catch (error) {
+      if (!error.code) throw error;
+      patch(this.#health, notice("warning", "It cannot be shown", error.message));
+    }
+    this.situation = situation;
+  }
+
+  async #refreshMap({ asserted }, signal) {
+    const sizes = await this.#map.refresh(signal);
+    const served = sum(sizes.map((size) => size.verified));
+    this.verified = Math.max(0, served - asserted);
+    this.isFinished = served >= this.instances && !sizes.some(({ state }) => state === "stale");
+  }
+
+  async #refreshSummary(held, signal) {
+    const { id, domain } = this.puzzle;
+    const filter = { puzzle: id, kind: "solve", verdict: "passed", limit: 200 };
+    const passed = domain.sampled ? (await read(url("/v1/jobs", filter), signal)).items : [];
+    const sample = passed.find((job) => job.sampled);
+    const served = held.solved + held.impossible + held.asserted;
+    this.verified = held.solved + held.impossible;
+    this.isFinished = !held.stale && (domain.sampled ? Boolean(sample) : served >= this.instances);
+    const ifAny = (value) => (value ? number(value) : null);
+    const counts = facts({
+      Range: this.puzzle.describeBounds(domain.where),
+      Solved: number(held.solved),
+      "Proved impossible": number(held.impossible),
+      "Asserted impossible": ifAny(held.asserted),
+      Unproven: ifAny(held.unproven),
+      Failed: ifAny(held.failed),
+      Stale: ifAny(held.stale),
+      "Last sample": sample && reportLink(sample, ""),
+    });
+    patch(this.#summary, counts);
+  }
+}
+
+function reportLink({ id, finished_at }, verb) {
+  return h("a", { href: `/jobs/${id}/report` }, verb + format.moment(finished_at));
+}
+
+/** A bad result is the puzzle's status, whatever a later audit of another part has found. */
+function health({ puzzle, failed, damaged, has_damage, last_audit: audit }) {
+  if (has_damage) {
+    const label = damaged ? `${count(damaged, "result")} damaged` : "Damaged";
+    return h("p", badge("failed", label), mendButton(puzzle));
+  }
+  const audited = audit ? reportLink(audit, "Audited ") : "Never audited";
+  if (failed) return h("p", badge("failed", `${count(failed, "result")} failed`), audited);
+  const isPast = audit?.verdict === "failed";
+  return h(
+    "p",
+    isPast ? badge("stopped", "No damage remains") : audit && outcomeBadge(audit),
+    audited,
   );
 }
 
+function header(panels, { paused }, open) {
+  const isBeingSolved = ({ id }) => open.some((job) => job.kind === "solve" && job.puzzle === id);
+  const rest = panels.filter((panel) => !panel.isFinished && !isBeingSolved(panel.puzzle));
+  const isEmpty = panels.every((panel) => panel.isEmpty);
+  const label = rest.length === panels.length && isEmpty ? "everything" : "the rest";
+  const precompute = () => submitJobs(rest.map(({ puzzle }) => ({ puzzle: puzzle.id })));
+  const command = paused ? "resume" : "pause";
+  const toggle = () => post(`/v1/queue/${command}`);
+  return pageHeader(
+    "Overview",
+    isEmpty
+      ? "Nothing is stored yet. Solve and verify the instances, and watch the maps fill in."
+      : "What is stored of each puzzle. Every answer was replayed before it was stored.",
+    may("admin") && actionButton("button", command, `${format.words(command)} the queue`, toggle),
+    may("submit") &&
+      rest.length > 0 &&
+      actionButton("button.primary", "precompute", `Precompute ${label}`, precompute),
+  );
+}
+
+/** What holds up the queue, even if no job is waiting, and anything else that holds up a job. */
+function queueNotices({ paused, broker_error }, open) {
+  const reasons = [
+    ...open.map((job) => job.waiting),
+    paused && { code: "paused", message: "Jobs are accepted, and wait until it is resumed." },
+    broker_error && { code: "broker_unreachable", message: broker_error },
+  ];
+  const byCode = new Map(reasons.filter(Boolean).map((reason) => [reason.code, reason]));
+  return [...byCode.values()].map(waitingNotice);
+}
+
+/** A puzzle with too many instances to try them all is left out. */
 function verifiedFigure(panels) {
-  const verified = sum(panels.map(({ totals }) => totals.verified));
-  const instances = sum(panels.map(({ totals }) => totals.instances));
+  const counted = panels.filter((panel) => panel.instances);
+  const verified = sum(counted.map((panel) => panel.verified));
+  const instances = sum(counted.map((panel) => Number(panel.instances)));
   const share = verified / instances;
   const note = `${format.percent(share)} of ${count(instances, "instance")}`;
   return ["Verified", number(verified), [note, progressBar(share, "Share verified")]];
@@ -126,4 +229,27 @@ function recentJobsCard(jobs) {
   const attention = h("a", { href: "/jobs?state=attention" }, "Needs attention");
   const heading = ["Recent jobs", h("div.links", attention, h("a", { href: "/jobs" }, "All jobs"))];
   return card(heading, jobTable(jobs, "No jobs so far.", { brief: true }));
+}
+
+function workersCard({ items }, puzzles) {
+  const columns = {
+    Worker: (worker) => [
+      `Process ${worker.pid}`,
+      h("small", worker.host, worker.judges && " · judges"),
+      puzzles.map((puzzle) => versionWarning(puzzle, worker.versions[puzzle.id])),
+    ],
+    State: ({ state, job, shard }) => [
+      badge(state),
+      job && h("small", h("a", { href: `/jobs/${job}` }, `Shard ${shard}`)),
+    ],
+  };
+  const advice = ["No workers are running. Start some with ", h("code", "gridproof worker"), "."];
+  return card("Workers", table(items, columns, advice));
+}
+
+/** A worker takes no job for a puzzle of which it has other versions than the API. */
+function versionWarning(puzzle, workersVersions) {
+  const text = (it) => `solver ${it.solver_version}, validator ${it.validator_version}`;
+  if (!workersVersions || text(workersVersions) === text(puzzle)) return null;
+  return h("small.error", `${puzzle.name}: ${text(workersVersions)}. The API has ${text(puzzle)}.`);
 }

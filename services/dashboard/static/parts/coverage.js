@@ -1,61 +1,62 @@
-// The map of what is stored of each of a puzzle's grid sizes.
+// The maps of a grid puzzle's sizes: what is stored of each, and where a solution failed.
 
+import { isWithin, keyOf, mapKey, mappable, MARKS, sizeMap } from "../board/size-map.js";
 import { url } from "../core/address.js";
 import { read } from "../core/api.js";
-import { h, patch } from "../core/dom.js";
+import { h, keyed, patch } from "../core/dom.js";
 import * as format from "../core/format.js";
-import { hasStart, isSquare, sizeParams } from "../core/instances.js";
-import { answerUrl } from "../core/puzzles.js";
 import { navigate } from "../core/router.js";
-import { optionsOf } from "./fields.js";
-import { isWithin, mapKey, mappable, MARKS, sizeMap } from "./size-map.js";
 
 const LISTED_OUTLIERS = 8;
+const JUDGED_LABELS = { verified: "Passed", failed: "Failed", missing: "Not judged in full" };
 
-export function coverageLegend(puzzle) {
-  const axes = puzzle && isSquare(puzzle) ? "One tile for each N." : "Rows down, columns across.";
-  return mapKey(optionsOf(Object.keys(MARKS)), `${axes} Choose a size to see its answer.`);
+/** The key to the coverage maps of `puzzles`. */
+export function coverageLegend(puzzles) {
+  const isUsed = (state) => state !== "asserted" || puzzles.some((it) => it.trust_impossible);
+  const labels = Object.keys(MARKS)
+    .filter(isUsed)
+    .map((state) => [state, format.words(state)]);
+  const axes = puzzles.every((it) => it.isSquare)
+    ? "A tile for each N."
+    : "Rows down, columns across.";
+  return mapKey(labels, `${axes} Choose a size to see its answer.`);
 }
 
-/** Empty until `refresh` is called. `totals` count the instances of the standard domain. */
+/** It is empty until `refresh` is called. `chosen` is an instance whose size is marked. */
 export function coverageMap(puzzle, chosen) {
   const standard = mappable(puzzle.domain);
   const [counts, beyond] = [h("p"), h("p.outliers")];
   const map = sizeMap(puzzle, {
     id: `map-${puzzle.id}`,
-    label: `Coverage of ${format.words(puzzle.id)}`,
+    label: `Coverage of ${puzzle.name}`,
     caption: counts,
     bounds: standard,
-    chosen,
-    describe: (size) => describe(puzzle, size),
-    onPick: (size) => navigate(answerUrl(puzzle.id, sizeParams(puzzle, size))),
+    chosen: chosen && puzzle.sizeOf(chosen),
+    describe: (size) => describeStored(puzzle, size),
+    onPick: (size) => navigate(puzzle.answerUrl(puzzle.paramsOf(size))),
   });
-  const totals = { verified: 0, stale: 0, instances: puzzle.domain.instances, untouched: true };
 
-  /** Resolves to whether a job is still filling the map. */
+  /** Resolves to the sizes of the standard domain. */
   async function refresh(signal) {
     const { sizes } = await read(coverageUrl(puzzle, standard), signal);
     const bounds = worthMapping(puzzle, sizes) ?? standard;
-    map.show(sizes.filter((size) => isWithin(size, bounds)), bounds);
-
-    const required = sizes.filter((size) => isWithin(size, standard));
-    totals.verified = format.sum(required.map((size) => size.verified));
-    totals.stale = required.filter((size) => size.state === "stale").length;
-    totals.untouched = sizes.every((size) => size.state === "missing" && !size.verified);
+    map.show(
+      sizes.filter((size) => isWithin(size, bounds)),
+      bounds,
+    );
     const outliers = sizes.filter((size) => !isWithin(size, bounds));
     patch(counts, stateCounts(sizes));
     patch(beyond, outliers.length > 0 && outlierLinks(puzzle, outliers));
-    return sizes.some((size) => size.state === "running");
+    return sizes.filter((size) => isWithin(size, standard));
   }
 
-  return { element: h("div.coverage", map.element, beyond), totals, refresh };
+  return { element: h("div.coverage", map.element, beyond), refresh };
 }
 
-/** A link to each size's answer, with commas between them. */
-export function sizeLinks(puzzle, sizes) {
-  const link = ({ R, C }) =>
-    h("a", { href: answerUrl(puzzle.id, sizeParams(puzzle, { R, C })) }, format.instance({ R, C }));
-  return sizes.map((size, i) => [i > 0 && ", ", link(size)]);
+/** A link to the answer of each instance or size, with commas between them. */
+export function answerLinks(puzzle, instances) {
+  const link = (params) => h("a", { href: puzzle.answerUrl(params) }, puzzle.describe(params));
+  return instances.map((params, i) => [i > 0 && (puzzle.isGrid ? ", " : "; "), link(params)]);
 }
 
 /** A plug-in's domain may be too large for one map. Then its smallest sizes are shown. */
@@ -73,15 +74,16 @@ function worthMapping(puzzle, sizes) {
   ];
   const bounds = mappable({ R: span("R"), C: span("C") });
   const length = ([low, high]) => high - low + 1;
-  const room = length(bounds.R) * (isSquare(puzzle) ? 1 : length(bounds.C));
+  const room = length(bounds.R) * (puzzle.isSquare ? 1 : length(bounds.C));
   return sizes.length > 0 && sizes.length >= 0.75 * room ? bounds : null;
 }
 
-function describe(puzzle, { R, C, state = "missing", verified, instances = 1 }) {
-  const size = `${format.instance({ R, C })}: ${state}`;
-  if (instances === 1) return size;
-  const noun = hasStart(puzzle) ? "start" : "instance";
-  return `${size}, ${format.number(verified)} of ${format.count(instances, noun)}`;
+function describeStored(puzzle, size) {
+  const { state = "missing", verified, instances = 1 } = size;
+  const text = `${keyOf(size)}: ${state}`;
+  if (instances === 1) return text;
+  const noun = puzzle.hasStart ? "start" : "instance";
+  return `${text}, ${format.number(verified)} of ${format.count(instances, noun)}`;
 }
 
 function stateCounts(sizes) {
@@ -93,7 +95,57 @@ function stateCounts(sizes) {
 }
 
 function outlierLinks(puzzle, outliers) {
-  const more = outliers.length - LISTED_OUTLIERS;
-  const links = sizeLinks(puzzle, outliers.slice(0, LISTED_OUTLIERS));
-  return ["Beyond the map: ", links, more > 0 && ` and ${format.number(more)} more`];
+  const listed = outliers.slice(0, LISTED_OUTLIERS).map((size) => puzzle.paramsOf(size));
+  const more = outliers.length - listed.length;
+  const rest = more > 0 && ` and ${format.number(more)} more`;
+  return ["Beyond the map: ", answerLinks(puzzle, listed), rest];
+}
+
+/** The sizes on which a solution was judged. A red one leads to its smallest failure. */
+export function judgedMap(puzzle, job, report) {
+  const bounds = mappable(job.R ? job : puzzle.domain);
+  const failing = new Map(report.failing_sizes.map((size) => [keyOf(size), size]));
+  const isJudged = judgedInFull(puzzle, job, report);
+  const sizes = sizesWithin(puzzle, bounds).map((size) => {
+    const rejected = failing.get(keyOf(size))?.rejected;
+    return {
+      ...size,
+      rejected,
+      state: rejected ? "failed" : isJudged(size) ? "verified" : "missing",
+    };
+  });
+
+  function onPick(size) {
+    if (size.rejected) navigate(`/jobs/${job.id}/sizes/${encodeURIComponent(keyOf(size))}`);
+    else navigate(puzzle.answerUrl(puzzle.paramsOf(size)));
+  }
+
+  function describe({ state = "missing", rejected, ...size }) {
+    const text = `${keyOf(size)}: ${JUDGED_LABELS[state].toLowerCase()}`;
+    return rejected ? `${text} in ${format.count(rejected, "case")}` : text;
+  }
+
+  const beyond = report.failing_sizes.filter((size) => !isWithin(size, bounds)).length;
+  const note = beyond > 0 && `, ${format.number(beyond)} of them beyond the map`;
+  const caption = h("p", `${format.count(failing.size, "size")} failed`, note);
+  const label = "The sizes that were judged";
+  const map = sizeMap(puzzle, { id: "judged", label, caption, bounds, describe, onPick });
+  map.show(sizes);
+  const hint = "Choose a size to see its failure or the stored answer.";
+  const key = String([job.state, report.rejected]);
+  return keyed(key, map.element, mapKey(Object.entries(JUDGED_LABELS), hint));
+}
+
+/** Cases are judged smallest first, so a judging that stopped has passed all sizes before that. */
+function judgedInFull(puzzle, { state }, { sampled, unproven, coverage, failures: [smallest] }) {
+  if (state !== "succeeded" || sampled || unproven > 0) return () => false;
+  if (coverage.judged === coverage.requested) return () => true;
+  if (!smallest?.params) return () => false;
+  const stop = puzzle.sizeOf(smallest.params);
+  return ({ R, C }) => (R * C - stop.R * stop.C || R - stop.R) < 0;
+}
+
+function sizesWithin(puzzle, { R, C }) {
+  const all = ([low, high]) => Array.from({ length: high - low + 1 }, (_, i) => low + i);
+  return all(R).flatMap((R) => (puzzle.isSquare ? [R] : all(C)).map((C) => ({ R, C })));
 }

@@ -1,73 +1,157 @@
 // The fields that forms are made of, and how their values are read.
+//
+// A control's `data-field` lists the names by which an error may blame it.
 
+import { Problem } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { words } from "../core/format.js";
-import { isSquare, sizeNames } from "../core/instances.js";
+import * as format from "../core/format.js";
 
-const PARAMETER_LABELS = { R: "Rows", C: "Columns", r0: "Start row", c0: "Start column" };
+/** The label of each option of a job, by the API's name for it. */
+const OPTION_LABELS = {
+  batch: "The program reads many cases in one run",
+  counted: "Each answer begins with a count of its numbers",
+  encoding: "Encoding",
+  keep_going: "Keep going after the first failure",
+  memory_limit: "Memory in MB",
+  name_column: "Name columns",
+  quick: "Judge only the edge cases and a sample",
+  sample: "Sample size",
+  seed: "Seed",
+  sheet: "Sheet",
+  time_limit: "Seconds for a case",
+};
 
-const labelOf = (parameter) => PARAMETER_LABELS[parameter] ?? parameter;
-
-export const field = (label, control) => h("label.field", h("span", label), control);
-
-export function textField(label, name, attributes) {
-  return field(label, h("input", { id: name, name, spellcheck: "false", ...attributes }));
-}
-
-/** `options` maps values to their labels. */
-export function select(name, options, chosen, onchange) {
-  const option = ([value, label]) => h("option", { value, selected: value === chosen }, label);
-  return h("select", { id: name, name, onchange }, Object.entries(options).map(option));
-}
-
-/** Options for `select` that are labelled with their own values. */
-export function optionsOf(values) {
-  return Object.fromEntries(values.map((value) => [value, words(value)]));
-}
-
-export function checkbox(name, label) {
-  return h("label.checkbox", h("input", { type: "checkbox", name, value: "true" }), label);
-}
-
-/** One number for each parameter of an instance. */
-export function instanceFields(params, ...beside) {
-  const fields = Object.entries(params).map(([name, value]) =>
-    field(labelOf(name), h("input", { id: name, name, value, type: "number", required: true })),
-  );
-  return h("div.instance", fields, beside);
-}
-
-/** Inclusive bounds for a puzzle's sizes, at first its standard ones. `boundsOf` reads them. */
-export function rangeFields(puzzle) {
-  return sizeNames(puzzle).map((parameter) => {
-    const [title, side] = [labelOf(parameter), isSquare(puzzle) ? "R" : parameter];
-    const bound = (name, value, end) => {
-      const attributes = { name, value, type: "number", min: 1, required: true };
-      return h("input", { ...attributes, "aria-label": `${title} ${end}` });
-    };
-    const [low, high] = puzzle.domain[side];
-    const bounds = [bound(side, low, "from"), "–", bound(`${side}-to`, high, "to")];
-    return h("div.field", h("span", title), h("div.bounds", bounds));
+/** A message may name a flag of the command line. In the browser, that is a field of a form. */
+export function withoutFlags(message) {
+  return message.replace(/`?--([a-z-]+)`?/g, (flag, name) => {
+    const label = OPTION_LABELS[name.replaceAll("-", "_")];
+    return label ? `“${label}”` : flag;
   });
 }
 
-/** `R` and `C`, as jobs take them. A square puzzle's one range stands for both. */
-export function boundsOf(values) {
-  const bounds = (side) => [values[side], values[`${side}-to`]].map(Number);
-  return { R: bounds("R"), C: bounds("C" in values ? "C" : "R") };
+/** The server begins a message with its own name for the value at fault. A form has a label. */
+export function withLabel({ message, field }, label) {
+  const isNamed = label && message.startsWith(`${field} `);
+  return withoutFlags(isNamed ? label + message.slice(field.length) : message);
 }
 
+const named = (name) => ({ id: name, name, "data-field": name });
+
+export const field = (label, control) => h("label.field", h("span", label), control);
+
+export function textField(
+  name,
+  { label = OPTION_LABELS[name], tag = "input", ...attributes } = {},
+) {
+  return field(label, h(tag, { ...named(name), spellcheck: "false", ...attributes }));
+}
+
+/** `options` pairs each value with its text. */
+export function selectField(name, options, { label = OPTION_LABELS[name], required } = {}) {
+  const choices = options.map(([value, text]) => h("option", { value }, text));
+  return field(label, h("select", { ...named(name), required }, choices));
+}
+
+export function checkbox(name, label = OPTION_LABELS[name], attributes = { value: "true" }) {
+  const box = h("input", { type: "checkbox", name, ...attributes });
+  return h("label.checkbox", box, h("span", label));
+}
+
+/** Enable `fieldset` only while `isNeeded()`. A disabled field is neither sent nor checked. */
+export function enableWhile(form, fieldset, isNeeded) {
+  const update = () => (fieldset.disabled = !isNeeded());
+  form.addEventListener("change", update);
+  update();
+}
+
+/** It is a text field, because the browser's number field rounds large values. */
+function integerInput(name, parameter, attributes) {
+  const common = { id: name, name, autocomplete: "off", spellcheck: "false" };
+  return h("input.integer", { ...common, "data-field": `${name} ${parameter}`, ...attributes });
+}
+
+function readInteger(values, name, label) {
+  const value = format.parseInteger(values[name]);
+  if (value !== null) return value;
+  const detail = `${label} must be a whole number, such as 12, -3 or 10^9.`;
+  throw new Problem({ detail, field: name });
+}
+
+/** A field for each parameter of an instance. `instanceIn` reads them. */
+export function instanceFields(puzzle, params, ...beside) {
+  const fields = Object.entries(params).map(([name, value]) =>
+    field(puzzle.labelOf(name), integerInput(`param-${name}`, name, { value, required: true })),
+  );
+  return h(puzzle.isGrid ? "div.instance.short" : "div.instance", fields, beside);
+}
+
+export function instanceIn(puzzle, values) {
+  const entry = (name) => [name, readInteger(values, `param-${name}`, puzzle.labelOf(name))];
+  return Object.fromEntries(puzzle.parameters.map(entry));
+}
+
+/** Inclusive bounds on a puzzle's parameters, at first its standard ones. `whereIn` reads them. */
+export function boundsFields(puzzle) {
+  return puzzle.boundedParameters.map((name) => {
+    const [label, standard] = [puzzle.labelOf(name), puzzle.domain.where[name]];
+    const [from, to] = ["from", "to"].map((end, i) =>
+      integerInput(`${end}-${name}`, name, {
+        value: standard && format.bound(standard[i]),
+        placeholder: "Any",
+        "aria-label": `${label} ${end}`,
+      }),
+    );
+    return h("div.field", h("span", label), h("div.bounds", from, "to", to));
+  });
+}
+
+/** A parameter whose two fields are both empty is not bounded. */
+export function whereIn(puzzle, values) {
+  const isBounded = (name) => (values[`from-${name}`] + values[`to-${name}`]).trim();
+  const boundsOf = (name) =>
+    ["from", "to"].map((end) => readInteger(values, `${end}-${name}`, `Each end of ${name}`));
+  const names = puzzle.boundedParameters.filter(isBounded);
+  return Object.fromEntries(names.map((name) => [name, boundsOf(name)]));
+}
+
+/** For a puzzle with too many instances to try them all. `sampleIn` reads them. */
+export function sampleFields({ domain }) {
+  const optional = (name) => textField(name, { placeholder: "The default", class: "integer" });
+  const note = h("small", "A range that is too large to try in full is sampled.");
+  return domain.sampled && [h("div.fields", optional("sample"), optional("seed")), note];
+}
+
+export function sampleIn(values) {
+  const names = ["sample", "seed"].filter((name) => values[name]?.trim());
+  const entry = (name) => [name, readInteger(values, name, OPTION_LABELS[name])];
+  return Object.fromEntries(names.map(entry));
+}
+
+/** Labels are written in this one way, whether they are given to a job or searched for. */
 export function labelsField() {
-  return textField("Labels", "labels", { placeholder: "build=41, team=red" });
+  const attributes = { placeholder: "build=41, team=red", "data-field": "label labels" };
+  return textField("labels", { label: "Labels", ...attributes });
 }
 
-/** The `key=value` pairs in a text, which commas separate. */
-export function labelsIn(text = "") {
-  const pairs = text.split(",").map((pair) => pair.trim()).filter(Boolean);
-  const wrong = pairs.find((pair) => !pair.includes("="));
-  if (wrong) {
-    const error = new Error(`A label is written as key=value, which “${wrong}” is not.`);
-    throw Object.assign(error, { field: "labels" });
-  }
-  return pairs.map((pair) => pair.replace(/\s*=\s*/, "="));
+/** A value is quoted if it would not be read back otherwise. */
+export function writeLabel([key, value]) {
+  return `${key}=${/[,"]|^\s|\s$/.test(value) ? JSON.stringify(value) : value}`;
 }
+
+/** The `[key, value]` pairs in the text of a `labelsField`. */
+export function labelsIn(text = "") {
+  const entries = text.match(/("([^"\\]|\\["\\])*"|[^,])+/g) ?? [];
+  return entries.filter((entry) => entry.trim()).map(readLabel);
+}
+
+function readLabel(entry) {
+  const [key, value] = entry.split(/=(.*)/, 2).map((part) => part.trim());
+  if (value === undefined) {
+    const detail = `A label is written like build=41, which “${key}” is not.`;
+    throw new Problem({ detail, field: "labels" });
+  }
+  return [key, /^"([^"\\]|\\["\\])*"$/.test(value) ? JSON.parse(value) : value];
+}
+
+/** The same, as a query takes them. */
+export const labelQuery = (text) => labelsIn(text).map((pair) => pair.join("="));

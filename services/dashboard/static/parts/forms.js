@@ -1,71 +1,137 @@
-// Forms and buttons that act. The server checks the values, and its refusal is shown.
+// Forms and buttons that act. Each acts once for one intention, and shows the server's refusal.
 
-import { write } from "../core/api.js";
-import { copy } from "../core/clipboard.js";
+import { pathOf, url } from "../core/address.js";
+import { createJobs } from "../core/api.js";
 import { h, replace } from "../core/dom.js";
-import { refreshNow } from "../core/polling.js";
+import { refreshNow } from "../core/refresh.js";
 import { navigate } from "../core/router.js";
-import { toast } from "../core/toast.js";
-import { icon } from "./icons.js";
-import { notice } from "./status.js";
+import { withLabel } from "./fields.js";
+import { dismissToast, icon, notice, toast } from "./status.js";
 
-/** `submit` gets the values by name. What it throws is shown, at the field that it names. */
-export function form(submit, ...content) {
+/** The values of forms that were filled in but not yet sent, for when they are shown again. */
+export const drafts = new Map();
+
+const runningActions = new Set();
+
+/**
+ * `submit` gets the values by name, and what it throws is shown. The form takes no second press
+ * until `submit` has ended. `draft` is the form's key in `drafts`, if it has one.
+ */
+export function form({ submit, draft }, ...content) {
   const refusal = h("div.refusal", { role: "alert" });
-  const element = h("form", content, refusal);
-  const run = oneAtATime(element, async () => {
+  const element = h("form", { onsubmit, oninput }, content, refusal);
+  if (drafts.has(draft)) fillIn(element, drafts.get(draft));
+
+  function clearRefusal() {
     replace(refusal);
     for (const control of element.elements) control.ariaInvalid = null;
+  }
+
+  function oninput() {
+    clearRefusal();
+    if (draft) drafts.set(draft, valuesOf(element));
+  }
+
+  async function onsubmit(event) {
+    event.preventDefault();
+    if (element.ariaBusy) return;
+    element.ariaBusy = "true";
+    clearRefusal();
     try {
-      await submit(Object.fromEntries(new FormData(element)));
+      await submit(valuesOf(element));
     } catch (error) {
-      replace(refusal, notice("bad", error.message));
-      const culprit = element.elements.namedItem(error.field);
+      const culprit = element.querySelector(`[data-field~="${CSS.escape(error.field ?? "")}"]`);
+      const label = culprit?.closest(".field").firstChild.textContent;
+      replace(refusal, notice("bad", withLabel(error, label)));
       culprit?.setAttribute("aria-invalid", "true");
-      culprit?.closest("details")?.setAttribute("open", "");
       culprit?.focus();
     }
-  });
-  element.addEventListener("submit", (event) => {
-    event.preventDefault();
-    run();
-  });
+    element.ariaBusy = null;
+  }
+
   return element;
 }
 
-/** A button that runs `act`, and then has the page catch up with what it did. */
-export function actionButton(selector, attributes, content, act) {
-  const button = h(selector, { type: "button", ...attributes }, content);
-  const run = () => act().then(refreshNow, (error) => toast(error.message));
-  const press = oneAtATime(button, run);
-  // By the second click of a double-click, another button may have taken this one's place.
-  button.addEventListener("click", ({ detail: clicks }) => clicks > 1 || press());
-  return button;
+/** A form whose values go into the page's query. A choice applies at once, and text on Enter. */
+export function filterForm(query, ...content) {
+  const element = form({ submit: (values) => navigate(url(pathOf(), values)) }, content);
+  element.classList.add("filters");
+  element.onchange = ({ target }) => target.matches("select") && element.requestSubmit();
+  fillIn(element, query);
+  return element;
+}
+
+/** Checkboxes that share a name give a line each, as a text area would. */
+function valuesOf(element) {
+  const data = new FormData(element);
+  const valueOf = (all) => (all.length > 1 ? all.join("\n") : all[0]);
+  return Object.fromEntries([...data.keys()].map((name) => [name, valueOf(data.getAll(name))]));
+}
+
+/** The reverse of `valuesOf`. Fields that `values` does not name keep what they have. */
+export function fillIn(element, values) {
+  for (const control of element.querySelectorAll("[name]")) {
+    const value = values[control.name];
+    if (value === undefined) continue;
+    if (control.type === "checkbox") {
+      control.checked = value.split("\n").includes(control.value);
+    } else if (control.type !== "file") {
+      control.value = value;
+    } else if (value.name) {
+      const chosen = new DataTransfer();
+      chosen.items.add(value);
+      control.files = chosen.files;
+    }
+  }
+}
+
+/** A button that runs `act`, and then has the page catch up. `id` says which action it is. */
+export function actionButton(selector, id, content, act) {
+  async function onclick({ detail: clicks, currentTarget: button }) {
+    // By the second click of a double click, another button may have taken this one's place.
+    if (clicks > 1 || runningActions.has(id)) return;
+    runningActions.add(id);
+    button.ariaBusy = "true";
+    dismissToast();
+    await act().catch((error) => toast(error.message));
+    runningActions.delete(id);
+    button.ariaBusy = null;
+    refreshNow();
+  }
+  const attributes = { id, type: "button", "aria-busy": runningActions.has(id) && "true", onclick };
+  return h(selector, attributes, content);
+}
+
+export function downloadButton(selector, label, act) {
+  return actionButton(selector, label, [icon("download"), label], act);
 }
 
 /** `textOf` is asked only on a press, because a text may be long. */
 export function copyButton(textOf) {
   const outcome = h("span.muted", { role: "status" });
   const act = () => copy(textOf()).then(() => replace(outcome, "Copied"));
-  return h("span.actions", outcome, actionButton("button.small", {}, [icon("copy"), "Copy"], act));
+  const button = actionButton("button.small", "copy", [icon("copy"), "Copy"], act);
+  return h("span.actions", outcome, button);
 }
 
-export function downloadButton(label, act) {
-  return actionButton("button", { id: label }, [icon("download"), label], act);
-}
-
-export async function startJob(request) {
-  const job = await write("/v1/jobs", request);
-  navigate(`/jobs/${job.id}`);
-}
-
-/** Disabling the element instead would take the keyboard's focus away from it. */
-function oneAtATime(element, run) {
-  let running = false;
-  return async () => {
-    if (running) return;
-    [running, element.ariaBusy] = [true, "true"];
-    await run();
-    [running, element.ariaBusy] = [false, null];
+/** Browsers offer `navigator.clipboard` only over https and on localhost. */
+async function copy(text) {
+  if (navigator.clipboard) return navigator.clipboard.writeText(text);
+  document.oncopy = (event) => {
+    event.clipboardData.setData("text/plain", text);
+    event.preventDefault();
   };
+  const copied = document.execCommand("copy");
+  document.oncopy = null;
+  if (!copied) throw new Error("The browser does not allow copying here.");
+}
+
+export function submitJobs(requests) {
+  return createJobs(requests.map((request) => ["/v1/jobs", request]));
+}
+
+/** Make a job, and go to its page. */
+export async function startJob(request) {
+  const [job] = await submitJobs([request]);
+  await navigate(`/jobs/${job.id}`);
 }

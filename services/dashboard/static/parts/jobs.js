@@ -1,22 +1,35 @@
 // A job wherever it appears: its name, its state, what can be done with it, and lists of jobs.
 
-import { url } from "../core/address.js";
-import { write } from "../core/api.js";
+import { pathOf, url } from "../core/address.js";
+import { post, remove } from "../core/api.js";
 import { h } from "../core/dom.js";
 import * as format from "../core/format.js";
+import { puzzleOf } from "../core/puzzles.js";
+import { navigate, returnTo } from "../core/router.js";
 import { may, owns } from "../core/session.js";
-import { kindOf } from "../kinds/table.js";
+import { kindOf } from "../reports/kinds.js";
+import { withoutFlags, writeLabel } from "./fields.js";
 import { actionButton, startJob } from "./forms.js";
-import { pageHeader, progressBar, table, tabs } from "./layout.js";
-import { badge, notice } from "./status.js";
+import { actionGroup, pageHeader, progressBar, table, tabs } from "./layout.js";
+import { badge, notice, outcomeBadge } from "./status.js";
 
 export const OPEN_STATES = ["queued", "running"];
 
-const OBSTACLES = {
+/** "Succeeded" and "failed" would be taken for verdicts. They only say how the work ended. */
+export const STATE_LABELS = {
+  queued: "Queued",
+  running: "Running",
+  succeeded: "Finished",
+  failed: "Could not finish",
+  cancelled: "Cancelled",
+};
+
+const WAITS = {
+  paused: ["stopped", "The queue is paused"],
   no_workers: ["warning", "Waiting for a worker"],
   no_judge_workers: ["warning", "Waiting for a worker that judges"],
   version_mismatch: ["warning", "Waiting for a worker with this version"],
-  broker_unreachable: ["warning", "Waiting for the broker"],
+  broker_unreachable: ["warning", "The broker is unreachable"],
   plugin_missing: ["warning", "Waiting for a worker with the plug-in"],
   compiling: ["active", "Compiling"],
   workers_starting: ["active", "Starting"],
@@ -24,9 +37,13 @@ const OBSTACLES = {
 
 export const isOpen = (job) => OPEN_STATES.includes(job.state);
 
+const waitOf = ({ code }) => WAITS[code] ?? ["warning", format.words(code)];
+
 /** Why a job does not move, from its `waiting`. */
-export function obstacleNotice({ code, message }) {
-  return notice(...(OBSTACLES[code] ?? ["warning", format.words(code)]), message);
+export const waitingNotice = (waiting) => notice(...waitOf(waiting), waiting.message);
+
+export function errorNotice(job, ...more) {
+  return notice("bad", "The job could not finish", withoutFlags(job.error), ...more);
 }
 
 /** The top of a job's pages, with the reason if it has failed or cannot move. */
@@ -34,20 +51,27 @@ export function jobHeader(job, currentTab) {
   const submitter = job.submitted_by ? ` by ${job.submitted_by}` : "";
   const subtitle = ` ${scope(job)} · ${format.moment(job.created_at)}${submitter} · `;
   const pages = { Progress: `/jobs/${job.id}`, Report: `/jobs/${job.id}/report` };
+  const tab = ([text, path]) => [text, returnTo(path).href, text === currentTab];
   return [
     pageHeader(
       title(job),
       [jobBadge(job), subtitle, h("code", job.id), labels(job)],
       jobActions(job, "button"),
     ),
-    tabs("Job", Object.entries(pages).map(([text, href]) => [text, href, text === currentTab])),
+    tabs("Job", Object.entries(pages).map(tab)),
     h(
       "div.stack",
       { role: "status" },
-      job.waiting && obstacleNotice(job.waiting),
-      job.error && notice("bad", "The job failed", job.error, kindOf(job).remedy?.(job)),
+      job.waiting && waitingNotice(job.waiting),
+      job.error && failureNotice(job, currentTab),
     ),
   ];
+}
+
+function failureNotice(job, currentTab) {
+  if (!kindOf(job).explainsFailure) return errorNotice(job);
+  const link = h("a", { href: `/jobs/${job.id}/report` }, "See why, and what to do about it");
+  return currentTab !== "Report" && notice("bad", "The job could not finish", link);
 }
 
 export function jobTable(jobs, whenEmpty, { brief = false } = {}) {
@@ -56,10 +80,7 @@ export function jobTable(jobs, whenEmpty, { brief = false } = {}) {
       h("a.title", { id: `job-${job.id}`, href: `/jobs/${job.id}` }, title(job)),
       h("small", scope(job), labels(job)),
     ],
-    State: (job) => [
-      jobBadge(job),
-      job.waiting && h("small", OBSTACLES[job.waiting.code]?.[1] ?? format.words(job.waiting.code)),
-    ],
+    State: (job) => [jobBadge(job), job.waiting && h("small", waitOf(job.waiting)[1])],
     Progress: (job) => [progressBar(shareDone(job), "Progress"), h("small", doneOfTotal(job))],
     "#Created": (job) => [
       format.moment(job.created_at),
@@ -68,12 +89,12 @@ export function jobTable(jobs, whenEmpty, { brief = false } = {}) {
   };
   const details = {
     "#Worked": timeWorked,
-    "#Actions": (job) => h("div.actions", jobActions(job, "button.small")),
+    "#Actions": (job) => actionGroup(jobActions(job, "button.small")),
   };
   return table(jobs, brief ? columns : { ...columns, ...details }, whenEmpty);
 }
 
-/** By count, so that it agrees with `doneOfTotal`. The API's `progress` weighs large grids more. */
+/** By count, so that it agrees with `doneOfTotal`. The API's `progress` goes by cost. */
 export const shareDone = ({ done, total, progress }) => (total ? done / total : progress);
 
 /** A job that reads a file knows its total only at the end. */
@@ -85,37 +106,53 @@ export function doneOfTotal(job) {
 
 export const timeWorked = (job) => format.duration(job.started_at ? job.active_seconds : null);
 
-/** What the job is about: its file, and its instance or its sizes. */
+/** What the job is about: its file, and its instance or its range. */
 export function scope(job) {
-  const sizes = job.instance ? format.instance(job.instance) : job.R && format.sizes(job);
-  const named = [job.filename, sizes, job.force && "forced"].filter(Boolean).join(", ");
-  return named || kindOf(job).scope(job);
+  const puzzle = puzzleOf(job);
+  const bounds = puzzle.describeRangeOf(job);
+  const range = job.sampled ? `a sample of ${bounds || "all instances"}` : bounds;
+  const parts = [job.filename, job.instance ? puzzle.describe(job.instance) : range];
+  const named = parts.filter(Boolean).join(", ") || kindOf(job).scope(job);
+  return named + (job.force ? ", solved again" : "");
 }
 
 function title(job) {
-  return `${format.words(job.kind)} · ${format.words(job.puzzle)}`;
+  return `${format.words(job.kind)} · ${puzzleOf(job).name}`;
 }
 
 function labels(job) {
-  return Object.entries(job.labels)
-    .map((pair) => pair.join("="))
-    .map((label) => [" ", h("a.label", { href: url("/jobs", { label }) }, label)]);
+  const link = (label) => h("a.label", { href: url("/jobs", { labels: label }) }, label);
+  return h(
+    "span",
+    Object.entries(job.labels).map((pair) => [" ", link(writeLabel(pair))]),
+  );
 }
 
 /** A job that ran to its end is known by what it found. */
-function jobBadge({ state, verdict }) {
-  if (verdict === "failed") return badge(verdict, "Found failures");
-  return badge(verdict ?? state);
+function jobBadge(job) {
+  return job.verdict ? outcomeBadge(job) : badge(job.state, STATE_LABELS[job.state]);
 }
 
+/** Delete comes last, where Cancel was. It asks first, so a stray second tap does no harm. */
 function jobActions(job, selector) {
-  // One id for all of them keeps the focus in place when Cancel turns into Retry.
-  const button = (name, act) => actionButton(selector, { id: `act-${job.id}`, name }, name, act);
-  if (job.state === "succeeded") {
-    const next = may("submit") && kindOf(job).followUp?.(job);
-    return next && button(next.label, () => startJob({ puzzle: job.puzzle, ...next.request }));
-  }
-  if (!owns(job)) return null;
-  if (isOpen(job)) return button("Cancel", () => write(`/v1/jobs/${job.id}/cancel`));
-  return button("Retry", () => write(`/v1/jobs/${job.id}/retry`));
+  const button = (label, act) => actionButton(selector, `${label}-${job.id}`, label, act);
+  const command = (name) => button(format.words(name), () => post(`/v1/jobs/${job.id}/${name}`));
+  if (isOpen(job)) return owns(job) && command("cancel");
+
+  const next = job.state === "succeeded" && may("submit") && kindOf(job).followUp?.(job);
+  return [
+    next && button(next.label, () => startJob({ puzzle: job.puzzle, ...next.request })),
+    owns(job) && [
+      job.state !== "succeeded" && command("retry"),
+      job.needs_attention && command("dismiss"),
+      button("Delete", () => deleteJob(job)),
+    ],
+  ];
+}
+
+async function deleteJob(job) {
+  const question = `Delete “${title(job)}” (${scope(job)})?`;
+  if (!confirm(`${question} ${kindOf(job).lostWithIt} That cannot be undone.`)) return;
+  await remove(`/v1/jobs/${job.id}`);
+  if (pathOf().startsWith(`/jobs/${job.id}`)) await navigate(returnTo("/jobs").href);
 }

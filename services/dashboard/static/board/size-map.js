@@ -1,10 +1,7 @@
 // A map of grid sizes, each with the mark of its state.
 
-import { legend } from "../board/board.js";
-import { picker } from "../board/picker.js";
 import { h } from "../core/dom.js";
-import * as format from "../core/format.js";
-import { isSquare } from "../core/instances.js";
+import { legend, picker } from "./board.js";
 
 const LARGEST_SIDE = 256; // the most that the API maps
 const SQUARES_PER_ROW = 8;
@@ -20,6 +17,10 @@ export const MARKS = {
     pen.tile(cell, "red-soft");
     pen.cross(cell, 0.27, "red", { width: 0.2 });
   },
+  asserted(pen, [r, c]) {
+    pen.tile([r, c], "amber-soft");
+    pen.line([r + 0.22, c - 0.26], [r - 0.26, c + 0.22], "amber", { width: 0.15 });
+  },
   unproven: (pen, cell) => pen.frame(cell, "amber", { width: 0.16 }),
   stale(pen, [r, c]) {
     pen.tile([r, c], "amber-soft");
@@ -32,10 +33,12 @@ export const MARKS = {
   missing: (pen, cell) => pen.tile(cell, "blank"),
 };
 
-/** `labels` maps the states that a map uses to their names. */
+export const keyOf = ({ R, C }) => `${R}×${C}`;
+
+/** `labels` pairs the states that a map uses with their names. */
 export function mapKey(labels, hint) {
   const entry = ([state, label]) => ({ label, draw: (pen) => MARKS[state](pen, [0, 0]) });
-  return h("div.map-key", legend(Object.entries(labels).map(entry)), h("small", hint));
+  return h("div.map-key", legend(labels.map(entry)), h("small", hint));
 }
 
 /** The part of inclusive `bounds` that one map can hold. */
@@ -50,11 +53,11 @@ export function isWithin(size, bounds) {
 
 /** `describe` and `onPick` are given a size: `{ R, C }`, and what `show` was told about it. */
 export function sizeMap(puzzle, { id, label, caption, bounds, chosen, describe, onPick }) {
-  const layout = isSquare(puzzle) ? SQUARES : RECTANGLES;
+  const layout = puzzle.isSquare ? SQUARES : RECTANGLES;
   let bySize = new Map();
   const sizeAt = (cell) => {
     const size = layout.sizeAt(cell);
-    return bySize.get(format.instance(size)) ?? size;
+    return bySize.get(keyOf(size)) ?? size;
   };
   const { board, element } = picker({
     id,
@@ -72,7 +75,7 @@ export function sizeMap(puzzle, { id, label, caption, bounds, chosen, describe, 
 
   /** Each of `sizes` has `R`, `C` and a `state` among the `MARKS`. */
   function show(sizes, shownBounds = bounds) {
-    bySize = new Map(sizes.map((size) => [format.instance({ R: size.R, C: size.C }), size]));
+    bySize = new Map(sizes.map((size) => [keyOf(size), size]));
     board.area = layout.areaOf(shownBounds);
     board.draw();
   }

@@ -1,0 +1,140 @@
+// Signing in, and what only admins see: the named tokens and the webhooks.
+
+import { pathOf, url } from "../core/address.js";
+import { post, read, remove, verifyToken } from "../core/api.js";
+import { h, patch, replace } from "../core/dom.js";
+import * as format from "../core/format.js";
+import { keepFresh, refreshNow } from "../core/refresh.js";
+import { navigate, reload } from "../core/router.js";
+import { may, me, startSession } from "../core/session.js";
+import { selectField, textField } from "../parts/fields.js";
+import { actionButton, copyButton, form } from "../parts/forms.js";
+import { actionGroup, card, pageHeader, Pager, subject, table, tabs } from "../parts/layout.js";
+import { badge, notice, roleNotice } from "../parts/status.js";
+
+const PAGE_SIZE = 20;
+const ROLES = {
+  read: "Read: answers and reports",
+  submit: "Submit: also makes jobs",
+  judge: "Judge: also uploads code",
+  admin: "Admin: everything",
+};
+const DELIVERY_STATES = { delivered: "Delivered", pending: "Waiting", failed: "Given up" };
+const GONE = "It answered with status 410, so nothing more is sent to that address.";
+
+/** `whySignedOut` is the server's reason for refusing the token that the visitor had. */
+export function signInPage(whySignedOut) {
+  async function submit(values) {
+    const candidate = values.token.trim();
+    if (!/^[!-~]+$/.test(candidate)) throw new Error("A token has no spaces and no accents.");
+    await verifyToken(candidate);
+    startSession(candidate);
+    await (pathOf() === "/sign-in" ? navigate("/") : reload());
+  }
+
+  const advice = me
+    ? ["Open the sign-in link that ", h("code", "gridproof up"), " printed, or enter its token."]
+    : ["Enter the token that you were given, or this server’s ", h("code", "GRIDPROOF_TOKEN"), "."];
+  const secret = { type: "password", autocomplete: "current-password" };
+  return h(
+    "section.card.sign-in",
+    h("h1", "Sign in"),
+    whySignedOut && notice("warning", "You were signed out", whySignedOut),
+    h("p.muted", advice, " It is kept until this tab is closed."),
+    form(
+      { submit },
+      textField("token", { label: "Token", ...secret, required: true, autofocus: true }),
+      h("button.primary", "Sign in"),
+    ),
+  );
+}
+
+export async function adminPage(visit) {
+  const header = pageHeader("Admin", "Who may use this server, and what it has announced.");
+  if (!may("admin")) return [header, roleNotice("admin")];
+  return [header, await Promise.all([tokenCards(visit), webhooksCard(visit)])];
+}
+
+async function tokenCards({ signal }) {
+  const columns = {
+    Name: ({ name }) => name,
+    Role: ({ role }) => format.words(role),
+    Created: ({ created_at }) => format.moment(created_at),
+    "#Actions": ({ name, revoked_at }) =>
+      actionGroup(
+        revoked_at ? badge("stopped", `Revoked ${format.moment(revoked_at)}`) : revokeButton(name),
+      ),
+  };
+  const list = h("div");
+  await keepFresh(signal, async () => {
+    const { items } = await read("/v1/tokens", signal);
+    patch(list, table(items, columns, "No named tokens so far."));
+  });
+  const advice = "To make named ones, start it with `GRIDPROOF_TOKEN` set.";
+  const entry = me.named_tokens ? tokenForm() : notice("info", "This server has no token", advice);
+  return h("div.narrow-and-wide", card("New token", entry), card("Tokens", list));
+}
+
+function tokenForm() {
+  const outcome = h("div.stack", { role: "status" });
+
+  async function submit({ name, role }) {
+    const made = await post("/v1/tokens", { name: name.trim(), role });
+    const headline = `Copy the token for ${made.name} now`;
+    const secret = [h("code.secret", made.token), copyButton(() => made.token)];
+    replace(outcome, notice("good", headline, "It cannot be shown again.", ...secret));
+    element.reset();
+    refreshNow();
+  }
+
+  const element = form(
+    { submit },
+    textField("name", { label: "Name", required: true, autocomplete: "off" }),
+    selectField("role", Object.entries(ROLES), { label: "Role" }),
+    h("button.primary", "Create token"),
+    outcome,
+  );
+  return element;
+}
+
+function revokeButton(name) {
+  async function revoke() {
+    const isMeant = confirm(`Revoke ${name}? It stops working at once, and that cannot be undone.`);
+    if (isMeant) await remove(`/v1/tokens/${encodeURIComponent(name)}`);
+  }
+  return actionButton("button.small", `revoke-${name}`, "Revoke", revoke);
+}
+
+async function webhooksCard({ query, signal }) {
+  const { state } = query;
+  const pager = new Pager("webhooks", query);
+  const columns = {
+    Job: ({ job }) => h("a", { href: `/jobs/${job}` }, h("code", job)),
+    State: ({ state, next_attempt_at, error }) => [
+      badge(state, DELIVERY_STATES[state]),
+      next_attempt_at && h("small", `Next try ${format.moment(next_attempt_at)}`),
+      error && state !== "delivered" && h("small.error", error),
+    ],
+    "#Attempts": ({ attempts }) => attempts,
+    "#Created": ({ created_at }) => format.moment(created_at),
+  };
+  const tab = ([value, text]) => [text, url("/admin", { state: value }), value === state];
+  const states = tabs("State", [[undefined, "All"], ...Object.entries(DELIVERY_STATES)].map(tab));
+  const advice = "Set `GRIDPROOF_WEBHOOK_URL` on the server to be told of each job that ends.";
+
+  const list = h("div.stack");
+  await keepFresh(signal, async () => {
+    const filter = { state, cursor: pager.cursor, limit: PAGE_SIZE };
+    const page = await read(url("/v1/webhooks", filter), signal);
+    patch(
+      list,
+      page.receiver
+        ? h("p.muted", "Each job that ends is announced to ", h("code", page.receiver), ".")
+        : notice("info", "No webhook is set up", advice),
+      page.receiver_is_gone && notice("warning", "The receiver said that it is gone", GONE),
+      (page.receiver || page.items.length > 0) && table(page.items, columns, "None."),
+      pager.links(page),
+    );
+  });
+  return subject(card(["Webhooks", states], list));
+}
