@@ -1,6 +1,7 @@
 """Drive the dashboard in the system's Chromium, and hold it to a silent console."""
 
 import contextlib
+import os
 import re
 import shutil
 
@@ -10,7 +11,8 @@ from tests.support.programs import need
 
 PHONE = {"width": 360, "height": 740}
 
-_PATIENCE_MS = 60_000  # it only ends a test that would hang
+# It only ends a test that would hang.
+_PATIENCE_MS = 1000 * int(os.environ.get("GRIDPROOF_TEST_BROWSER_SECONDS", 60))
 _OFFLINE_FLAGS = [
     "--disable-gpu",
     "--disable-quic",
@@ -22,9 +24,9 @@ _OFFLINE_FLAGS = [
 
 _CELL_CENTRE = """(board, [r, c]) => {
     const { top, left, cols } = board.area;
-    const margin = parseFloat(getComputedStyle(board).paddingLeft);
-    const side = (board.getBoundingClientRect().width - margin) / cols;
-    return { x: margin + (c - left + 0.5) * side, y: margin + (r - top + 0.5) * side };
+    const { margin } = board;
+    const side = (board.getBoundingClientRect().width - margin.left) / cols;
+    return { x: margin.left + (c - left + 0.5) * side, y: margin.top + (r - top + 0.5) * side };
 }"""
 _COLOUR_AT = """(board, [{ x, y }, names]) => {
     const context = new OffscreenCanvas(1, 1).getContext("2d");
@@ -41,7 +43,7 @@ _COLOUR_AT = """(board, [{ x, y }, names]) => {
 
 @contextlib.contextmanager
 def chromium(base_url):
-    """One window for a module's tests to share, because a window costs far more than a tab."""
+    """One window for many tests to share, because a window costs far more than a tab."""
     program = shutil.which("chromium-headless-shell") or need("chromium")  # the shell is lighter
     expect.set_options(timeout=_PATIENCE_MS)
     with sync_playwright() as playwright:
@@ -78,15 +80,41 @@ def visit(window, tolerate=None):
     assert complaints == []
 
 
+def provokes(failure):
+    """Mark a test whose `page` will see requests fail, such as with `"422"`."""
+
+    def mark(test):
+        test.tolerate = failure
+        return test
+
+    return mark
+
+
 def button(page, name):
     return page.get_by_role("button", name=name, exact=True)
 
 
-def sign_in(page, path, token):
-    page.goto(path)
-    page.get_by_label("Token").fill(token)
-    page.keyboard.press("Enter")
-    expect(button(page, "Sign out")).to_be_visible()
+def field(page, label):
+    return page.get_by_label(label, exact=True)
+
+
+def fill(page, values):
+    for label, value in values.items():
+        field(page, label).fill(str(value))
+
+
+def upload(page, name, content):
+    buffer = content.encode() if isinstance(content, str) else content
+    page.locator("[type=file]").set_input_files({"name": name, "mimeType": "", "buffer": buffer})
+
+
+def refresh(page):
+    """Start the page's next round of refreshing now, as coming back to its tab does."""
+    page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+
+
+def fits(page):
+    return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 
 def link(page, name):
