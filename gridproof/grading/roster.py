@@ -8,6 +8,7 @@ the name columns. Only remarks, times and a column that numbers the rows may dif
 import re
 import sqlite3
 import zlib
+from bisect import bisect_left
 from collections import Counter
 from dataclasses import dataclass, field
 
@@ -21,8 +22,10 @@ _MAX_NAME = 100
 _MAX_REMEMBERED_CELLS = 20 * MAX_NAMES
 # Letters lost in an earlier conversion, or a student number that a spreadsheet has rounded.
 _DAMAGED = re.compile(r"\ufffd|\?\?|^\d[.,]\d+[eE]\+\d+$")
-# A time of day or a tick names nobody. A date alone may be a date of birth.
-_NAMES_NOBODY = re.compile(r"(?:.*\D)?\d\d?:\d\d(?:\D.*)?|true|false|yes|no", re.IGNORECASE)
+# A timestamp or a tick names nobody. A date alone may be a birthday, and "Mon 9:00" a section.
+_NAMES_NOBODY = re.compile(
+    r"(?=.*\d:\d\d)(?:.*\d{4}.*|[\d\s/.,:+-]+(?:[ap]m)?)|true|false|yes|no", re.IGNORECASE
+)
 _TYPEWRITTEN = str.maketrans("’\u2018\u2010\u2011–", "''---")
 _ROW_NUMBER = re.compile(r"([0-9]{1,9})(?:\.0*)?")
 
@@ -122,7 +125,8 @@ class Roster:
 
     def _compare(self, student: Student, row: Row) -> None:
         titles = row.layout.titles
-        cells = {titles[place]: _tidy(row.cell(place)) for place in row.layout.watched}
+        filled = row.layout.watched[: bisect_left(row.layout.watched, len(row.cells))]
+        cells = {titles[place]: _tidy(row.cell(place)) for place in filled}
         cells = {title: c for title, c in cells.items() if c and not _NAMES_NOBODY.fullmatch(c)}
         numberings = self._follow_numberings(student, row, cells)
         if student.first_row is None:

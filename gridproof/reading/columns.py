@@ -95,7 +95,8 @@ class Columns:
             return Layout(titles, places, lacking, repeated, names, absent=absent)
 
         # A file that was made for another puzzle is reported as that, and not as a doubtful class.
-        ignored = {name for other in self.other_puzzles for name in other.space.names}
+        theirs = (set(other.space.names) for other in self.other_puzzles)
+        ignored = {name for names in theirs if names.issubset(titles) for name in names}
         ignored |= _EXPORTED if SOLVABLE in titles else set()
         roles: dict[str, list[int]] = defaultdict(list)
         for place, title in enumerate(titles):

@@ -5,6 +5,7 @@ The `json` module is given one object at a time, so that a large file is never h
 
 import json
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, TypeAlias
@@ -24,7 +25,7 @@ LOOKS_LIKE_JSON = re.compile(r'^[ \t\[\x1e]*+\{\s*+"|\A\s*+\[\s*+\]\s*+\Z', re.M
 
 # A number with a point or an exponent stays as it was written, since a float would round it.
 _DECODER = json.JSONDecoder(
-    object_pairs_hook=tuple, parse_int=shared_int, parse_float=str, strict=False
+    object_pairs_hook=tuple, parse_int=shared_int, parse_float=sys.intern, strict=False
 )
 #: Bounding the lists and strings in a row bounds its memory. The longest answer still fits.
 _CHARACTERS_PER_LIST = 15

@@ -15,7 +15,7 @@ from gridproof.errors import InvalidInput, excerpt
 _JOINERS = "\u200c\u200d"
 # Where lists are separated by semicolons, a spreadsheet starts a new cell after each of those too.
 _START_OF_CELL = "(?:^|(?<=;))"
-_BEFORE_FORMULA = r"""(?=[\s"]*+[=+\-@\uff1d\uff0b\uff0d\uff20])"""
+_BEFORE_FORMULA = r"""(?=[\s"']*+[=+\-@\uff1d\uff0b\uff0d\uff20])"""
 _UNGUARDED = re.compile(f"{_START_OF_CELL}{_BEFORE_FORMULA}")
 _GUARD = re.compile(f"{_START_OF_CELL}'{_BEFORE_FORMULA}")
 
@@ -75,4 +75,5 @@ def inert(text: str) -> str:
 
 
 def from_inert(text: str) -> str:
+    """The text that `inert` was given."""
     return _GUARD.sub("", text)

@@ -2,10 +2,15 @@
 
 import codecs
 import csv
+import gzip
 import io
 import json
+import sqlite3
+from contextlib import closing
+from pathlib import Path
 
 import pytest
+import zstandard
 from sqlalchemy import select
 
 from db import schema
@@ -128,8 +133,41 @@ def test_a_plug_in_with_huge_numbers_text_answers_and_an_objective(tmp_path, mon
         assert (row["code"], row["params"]) == ("not_optimal", {"N": -K, "K": K})
         assert row["answer"] == report["failures"][0]["answer"] == f"-02 {2 - K}"
 
+        empty = api.http.post("/v1/puzzles/terms/gradings?where=N=999&where=K=2", content=content)
+        assert_problem(empty, 422, "invalid_input", field="where", hint="no instance")
+
         get = graded(api, content, "terms", where=f"N={-K}..0", sample=20)
         assert get("report").json()["sampled"] is get("").json()["sampled"] is True
+
+
+def test_a_grading_of_the_first_release_gets_all_its_rejected_rows(tmp_path):
+    """That release kept 20 failures and the CSV. Its saved grading is made larger here."""
+    saved_store = Path(__file__).parents[1] / "release/stores/1.0.0/sqlite.gz"
+    (tmp_path / "home").mkdir(mode=0o700)
+    (path := tmp_path / "home/gridproof.db").write_bytes(gzip.decompress(saved_store.read_bytes()))
+    with closing(sqlite3.connect(path)) as old, old:
+        job_id, text = old.execute("SELECT id, findings FROM jobs WHERE kind = 'grade'").fetchone()
+        findings = json.loads(text) | {"rejected": 1501}
+        totals = {"accepted": 0, "rejected": 1500, "duplicates": 0, "missing": 0}
+        findings["students"].append({"name": "=c", **totals})
+        old.execute("UPDATE jobs SET findings = ? WHERE id = ?", (json.dumps(findings), job_id))
+        more = "".join(f"{n},'=c,,,rejected,malformed,,,No.\n" for n in range(4, 1504)).encode()
+        piece = job_id, zstandard.compress(more)
+        old.execute("INSERT INTO chunks VALUES (?, 'results', 1, ?)", piece)
+
+    with Api(tmp_path) as api:
+        students = api.client.report(job_id).students
+        assert [(s.name, s.solved, s.verdict) for s in students] == [
+            ("=c", 0, "failed"),
+            ("a", 1, "passed"),
+            ("b", 0, "failed"),
+        ]
+        path = f"/v1/jobs/{job_id}/rejections"
+        (listed,) = api.http.get(path, params={"name": "b"}).json()["items"]
+        assert (listed["line"], listed["step"], listed["answer"]) == (3, 1, [0, 2, 1])
+        last = api.http.get(path, params={"cursor": 1500}).json()
+        assert [(row["line"], row["name"]) for row in last["items"]] == [(1503, "=c")]
+        assert last["total"] == 1501
 
 
 def test_the_command_names_the_option_that_settles_a_doubt(tmp_path):

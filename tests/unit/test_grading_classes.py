@@ -60,6 +60,8 @@ def test_students_are_told_apart(headings, first, second, used):
         ("Name,Student ID", "Li,1", "Li,2", "Student ID"),
         ("Name,Middle", "Ann,", "Ann,Mae", "Middle"),
         ("Name,Born", "Li,2011-03-04", "Li,2011-09-21", "Born"),
+        ("Name,Lab", "Li,Mon 9:00", "Li,Tue 9:00", "Lab"),
+        ("Name,r0", "Li,A", "Li,B", "r0"),
         ("Name,Approach", "Ann,by hand", "Ann,a program", "Approach"),
         ("Name,Student", "Quiz,a", "Quiz,b", "Student"),
         ("Opiskelija", "a", "b", "Opiskelija"),

@@ -7,6 +7,7 @@ import pytest
 
 from gridproof import Impossible, Puzzle, Verdict
 from gridproof.domain import Domain
+from gridproof.reading.text import inert
 from tests.unit.test_grading import grade, within
 from tests.unit.test_grading_workbooks import xlsx
 
@@ -112,8 +113,9 @@ def test_text_stays_text(content):
 
 
 def test_an_export_of_text_is_read_as_it_was_written():
-    grades, _ = grade('K,solvable,answer\n0,true,""\n3,true,"\'-1"\n8,false,\n', ECHO)
-    assert (grades.accepted, grades.rejected, grades.asserted) == (3, 0, 1)
+    rows = "".join(f'{K},true,"{inert(text)}"\n' for K, text in enumerate(TEXTS))
+    grades, _ = grade(f"K,solvable,answer\n{rows}{len(TEXTS)},false,\n", ECHO)
+    assert (grades.accepted, grades.rejected, grades.asserted) == (len(TEXTS) + 1, 0, 1)
 
 
 def test_rejected_text_is_shown_as_text():

@@ -39,13 +39,22 @@ class GradeRequest(Request):
 
     @property
     def range_required(self) -> bool:
-        return bool(self.sampled or self.as_query())
+        return bool(self.as_query())
 
 
 class Grade(Kind[GradeRequest]):
     request_model = GradeRequest
     findings_model = GradeFindings
     is_private = True
+
+    def prepare(self, order: Order[GradeRequest]) -> GradeRequest:
+        """A range that can be neither exhausted nor sampled is refused before there is a job."""
+        if not order.request.range_required:
+            return order.request
+        domain = order.request.domain(order.puzzle, order.settings)
+        if not (domain.sampled or domain.instances):
+            raise InvalidInput(f"{order.puzzle.id} has no instance in this range.", field="where")
+        return order.request.model_copy(update={"sampled": domain.sampled})
 
     def plan(self, order: Order[GradeRequest]) -> list[Shard]:
         assert order.request.upload

@@ -2,7 +2,7 @@
 
 import codecs
 from itertools import chain
-from typing import Annotated, Any
+from typing import Annotated
 
 from anyio import to_thread
 from fastapi import Query, Response
@@ -16,7 +16,6 @@ from gridproof.engine.checking import REPLAYABLE_NUMBERS
 from gridproof.errors import InvalidInput, excerpt
 from gridproof.findings.grade_report import GradeFindings, Refusal, RejectedRow, StudentTotals
 from gridproof.grading import grades
-from gridproof.puzzle import Puzzle
 from gridproof.reading.text import check_encoding
 from gridproof.schemas.resources import Job, JobState, Page
 from services.api.auth import Caller, CurrentCaller
@@ -80,9 +79,8 @@ async def create_grading(
     submission: Submitting,
 ) -> Job:
     """Queue a file of answers for grading. With a range, every instance in it is required."""
-    required = await to_thread.run_sync(_required, context, puzzle, options)
     fields = {
-        **required,
+        **options.range_fields(puzzle, context.settings),
         "counted": options.counted,
         "name_columns": [title for title in options.name_column if title.strip()],
         "encoding": check_encoding(options.encoding) if options.encoding else None,
@@ -137,21 +135,10 @@ def get_refusal(context: AppContext, caller: CurrentCaller, job_id: JobId) -> Re
     """Why a failed grade job has no grades, and what to choose when sending the file again."""
     job = _grading(context, caller, job_id, "failed")
     stored = b"".join(files.stream(context.database, job.id, grades.REFUSAL))
-    refusal = Refusal.model_validate_json(stored) if stored else None
     # A job that was retried may since have failed for another reason.
-    is_current = refusal and job.error_code == InvalidInput.code
-    return refusal if refusal and is_current else Refusal(message=job.error or "")
-
-
-def _required(context: Context, puzzle: Puzzle, options: GradingOptions) -> dict[str, Any]:
-    """A range that can be neither exhausted nor sampled is refused before the file is read."""
-    if not (fields := options.range_fields(puzzle, context.settings)):
-        return {}
-    domain = options.domain(puzzle, context.settings)
-    if not (domain.sampled or domain.instances):
-        raise InvalidInput(f"{puzzle.id} has no instance in this range.", field="where")
-    # R and C are stored as they always were, so that a repeat still equals an older request.
-    return fields | {"where": options.selection.where, "sampled": domain.sampled}
+    if stored and job.error_code == InvalidInput.code:
+        return Refusal.model_validate_json(stored)
+    return Refusal(message=job.error or "")
 
 
 def _grading(context: Context, caller: Caller, job_id: str, state: JobState) -> JobRow:
