@@ -1,15 +1,32 @@
-"""Fetch many results: lookups of any length, and exports."""
+"""Fetch many results: lookups of any length, listings and exports."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 
 import httpx
 
 from gridproof.client.transport import Transport, bad_response, refusal
 from gridproof.errors import ApiError, LimitExceeded
-from gridproof.schemas.resources import Lookups, Result
+from gridproof.schemas.resources import Lookups, Result, ResultPage, ResultSummary
 
 _USUAL_MAX_BATCH = 1000
+
+
+class Listing(Iterator[ResultSummary]):
+    """The results of all pages.
+
+    `verified` instances in the range have one, and `unverified` have none. That is None if they
+    are too many to count.
+    """
+
+    def __init__(self, pages: Iterator[ResultPage]) -> None:
+        first = next(pages)
+        self.verified, self.unverified = first.verified, first.unverified
+        self._items = chain.from_iterable(page.items for page in chain([first], pages))
+
+    def __next__(self) -> ResultSummary:
+        return next(self._items)
 
 
 def look_up(http: Transport, path: str, instances: Sequence[dict[str, int]]) -> list[Result | None]:

@@ -4,46 +4,41 @@ import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
-from datetime import datetime
-from typing import IO, Any, Literal, Self, TypedDict, TypeVar, Unpack, cast
+from typing import IO, Any, Literal, Self, TypeVar, Unpack, cast
 
 from gridproof.client import bulk
 from gridproof.client.following import follow
-from gridproof.client.listing import Listing, ResultPage
 from gridproof.client.queries import (
+    Chosen,
+    JobFilter,
     Labels,
     Side,
     Upload,
     Where,
+    as_fields,
+    as_query,
     given,
     job_path,
+    job_query,
     label_pairs,
     puzzle_path,
-    selected,
 )
 from gridproof.client.transport import Transport, Verify, parse
 from gridproof.errors import ApiError, NotComputed
-from gridproof.findings.findings import Outcome
 from gridproof.puzzle import Impossible
 from gridproof.schemas.puzzles import PuzzleInfo, Puzzles
 from gridproof.schemas.queue import ChangedJobs, QueueStatus, Workers
-from gridproof.schemas.resources import AnyReport, Job, JobKind, JobState, Page, Result, Store
+from gridproof.schemas.resources import (
+    AnyReport,
+    Job,
+    Page,
+    Result,
+    ResultPage,
+    Store,
+)
 from gridproof.verdict import Verdict
 
 AnyPage = TypeVar("AnyPage", bound=Page[Any])
-
-
-class JobFilter(TypedDict, total=False):
-    """`since` and `until` bound the time of creation, and are in UTC unless they have a zone."""
-
-    state: JobState | None
-    kind: JobKind | Literal["any"] | None
-    puzzle: str | None
-    labels: Labels
-    verdict: Outcome | None
-    submitted_by: str | None
-    since: datetime | None
-    until: datetime | None
 
 
 class Client:
@@ -81,58 +76,39 @@ class Client:
         self,
         puzzle: str,
         *,
-        R: Side = None,
-        C: Side = None,
-        where: Where = None,
-        sample: int | None = None,
-        seed: int | None = None,
         force: bool = False,
         damaged: bool = False,
         labels: Labels = None,
+        **chosen: Unpack[Chosen],
     ) -> Job:
         """Solve and verify what is missing or stale, or everything with `force`.
 
         With `damaged` and no range, solve exactly what audits have withdrawn.
         """
-        chosen = given(R=R, C=C, where=dict(where or {}), sample=sample, seed=seed)
         body = given(puzzle=puzzle, force=force, damaged=damaged, labels=dict(labels or {}))
-        return self._create("/v1/jobs", json=body | chosen)
+        return self._create("/v1/jobs", json=body | as_fields(**chosen))
 
-    def audit(
-        self,
-        puzzle: str,
-        *,
-        R: Side = None,
-        C: Side = None,
-        where: Where = None,
-        sample: int | None = None,
-        seed: int | None = None,
-        labels: Labels = None,
-    ) -> Job:
+    def audit(self, puzzle: str, *, labels: Labels = None, **chosen: Unpack[Chosen]) -> Job:
         """Replay a range of the store. With no range, replay all that is stored."""
-        chosen = given(R=R, C=C, where=dict(where or {}), sample=sample, seed=seed)
-        body = given(puzzle=puzzle, kind="audit", stored=not chosen, labels=dict(labels or {}))
-        return self._create("/v1/jobs", json=body | chosen)
+        fields = as_fields(**chosen)
+        body = given(puzzle=puzzle, kind="audit", stored=not fields, labels=dict(labels or {}))
+        return self._create("/v1/jobs", json=body | fields)
 
     def grade(
         self,
         puzzle: str,
         file: IO[bytes],
         *,
-        R: Side = None,
-        C: Side = None,
-        where: Where = None,
-        sample: int | None = None,
-        seed: int | None = None,
         counted: bool = False,
         name_columns: Sequence[str] = (),
         encoding: str | None = None,
         sheet: str | None = None,
         filename: str | None = None,
         labels: Labels = None,
+        **chosen: Unpack[Chosen],
     ) -> Job:
         """Grade a seekable file of answers. With a range, all of it is required."""
-        query = selected(R, C, where, sample=sample, seed=seed) | given(
+        query = as_query(**chosen) | given(
             counted=counted,
             name_column=list(name_columns),
             encoding=encoding,
@@ -148,11 +124,6 @@ class Client:
         file: IO[bytes],
         *,
         filename: str,
-        R: Side = None,
-        C: Side = None,
-        where: Where = None,
-        sample: int | None = None,
-        seed: int | None = None,
         case: str | None = None,
         keep_going: bool = False,
         quick: bool = False,
@@ -161,9 +132,10 @@ class Client:
         time_limit: float | None = None,
         memory_limit: int | None = None,
         labels: Labels = None,
+        **chosen: Unpack[Chosen],
     ) -> Job:
         """Judge a seekable source file on the server. `filename` tells its language."""
-        query = selected(R, C, where, sample=sample, seed=seed) | given(
+        query = as_query(**chosen) | given(
             filename=filename,
             case=case,
             keep_going=keep_going,
@@ -181,7 +153,7 @@ class Client:
 
     def jobs(self, **filters: Unpack[JobFilter]) -> Iterator[Job]:
         """Newest first."""
-        for page in self._pages(Page[Job], "/v1/jobs", _job_query(filters)):
+        for page in self._pages(Page[Job], "/v1/jobs", job_query(filters)):
             yield from page.items
 
     def puzzles(self) -> Puzzles:
@@ -203,11 +175,11 @@ class Client:
 
     def cancel_all(self, **filters: Unpack[JobFilter]) -> ChangedJobs:
         """Cancel every open job that matches and that this token may change."""
-        return self._http.fetch(ChangedJobs, "POST", "/v1/jobs/cancel", params=_job_query(filters))
+        return self._http.fetch(ChangedJobs, "POST", "/v1/jobs/cancel", params=job_query(filters))
 
     def retry_all(self, **filters: Unpack[JobFilter]) -> ChangedJobs:
         """Retry every failed or cancelled job that matches and that this token may change."""
-        return self._http.fetch(ChangedJobs, "POST", "/v1/jobs/retry", params=_job_query(filters))
+        return self._http.fetch(ChangedJobs, "POST", "/v1/jobs/retry", params=job_query(filters))
 
     def dismiss(self, job_id: str) -> Job:
         """Say that a finished job needs no more attention."""
@@ -291,11 +263,13 @@ class Client:
         C: Side = None,
         where: Where = None,
         solvable: bool | None = None,
-    ) -> Listing:
+    ) -> bulk.Listing:
         """The verified results in a range, in order and without their answers."""
-        query = selected(R, C, where) | ({} if solvable is None else {"solvable": solvable})
+        query = as_query(R=R, C=C, where=where) | (
+            {} if solvable is None else {"solvable": solvable}
+        )
         path = puzzle_path(puzzle, "results")
-        return Listing(self._pages(ResultPage, path, query | {"limit": 1000}))
+        return bulk.Listing(self._pages(ResultPage, path, query | {"limit": 1000}))
 
     def check(
         self, puzzle: str, answer: Iterable[int] | str | Impossible | None, **params: int
@@ -333,7 +307,9 @@ class Client:
         names = None if columns is None else ",".join(columns)
         rows = {"solvable": solvable, "partial": partial, "sample": sample, "seed": seed}
         choices = {**rows, "columns": names, "answer": answer, "format": format}
-        query = selected(R, C, where) | {k: v for k, v in choices.items() if v is not None}
+        query = as_query(R=R, C=C, where=where) | {
+            k: v for k, v in choices.items() if v is not None
+        }
         with self._http.stream("GET", puzzle_path(puzzle, "export"), params=query) as response:
             if on_columns:
                 on_columns(dict(c.split("=") for c in response.headers["X-Columns"].split(",")))
@@ -355,13 +331,3 @@ class Client:
         # With a key, a repeat makes no second job.
         headers = {"Idempotency-Key": str(uuid.uuid4()), **(headers or {})}
         return self._http.fetch(Job, "POST", path, headers=headers, **request)
-
-
-def _job_query(filters: JobFilter) -> dict[str, Any]:
-    """An empty or misspelt filter is sent as it is, so that the server refuses it."""
-    query = {
-        name: value.isoformat() if isinstance(value, datetime) else value
-        for name, value in filters.items()
-        if value is not None and name != "labels"
-    }
-    return query | given(label=label_pairs(filters.get("labels")))

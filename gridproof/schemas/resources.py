@@ -145,6 +145,25 @@ class Result(Model):
     verification: Verification
 
 
+class ResultSummary(Model):
+    """A `Result` without its answer."""
+
+    puzzle: str
+    params: dict[str, int]
+    solvable: bool
+    certificate: dict[str, Any] | None
+    explanation: str | None
+    solutions: int | None
+    verification: Verification
+
+
+class ResultPage(Page[ResultSummary]):
+    verified: int | None
+    """How many instances in the range have a result. Null after the first page."""
+    unverified: int | None
+    """How many have none. Null after the first page, and if they are too many to count."""
+
+
 class Lookup(Model):
     """One instance of a bulk lookup: its result, or why there is none."""
 

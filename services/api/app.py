@@ -36,7 +36,7 @@ _RESOURCES = (
     *(checks, gradings, judgings, tokens, webhooks, monitoring),
 )
 # The headers that a page on another site may read, besides the few that browsers always show.
-_EXPOSED = "Content-Disposition ETag Location Retry-After X-Request-Id X-Total-Count"
+_EXPOSED = "Content-Disposition ETag Location Retry-After X-Columns X-Request-Id X-Total-Count"
 
 
 def create_app(settings: Settings, database: Database) -> FastAPI:

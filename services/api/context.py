@@ -48,6 +48,8 @@ class Context:
         self.closing = asyncio.Event()
         #: One thread per puzzle for validators, so that a slow one holds up no other request.
         self.checkers: defaultdict[str, CapacityLimiter] = defaultdict(lambda: CapacityLimiter(1))
+        #: The same for planning jobs, which can also run a plug-in's code.
+        self.planners: defaultdict[str, CapacityLimiter] = defaultdict(lambda: CapacityLimiter(2))
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     async def ask(self, name: str, function: Callable[..., Returned], *given: object) -> Returned:

@@ -77,7 +77,7 @@ class Submission:
     response: Response
     key: IdempotencyKey = None
 
-    def submit(
+    async def submit(
         self,
         kind: str,
         puzzle: Puzzle,
@@ -86,8 +86,12 @@ class Submission:
         upload: IO[bytes] | None = None,
     ) -> Job:
         options = JobOptions(self.key, check_labels(labels), self.caller.name)
-        job_id = self.context.submitter.submit(kind, puzzle, fields, options, upload)
-        return accepted(self.context, job_id, self.response)
+
+        def store() -> Job:
+            job_id = self.context.submitter.submit(kind, puzzle, fields, options, upload)
+            return accepted(self.context, job_id, self.response)
+
+        return await to_thread.run_sync(store, limiter=self.context.planners[puzzle.id])
 
     async def submit_body(
         self, kind: str, puzzle: Puzzle, fields: Mapping[str, object], options: UploadOptions
@@ -103,7 +107,7 @@ class Submission:
                 await to_thread.run_sync(upload.write, piece)
             if not upload.tell():
                 raise InvalidInput("The file is empty.")
-            return await to_thread.run_sync(self.submit, kind, puzzle, fields, labels, upload)
+            return await self.submit(kind, puzzle, fields, labels, upload)
 
 
 Submitting: TypeAlias = Annotated[Submission, Depends()]

@@ -10,10 +10,10 @@ import typer
 from db.migrate import open_database
 from db.results import lookup
 from gridproof import Result, registry
-from gridproof.client.listing import ResultSummary
 from gridproof.errors import NotComputed
 from gridproof.puzzle import Puzzle
 from gridproof.reading.notation import format_answer
+from gridproof.schemas.resources import ResultSummary
 from gridproof.settings import Settings
 from gridproof.space import Params
 from services.cli import options

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from gridproof import ApiError, Impossible
-from services.api.routes import puzzles
+from services.api.routes import answers, puzzles
 from tests.support.api import Api
 from tests.support.plugins import TERMS, counting, put_on_path
 from tests.support.problems import assert_problem
@@ -64,6 +64,55 @@ def test_a_check_takes_text_and_huge_numbers(terms):
         terms.client.check("terms", "", N=100, K=2)
 
 
+def test_one_instance_is_computed_alone_and_then_looked_up(terms):
+    params, odd, empty = {"N": -HUGE, "K": HUGE // 2}, {"N": 7, "K": 2}, {"N": 0, "K": 2}
+    assert terms.client.lookup("terms", [params]) == [None]
+    with terms.working():
+        results = [terms.client.answer("terms", **each) for each in (params, odd, empty)]
+    assert [result.answer for result in results] == [f"{-HUGE // 2} {-HUGE // 2}", None, ""]
+    assert [result.solvable for result in results] == [True, False, True]
+    assert [result.verification.method for result in results] == ["replay", "asserted", "replay"]
+    assert terms.client.lookup("terms", [params, odd, empty]) == results
+
+    found = terms.http.get(f"{PATH}/answer", params=params)
+    assert f'"params":{{"N":{-HUGE},"K":{HUGE // 2}}}' in found.text
+    known = {"If-None-Match": found.headers["etag"]}
+    assert terms.http.get(f"{PATH}/answer", params=params, headers=known).status_code == 304
+    neighbour = terms.http.get(f"{PATH}/answer", params=params | {"K": HUGE // 2 + 2})
+    assert_problem(neighbour, 404, "not_computed")
+
+
+def test_coverage_says_what_is_exhausted_and_what_is_sampled(terms):
+    def summary(*where):
+        found = terms.http.get(f"{PATH}/coverage", params={"where": where}).json()
+        assert found["sizes"] == []
+        return found["summary"]
+
+    assert summary("N=20-22") == "Nothing with N=20-22 is stored."
+    job = terms.client.submit("terms", where={"N": (20, 22), "K": 4})
+    assert (job.where, job.sampled, job.total) == ({"N": (20, 22), "K": (4, 4)}, False, 3)
+    terms.finish(job)
+    assert summary("N=20-22", "K=4").startswith("The range is exhausted: all 3 instances with N=")
+    assert summary("N=20-22").startswith("Only a part is stored: 3 of the 31 ")  # K has 10, 10, 11
+    assert summary("N=20-22").endswith("it may only assert that.")
+
+    job = terms.client.submit("terms", where={"N": (100, HUGE)}, sample=40, seed=5)
+    assert (job.sampled, terms.finish(job).sampled) == (True, True)
+    assert summary(f"N=100-{HUGE}").startswith(f"Only a sample is stored: {job.total} instances")
+    assert (
+        terms.finish(terms.client.audit("terms", where=job.where, sample=40, seed=5)).missing == 0
+    )
+
+
+def test_a_bulk_reply_is_bounded_also_where_lengths_are_unknown(terms, monkeypatch):
+    with terms.working():
+        stored = terms.client.answer("terms", N=8, K=2)
+    monkeypatch.setattr(answers, "_MAX_REPLY_BYTES", 1000)
+    refused = terms.http.post(f"{PATH}/answers", json={"instances": [stored.params] * 9})
+    assert_problem(refused, 422, "limit_exceeded", "instances")
+    assert terms.client.lookup("terms", [stored.params] * 9) == [stored] * 9
+
+
 def test_text_that_is_not_unicode_is_refused(terms):
     body = rb'{"params": {"N": 2, "K": 2}, "answer": "\ud800"}'
     assert_problem(terms.http.post(f"{PATH}/check", content=body), 422, "invalid_input")
@@ -90,7 +139,7 @@ def test_a_bad_plugin_is_unavailable_and_takes_nothing_down(fault, cause, monkey
             assert api.http.get(path).is_success
 
 
-def test_lookups_that_wait_for_a_plugin_hold_up_no_other_request(monkeypatch, tmp_path):
+def test_requests_that_wait_for_a_plugin_hold_up_no_other_request(monkeypatch, tmp_path):
     asked, released = tmp_path / "asked", tmp_path / "released"
     waiting = f"""
 def ranges(R, C):
@@ -102,10 +151,13 @@ def ranges(R, C):
 """
     plugin = counting(more="parameters=('R', 'C', 'k'), ranges=ranges")
     put_on_path(monkeypatch, tmp_path, plugin.replace("PUZZLE =", f"{waiting}\nPUZZLE ="))
-    with Api(tmp_path) as api, ThreadPoolExecutor(50) as pool:  # The server has 40 threads.
+    with Api(tmp_path) as api, ThreadPoolExecutor(60) as pool:  # The server has 40 threads.
         path = "/v1/puzzles/counting/answer?R=77&C=1&k=0"
         lookups = [pool.submit(api.http.get, path) for _ in range(50)]
+        jobs = [pool.submit(api.client.submit, "counting", R=77, C=1) for _ in range(10)]
         eventually(asked.exists)
         assert api.http.get("/v1/jobs").is_success
+        assert api.client.submit("lilypads", R=2, C=2).total == 4
         released.touch()
         assert {lookup.result().status_code for lookup in lookups} == {404}
+        assert {job.result().total for job in jobs} == {1}

@@ -22,7 +22,7 @@ from gridproof.schemas.labels import parse_labels
 from gridproof.schemas.queue import ChangedJobs
 from gridproof.schemas.resources import AnyReport, Job, JobKind, JobState, Page, Reason
 from services.api.auth import HIDDEN_ERROR, Caller, CurrentCaller
-from services.api.context import AppContext, Context
+from services.api.context import AppContext, Context, find_puzzle
 from services.api.inputs import Input, JobId, Offset, Paged, TimeAndId
 from services.api.route import Policy, new_router
 from services.api.submitting import JobRequest, Submitting, accepted
@@ -86,12 +86,12 @@ class Attempt(Model):
 
 
 @router.post("", status_code=202)
-@Policy("submit", max_concurrent=4)
-def create_job(submission: Submitting, body: JobRequest) -> Job:
+@Policy("submit", max_concurrent=100)
+async def create_job(context: AppContext, submission: Submitting, body: JobRequest) -> Job:
     """Queue a job. Once this is answered, the job finishes by itself whatever fails."""
-    puzzle = registry.get(body.puzzle)
-    fields = body.fields(puzzle, submission.context.settings)
-    return submission.submit(body.kind, puzzle, fields, body.labels)
+    puzzle = await find_puzzle(context, body.puzzle)
+    fields = await context.ask(puzzle.id, body.fields, puzzle, context.settings)
+    return await submission.submit(body.kind, puzzle, fields, body.labels)
 
 
 @router.get("")
@@ -142,7 +142,7 @@ def _change_all(
     states: Sequence[str],
     change: Callable[[JobRow], None],
 ) -> ChangedJobs:
-    if query == JobFilter():
+    if not query.model_dump(exclude_defaults=True):
         raise InvalidInput("Give a filter. To mean every job, give kind=any.")
     wanted = [state for state in states if state in (query.state or states)]
     conditions: dict[str, Any] = query.conditions() | {"state": wanted}

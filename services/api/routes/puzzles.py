@@ -1,63 +1,29 @@
-"""What puzzles there are, and how much of each is stored."""
+"""What puzzles there are, and what values their parameters take."""
 
 import asyncio
 import math
 from collections.abc import Iterable
 from functools import lru_cache, partial
-from itertools import islice
-from typing import Annotated, Literal, TypeAlias
 
 from anyio import to_thread
-from fastapi import Query, Request, Response
-from pydantic_core import to_json
+from fastapi import Request
 
-from db.queue import jobs
-from db.results import coverage
-from db.results.coverage import Stored
-from db.results.listing import Reader
-from db.schema import ShardState
 from gridproof.domain import Domain
-from gridproof.errors import GridproofError, InvalidInput, LimitExceeded
+from gridproof.errors import GridproofError, InvalidInput
 from gridproof.findings.reports import Model
 from gridproof.judge.languages import Call
 from gridproof.puzzle import Puzzle
 from gridproof.schemas.puzzles import Limits, PuzzleInfo, Puzzles, SolutionClass, StandardDomain
-from gridproof.space import MAX_CELLS, Grid, Integers, Params, Position, Run, Where
-from gridproof.space.values import Values, parse_range, write_range
+from gridproof.space import MAX_CELLS, Grid, Integers, Params, Where
+from gridproof.space.values import Values, parse_range
 from services.api.context import AppContext, Context, PathPuzzle
-from services.api.inputs import INSTANCE_PARAMETER, RangeQuery, instance_in
+from services.api.inputs import INSTANCE_PARAMETER, instance_in
 from services.api.refreshed import Refreshed
 from services.api.route import Policy, new_router
-from workers.kinds.base import runs_of
 
 router = new_router("puzzles", prefix="/v1/puzzles")
 
-_MAP_SIDE = 256
 _PATIENCE_SECONDS = 3
-
-SizeState: TypeAlias = Literal[
-    "verified", "impossible", "asserted", "failed", "unproven", "stale", "running", "missing"
-]
-
-
-class SizeCoverage(Model):
-    R: int
-    C: int
-    state: SizeState
-    instances: int
-    verified: int
-
-
-class Coverage(Model):
-    puzzle: str
-    instances: int | None
-    """In the range. Null if they are too many to count."""
-    verified: int
-    """Those that can be served, impossible ones included."""
-    summary: str
-    """Whether that is the whole range or only a part of it, in a sentence."""
-    sizes: list[SizeCoverage]
-    """For a grid, the state of each size as a whole."""
 
 
 class ParameterValues(Model):
@@ -177,77 +143,3 @@ def _listed(values: Values) -> ParameterValues | None:
         return None
     step, listed = (values.step, None) if isinstance(values, range) else (None, list(values))
     return ParameterValues(first=values[0], last=values[-1], step=step, values=listed)
-
-
-@router.get("/{puzzle}/coverage", response_model=Coverage)
-@Policy("read", max_concurrent=2)
-def get_coverage(
-    context: AppContext, puzzle: PathPuzzle, query: Annotated[RangeQuery, Query()]
-) -> Response:
-    """How much of a range is verified. Without a range, a grid also shows other stored sizes."""
-    domain, sizes = query.domain(puzzle, context.settings), []
-    if isinstance(puzzle.space, Grid):
-        sizes = _size_map(context, puzzle.space, domain, widen=not query.selection.has_bounds)
-    verified, _, instances, _ = Reader(context.database, domain).census()
-    fields = {"puzzle": puzzle.id, "instances": instances, "verified": verified, "sizes": sizes}
-    # Checking 65,536 sizes against the model would take longer than finding them.
-    body = to_json(fields | {"summary": _summary(domain, verified, instances)})
-    return Response(body, media_type="application/json")
-
-
-def _summary(domain: Domain, verified: int, instances: int | None) -> str:
-    bounds = ", ".join(f"{name}={write_range(ends)}" for name, ends in domain.where.items())
-    within = f" with {bounds}" if bounds else ""
-    if instances is None:
-        return (
-            f"Only a sample is verified: {verified:,} of the instances{within}, which are too many "
-            "to try. Any other is computed when it is asked for."
-        )
-    if verified == instances:
-        return f"The range is exhausted: all {instances:,} instances{within} are verified."
-    return f"Only a part is verified: {verified:,} of the {instances:,} instances{within}."
-
-
-def _size_map(context: Context, grid: Grid, domain: Domain, widen: bool) -> list[dict[str, object]]:
-    puzzle, sides = domain.puzzle, grid.sides(domain.where)
-    sizes = set(islice(grid.sizes(domain.where), _MAP_SIDE**2 + 1))
-    if len(sizes) > _MAP_SIDE**2:
-        message = f"A map is limited to {_MAP_SIDE**2:,} sizes. Narrow the range."
-        raise LimitExceeded(message, field=grid.names[0])
-    R, C = ((1, max(high, _MAP_SIDE)) if widen else (low, high) for low, high in sides)
-    groups = coverage.by_group(context.database, puzzle, context.settings.max_cells, R)
-    mapped = Domain(puzzle, grid.where_sides(R, C))
-    stored = {size: held for size, held in groups.items() if mapped.overlap(Run(size, 0, 1))}
-    with context.database.read() as connection:
-        solving = jobs.newest(connection, state=["running"], kind=["solve"], puzzle=[puzzle.id])
-        runs = runs_of(connection, [job.id for job in solving], ShardState.RUNNING)
-    claimed = {run.group for run in runs}
-    wanted = {(*job.request["R"], *job.request["C"]) for job in solving if "R" in job.request}
-
-    entries: list[dict[str, object]] = []
-    for rows, cols in sorted(sizes | stored.keys()):
-        held = stored.get((rows, cols), Stored())
-        if not (instances := grid.stored_with(Position((rows, cols), 0)).instances):
-            continue
-        running = (rows, cols) in claimed or (
-            (held.served < instances or held.stale)
-            and any(a <= rows <= b and c <= cols <= d for a, b, c, d in wanted)
-        )
-        state = "running" if running else _state(held, instances)
-        counts = {"instances": instances, "verified": held.served}
-        entries.append({"R": rows, "C": cols, "state": state, **counts})
-    return entries
-
-
-def _state(held: Stored, instances: int) -> SizeState:
-    if held.failed:
-        return "failed"
-    if held.unproven:
-        return "unproven"
-    if held.stale:
-        return "stale"
-    if held.served < instances:
-        return "missing"
-    if held.asserted:
-        return "asserted"
-    return "verified" if held.solved else "impossible"

@@ -10,10 +10,10 @@ from pydantic import Field
 
 from db.results import lookup
 from db.results.listing import Piece, Reader
-from gridproof.client.listing import ResultPage, ResultSummary
 from gridproof.domain import MAX_SAMPLE, Domain
 from gridproof.errors import InvalidInput
 from gridproof.puzzle import Puzzle
+from gridproof.schemas.resources import ResultPage, ResultSummary
 from services.api.context import AppContext, PathPuzzle
 from services.api.inputs import Paged, RangeQuery, cursor_at
 from services.api.route import Policy, new_router
