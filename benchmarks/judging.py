@@ -1,6 +1,8 @@
-"""A right C++ class on all of Lilypads: judged here, judged on the queue, and merely run."""
+"""Right classes on all of Lilypads: judged in the sandbox, and merely run in a bare loop."""
 
+import shutil
 import subprocess
+import sys
 from collections.abc import Iterator
 from functools import partial
 from itertools import count
@@ -8,38 +10,65 @@ from pathlib import Path
 
 from benchmarks.baseline import Reference
 from benchmarks.measuring import Row, empty_stack, in_turns, time_row, timed
+from tests.support.stack import Stack
 from workers.runtime.supervisor import default_workers
 
-_HERE = Path(__file__).parent
+_SOURCES = Path(__file__).with_name("lilypads")
+#: What each class is called, its file, the side of its table of globals, its grids and its target.
+_CLASSES = (
+    ("a C++ class", "solution.cpp", 0, 50, 1.5),
+    ("a C++ class with 10 KB of globals", "solution.cpp", 50, 50, 1.5),
+    ("a C++ class with 360 KB of globals", "solution.cpp", 300, 50, 2),
+    ("a Java class", "Lilypads.java", 0, 50, 1.5),
+    ("a Python class", "solution.py", 0, 30, 1.5),
+)
+_uploads = count()
 
 
-def judging(reference: Reference, side: int = 50) -> Iterator[Row]:
-    """Each judging is a whole command, with its build. The workers are running already."""
-    cores, uploads = default_workers(), count()
+def judging(_: Reference) -> Iterator[Row]:
+    """Each judging is a whole command, with its build. The loop is built beforehand."""
+    for label, name, table, side, target in _CLASSES:
+        with empty_stack() as stack:
+            source = Path(shutil.copytree(_SOURCES, stack.folder / "sources")) / name
+            source.write_text(f"#define GLOBALS {table}\n" * bool(table) + source.read_text())
+            loop = [*_built_loop(source), str(side), str(default_workers())]
+            works = partial(_judge, stack, source, side), partial(subprocess.run, loop, check=True)
+            judged, bare = in_turns(*(partial(timed, work) for work in works), rounds=3)
+        work = f"`judge`, {label}, Lilypads 1..{side}"
+        yield time_row(work, judged, "a bare loop", bare, f"at most {target}×")
+    yield _on_the_queue()
+
+
+def _on_the_queue() -> Row:
+    """The workers are running already."""
     with empty_stack() as stack:
-        loop, source = stack.folder / "plain_loop", stack.folder / "lilypads.cpp"
-        subprocess.run(["g++", "-O2", _HERE / "plain_loop.cpp", "-o", loop], check=True)
+        cores, source = default_workers(), stack.folder / "solution.cpp"
         stack.start_api()
         stack.await_workers(cores, of=stack.start("worker", "--workers", cores, "--judge"))
         stack.settings["url"] = stack.url
 
         def judge(*flags: str) -> None:
             # A source that the workers have seen before would not be built again.
-            source.write_text(f"// {next(uploads)}\n{(_HERE / source.name).read_text()}")
-            sizes = (f"--rows=1-{side}", f"--cols=1-{side}")
-            report = stack.run_json("judge", "lilypads", source, *sizes, *flags)
-            assert report["accepted"] == (side * (side + 1) // 2) ** 2
+            source.write_text(f"// {next(_uploads)}\n{(_SOURCES / source.name).read_text()}")
+            _judge(stack, source, 50, *flags)
 
-        def run_alone(cores: int) -> None:
-            subprocess.run([str(loop), str(side), str(cores)], check=True)
+        works = judge, partial(judge, "--queue")
+        local, queued = in_turns(*(partial(timed, work) for work in works), rounds=3)
+    return time_row("`judge --queue`, a C++ class", queued, "`judge`", local, "at most 1.3×")
 
-        works = judge, partial(judge, "--queue"), partial(run_alone, 1), partial(run_alone, cores)
-        measures = (partial(timed, work) for work in works)
-        local, queued, alone, spread, base = in_turns(*measures, reference.seconds, rounds=3)
 
-    here, there = "`judge`, a C++ Lilypads class, all instances", "The same with `--queue`"
-    yield time_row(here, local, "reference.c", base, "at most 15×")
-    yield time_row("The same", local, "the class in a plain loop", alone)
-    yield time_row(there, queued, "`judge`", local, "at most 1.3×")
-    yield time_row("The same", queued, "the class in a plain loop", alone)
-    yield time_row("The same", queued, f"that loop on {cores} cores", spread)
+def _judge(stack: Stack, source: Path, side: int, *flags: str) -> None:
+    sizes = (f"--rows=1-{side}", f"--cols=1-{side}")
+    report = stack.run_json("judge", "lilypads", source, *sizes, *flags)
+    assert report["accepted"] == (side * (side + 1) // 2) ** 2
+
+
+def _built_loop(source: Path) -> list[str]:
+    folder = source.parent
+    if source.suffix == ".cpp":
+        subprocess.run(["g++", "-O2", "loop.cpp", "-o", "loop"], cwd=folder, check=True)
+        return [str(folder / "loop")]
+    if source.suffix == ".java":
+        subprocess.run(["javac", "-encoding", "UTF-8", "Loop.java"], cwd=folder, check=True)
+        return ["java", "-cp", str(folder), "Loop"]
+    return [sys.executable, str(folder / "loop.py")]

@@ -179,8 +179,8 @@ void prepare(char* stack_top) {
 
 // Returns all bits that are set in any of the numbers.
 template <class Item, class Number>
-#ifdef __x86_64__
-__attribute__((target_clones("avx2", "default")))
+#if defined(__x86_64__) && !defined(__clang__)  // GCC's -O2 does not vectorise this loop.
+__attribute__((optimize("O3"), target_clones("avx2", "default")))
 #endif
 Number write_as(const Number* __restrict numbers, size_t count) {
     require(count * sizeof(Item) <= size_t(state->answers_end - state->next_answer));

@@ -1,6 +1,11 @@
 // A correct Lilypads class, written as in a contest and not tuned.
+// With GLOBALS defined, it also writes to a table of that side.
 #include <vector>
 using namespace std;
+
+#ifdef GLOBALS
+int visits[GLOBALS][GLOBALS];
+#endif
 
 class Lilypads {
 public:
@@ -34,6 +39,9 @@ public:
                 answer.push_back(c);
             }
             c0 = answer.back();
+#ifdef GLOBALS
+            visits[i][c0]++;
+#endif
         }
         return answer;
     }

@@ -4,7 +4,7 @@
 
 #include <cstdlib>
 
-#include "lilypads.cpp"
+#include "solution.cpp"
 
 int main(int, char** words) {
     const int side = atoi(words[1]), cores = atoi(words[2]);
