@@ -9,7 +9,7 @@ from gridproof.domain import Domain
 from gridproof.errors import InvalidInput, LimitExceeded
 from gridproof.findings.reports import Model
 from gridproof.judge.formats import Format
-from gridproof.judge.languages import CPP
+from gridproof.judge.languages import CPP, Call
 from gridproof.judge.options import JudgeOptions
 from gridproof.judge.submissions import Submission
 from gridproof.puzzle import Puzzle
@@ -119,8 +119,9 @@ class Plan:
                 f"{submission.name!r} has the Topcoder class, or no main.",
                 field="batch" if options.batch else "counted",
             )
-        axes = (self.puzzle.space.axes(run)[0] for run in self.runs)
-        for ranges in axes if submission.language is CPP else ():
+        if submission.language is not CPP or Call.of(self.puzzle).bits == 32:
+            return
+        for ranges, _ in map(self.puzzle.space.axes, self.runs):
             for name, values in zip(self.puzzle.space.names, ranges, strict=True):
                 if min(values[0], values[-1]) < -(2**63) or max(values[0], values[-1]) >= 2**63:
                     raise InvalidInput(

@@ -69,9 +69,8 @@ async def create_judging(
         """What cannot be judged is refused now, and not once a worker has been found."""
         asked = JudgeOptions(**fields, **options.range_fields(puzzle, context.settings))
         plan = Plan(asked.domain(puzzle, context.settings), asked)
-        plan.require_within(context.settings.max_steps)
         plan.require_suits(Submission.of(options.filename, upload))
-        return asked.model_dump() | {"scope": plan.scope}
+        return asked.model_dump()
 
     return await submission.submit_body("judge", puzzle, await to_thread.run_sync(checked), options)
 

@@ -36,11 +36,11 @@ def built(
             workspace.close()
             raise
     ready.workspace.checkpoint, _kept[key] = checkpoint, ready
-    _keep_newest(_KEPT)
+    keep_newest(_KEPT)
     return ready
 
 
 @atexit.register
-def _keep_newest(count: int = 0) -> None:
+def keep_newest(count: int = 0) -> None:
     while len(_kept) > count:
         _kept.pop(next(iter(_kept))).workspace.close()

@@ -5,7 +5,7 @@ from contextlib import closing
 from functools import partial
 from typing import Any
 
-from db.queue import files
+from db.queue import files, jobs
 from db.queue.jobs import JobRow, Shard
 from gridproof import registry
 from gridproof.findings.judge_report import JudgeJobReport
@@ -43,10 +43,15 @@ class Judge(Kind[JudgeRequest]):
     def queue(self, puzzle_id: str) -> Queue:
         return SANDBOX_QUEUE
 
+    def prepare(self, order: Order[JudgeRequest]) -> JudgeRequest:
+        plan = _plan(order)
+        plan.require_within(order.settings.max_steps)
+        return order.request.model_copy(update={"scope": plan.scope})
+
     def describe(self, job: JobRow) -> dict[str, Any]:
         request = JudgeRequest(**job.request)
         sampled = request.scope.sampled if request.scope else bool(request.quick or request.case)
-        return {**job.request, "sampled": sampled}
+        return super().describe(job) | {"sampled": sampled}
 
     def plan(self, order: Order[JudgeRequest]) -> list[Shard]:
         """Shards are made of whole tasks, smallest first."""
@@ -71,7 +76,7 @@ class Judge(Kind[JudgeRequest]):
         found = findings_of_build(build)
         with closing(solution_for(build, plan, referee)) as solution:
             _take_turn(attempt, plan, solution, found)
-            if found.rejected and _is_smallest_so_far(found, attempt.claim.job):
+            if found.rejected and plan.domain.sampled and _is_smallest_so_far(found, attempt):
                 solution.shrink(found.failures.entries[0])
         stops = bool(found.rejected) and not request.keep_going
         return Outcome(found, split=attempt.split(found.judged), skip_later=stops)
@@ -80,10 +85,8 @@ class Judge(Kind[JudgeRequest]):
         self, job: JobRow, findings: JudgeFindings, common: dict[str, Any]
     ) -> JudgeJobReport:
         request = JudgeRequest(**job.request)
-        scope = request.scope
-        scope = (
-            scope or Plan(request.domain(registry.get(job.puzzle), Settings.load()), request).scope
-        )
+        if (scope := request.scope) is None:
+            scope = Plan(request.domain(registry.get(job.puzzle), Settings.load()), request).scope
         reproduce = partial(request.command_line, job.puzzle, [as_argument(request.filename)])
         fields = findings.report_fields(scope, keep_going=request.keep_going, reproduce=reproduce)
         seconds = common["timings"].running_seconds
@@ -116,6 +119,8 @@ def _take_turn(
             return
 
 
-def _is_smallest_so_far(found: JudgeFindings, job: JobRow) -> bool:
-    known = JudgeFindings.from_json(job.findings).failures.ranked if job.findings else []
+def _is_smallest_so_far(found: JudgeFindings, attempt: Attempt[JudgeRequest]) -> bool:
+    with attempt.database.read() as connection:
+        stored = jobs.get(connection, attempt.claim.job_id, findings=True).findings
+    known = JudgeFindings.from_json(stored).failures.ranked if stored else []
     return not known or found.failures.ranked[0][0] < known[0][0]

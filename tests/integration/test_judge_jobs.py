@@ -1,0 +1,174 @@
+"""Judging as a job, on the real API, with its shards run in this process."""
+
+import io
+import json
+
+import pytest
+
+from gridproof.errors import InvalidInput
+from tests.support import plugins
+from tests.support.api import Api
+from tests.support.judging import SOLUTIONS, coins, judge, need_sandbox, run, summary
+from tests.support.programs import need
+from workers.kinds.judge import builds
+
+COINS = "collect-all-coins"
+JUDGINGS = f"/v1/puzzles/{COINS}/judgings"
+
+
+@pytest.fixture
+def server(tmp_path_factory, monkeypatch):
+    need_sandbox()
+    with Api(tmp_path_factory.mktemp("judging"), max_source_bytes=5000) as api:
+        monkeypatch.setenv("GRIDPROOF_HOME", str(api.folder / "client"))
+        monkeypatch.setenv("GRIDPROOF_URL", api.url)
+        yield api
+    builds.keep_newest(0)
+
+
+def submit(server, source, **options):
+    upload = io.BytesIO(source.read_bytes())
+    return server.client.judge(COINS, upload, filename=source.name, **options)
+
+
+def on_queue(server, *arguments):
+    with server.working():
+        return judge(*arguments, "--queue")
+
+
+def test_a_worker_builds_a_source_once(server, monkeypatch):
+    need("g++")
+    made, build = [], builds.build
+    monkeypatch.setattr(builds, "build", lambda *terms: made.append(terms) or build(*terms))
+
+    job = submit(server, SOLUTIONS / "coins_past_32_bits.cpp", R=1, keep_going=True)
+    report = server.finish(job)
+
+    assert (report.language, report.accepted, report.rejected) == ("C++17", 6, 24)
+    assert server.sql("SELECT count(*) FROM shards")[0][0] > 10
+    assert len(made) == 1
+
+
+def test_the_files_that_a_source_imports_go_with_it(server):
+    report = on_queue(server, COINS, SOLUTIONS / "coins_gives_up.py")
+
+    assert summary(report["failures"][0]) == "solution_exists at 1,2"
+    assert "==> coins_right.py <==" in server.http.get(f"/v1/jobs/{report['job']}/source").text
+
+
+def test_no_wait_prints_only_the_ids(server, tmp_path):
+    for name in ("a.py", "b.py"):
+        coins(tmp_path, "return list(range(C))", name)
+
+    result = run(COINS, tmp_path, "--rows=1", "--sample=5", "--queue", "--no-wait")
+
+    jobs = [server.client.job(line) for line in result.stdout.splitlines()]
+    assert [(job.state, job.sampled) for job in jobs] == [("queued", True)] * 2
+    assert (result.exit_code, server.finish(jobs[1]).verdict) == (0, "passed")
+    with pytest.raises(InvalidInput, match=r"absent\.py was not submitted"):
+        run(COINS, "absent.py", "--queue", "--no-wait")
+
+
+def test_a_sampled_failure_is_shrunk_as_it_is_locally(server, tmp_path, monkeypatch):
+    plugins.put_on_path(monkeypatch, tmp_path, plugins.TERMS)
+    (source := tmp_path / "solutions/a.py").parent.mkdir()
+    body = "return 'NO' if N % 2 or N > 10**20 else terms(N, K)"
+    terms = "def terms(N, K): return ' '.join(str(t) for t in [K] * (N // K) + [N % K] if t)"
+    source.write_text(f"{terms}\nclass Terms:\n    def solve(self, N, K): {body}")
+    asked = ("terms", source, "--sample=100", "--seed=3", "--where=N=0..1" + "0" * 40)
+
+    (queued,), (local,) = on_queue(server, *asked)["failures"], judge(*asked)["failures"]
+
+    assert 10**20 < queued["params"]["N"] < queued["shrunk_from"]["N"]
+    assert queued | {"reproduce": ""} == local | {"reproduce": ""}
+
+
+def test_a_puzzle_names_the_class_that_a_solution_must_have(server):
+    solution = server.http.get("/v1/puzzles/lilypads").json()["solution"]
+
+    assert (solution["class_name"], solution["method"]) == ("Lilypads", "traverse")
+    assert solution["signatures"]["C++"] == "vector<int> traverse(int R, int C, int r0, int c0)"
+
+
+def test_the_report_is_that_of_a_local_judging(server, tmp_path):
+    source = coins(tmp_path, "return list(range(C)) if R == 1 else [1 // (C - 4)]")
+    asked = (COINS, source, "--rows=1-5", "--cols=1-5", "--keep-going")
+
+    queued = on_queue(server, *asked, "--label=build=41")
+
+    local = judge(*asked)
+    for report in (queued, local):
+        for failure in report["failures"] + [size["failure"] for size in report["failing_sizes"]]:
+            del failure["reproduce"], failure["output"]
+        del report["seconds"], report["slowest"]
+    assert {name: queued[name] for name in local} == local
+    assert local["reasons"] == {"wrong_length": 16, "crashed": 4}
+    assert server.client.job(queued["job"]).labels == {"build": "41"}
+
+
+def test_a_source_that_does_not_build_is_one_rejection(server, tmp_path):
+    report = server.finish(submit(server, coins(tmp_path, "not Python at all"), keep_going=True))
+
+    assert (report.reasons, len(report.failures)) == ({"compile_error": 1}, 1)
+    assert "SyntaxError" in report.failures[0].output
+    assert server.client.job(report.job).done == 0
+
+
+def test_uploaded_code_runs_in_the_sandbox(server, tmp_path):
+    source = coins(tmp_path, f"open({str(server.settings.home / 'gridproof.db')!r}); return [0]")
+
+    (failure,) = server.finish(submit(server, source, case="1,1")).failures
+
+    assert "FileNotFoundError" in failure.output
+
+
+def test_a_folder_of_contest_programs(server, tmp_path, monkeypatch):
+    plugins.lamps(monkeypatch)
+    (source := tmp_path / "wrong_answer/gives_up.py").parent.mkdir()
+    source.write_text('for t in range(int(input())): print(f"Case #{t + 1}: IMPOSSIBLE")')
+    (tmp_path / "too_long.py").write_text("#" * 5001)
+
+    report = on_queue(server, "lamps", tmp_path, "--rows=2")
+
+    too_long, gives_up = report["solutions"]
+    assert "GRIDPROOF_MAX_SOURCE_BYTES" in too_long["error"]
+    assert gives_up["report"]["failures"][0]["message"].startswith("Case 2 of 4")
+
+
+def test_a_file_is_judged_whatever_its_name(server, tmp_path):
+    for stem in ("Zo\udceb", "x" * 250):  # The first is Latin-1, as an old zip file leaves it.
+        (tmp_path / f"{stem}.py").write_bytes((SOLUTIONS / "coins_right.py").read_bytes())
+
+    report = on_queue(server, COINS, tmp_path, "--rows=1", "--cols=1-3")
+
+    assert [solution["report"]["accepted"] for solution in report["solutions"]] == [3, 3]
+
+
+def test_the_source_is_served_as_text(server):
+    text = "# <script>alert('é')</script>\n"
+    job = server.http.post(f"{JUDGINGS}?filename=a.py&case=1,1", content=text.encode("utf-16"))
+
+    served = server.http.get(f"/v1/jobs/{job.json()['id']}/source")
+
+    assert (served.text, served.headers["content-type"]) == (text, "text/plain; charset=utf-8")
+    assert served.headers["x-content-type-options"] == "nosniff"
+
+
+@pytest.mark.parametrize(
+    ("query", "cause"),
+    [
+        ("", "filename"),
+        ("filename=a.rs", "not a .py, .cpp or .java file"),
+        ("filename=a.py&time_limit=31", "time_limit"),
+        ("filename=a.py&case=1,1&R=2", "names one instance"),
+        ("filename=a.py&R=1-1000&C=1-1000", "GRIDPROOF_MAX_STEPS"),
+        ("filename=a.py&batch=true", "has the Topcoder class"),
+    ],
+)
+def test_what_cannot_be_judged_is_refused_at_once(server, query, cause):
+    source = (SOLUTIONS / "coins_right.py").read_bytes()
+
+    refusal = server.http.post(f"{JUDGINGS}?{query}", content=source)
+
+    assert refusal.is_client_error
+    assert cause in json.dumps(refusal.json())
