@@ -13,6 +13,7 @@ from benchmarks import (
     lookups,
     plain_design,
     plugins,
+    sampling,
     scaling,
     sweeps,
 )
@@ -30,6 +31,8 @@ BENCHMARKS = {
     "startup": commands.short_commands,
     "judge": judging.judging,
     "plugins": plugins.against_plain_loop,
+    "sampling": sampling.against_uniform,
+    "sampled-precompute": sampling.precompute,
     "export": exports.against_pyarrow,
     "export-all": exports.whole_domain,
     "export-readers": exports.slow_readers,
