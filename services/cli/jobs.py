@@ -18,8 +18,7 @@ from gridproof.space.values import write_range
 from services.cli import following, options
 from services.cli.connection import Connection, connect
 from services.cli.reports import render
-from services.cli.tables import print_table
-from services.cli.terminal import print_json, printable, remark
+from services.cli.terminal import print_json, print_table, printable, remark
 
 app = typer.Typer(rich_markup_mode=None)
 jobs = typer.Typer(rich_markup_mode=None)

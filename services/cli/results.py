@@ -20,8 +20,7 @@ from services.cli import options
 from services.cli.connection import connect, server_url
 from services.cli.drawing import draw
 from services.cli.following import show_progress
-from services.cli.tables import print_table
-from services.cli.terminal import print_json, printable, progress_bars, remark
+from services.cli.terminal import print_json, print_table, printable, progress_bars, remark
 
 app = typer.Typer(rich_markup_mode=None)
 

@@ -6,8 +6,7 @@ from gridproof.schemas.puzzles import PuzzleInfo
 from gridproof.schemas.queue import QueueStatus
 from services.cli import options
 from services.cli.connection import connect
-from services.cli.tables import print_table
-from services.cli.terminal import print_json, printable, remark
+from services.cli.terminal import print_json, print_table, printable, remark
 
 app = typer.Typer(rich_markup_mode=None)
 queue = typer.Typer(rich_markup_mode=None, no_args_is_help=True, help="Pause and resume the queue.")

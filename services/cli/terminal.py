@@ -1,9 +1,12 @@
-"""Results go to stdout; progress and remarks go to stderr."""
+"""Output goes to stdout, and progress and remarks go to stderr.
+
+rich is slow to import, so only the functions that draw with it do.
+"""
 
 import json
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -15,6 +18,17 @@ _PLAIN_INTERVAL = 2.0
 
 def print_json(document: object) -> None:
     print(json.dumps(document, indent=2))
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Cells are never wrapped or cut, so that ids can be copied and lines can be piped."""
+    from rich.console import Console
+    from rich.table import Table
+
+    table = Table(*headings, box=None, pad_edge=False)
+    for row in rows:
+        table.add_row(*(printable(str(cell)) for cell in row))
+    Console(markup=False, emoji=False, highlight=False, width=10_000).print(table)
 
 
 def remark(message: str) -> None:

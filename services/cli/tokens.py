@@ -11,8 +11,7 @@ from gridproof.schemas.roles import Role, check_name
 from gridproof.settings import Settings
 from services.cli import options
 from services.cli.connection import connect, server_url
-from services.cli.tables import print_table
-from services.cli.terminal import print_json, remark
+from services.cli.terminal import print_json, print_table, remark
 
 app = typer.Typer(rich_markup_mode=None)
 tokens = typer.Typer(rich_markup_mode=None)

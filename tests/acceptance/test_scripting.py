@@ -93,8 +93,8 @@ def test_on_a_terminal_deleting_a_whole_puzzle_asks_first(embedded, served):
 
 
 def test_a_restart_after_kill_9_does_not_wait_for_the_lease(embedded):
-    embedded.settings["lease_seconds"] = 3600
     scene = Scene(embedded)
+    embedded.settings["lease_seconds"] = 3600
     up = embedded.start_up()
     scene.sweep_until_held(1)
     up.kill()

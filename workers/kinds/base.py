@@ -14,8 +14,8 @@ from db.queue import jobs, shards
 from db.queue.jobs import JobRow, Shard
 from db.queue.shards import Claim
 from db.schema import ShardState
+from gridproof.findings.findings import Findings
 from gridproof.findings.reports import Model
-from gridproof.findings.untyped import Findings
 from gridproof.puzzle import Puzzle
 from gridproof.schemas.selection import Selection
 from gridproof.settings import Settings
@@ -38,6 +38,7 @@ class Request(Selection):
 
 
 Asked = TypeVar("Asked", bound=Request)
+Found = TypeVar("Found", bound=Findings)
 
 
 @dataclass(frozen=True)
@@ -86,10 +87,10 @@ class Attempt(Order[Asked]):
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Outcome(Generic[Found]):
     """What a shard produced. All of it is committed together, or none if the lease is lost."""
 
-    findings: Any
+    findings: Found
     store: Callable[[Connection], None] | None = None
     total: int | None = None
     """The job's size, for a job of one shard that only learns it by running."""
@@ -99,9 +100,9 @@ class Outcome:
     """What comes after this no longer matters, so the job ends with the shards before it."""
 
 
-class Kind(ABC, Generic[Asked]):
+class Kind(ABC, Generic[Asked, Found]):
     request_model: type[Asked]
-    findings_model: Any = Findings
+    findings_model: type[Found]
     is_private: ClassVar[bool] = False
     """Whether only its submitter and admins may see what a job holds and finds."""
 
@@ -136,22 +137,22 @@ class Kind(ABC, Generic[Asked]):
         """Cut the job into at least one shard, or raise if it is past a limit."""
 
     @abstractmethod
-    def run(self, attempt: Attempt[Asked]) -> Outcome:
+    def run(self, attempt: Attempt[Asked]) -> Outcome[Found]:
         """Work through one shard. This may be repeated, so it leaves the storing to its outcome."""
 
     def can_resume(self, connection: Connection, job: JobRow, puzzle: Puzzle) -> bool:
         """Whether what a stopped job's finished shards found still holds."""
         return True
 
-    def merge(self, order: Order[Asked], findings: Any, more: Any) -> None:
+    def merge(self, order: Order[Asked], findings: Found, more: Found) -> None:
         """Add a shard's findings to the job's, which begin as nothing but the number expected."""
         findings.merge(more)
 
     @abstractmethod
-    def report(self, job: JobRow, findings: Any, common: dict[str, Any]) -> BaseModel:
+    def report(self, job: JobRow, findings: Found, common: dict[str, Any]) -> BaseModel:
         """`common` has the findings' summary, and the job's id, versions and timings."""
 
-    def since_then(self, connection: Connection, job: JobRow, findings: Any) -> dict[str, Any]:
+    def since_then(self, connection: Connection, job: JobRow, findings: Found) -> dict[str, Any]:
         """Fields of the report that say what has become of the job's findings."""
         return {}
 

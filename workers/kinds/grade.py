@@ -42,7 +42,7 @@ class GradeRequest(Request):
         return bool(self.as_query())
 
 
-class Grade(Kind[GradeRequest]):
+class Grade(Kind[GradeRequest, GradeFindings]):
     request_model = GradeRequest
     findings_model = GradeFindings
     is_private = True
@@ -60,7 +60,7 @@ class Grade(Kind[GradeRequest]):
         assert order.request.upload
         return [Shard(work=None, instances=0, cost=order.request.upload.size)]
 
-    def run(self, attempt: Attempt[GradeRequest]) -> Outcome:
+    def run(self, attempt: Attempt[GradeRequest]) -> Outcome[GradeFindings]:
         job_id, journal = attempt.claim.job_id, _Journal(attempt)
         with (
             tempfile.TemporaryFile() as upload,

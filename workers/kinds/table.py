@@ -7,7 +7,7 @@ from workers.kinds.grade import Grade
 from workers.kinds.judge.kind import Judge
 from workers.kinds.sweep.kind import Audit, Solve
 
-KINDS: dict[str, Kind[Any]] = {
+KINDS: dict[str, Kind[Any, Any]] = {
     "solve": Solve(),
     "audit": Audit(),
     "grade": Grade(),

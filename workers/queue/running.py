@@ -34,7 +34,7 @@ def run(
         _commit(attempt, outcome)
 
 
-def _commit(attempt: Attempt[Any], outcome: Outcome) -> None:
+def _commit(attempt: Attempt[Any], outcome: Outcome[Any]) -> None:
     claim, done = attempt.claim, attempt.claim.shard
     attempt.database.require_room()
     with attempt.database.write() as connection:

@@ -12,8 +12,7 @@ from gridproof.findings.judge_report import (
 )
 from gridproof.space.base import list_values
 from services.cli.reports.layout import counts, describe, evidence, summary
-from services.cli.tables import print_table
-from services.cli.terminal import duration, printable
+from services.cli.terminal import duration, print_table, printable
 
 _NOTHING = "-"
 _INPUT_LINES = 12

@@ -35,7 +35,7 @@ class JudgeRequest(JudgeOptions, Request):
     """It is missing only from jobs that release 1.1.0 had not begun."""
 
 
-class Judge(Kind[JudgeRequest]):
+class Judge(Kind[JudgeRequest, JudgeFindings]):
     request_model = JudgeRequest
     findings_model = JudgeFindings
     is_private = True
@@ -62,7 +62,7 @@ class Judge(Kind[JudgeRequest]):
             _joined(todo[start : start + step]) for start in range(0, len(todo), step)
         )
 
-    def run(self, attempt: Attempt[JudgeRequest]) -> Outcome:
+    def run(self, attempt: Attempt[JudgeRequest]) -> Outcome[JudgeFindings]:
         request, plan, referee = attempt.request, _plan(attempt), Referee(attempt.puzzle)
         upload = b"".join(files.stream(attempt.database, attempt.claim.job_id, "upload"))
         submission = Submission.of(request.filename, upload)

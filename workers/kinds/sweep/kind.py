@@ -50,7 +50,7 @@ class SweepRequest(Request):
     """For a range: in words, what is exhausted and what is only sampled."""
 
 
-class _SweepKind(Kind[SweepRequest]):
+class _SweepKind(Kind[SweepRequest, SweepFindings]):
     request_model = SweepRequest
     findings_model = SweepFindings
 
@@ -115,7 +115,7 @@ class Solve(_SweepKind):
         fields = request.model_dump(mode="json", exclude_defaults=True, exclude={"instance"})
         return fields if self.is_urgent(request) else None
 
-    def run(self, attempt: Attempt[SweepRequest]) -> Outcome:
+    def run(self, attempt: Attempt[SweepRequest]) -> Outcome[SweepFindings]:
         request = attempt.request
         sweep = _sweep(attempt).solve(request.force, any_solver=self.is_urgent(request))
         if request.sampled:
@@ -137,7 +137,7 @@ class Solve(_SweepKind):
 
 
 class Audit(_SweepKind):
-    def run(self, attempt: Attempt[SweepRequest]) -> Outcome:
+    def run(self, attempt: Attempt[SweepRequest]) -> Outcome[SweepFindings]:
         sweep = _sweep(attempt).audit()
         if not attempt.portion.runs:
             sweep.findings.rejected = sweep.findings.lost_blocks = attempt.portion.instances
