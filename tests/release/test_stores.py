@@ -12,7 +12,7 @@ import pytest
 
 from tests.release import store
 from tests.release.store import BUSY_STORES, reply_to
-from tests.support.programs import need
+from tests.support.judging import need_sandbox
 from tests.support.receiver import Receiver
 from tests.support.waiting import eventually
 
@@ -124,7 +124,8 @@ def assert_is_served(stack, puzzle, R, C, start, block):
 @each(BUSY)
 def test_a_busy_store_opens_whole_and_its_work_goes_on(saved, embedded, request):
     then = json.loads(gzip.decompress(saved.with_suffix(".json.gz").read_bytes()))
-    judges = "a queued judging" in then["open"] and need("bwrap")
+    if judges := "a queued judging" in then["open"]:
+        need_sandbox()
     restore(saved, embedded, request)
     with Receiver() as receiver:
         store.configure(embedded, then["plugins"], receiver)

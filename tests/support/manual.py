@@ -15,6 +15,7 @@ import httpx
 import psutil
 
 from tests.support.forking import search_path
+from tests.support.judging import need_sandbox
 from tests.support.programs import need
 from tests.support.stack import ROOT, children_of
 from tests.support.waiting import eventually
@@ -25,7 +26,7 @@ _NEEDS_A_SERVER = re.compile(
     r":8000|--queue|gridproof (?!up|check|judge|package|mutate|--)[a-z]+\b(?!\.)"
 )
 _PROGRAMS = {"curl ": "curl", ".cpp": "g++", ".java": "javac", "verifyproblem": "verifyproblem"}
-_PROGRAMS |= dict.fromkeys(("gridproof judge", "gridproof package", "--judge"), "bwrap")
+_NEEDS_THE_SANDBOX = re.compile(r"gridproof (judge|package)|--judge")
 
 #: What differs from run to run. In an example's output, each matches any other of its kind.
 _JOB_ID = r"\b[0-9a-f]{12}\b"
@@ -106,6 +107,8 @@ class Reader:
         for sign, program in _PROGRAMS.items():
             if sign in example.text:
                 need(program)
+        if _NEEDS_THE_SANDBOX.search(example.text):
+            need_sandbox()
         text = example.text
         for written, ours in self._ours.items():
             text = text.replace(written, ours)
