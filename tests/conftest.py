@@ -13,6 +13,7 @@ from gridproof.settings import Settings
 from tests.support.forking import ForkServer
 from tests.support.servers import Postgres, Redis
 from tests.support.stack import Stack
+from tests.support.templates import new_empty_store, put_empty_store
 
 hypothesis_settings.register_profile(
     "seeded",
@@ -75,7 +76,7 @@ def _stack(request, folder):
         with Stack(folder) as stack:
             yield stack
         return
-    url = request.getfixturevalue("postgres").new_database()
+    url = new_empty_store(request.getfixturevalue("postgres"))
     with Redis() as redis, Stack(folder, database_url=url, broker_url=redis.url) as stack:
         stack.redis = redis
         yield stack
@@ -104,9 +105,15 @@ def shared_stack(request, tmp_path_factory):
 
 @pytest.fixture(params=["sqlite", "postgresql"])
 def settings(request, tmp_path):
-    if request.param == "sqlite":
-        return Settings(home=tmp_path)
-    return Settings(home=tmp_path, database_url=request.getfixturevalue("postgres").new_database())
+    """The database that they name has no tables yet, unless the test also asks for `database`."""
+    is_migrated, url = "database" in request.fixturenames, None
+    if request.param == "postgresql":
+        postgres = request.getfixturevalue("postgres")
+        url = new_empty_store(postgres) if is_migrated else postgres.new_database()
+    settings = Settings(home=tmp_path, database_url=url)
+    if is_migrated:
+        put_empty_store(settings)
+    return settings
 
 
 @pytest.fixture

@@ -19,6 +19,7 @@ from gridproof import Client
 from gridproof.errors import GridproofError
 from gridproof.settings import Settings
 from services.api.server import Server, address_of, listen
+from tests.support.templates import put_empty_store
 from workers.queue import running
 
 _WAITING = select(schema.shards.c.id).where(schema.shards.c.state.in_(["pending", "published"]))
@@ -40,6 +41,7 @@ class Api:
         with ExitStack() as opened:
             enter, token = opened.enter_context, self.settings.token
             token = token and token.get_secret_value()
+            put_empty_store(self.settings)
             self.database = enter(open_database(self.settings))
             listener = enter(listen(self.settings, "127.0.0.1", 0))
             self.url, self.port = address_of(listener), listener.getsockname()[1]
