@@ -42,7 +42,7 @@ def find_duplicate(connection: Connection, new: NewJob) -> str | None:
     }
     if new.key is not None:
         for job in newest(connection, idempotency_key=[new.key]):
-            if _includes(job._asdict(), alike | {"request": new.request}):
+            if _includes(job._asdict(), alike) and _asked(job.request) == _asked(new.request):
                 return str(job.id)
             raise IdempotencyConflict(
                 f"This Idempotency-Key belongs to job {job.id}, whose request was different.",
@@ -120,6 +120,11 @@ def retry(connection: Connection, job_id: str, max_open: int) -> bool:
 
 def _lock_admission(connection: Connection) -> None:
     connection.execute(select(store.c.id).with_for_update())
+
+
+def _asked(request: Mapping[str, Any]) -> dict[str, Any]:
+    """A scope is worked out from the puzzle, so it may differ between repeats of one request."""
+    return {name: value for name, value in request.items() if name != "scope"}
 
 
 def _includes(fields: Mapping[str, Any], wanted: Mapping[str, Any]) -> bool:

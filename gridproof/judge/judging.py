@@ -17,6 +17,7 @@ from gridproof.findings.findings import rank_of
 from gridproof.findings.judge_report import JudgeReport
 from gridproof.judge.building import Build, adopt, build
 from gridproof.judge.findings import JudgeFindings, Rejection
+from gridproof.judge.languages import PYTHON
 from gridproof.judge.limits import Fault
 from gridproof.judge.options import JudgeOptions
 from gridproof.judge.plan import Plan
@@ -76,11 +77,7 @@ class Judging:
         with Workspace(sandboxed=self._sandboxed) as workspace:
             workspace.checkpoint = partial(_unless_set, cancelled)
             try:
-                if isinstance(self._solution, Submission):
-                    plan.require_suits(self._solution)
-                    ready = build(self._solution, plan.puzzle, workspace, plan.options.limits)
-                else:
-                    ready = adopt(self._solution, workspace)
+                ready = self._build(workspace, referee)
             except Fault as fault:
                 yield findings_of_unusable(plan, fault)
                 return
@@ -92,6 +89,16 @@ class Judging:
                         solution.shrink(findings.failures.entries[0])
                         has_failed = True
                     yield findings
+
+    def _build(self, workspace: Workspace, referee: Referee) -> Build:
+        plan, solution = self._plan, self._solution
+        if not isinstance(solution, Submission):
+            return adopt(solution, workspace)
+        plan.require_suits(solution)
+        with ThreadPoolExecutor(1) as meanwhile:  # A compiler takes as long as Numba does to load.
+            if plan.domain.steps > _SHORT_RUN_MOVES and solution.language is not PYTHON:
+                meanwhile.submit(referee.use_kernels, self._on_compile)
+            return build(solution, plan.puzzle, workspace, plan.options.limits)
 
     def _in_order(
         self, solution: Solution, referee: Referee, cancelled: Event
