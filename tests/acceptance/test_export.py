@@ -198,7 +198,7 @@ def test_duckdb_reads_a_large_grid_as_the_manual_says(up):
     up.run("export", "click-on-all", "--rows", 601, "--cols", 601, "-o", path)
     with pytest.raises(duckdb.Error):
         duckdb.sql(f"SELECT * FROM '{path}'").fetchall()
-    (query,) = re.findall(r"```sql\n(.*?)```", (ROOT / "docs/cli.md").read_text(), re.DOTALL)
+    (query,) = re.findall(r"```sql\n(.*?)```", (ROOT / "docs/query.md").read_text(), re.DOTALL)
     assert duckdb.sql(query.replace(path.name, str(path))).fetchall() == [(601, 601, 2 * 601**2)]
 
 

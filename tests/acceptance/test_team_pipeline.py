@@ -42,7 +42,7 @@ def deliveries(up, **query):
 
 def test_the_manuals_pipeline_outlasts_its_receivers_absence(up):
     need("curl")
-    section = (ROOT / "docs/api.md").read_text().partition("## A worked pipeline")[2]
+    section = (ROOT / "docs/precompute.md").read_text().partition("## Act when a job ends")[2]
     section = section.replace(":8000", f":{up.port}").replace("9000", RECEIVER.partition(":")[2])
     build, program = re.findall(r"```\w[^\n]*\n(.*?)```", section, re.DOTALL)
     replies = [subprocess.check_output(["sh", "-c", build], env=up.env) for _ in range(2)]
