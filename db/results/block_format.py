@@ -5,7 +5,9 @@ JSON followed by a zstd frame of the batch's numbers and then its picks, little-
 """
 
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from operator import attrgetter
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -28,6 +30,7 @@ COUNTS = ("solved", "impossible", "asserted", "failed", "unproven")
 #: How many valid answers each instance has, where a complete search counted them.
 Solutions: TypeAlias = list[int | None] | None
 
+_counts_of: Callable[["Block"], tuple[int, ...]] = attrgetter(*COUNTS)
 _PICK = np.dtype("<u4")
 _DTYPES = {name: np.dtype(name) for name in ("|u1", "<u4", "<i8")}
 _LAST_TIME = 2**37  # Later than this, a time cannot be written as a date.
@@ -60,18 +63,16 @@ class Block(NamedTuple):
 
     @property
     def instances(self) -> int:
-        return sum(getattr(self, name) for name in COUNTS)
+        return sum(_counts_of(self))
 
     def sealed(self) -> "Block":
         """The same block with its checksum and its copies filled in."""
         described = [self.puzzle, *numbers_in(self.key), *self[2:10]]
         if self.asserted:  # Blocks are older than this count, and their checksums lack it.
             described.append(self.asserted)
-        return self._replace(
-            checksum=xxhash.xxh3_128_digest(to_json(described) + self.digest + self.payload),
-            key_copy=self.key,
-            counts_copy=" ".join([self.puzzle, *(str(getattr(self, name)) for name in COUNTS)]),
-        )
+        checksum = xxhash.xxh3_128_digest(to_json(described) + self.digest + self.payload)
+        counts_copy = " ".join(map(str, (self.puzzle, *_counts_of(self))))
+        return self._replace(checksum=checksum, key_copy=self.key, counts_copy=counts_copy)
 
     def is_intact(self) -> bool:
         """A field is None if what the database holds for it has the wrong type."""

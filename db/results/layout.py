@@ -5,12 +5,14 @@ Both are part of the stored format, so neither can change without a migration.
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import groupby
-from operator import itemgetter
+from typing import TypeAlias
 
-from gridproof.errors import InvalidInput
+from gridproof.errors import Interrupted, InvalidInput
 from gridproof.puzzle import Puzzle
 from gridproof.space import Group, Position, Run
+
+#: Blocks in order, each with the parts of it that a job is about.
+Parts: TypeAlias = dict[Run, list[Run]]
 
 #: The puzzles that have large blocks. This must not follow the registry, which may grow.
 _LARGE_BLOCKS = ("collect-all-coins", "click-on-all", "lilypads")
@@ -76,21 +78,20 @@ def blocks_named(puzzle: Puzzle, keys: list[bytes], max_cells: int) -> list[Run 
 
 def by_block(puzzle: Puzzle, runs: Iterable[Run]) -> Iterator[tuple[Run, list[Run]]]:
     """Each block that `runs` touch, with the parts of it that they cover. They must be in order."""
-
-    def parts() -> Iterator[tuple[Run, Run]]:
-        for run in runs:
-            start = run.start
-            while start < run.stop:
-                block = block_around(puzzle, Position(run.group, start))
-                if (
-                    block.stop <= start
-                ):  # The plug-in has fewer instances than when this was planned.
-                    break
-                yield block, Run(run.group, start, min(block.stop, run.stop))
-                start = block.stop
-
-    for block, pairs in groupby(parts(), key=itemgetter(0)):
-        yield block, [part for _, part in pairs]
+    block, parts = None, list[Run]()
+    for run in runs:
+        group, start, stop = run.group, run.start, run.stop
+        while start < stop:
+            if not (block and block.group == group and start < block.stop):
+                if block:
+                    yield block, parts
+                block, parts = block_around(puzzle, Position(group, start)), []
+            if (end := min(block.stop, stop)) <= start:
+                raise Interrupted(f"{puzzle.id} has other instances than when this was planned.")
+            parts.append(Run(group, start, end))
+            start = end
+    if block:
+        yield block, parts
 
 
 def _blocks_named(puzzle: Puzzle, keys: list[bytes], max_cells: int) -> list[Run | None]:

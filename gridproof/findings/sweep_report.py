@@ -21,7 +21,7 @@ class Report(Model):
     scope: str
     """In words, what was exhausted and what was only sampled."""
     covered: dict[str, tuple[int, int]] | None
-    """The lowest and the highest value of each parameter in the blocks that it went through."""
+    """For a job without a range: the lowest and the highest value of each parameter."""
     expected: int
     solved: int
     impossible: int

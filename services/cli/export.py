@@ -2,6 +2,7 @@
 
 import functools
 import gzip
+import io
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
@@ -43,7 +44,7 @@ _ENDINGS: dict[str, Format] = {
 _COMPRESSORS: dict[str, Callable[[Any], Any]] = {
     # Without a name and a time in its header, the same rows give the same file.
     ".gz": lambda file: gzip.GzipFile("", "wb", compresslevel=3, fileobj=file, mtime=0),
-    ".zst": lambda file: zstandard.open(file, "wb", closefd=False),
+    ".zst": lambda file: io.BufferedWriter(zstandard.open(file, "wb", closefd=False)),
 }
 _PIECE_ROWS, _PIECE_NUMBERS = 2**16, 2**21
 

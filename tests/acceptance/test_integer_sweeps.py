@@ -13,7 +13,7 @@ HUGE = 10**100 - 2
 
 def with_plugin(stack, text=TERMS):
     (stack.folder / "terms.py").write_text(text)
-    stack.settings["puzzle_path"] = stack.folder / "terms.py"
+    stack.settings["puzzle_path"] = str(stack.folder / "terms.py")
     return stack
 
 

@@ -37,7 +37,11 @@ def test_dropping_results_leaves_the_others_and_their_shared_strands(dropped):
 
 @pytest.fixture(scope="module")
 def block():
-    return Sweep(registry.get("lilypads"), [Run((3, 3), 0, 9)], [], lambda: None).solve().new[0]
+    return (
+        Sweep(registry.get("lilypads"), [Run((3, 3), 0, 9)], lambda _: {}, lambda: None)
+        .solve()
+        .new[0]
+    )
 
 
 @pytest.mark.parametrize("field", Block._fields[: Block._fields.index("damaged")])

@@ -23,7 +23,7 @@ RUNS = [Run((2, 2), 0, 4), Run((3, 7), 0, 21), Run((30, 30), 0, 900)]
 
 
 def shard(puzzle=PADS, runs=RUNS, stored=()):
-    return Sweep(puzzle, runs, stored, checkpoint=lambda: None)
+    return Sweep(puzzle, runs, lambda _: {b.key: b for b in stored}, checkpoint=lambda: None)
 
 
 def codes(outcome):

@@ -17,7 +17,7 @@ sides = st.tuples(st.integers(1, 100), st.integers(0, 2)).map(lambda s: (s[0], s
 
 def planned(name, **where):
     domain = Domain.select(registry.get(name), where)
-    return planning.plan(domain.puzzle, planning.runs_within_limits(domain, Settings()))
+    return planning.plan(domain.puzzle, planning.parts_within_limits(domain, Settings()))
 
 
 @pytest.mark.parametrize(
@@ -81,7 +81,7 @@ def test_an_oversized_sweep_is_refused(name, where, limit):
 def test_the_limit_on_steps_counts_the_whole_blocks_that_a_range_touches():
     domain = Domain.select(PADS, {"r0": (0, 0), "c0": (0, 0)})
     with pytest.raises(LimitExceeded, match="MAX_STEPS"):
-        planning.runs_within_limits(domain, Settings(max_steps=10**8))
+        planning.parts_within_limits(domain, Settings(max_steps=10**8))
 
 
 @pytest.mark.parametrize(("name", "side"), [("lilypads", 97), ("collect-all-coins", 200)])

@@ -31,7 +31,8 @@ class OneBlock:
     block = None
 
     def sweep(self, puzzle, method="solve", **options):
-        sweep = Sweep(puzzle, [RUN], filter(None, [self.block]), lambda: None)
+        stored = {self.block.key: self.block} if self.block else {}
+        sweep = Sweep(puzzle, [RUN], lambda _: stored, lambda: None)
         getattr(sweep, method)(**options)
         assert sweep.damaged == []
         (self.block,) = sweep.new or [self.block]

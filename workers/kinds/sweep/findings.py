@@ -44,7 +44,7 @@ class SweepFindings(Findings):
     changes: Smallest[Params] = field(default_factory=Smallest)
     damaged: list[Damage] = field(default_factory=list)
     covered: dict[str, Bounds] = field(default_factory=dict)
-    """The lowest and the highest value of each parameter in the blocks that were gone through."""
+    """For a job without a range: the lowest and the highest value of each parameter."""
     proofs: Counter[str] = field(default_factory=Counter)
     """Accepted claims of impossibility, by what they rest on."""
     lost_blocks: int = 0
@@ -63,14 +63,6 @@ class SweepFindings(Findings):
     """0 if the standard domain is too large to count."""
     has_objective: bool = False
 
-    @classmethod
-    def begin(cls, puzzle: Puzzle) -> Self:
-        extent = Domain.standard(puzzle).extent
-        return cls(
-            standard_instances=extent.instances if extent else 0,
-            has_objective=puzzle.objective is not None,
-        )
-
     def merge(self, other: Self) -> None:
         super().merge(other)
         self.shrunk.merge(other.shrunk)
@@ -88,13 +80,16 @@ class SweepFindings(Findings):
         for name, axis in zip(puzzle.space.names, puzzle.space.axes(run)[0], strict=True):
             self._widen(name, *sorted((axis[0], axis[-1])))
 
-    def count(self, puzzle: Puzzle, block: Block, run: Run, parts: list[Run]) -> None:
+    def count(self, standard: Domain, block: Block, run: Run, parts: list[Run]) -> None:
         """Count the results in some parts of a verified block, which holds `run`."""
+        puzzle = standard.puzzle
         named = " ".join(map(str, (puzzle.id, *run.group, run.start, ""))).encode() + block.digest
         self.digest += int.from_bytes(hashlib.sha256(named).digest())
         before = self.accepted
-        if parts == [run] and block.solved == run.instances:
-            self.accepted += block.solved
+        if parts == [run] and block.solved + block.asserted == run.instances:
+            self.accepted += run.instances
+            if block.asserted:
+                self.proofs[ASSERTED] += block.asserted
             self.searched += block.searched
         else:
             contents = block_format.decode(block.payload)
@@ -107,7 +102,7 @@ class SweepFindings(Findings):
                 self.searched += contents.solutions_at(place) is not None
                 if place in contents.batch.claims:
                     self.proofs[contents.method_at(puzzle, place)] += 1
-        if Domain.standard(puzzle).overlap(run):
+        if standard.overlap(run):
             self.standard_covered += self.accepted - before
 
     def count_damage(self, puzzle: Puzzle, run: Run, parts: list[Run]) -> None:

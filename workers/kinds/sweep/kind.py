@@ -14,6 +14,7 @@ from db.errors import Conflict
 from db.queue import jobs
 from db.queue.jobs import JobRow, Shard
 from db.results import blocks, coverage
+from db.results.block_format import Block
 from db.results.layout import block_around, block_key, blocks_named, by_block, key_of, numbers_in
 from db.schema import ShardState
 from gridproof import registry
@@ -79,14 +80,15 @@ class _SweepKind(Kind[SweepRequest, SweepFindings]):
     def plan(self, order: Order[SweepRequest]) -> list[Shard]:
         request, puzzle = order.request, order.puzzle
         if request.block is not None:
-            return shards_for(planning.plan(puzzle, [self._single(order, request.block)]))
+            parts = dict(by_block(puzzle, [self._single(order, request.block)]))
+            return shards_for(planning.plan(puzzle, parts))
         blocks.withdraw_misplaced(order.database)
         if request.stored or request.damaged:
             return _plan_by_keys(order)
-        runs = planning.runs_within_limits(request.domain(puzzle, order.settings), order.settings)
-        if not runs:
+        parts = planning.parts_within_limits(request.domain(puzzle, order.settings), order.settings)
+        if not parts:
             raise InvalidInput(f"{puzzle.id} has no instance in this range.")
-        return shards_for(planning.plan(puzzle, runs))
+        return shards_for(planning.plan(puzzle, parts))
 
     def can_resume(self, connection: Connection, job: JobRow, puzzle: Puzzle) -> bool:
         """While the job was stopped, its blocks may have been withdrawn, withheld or deleted."""
@@ -193,7 +195,7 @@ def _plan_by_keys(order: Order[SweepRequest]) -> list[Shard]:
     lost = [key for key, block in zip(damaged, named, strict=True) if block is None]
     blocks.discard_damaged(database, puzzle.id, lost)
     named += blocks_named(puzzle, list(set(stored) - set(damaged)), max_cells=sys.maxsize)
-    shards = planning.plan(puzzle, sorted(filter(None, named)))
+    shards = planning.plan(puzzle, {block: [block] for block in sorted(filter(None, named))})
     if order.request.damaged:
         if not shards:
             raise NothingDamaged(f"Nothing of {puzzle.id} is damaged any more.")
@@ -203,11 +205,15 @@ def _plan_by_keys(order: Order[SweepRequest]) -> list[Shard]:
 
 
 def _sweep(attempt: Attempt[SweepRequest]) -> Sweep:
-    puzzle, runs = attempt.puzzle, attempt.portion.runs
-    keys = [block_key(block) for block, _ in by_block(puzzle, runs)]
-    with attempt.database.read() as connection:
-        stored = blocks.get_many(connection, puzzle.id, keys)
-    return Sweep(puzzle, runs, stored.values(), attempt.checkpoint)
+    def load(keys: list[bytes]) -> dict[bytes, Block]:
+        with attempt.database.read() as connection:
+            return blocks.get_many(connection, attempt.puzzle.id, keys)
+
+    sweep = Sweep(attempt.puzzle, attempt.portion.runs, load, attempt.checkpoint)
+    if attempt.request.stored or attempt.request.damaged:
+        for run in attempt.portion.runs:
+            sweep.findings.cover(attempt.puzzle, run)
+    return sweep
 
 
 def _scope_without_range(request: SweepRequest, expected: int) -> str:

@@ -1,6 +1,6 @@
 """Solve or audit a shard, block by block. Nothing here touches the database."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
@@ -12,6 +12,7 @@ from db.results import block_format, lookup
 from db.results.block_format import FORMAT, Block, Contents
 from db.results.layout import block_key, by_block
 from gridproof import sampling
+from gridproof.domain import Domain
 from gridproof.engine.checking import replayable
 from gridproof.engine.sweeping import engine_for
 from gridproof.errors import PluginError, VerificationFailed
@@ -39,16 +40,20 @@ class Sweep:
         self,
         puzzle: Puzzle,
         runs: list[Run],
-        stored: Iterable[Block],
+        load: Callable[[list[bytes]], Mapping[bytes, Block]],
         checkpoint: Callable[[], None],
     ) -> None:
-        self.findings = SweepFindings.begin(puzzle)
+        self._standard = Domain.standard(puzzle)
+        self.findings = SweepFindings(has_objective=puzzle.objective is not None)
+        if extent := self._standard.extent:
+            self.findings.standard_instances = extent.instances
         self.new: list[Block] = []
         self.replaced: list[Block] = []
         self.damaged: list[Block] = []
         self._puzzle, self._engine, self._checkpoint = puzzle, engine_for(puzzle), checkpoint
         self._parts = dict(by_block(puzzle, runs))
-        self._stored = {block.key: block for block in stored}
+        self._keys = list(map(block_key, self._parts))
+        self._stored = load(self._keys)
 
     def solve(self, force: bool = False, any_solver: bool = False) -> "Sweep":
         """With `any_solver`, stored results that pass are kept even if their solver is outdated."""
@@ -96,10 +101,9 @@ class Sweep:
             self._list(self.findings.shrunk, run, 0, verdict, contents)
 
     def _blocks(self) -> Iterator[tuple[Run, Block | None]]:
-        for run in self._parts:
+        for run, key in zip(self._parts, self._keys, strict=True):
             self._checkpoint()
-            self.findings.cover(self._puzzle, run)
-            block = self._stored.get(block_key(run))
+            block = self._stored.get(key)
             yield run, None if block and self._is_for_other_instances(block, run) else block
 
     def _is_for_other_instances(self, block: Block, run: Run) -> bool:
@@ -121,7 +125,7 @@ class Sweep:
             self._record(replay)
             block = replay.block(block.solver_version)
             self._store(block)
-        self.findings.count(self._puzzle, block, run, self._parts[run])
+        self.findings.count(self._standard, block, run, self._parts[run])
         return True
 
     def _solve(self, run: Run, old: Block | None) -> None:
@@ -136,7 +140,7 @@ class Sweep:
         if new.rejections:
             new = new.changed_to(new.contents.without(new.rejections))
         block = new.block(puzzle.solver_version)
-        self.findings.count(puzzle, block, run, self._parts[run])
+        self.findings.count(self._standard, block, run, self._parts[run])
 
         if old and earlier and any(map(earlier.contents.batch.holds, new.contents.withheld)):
             kept = _with_gaps_filled(earlier.contents, new.contents, puzzle.solver_version)
@@ -167,7 +171,7 @@ class Sweep:
         if is_stale:
             self._store(verified)
         self._record(replay)
-        self.findings.count(self._puzzle, verified, run, self._parts[run])
+        self.findings.count(self._standard, verified, run, self._parts[run])
         return True
 
     def _store(self, block: Block) -> None:

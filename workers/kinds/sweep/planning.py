@@ -4,18 +4,17 @@ Cost is counted in steps of the quickest kernel. Shards are short, so that a sin
 waits long behind one, and get shorter towards the end, so that workers finish together.
 """
 
-from collections.abc import Iterable
 from itertools import product
 
 from db.results import block_format
 from db.results.block_format import Contents
-from db.results.layout import block_around, by_block, instances_per_block
+from db.results.layout import Parts, block_around, by_block
 from gridproof.domain import Domain
 from gridproof.engine.sweeping import engine_for
 from gridproof.errors import LimitExceeded
 from gridproof.puzzle import Puzzle
 from gridproof.settings import Settings
-from gridproof.space import Grid, Portion, Position, Run, cut
+from gridproof.space import Grid, Portion, Position, cut
 from gridproof.space.runs import coalesced
 
 _SHARD_COST = 320_000_000  # This is about 0.2 s, against 25 ms to publish, claim and commit.
@@ -24,47 +23,40 @@ _MOST_BYTES_PER_STEP = 16
 _PLUGIN_BYTES_PER_STEP = 1
 
 
-def plan(puzzle: Puzzle, runs: Iterable[Run]) -> list[Portion]:
+def plan(puzzle: Puzzle, parts: Parts) -> list[Portion]:
     """A block is never divided, and costs the same however little of it is wanted."""
-    engine, parts_of = engine_for(puzzle), dict(by_block(puzzle, runs))
-
-    def per_block(block: Run) -> int:
-        together = puzzle.space.stored_with(Position(block.group, block.start)).instances
-        return min(together, instances_per_block(puzzle, block.group))
-
-    prices = {block: engine.cost(block, per_block(block)) for block in parts_of}
+    engine = engine_for(puzzle)
+    prices = {block: engine.cost(block, per_block=block.instances) for block in parts}
     total = sum(block.instances * price for block, price in prices.items())
     largest = max(_SHARD_COST, total // _MAX_SHARDS)
     portions = []
     for whole in cut(
-        parts_of,
+        parts,
         prices.__getitem__,
         budget=lambda remaining: min(largest, max(largest, remaining) // 4),
         grain=lambda block: block.instances,
     ):
-        wanted = coalesced(part for block in whole.runs for part in parts_of[block])
+        wanted = coalesced(part for block in whole.runs for part in parts[block])
         portions.append(Portion(wanted, sum(run.instances for run in wanted), whole.cost))
     return portions
 
 
-def runs_within_limits(domain: Domain, settings: Settings) -> list[Run]:
+def parts_within_limits(domain: Domain, settings: Settings) -> Parts:
     puzzle, space = domain.puzzle, domain.puzzle.space
     require_at_most(settings, "max_steps", domain.steps, "steps")
     if not isinstance(space, Grid):
-        return domain.runs()  # It is sampled if there are too many.
+        return dict(by_block(puzzle, domain.runs()))  # It is sampled if there are too many.
     require_at_most(settings, "max_sizes", domain.covered.groups, "grid sizes")
-    # To verify any part of a block, all of it is solved and stored.
-    runs, steps = [], 0
-    for block, parts in by_block(
-        puzzle, domain.runs() if domain.sampled else space.runs(domain.where)
-    ):
-        runs += parts
-        steps += block.instances * space.steps(block.group)
+    parts, steps = {}, 0
+    runs = domain.runs() if domain.sampled else space.runs(domain.where)
+    for block, wanted in by_block(puzzle, runs):
+        parts[block] = wanted
+        steps += block.instances * space.steps(block.group)  # All of a block is solved and stored.
         require_at_most(settings, "max_steps", steps, "steps or more")
     if steps * _MOST_BYTES_PER_STEP > settings.max_store_bytes:
         estimate = round(steps * _bytes_per_step(puzzle, space, domain))
         require_at_most(settings, "max_store_bytes", estimate, "bytes to store")
-    return runs
+    return parts
 
 
 def require_at_most(settings: Settings, name: str, amount: int, unit: str) -> None:

@@ -1,6 +1,5 @@
 """Verify one block, starting from its bytes. Solving and auditing both come through here."""
 
-from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -70,7 +69,7 @@ class Replay:
             raise VerificationFailed(f"A block of {self.puzzle.id} changed between two replays.")
         contents, withheld = self.contents, self.contents.withheld
         claims = contents.batch.claims.keys() - withheld.keys()
-        proofs = Counter(contents.method_at(self.puzzle, i) for i in claims)
+        asserted = sum(contents.method_at(self.puzzle, i) == ASSERTED for i in claims)
         unproven = sum(verdict.code == UNPROVEN for verdict in withheld.values())
         counts = enumerate(contents.solutions or ())
         return Block(
@@ -80,8 +79,8 @@ class Replay:
             solver_version=solver_version,
             validator_version=self.puzzle.validator_version,
             solved=len(contents.batch) - len(claims) - len(withheld),
-            impossible=len(claims) - proofs[ASSERTED],
-            asserted=proofs[ASSERTED],
+            impossible=len(claims) - asserted,
+            asserted=asserted,
             failed=len(withheld) - unproven,
             unproven=unproven,
             searched=sum(count is not None and i not in withheld for i, count in counts),
