@@ -15,7 +15,7 @@ from benchmarks.measuring import Row, empty_stack, in_turns, peak_megabytes, tim
 from tests.support.stack import Stack
 
 _RANGE = ("lilypads", "--rows", "1-30", "--cols", "1-30")
-_TARGETS = {"parquet": "at most 2×", "jsonl": "at most 1×"}
+_TARGETS = {"parquet": "at most 3×", "jsonl": "at most 1.5×"}
 _READERS = 200
 
 

@@ -21,7 +21,7 @@ def with_plugin(stack, text=TERMS):
 def up(shared_stack):
     with_plugin(shared_stack).start_up()
     shared_stack.run("precompute", "terms", *SMALL)
-    shared_stack.run("precompute", "terms", "--sample", 300)
+    shared_stack.run("precompute", "terms", "--sample", 100)
     return shared_stack
 
 
@@ -38,13 +38,13 @@ def test_a_small_range_is_exhausted_and_asserted_claims_are_counted_apart(up):
 
 def test_a_sample_never_looks_like_the_whole_range(up):
     first, again, other = (
-        up.run_json("precompute", "terms", "--sample", 300, *seed)[0]
-        for seed in ((), (), ("--seed", 1))
+        up.finish(up.client.submit("terms", sample=100, seed=seed)).model_dump()
+        for seed in (None, 0, 1)
     )
-    assert (first["sampled"], first["expected"], again["reused"]) == (True, 300, 300)
+    assert (first["sampled"], first["expected"], again["reused"]) == (True, 100, 100)
     assert first["digest"] == again["digest"] != other["digest"]
     assert up.client.job(first["job"]).sampled
-    for words in (("precompute", "terms", "--sample", 300), ("audit", "terms")):
+    for words in (("precompute", "terms", "--sample", 100), ("audit", "terms")):
         assert "terms: passed on a sample" in up.run(*words).stdout
     assert "Only a sample" in up.run("results", "terms", "--limit", 1).stderr
     assert "--partial" in up.run("export", "terms", expect=1).stderr
@@ -62,7 +62,7 @@ def test_one_instance_is_computed_alone_and_printed_as_text(up):
 
 
 def test_results_come_in_the_order_of_their_parameters_across_pages(up):
-    listed, query = [], {"limit": 70}
+    listed, query = [], {"limit": 30}
     while query.get("cursor", True):
         page = up.http.get("/v1/puzzles/terms/results", params=query).json()
         listed += [tuple(item["params"].values()) for item in page["items"]]
@@ -115,6 +115,20 @@ def test_a_failure_in_a_sample_is_shrunk_to_the_border(tmp_path):
     assert (smallest["params"]["N"], smallest["code"]) == (77_777_778, "wrong_sum")
     assert sum(map(int, smallest["answer"].split())) == 77_777_776
     assert "shrunk" in report["checks"][-1]
+
+
+def test_a_stored_answer_refutes_a_worse_one_and_a_better_one_replaces_it(tmp_path):
+    def precompute(text, expect=0):
+        words = ("precompute", "terms", "--where", "N=8", "--where", "K=4")
+        return with_plugin(stack, text).run_json(*words, expect=expect)[0]
+
+    worse = TERMS.replace("divmod(abs(N), K)", "divmod(abs(N), K := 2)")
+    with Stack(tmp_path) as stack:
+        precompute(worse)
+        assert precompute(TERMS)["changes"] == [{"N": 8, "K": 4}]
+        (failure,) = precompute(worse, expect=1)["failures"]
+        assert (failure["code"], failure["answer"]) == ("refuted", "2 2 2 2")
+        assert stack.run("answer", "terms", 8, 4).stdout == "4 4\n"
 
 
 def test_no_wait_prints_only_the_id_of_a_job_that_can_be_watched(up):

@@ -18,8 +18,10 @@ def _summary(report: Report) -> Iterator[str]:
 
 
 def _details(report: Report) -> Iterator[str]:
-    names = ["solved", "impossible", *["asserted"] * bool(report.asserted), "failed", "missing"]
-    totals = {name: getattr(report, name) for name in names}
+    names = ("solved", "impossible", "asserted", "failed", "missing")
+    totals = {
+        name: getattr(report, name) for name in names if name != "asserted" or report.asserted
+    }
     yield f"{report.expected:,} instances: {counts(totals)}"
     yield from _wrapped(report.scope)
     if 0 < report.reused == report.expected:
@@ -33,11 +35,9 @@ def _details(report: Report) -> Iterator[str]:
         smallest = "; ".join(_named(report, report.changes[:_SHOWN]))
         yield f"{report.changed:,} stored results changed, first of all {smallest}."
     if report.damaged:
-        more = len(report.damaged) - _DAMAGED_SHOWN
-        named = [
-            *_named(report, report.damaged[:_DAMAGED_SHOWN]),
-            *[f"and {more:,} more"] * (more > 0),
-        ]
+        named = list(_named(report, report.damaged[:_DAMAGED_SHOWN]))
+        if more := len(report.damaged) - len(named):
+            named.append(f"and {more:,} more")
         yield from _wrapped(f"Damaged: {'; '.join(named)}.")
         if report.damage == "remains":
             yield f"To mend them: gridproof precompute {report.puzzle} --damaged"
@@ -51,7 +51,11 @@ def _details(report: Report) -> Iterator[str]:
 
 
 def _named(report: Report, instances: list[Params]) -> Iterator[str]:
-    return (describe(report.puzzle, params) for params in instances)
+    for params in instances:
+        try:
+            yield describe(report.puzzle, params)
+        except KeyError:  # A damaged size has R and C even where the puzzle calls its side N.
+            yield f"{params['R']}×{params['C']}"
 
 
 def _wrapped(text: str) -> list[str]:

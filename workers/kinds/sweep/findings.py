@@ -109,7 +109,7 @@ class SweepFindings(Findings):
         instances = sum(part.instances for part in parts)
         first = puzzle.space.instance(run.group, run.start)
         size = puzzle.space.size(first)
-        params = dict(zip("RC", size, strict=True)) if size else first
+        params = {"R": size[0], "C": size[1]} if size else first
         self.rejected += instances
         self.damaged.append(
             Damage(rank_of(puzzle, first), (*run.group, run.start), instances, params)

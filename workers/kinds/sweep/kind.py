@@ -195,13 +195,12 @@ def _plan_by_keys(order: Order[SweepRequest]) -> list[Shard]:
     lost = [key for key, block in zip(damaged, named, strict=True) if block is None]
     blocks.discard_damaged(database, puzzle.id, lost)
     named += blocks_named(puzzle, list(set(stored) - set(damaged)), max_cells=sys.maxsize)
-    shards = planning.plan(puzzle, {block: [block] for block in sorted(filter(None, named))})
-    if order.request.damaged:
-        if not shards:
-            raise NothingDamaged(f"Nothing of {puzzle.id} is damaged any more.")
-        return shards_for(shards)
-    # A shard without runs reports the blocks that were discarded.
-    return shards_for(shards + [Portion([], len(lost), 1)] * bool(lost))
+    portions = planning.plan(puzzle, {block: [block] for block in sorted(filter(None, named))})
+    if order.request.damaged and not portions:
+        raise NothingDamaged(f"Nothing of {puzzle.id} is damaged any more.")
+    if order.request.stored and lost:  # A shard without runs reports the discarded blocks.
+        portions.append(Portion([], len(lost), 1))
+    return shards_for(portions)
 
 
 def _sweep(attempt: Attempt[SweepRequest]) -> Sweep:

@@ -19,15 +19,12 @@ from gridproof.errors import PluginError, VerificationFailed
 from gridproof.findings.findings import LISTED, Smallest, rank_of
 from gridproof.findings.reports import Failure
 from gridproof.puzzle import Puzzle
-from gridproof.space import Params, Run, Where
+from gridproof.space import Grid, Params, Run, Where
 from gridproof.verdict import UNPROVEN, Verdict
 from workers.kinds.sweep.findings import SweepFindings, places_in
 from workers.kinds.sweep.verification import Replay
 
 _LONGEST_TEXT = 20_000
-_REFUTED = Verdict.reject(
-    "refuted", "The solver says that no answer exists, but the stored one replays as valid."
-)
 
 
 class Sweep:
@@ -131,11 +128,11 @@ class Sweep:
     def _solve(self, run: Run, old: Block | None) -> None:
         """Weigh the solver's results against the stored ones, so that nothing verified is lost."""
         puzzle, new, earlier = self._puzzle, Replay.of_solver(self._puzzle, run), None
-        # Only a rejection or a new claim of impossibility can cost an answer.
-        if old and (new.rejections or (new.contents.batch.claims and new.payload != old.payload)):
+        # Only a rejection, a new claim of impossibility or a worse score can cost an answer.
+        may_be_worse = new.contents.batch.claims or puzzle.objective
+        if old and (new.rejections or (may_be_worse and new.payload != old.payload)):
             earlier = Replay.revalidated(puzzle, run, new.solutions, old.payload)
-            refuted = _refutations(earlier.contents, new.contents)
-            new = replace(new, rejections=new.rejections | refuted)
+            new = replace(new, rejections=new.rejections | new.refuted_by(earlier))
         self._record(new)
         if new.rejections:
             new = new.changed_to(new.contents.without(new.rejections))
@@ -183,7 +180,7 @@ class Sweep:
     def _record(self, replay: Replay) -> None:
         """Count the work of a replay, and list its failures."""
         run, contents = replay.run, replay.contents
-        if self._puzzle.text or self._puzzle.rows is None:
+        if self._puzzle.text or not isinstance(self._puzzle.space, Grid):
             self.findings.replayed += len(contents.batch) - len(contents.batch.claims)
         else:
             self.findings.steps += contents.batch.moves
@@ -209,12 +206,6 @@ class Sweep:
                 answer = lookup.text_at(contents, place)
         fields = {name: getattr(verdict, name) for name in ("code", "step", "message")}
         failures.add(rank_of(self._puzzle, params), Failure(params=params, answer=answer, **fields))
-
-
-def _refutations(stored: Contents, new: Contents) -> dict[int, Verdict]:
-    """A valid answer beats any claim of impossibility, even one whose proof was accepted."""
-    answered = new.batch.claims.keys() - stored.batch.claims.keys() - stored.withheld.keys()
-    return dict.fromkeys(answered, _REFUTED)
 
 
 def _with_gaps_filled(stored: Contents, new: Contents, solver_version: int) -> Contents:

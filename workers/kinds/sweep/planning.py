@@ -4,6 +4,7 @@ Cost is counted in steps of the quickest kernel. Shards are short, so that a sin
 waits long behind one, and get shorter towards the end, so that workers finish together.
 """
 
+from functools import partial
 from itertools import product
 
 from db.results import block_format
@@ -43,28 +44,31 @@ def plan(puzzle: Puzzle, parts: Parts) -> list[Portion]:
 
 def parts_within_limits(domain: Domain, settings: Settings) -> Parts:
     puzzle, space = domain.puzzle, domain.puzzle.space
-    require_at_most(settings, "max_steps", domain.steps, "steps")
+    require = partial(require_at_most, settings, field=space.names[0])
+    require("max_steps", domain.steps, "steps")
     if not isinstance(space, Grid):
         return dict(by_block(puzzle, domain.runs()))  # It is sampled if there are too many.
-    require_at_most(settings, "max_sizes", domain.covered.groups, "grid sizes")
+    require("max_sizes", domain.covered.groups, "grid sizes")
     parts, steps = {}, 0
     runs = domain.runs() if domain.sampled else space.runs(domain.where)
     for block, wanted in by_block(puzzle, runs):
         parts[block] = wanted
         steps += block.instances * space.steps(block.group)  # All of a block is solved and stored.
-        require_at_most(settings, "max_steps", steps, "steps or more")
+        require("max_steps", steps, "steps or more")
     if steps * _MOST_BYTES_PER_STEP > settings.max_store_bytes:
         estimate = round(steps * _bytes_per_step(puzzle, space, domain))
-        require_at_most(settings, "max_store_bytes", estimate, "bytes to store")
+        require("max_store_bytes", estimate, "bytes to store")
     return parts
 
 
-def require_at_most(settings: Settings, name: str, amount: int, unit: str) -> None:
+def require_at_most(
+    settings: Settings, name: str, amount: int, unit: str, field: str | None = None
+) -> None:
     if amount > (limit := getattr(settings, name)):
         raise LimitExceeded(
             f"This job has {amount:,} {unit}, past the limit of {limit:,} per job "
             f"(GRIDPROOF_{name.upper()}). Narrow its range.",
-            field="R",
+            field=field,
         )
 
 

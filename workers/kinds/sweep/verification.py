@@ -6,11 +6,16 @@ from typing import Self
 from db.results import block_format
 from db.results.block_format import FORMAT, Block, Contents, Solutions
 from db.results.layout import block_key
+from gridproof.engine.checking import check_result
 from gridproof.engine.sweeping import engine_for
 from gridproof.errors import VerificationFailed
 from gridproof.puzzle import Puzzle
 from gridproof.space import Run
 from gridproof.verdict import ASSERTED, UNPROVEN, Verdict
+
+_REFUTED = Verdict.reject(
+    "refuted", "The solver says that no answer exists, but the stored one replays as valid."
+)
 
 
 @dataclass(frozen=True)
@@ -64,6 +69,19 @@ class Replay:
         """Other contents make other bytes, so those are replayed in turn."""
         return self.of(self.puzzle, self.run, self.solutions, block_format.encode(contents))
 
+    def refuted_by(self, earlier: "Replay") -> dict[int, Verdict]:
+        """A valid answer beats a worse one, and any claim of impossibility, however proved."""
+        stored, new = earlier.contents.batch, self.contents.batch
+        answered = set(range(len(stored))) - stored.claims.keys() - earlier.contents.withheld.keys()
+        refuted = dict.fromkeys(answered & new.claims.keys(), _REFUTED)
+        if objective := self.puzzle.objective:
+            for i in answered - new.claims.keys() - self.rejections.keys():
+                before, after = earlier._score(i), self._score(i)
+                if before < after if objective == "min" else before > after:
+                    message = f"The solver's answer scores {after}, but the stored one {before}."
+                    refuted[i] = Verdict.reject("refuted", message)
+        return refuted
+
     def block(self, solver_version: int) -> Block:
         if self.rejections:
             raise VerificationFailed(f"A block of {self.puzzle.id} changed between two replays.")
@@ -87,6 +105,13 @@ class Replay:
             digest=contents.digest(),
             payload=self.payload,
         ).sealed()
+
+    def _score(self, i: int) -> float:
+        params = self.puzzle.space.instance(self.run.group, self.run.start + i)
+        verdict = check_result(self.puzzle, params, self.contents.batch.result(i, self.puzzle.text))
+        if verdict.score is None:
+            raise VerificationFailed(f"A block of {self.puzzle.id} changed between two replays.")
+        return verdict.score
 
 
 def _disagreements(contents: Contents, solutions: Solutions) -> dict[int, Verdict]:
