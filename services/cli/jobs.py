@@ -8,10 +8,10 @@ from typing import Annotated, NoReturn, TypeAlias
 import typer
 
 from gridproof import Job
-from gridproof.client.client import JobFilter
+from gridproof.client.queries import JobFilter
 from gridproof.errors import InvalidInput
 from gridproof.findings.findings import Outcome
-from gridproof.judge import sandbox
+from gridproof.judge.workspace import require_sandbox
 from gridproof.schemas.queue import ChangedJobs
 from gridproof.schemas.resources import JobKind, JobState
 from gridproof.space.values import write_range
@@ -211,7 +211,7 @@ def _follow(connection: Connection, followed: Sequence[Job]) -> list[Job]:
     kinds = {job.kind for job in followed if not job.finished}
     if kinds and connection.is_temporary:
         if "judge" in kinds:
-            sandbox.require()
+            require_sandbox()
         connection.start_workers("judge" in kinds)
     with following.interruptible(connection, own=[]):
         return following.follow(connection, followed)

@@ -6,7 +6,9 @@ import pty
 import pytest
 
 from tests.support.api import Api
+from tests.support.programs import need
 from tests.support.scene import Scene
+from tests.support.stack import ROOT
 
 SMALL = ("--rows", "4-5", "--cols", 4)
 
@@ -28,6 +30,14 @@ def test_submit_pause_and_watch_later_without_a_server(embedded):
     assert "incomplete" in embedded.run("jobs", "watch", ids[0], unmet, expect=1).stdout
     for name in ("gridproof.db", "gridproof.log", "broker.db"):
         assert (embedded.home / name).stat().st_mode & 0o777 == 0o600
+
+
+def test_watching_a_judging_without_a_server_starts_workers_that_judge(embedded):
+    need("bwrap")
+    source = ROOT / "tests/solutions/coins_right.py"
+    words = ("judge", "collect-all-coins", source, *SMALL, "--queue", "--no-wait")
+    (job_id,) = embedded.run(*words).stdout.split()
+    assert embedded.run_json("jobs", "watch", job_id)["verdict"] == "passed"
 
 
 def test_no_command_prunes_and_a_job_is_deleted_on_purpose(embedded):
