@@ -9,7 +9,6 @@ from gridproof import sampling
 from gridproof.errors import InvalidInput, LimitExceeded
 from gridproof.puzzle import Puzzle
 from gridproof.space import MAX_CELLS, Bounds, Extent, Params, Run, Where
-from gridproof.space.legacy import OldDomain
 from gridproof.space.runs import coalesced
 from gridproof.space.values import write_range
 
@@ -20,7 +19,7 @@ MAX_SAMPLE = 100_000
 
 
 @dataclass(frozen=True)
-class Domain(OldDomain):
+class Domain:
     puzzle: Puzzle
     where: Where = field(hash=False)
     sample_size: int | None = None

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, Literal, TypeAlias, TypeVar, TypeVarTuple
 
 from gridproof.space import Grid, Integers, Params, Space
-from gridproof.space.grid import SIZE, SIZE_AND_START  # noqa: F401 (SCAFFOLDING)
+from gridproof.space.grid import SIZE
 from gridproof.space.integers import Parameter
 from gridproof.verdict import Verdict
 

@@ -1,7 +1,6 @@
 """Solve, replay and search a run of instances: in plain Python, or with a built-in's kernels."""
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
 from typing import ClassVar
 
@@ -37,10 +36,6 @@ class Engine:
     def solve(self, run: Run) -> Batch:
         """The solver's results, not yet verified."""
         return self.puzzle.apply(_solve, run)
-
-    def expecting(self, runs: object) -> AbstractContextManager[None]:
-        """SCAFFOLDING: this goes with its last caller."""
-        return nullcontext()
 
     def replay(self, run: Run, batch: Batch) -> dict[int, Verdict]:
         """Replay every answer and check every certificate. Return the rejections by position."""

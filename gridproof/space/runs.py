@@ -1,58 +1,25 @@
 """Runs of instances, and the one planner that cuts them into portions of about equal cost."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple, Self, TypeAlias
+from typing import NamedTuple, Self, TypeAlias
 
 #: The instances of a space fall into groups, such as the sizes of a grid.
 Group: TypeAlias = tuple[int, ...]
 
 
-class _Flat(tuple[int, ...]):
-    """SCAFFOLDING: Position and Run become NamedTuples once no caller takes them for (R, C, …)."""
-
-    def __new__(cls, *parts: Any) -> Self:
-        return super().__new__(cls, (*parts[0], *parts[1:]) if type(parts[0]) is tuple else parts)
-
-    def __getnewargs__(self) -> tuple[int, ...]:
-        return tuple(self)
-
-    R = property(lambda self: self[0])
-    C = property(lambda self: self[1])
-    cells = property(lambda self: self[0] * self[1])
-
-
-class Position(_Flat):
+class Position(NamedTuple):
     """An instance's group, and its number within that group."""
 
-    @property
-    def group(self) -> Group:
-        return self[:-1]
-
-    @property
-    def number(self) -> int:
-        return self[-1]
+    group: Group
+    number: int
 
 
-class Run(_Flat):
+class Run(NamedTuple):
     """The instances of one group that are numbered `start` to `stop - 1`."""
 
-    @property
-    def group(self) -> Group:
-        return self[:-2]
-
-    @property
-    def start(self) -> int:
-        return self[-2]
-
-    @property
-    def stop(self) -> int:
-        return self[-1]
-
-    def _replace(self, **fields: Any) -> "Run":
-        return Run(self.group, fields.get("start", self.start), fields.get("stop", self.stop))
-
-    def cases(self, puzzle: Any) -> Any:
-        return iter(puzzle.space.instances(self))
+    group: Group
+    start: int
+    stop: int
 
     @classmethod
     def single(cls, position: Position) -> Self:

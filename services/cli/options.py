@@ -1,6 +1,6 @@
 """Arguments and options that several commands share."""
 
-from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
+from typing import TYPE_CHECKING, Annotated, TypeAlias
 
 import typer
 
@@ -74,16 +74,6 @@ Counted: TypeAlias = Annotated[
 
 #: Lets a negative number reach `instance` instead of being taken for an option.
 TAKES_NUMBERS = {"ignore_unknown_options": True}
-
-
-def bounds(rows: str | None, cols: str | None) -> Any:
-    """SCAFFOLDING: use `selection`."""
-    found = {}
-    if rows is not None:
-        found["R"] = parse_range("--rows", rows)
-    if cols is not None:
-        found["C"] = parse_range("--cols", cols)
-    return found
 
 
 def selection(

@@ -10,7 +10,7 @@ if "workers" in sys.orig_argv:
     folder, solve = pathlib.Path(os.environ["GRIDPROOF_HOME"]).parent, CompiledEngine.solve
 
     def gated(engine, run):
-        while run.R >= 12 and run.C <= 20 and (folder / "gate").exists():
+        while run.group[0] >= 12 and run.group[1] <= 20 and (folder / "gate").exists():
             (folder / f"held-{os.getpid()}").touch()
             time.sleep(0.02)
         return solve(engine, run)
