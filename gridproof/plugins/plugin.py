@@ -9,8 +9,8 @@ from functools import cached_property, lru_cache
 from importlib.util import decode_source
 from typing import Any
 
-from gridproof.engine.light_settings import setting
 from gridproof.errors import PluginError
+from gridproof.light_settings import setting
 from gridproof.plugins import host
 from gridproof.plugins.process import PluginProcess
 from gridproof.plugins.sources import MODULE, PluginSource

@@ -16,7 +16,7 @@ from db.connection.database import Database
 from db.queue import jobs
 from db.queue.jobs import JobRow
 from gridproof import registry
-from gridproof.plugins.catalogue import Catalogue
+from gridproof.catalogue import Catalogue
 from gridproof.puzzle import Puzzle
 from gridproof.schemas.resources import Job
 from gridproof.settings import Settings

@@ -18,8 +18,8 @@ from db.queue import fleet, jobs, shards, webhooks
 from db.results import coverage
 from db.schema import OPEN_SHARD
 from gridproof import __version__
+from gridproof.catalogue import Catalogue
 from gridproof.findings.findings import Outcome
-from gridproof.plugins.catalogue import Catalogue
 from gridproof.puzzle import Puzzle
 from gridproof.schemas.resources import JobState
 from gridproof.settings import Settings

@@ -9,10 +9,10 @@ import pytest
 
 import gridproof
 from gridproof import Puzzle, registry
+from gridproof.catalogue import Catalogue
 from gridproof.domain import Domain
 from gridproof.engine.sweeping import engine_for
 from gridproof.errors import InvalidInput, PluginCrashed, PluginError, VerificationFailed
-from gridproof.plugins.catalogue import Catalogue
 from gridproof.settings import Settings
 from gridproof.space import Run
 from services.cli.drawing import draw

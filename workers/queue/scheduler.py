@@ -14,8 +14,8 @@ from db.errors import IdempotencyConflict
 from db.queue import jobs, webhooks
 from db.queue.jobs import JobOptions
 from db.schema import OPEN_JOB, blocks
+from gridproof.catalogue import Catalogue
 from gridproof.errors import NotComputed
-from gridproof.plugins.catalogue import Catalogue
 from gridproof.puzzle import Puzzle
 from gridproof.settings import Settings
 from workers.queue import recovery

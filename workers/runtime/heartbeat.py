@@ -11,8 +11,8 @@ from db.errors import LeaseLost, StoreFull, StoreUnavailable
 from db.queue import fleet, jobs, shards
 from db.queue.shards import Lease
 from gridproof import registry
+from gridproof.catalogue import Catalogue
 from gridproof.errors import GridproofError, Interrupted
-from gridproof.plugins.catalogue import Catalogue
 from workers.queue.duties import Duty
 
 log = logging.getLogger(__name__)
