@@ -2,8 +2,6 @@
 
 from gridproof import Impossible, Layout, Puzzle, Verdict
 
-ROAD = range(-(10**18), 10**18 + 1)
-
 
 def solve(A, B, K):
     """Always hop as far as you can, but stop just short of the pothole."""
@@ -28,7 +26,7 @@ PUZZLE = Puzzle(
     id="pothole",
     rules="Get from A to B in as few hops as you can, and in at most 20. A hop goes from 1 to K "
     "units either way, and may not land in the pothole at 0. List the hops, such as +3 -1.",
-    parameters={"A": ROAD, "B": ROAD, "K": range(1, 10**18 + 1)},
+    parameters={**dict.fromkeys("AB", range(-(10**18), 10**18 + 1)), "K": range(1, 10**18 + 1)},
     allowed=lambda A, B, K: A != 0 and B != 0,
     text=True,
     objective="min",
@@ -36,4 +34,5 @@ PUZZLE = Puzzle(
     solve=solve,
     validate=validate,
     layout=Layout(cases=100, prefix="Case #{}:"),
+    samples=[(-3, 4, 3), (5, 5, 1), (-1, 1, 1)],
 )

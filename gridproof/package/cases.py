@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
@@ -25,7 +25,7 @@ MAX_OUTPUT_BYTES = 32_000_000
 _BATCH_MOVES, _LEAST_MOVES = 2**20, 2**12
 #: Tests are chosen from a sample of this size, unless the range is a sample already.
 _CANDIDATES = 1000
-_MIXED_FILES = 8
+_MIXED_FILES = 5
 
 
 class Candidate(NamedTuple):
@@ -38,17 +38,15 @@ class Candidate(NamedTuple):
     """Each parameter is at an end of its range."""
 
 
-def verify_solver(domain: Domain, on_compile: Callable[[str], None]) -> list[Params]:
+def verify_solver(domain: Domain) -> list[Params]:
     """Raise at the smallest wrong result. Return the instances whose claim is only unproven."""
-    engine_for(domain.puzzle).warm_up(on_compile)
+    engine_for(domain.puzzle).warm_up(lambda _: None)
     return domain.puzzle.apply(_verify_runs, domain.runs_smallest_first())
 
 
 def candidates(domain: Domain, count: int = _CANDIDATES) -> list[Candidate]:
     """Small, large and borderline instances from all over the range, smallest first."""
     puzzle = domain.puzzle
-    # Drawing calls the solver thousands of times, so a huge answer has to be refused before that.
-    puzzle.apply(_survey_highest, domain.where)
     if domain.sampled:
         instances = domain.sample.instances
     elif domain.instances > count:
@@ -60,8 +58,10 @@ def candidates(domain: Domain, count: int = _CANDIDATES) -> list[Candidate]:
 
 def standard_tests(domain: Domain) -> list[tuple[str, list[Params]]]:
     """The group and the cases of each input file. Files are as full as the format allows."""
-    puzzle, files, found = domain.puzzle, Format(domain.puzzle), candidates(domain)
-    if not found:
+    puzzle, files = domain.puzzle, Format(domain.puzzle)
+    # Drawing calls the solver thousands of times, so a huge answer has to be refused before that.
+    puzzle.apply(_require_room_for_highest, domain.where)
+    if not (found := candidates(domain)):
         raise InvalidInput(f"{puzzle.id} has no instance with a verified result in this range.")
     per_file = files.capacity(found[0].params)
     solvable = [candidate for candidate in found if candidate.is_solvable]
@@ -162,7 +162,7 @@ def _verify_runs(puzzle: Puzzle, runs: list[Run]) -> list[Params]:
     return unproven
 
 
-def _survey_highest(puzzle: Puzzle, where: Where) -> None:
+def _require_room_for_highest(puzzle: Puzzle, where: Where) -> None:
     params: Params = {}
     for name in puzzle.space.names:
         if not (values := puzzle.space.values(params, where)):

@@ -17,6 +17,7 @@ from gridproof.space import Params
 _INSTANCES = 30
 _CANDIDATES = 300
 _LISTED = 3
+_NUMBER_OR_CHARACTER = re.compile(r"[+-]?[0-9]+|\S")
 #: The kind of mutant that is a whole output, for the puzzle's `read_output`.
 _OUTPUT = "text"
 
@@ -139,11 +140,12 @@ def _move_mutants(puzzle: Puzzle, answer: list[int]) -> Iterator[Mutant]:
 
 def _text_mutants(answer: str) -> Iterator[Mutant]:
     yield Mutant("empty", "no text", "")
-    yield Mutant("repeat", "the whole answer twice", f"{answer}\n{answer}")
+    yield Mutant("repeat", "the whole answer twice", f"{answer}\n{answer}".strip())
     for gap in ("", " ", "\n"):
         yield Mutant("junk", f"followed by {gap + '¿?'!r}", f"{answer}{gap}¿?")
-    # The parts are the numbers, and the other characters one by one.
-    for part in spread(list(re.finditer(r"[+-]?[0-9]+|\S", answer)), 3):
+    places = (0, len(answer) // 2, len(answer) - 1)
+    starts = sorted({len(answer[:place].rstrip("+-0123456789")) for place in places})
+    for part in filter(None, (_NUMBER_OR_CHARACTER.search(answer, start) for start in starts)):
         before, after = answer[: part.start()], answer[part.end() :]
         changes = [("drop", ""), ("repeat", part[0] * 2), ("junk", "¿")]
         if part[0][-1] in "0123456789":

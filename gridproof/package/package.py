@@ -14,6 +14,7 @@ from gridproof.errors import InvalidInput, LimitExceeded, VerificationFailed
 from gridproof.judge.folders import Listed
 from gridproof.judge.formats import Format
 from gridproof.judge.limits import DEFAULT_LIMITS, MEGABYTE, Limits
+from gridproof.judge.workspace import require_sandbox
 from gridproof.package import scripts, standalone
 from gridproof.package.cases import greedy_cover, jury_output, standard_tests, verify_solver
 from gridproof.package.folder import SETTINGS, STATEMENT
@@ -67,10 +68,12 @@ class Package:
         #: For the tests that were chosen to kill wrong solutions, the names of those solutions.
         self.kills: list[tuple[Test, list[str]]] = []
 
+        if solutions and sandboxed:
+            require_sandbox()
         standard = standard_tests(domain)
         on_step("Verifying the solver")
         #: The instances that are left out, because they are called impossible without a proof.
-        self.unproven = verify_solver(domain, lambda _: None)
+        self.unproven = verify_solver(domain)
         trials = []
         for solution in solutions:
             on_step(f"Judging {solution.name}")

@@ -28,7 +28,7 @@ ACCEPTED, TOO_SLOW = "accepted", "time_limit_exceeded"
 
 #: A solution that fails everywhere is only followed this far. Its smallest failures are the
 #: likeliest to be shared with other solutions.
-_MOST_FAILURES = 200
+_MOST_FAILURES = 50
 _FILE_NAME = re.compile(r"\w[\w.-]*", re.ASCII)
 
 # These follow problemtools' languages.yaml. macOS has no static linking.

@@ -1,6 +1,8 @@
 """Other people's text: the one place where bytes become text, and making it safe to pass on.
 
 A byte-order mark decides the encoding, then the user's choice, then UTF-8. Nothing is guessed.
+
+Contest packages carry a copy of this file, so it keeps to what Python 3.8 can run.
 """
 
 import re
@@ -15,7 +17,7 @@ from gridproof.errors import InvalidInput, excerpt
 _JOINERS = "\u200c\u200d"
 # Where lists are separated by semicolons, a spreadsheet starts a new cell after each of those too.
 _START_OF_CELL = "(?:^|(?<=;))"
-_BEFORE_FORMULA = r"""(?=[\s"']*+[=+\-@\uff1d\uff0b\uff0d\uff20])"""
+_BEFORE_FORMULA = r"""(?=[\s"']*[=+\-@\uff1d\uff0b\uff0d\uff20])"""
 _UNGUARDED = re.compile(f"{_START_OF_CELL}{_BEFORE_FORMULA}")
 _GUARD = re.compile(f"{_START_OF_CELL}'{_BEFORE_FORMULA}")
 

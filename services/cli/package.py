@@ -86,7 +86,9 @@ def package(
         print(domain.describe())
     if made.unproven:
         first, count = puzzle.space.describe(made.unproven[0]), len(made.unproven)
-        remark(f"Left out, as impossible without a proof: {first}, and {count - 1:,} more.")
+        remark(
+            f"The tests leave out what is impossible without a proof: {count:,}, from {first} on."
+        )
     if not re.fullmatch("[a-z0-9]+", output.resolve().name):
         remark("Kattis names the problem after its folder, and allows only a-z and 0-9 in that.")
 

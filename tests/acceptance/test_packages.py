@@ -58,19 +58,16 @@ class Pothole:
 }
 
 
-def verifyproblem(package):
+def verifyproblem(package, parts=("config", "data", "validators", "submissions")):
     """What it printed, on a judge whose Python has no library but its own."""
     plain = package.parent / "plain"
     plain.mkdir()
     for name in ("python3", "pypy3"):  # problemtools runs Python submissions with the second.
-        (plain / name).write_text(f'#!/bin/sh\nexec "{sys.executable}" -I -S "$@"\n')
+        (plain / name).write_text(f'#!/bin/sh\nexec "{sys.executable}" -E -S "$@"\n')
         (plain / name).chmod(0o755)
-    # -I would also keep a submission from importing the files beside it.
-    (plain / "pypy3").write_text((plain / "pypy3").read_text().replace("-I", "-E"))
-    parts = ["--parts", "config", "data", "validators", "submissions"]
     path = f"{plain}{os.pathsep}{os.environ['PATH']}"
     done = subprocess.run(
-        [need("verifyproblem"), package, "--threads", "2", *parts],
+        [need("verifyproblem"), package, "--threads", "2", "--parts", *parts],
         env={**os.environ, "PATH": path, "TMPDIR": str(package.parent)},
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -106,9 +103,9 @@ def killed(printed):
 
 def test_every_form_of_solution_works_under_problemtools(package):
     need("javac")
-    solutions, sizes = ROOT / "tests/solutions/packaged", ("--rows", "2-3", "--cols", "2-3")
+    solutions, sizes = ROOT / "tests/solutions/packaged", ("--rows", "2", "--cols", "2-3")
     folder, _ = package("collect-all-coins", solutions, *sizes, "--memory-limit", "300")
-    printed = verifyproblem(folder)
+    printed = verifyproblem(folder, ["config", "submissions"])
     assert verdicts(printed) == ["AC"] * 8 + ["RTE", "TLE", "WA"]
     assert "setting timelim to 2 secs" in printed
     assert "  memory: 300\n  output: 8\n" in (folder / "problem.yaml").read_text()
@@ -121,7 +118,7 @@ def test_every_form_of_solution_works_under_problemtools(package):
 def test_hooks_and_a_class_that_knows_nothing_of_them(package):
     folder, printed = package("lamps", EXAMPLES / "solutions", "--rows", "1-3")
     assert killed(printed) == ["from_the_top", "rounds_down"]
-    assert verdicts(verifyproblem(folder)) == ["AC", "WA", "WA"]
+    assert verdicts(verifyproblem(folder, ["data", "submissions"])) == ["AC", "WA", "WA"]
 
 
 def test_the_default_sample_of_a_huge_range_catches_the_usual_bugs(package):

@@ -1,9 +1,11 @@
 """A contest package's tests, validators and submissions, without problemtools."""
 
 import json
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -47,14 +49,25 @@ def package_with(domain_of, tmp_path):
     return make
 
 
+@pytest.fixture(scope="module")
+def oldest_python():
+    """Validators are promised to run on 3.8, so use that or the nearest that is installed."""
+    for version in ("3.8", "3.9", "3.10"):
+        managed = Path.home().glob(f".pyenv/versions/{version}.*/bin/python")
+        for python in filter(None, (*managed, shutil.which(f"python{version}"))):
+            if subprocess.run([python, "-V"], capture_output=True).returncode == 0:
+                return python
+    return sys.executable
+
+
 @pytest.fixture
-def run(tmp_path):
+def run(tmp_path, oldest_python):
     """Run a script in a Python that has nothing but its own library."""
 
     def run(script, stdin, test="", answer=""):
         for name, text in {"script": script, "in": test, "ans": answer}.items():
             (tmp_path / name).write_text(text, "utf-8")
-        command = [sys.executable, "-I", "-S", "script", "in", "ans", "."]
+        command = [oldest_python, "-I", "-S", "script", "in", "ans", "."]
         data = stdin if isinstance(stdin, bytes) else stdin.encode()
         return subprocess.run(command, input=data, cwd=tmp_path, capture_output=True)
 
