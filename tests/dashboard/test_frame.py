@@ -5,7 +5,9 @@ import re
 
 from playwright.sync_api import expect
 
+from services.api import local
 from tests.dashboard.conftest import READ_TOKEN, TOKEN
+from tests.support.api import Api
 from tests.support.browser import (
     PHONE,
     button,
@@ -59,6 +61,22 @@ def test_a_sign_in_link_leaves_no_token_in_the_address(window, site):
         page.goto(f"/jobs?kind=audit#token={TOKEN}")
         expect(link(page, "Admin")).to_be_visible()
         assert page.url == f"{site.url}/jobs?kind=audit"
+
+
+def test_a_visitor_who_may_only_read_is_told_how_to_sign_in(window, tmp_path, monkeypatch):
+    monkeypatch.setattr(local, "is_own_connection", lambda client, server: False)
+    with Api(tmp_path) as api, visit(window) as page:
+        page.goto(f"{api.url}/grade")
+        expect(page.locator(".masthead")).to_contain_text("Read-only")
+        link(page, "Sign in as someone who has it").click()
+        expect(page.locator("main")).to_contain_text("Open the sign-in link")
+        field(page, "Token").fill("mistaken")
+        button(page, "Sign in").click()
+        expect(page.locator("form")).to_contain_text("That is not the token of the sign-in link.")
+
+        field(page, "Token").fill(api.server.context.auth.local_key)
+        button(page, "Sign in").click()
+        expect(button(page, "Precompute everything")).to_be_visible()
 
 
 def test_a_named_token_is_made_used_and_revoked(page, window, site):

@@ -56,7 +56,7 @@ def test_a_class_is_graded_student_by_student(page):
     assert rows(card(page, "Missing rows")) == [[MARKUP, "1×2"]]
     assert [row[:2] for row in rows(card(page, "Skipped lines"))] == [["7", "Totals"]]
     with page.expect_download() as download:
-        button(page, "Results (CSV)").click()
+        button(page, "Grades (CSV)").click()
     results = download.value.path().read_text("utf-8")
     assert results.startswith("\ufeff")  # Excel goes by this mark
     assert "Zoë" in results
@@ -123,8 +123,9 @@ def test_each_refusal_leads_to_the_choice_that_settles_it(page):
 
     link(page, "Choose the name columns").click()
     expect(page.locator("#encoding")).to_have_value("shift_jis")
+    page.get_by_label("None: the whole file").check()
+    expect(page.locator("[name=name_column]:checked")).to_have_count(1)
     field(page, "team").check()
-    field(page, "desk").uncheck()
     button(page, "Grade the file").click()
     expect(card(page, "How the file was read")).to_contain_text("Name columnsteam")
     assert set(first_column(card(page, "By student")).all_inner_texts()) == {"赤", "青"}

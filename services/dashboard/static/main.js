@@ -5,7 +5,7 @@ import { forgetIdempotencyKeys, Outage, server, token } from "./core/api.js";
 import { h, patch } from "./core/dom.js";
 import { exactMoment } from "./core/format.js";
 import { loadPuzzles } from "./core/puzzles.js";
-import { freshness, repeat } from "./core/refresh.js";
+import { freshness, repeat, warnIfOverdue } from "./core/refresh.js";
 import { reload, startRouter } from "./core/router.js";
 import { endSession, identify, may, me, startSession } from "./core/session.js";
 import { adminPage, signInPage } from "./pages/access.js";
@@ -58,9 +58,10 @@ function framed(page) {
     patch(topBar, masthead());
     if (!me) return signInPage(whySignedOut);
     await loadPuzzles(visit.signal);
+    visit.signal.throwIfAborted();
     return page(visit);
   }
-  return (visit) => show(visit).catch((error) => errorPage(error, visit));
+  return (visit) => warnIfOverdue(show(visit)).catch((error) => errorPage(error, visit));
 }
 
 function errorPage(error, { signal }) {
@@ -93,11 +94,13 @@ function masthead() {
 
 function identity() {
   const title = me.name ? `${me.name} · ${me.role}` : me.role;
-  const readOnly = me.role === "read" && h("span.badge.warning.identity", { title }, "Read-only");
-  if (!token.get()) return readOnly && [readOnly, h("a", { href: "/sign-in" }, "Sign in")];
+  const isReader = me.role === "read";
   return [
-    readOnly || h("span.badge.waiting.identity", { title }, h("span", title)),
-    h("button.small", { onclick: () => signOut(null) }, "Sign out"),
+    isReader && h("span.badge.warning.identity", { title }, "Read-only"),
+    !isReader && token.get() && h("span.badge.waiting.identity", { title }, h("span", title)),
+    // A server without tokens lets anyone read, and prints a sign-in link for the rest.
+    isReader && !me.named_tokens && h("a", { href: "/sign-in" }, "Sign in"),
+    token.get() && h("button.small", { onclick: () => signOut(null) }, "Sign out"),
   ];
 }
 

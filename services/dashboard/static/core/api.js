@@ -4,6 +4,7 @@ import { ROOT } from "./address.js";
 
 const READ_TIMEOUT_MS = 60_000;
 const UNAVAILABLE = [502, 503, 504];
+const WOULD_ROUND = "This browser would round these large numbers. Use a newer one.";
 
 export const NO_ANSWER = "The server does not answer.";
 
@@ -46,9 +47,9 @@ export async function remove(path) {
   await request(path, { method: "DELETE" });
 }
 
-/** Throws if the server does not take this token. */
-export async function verifyToken(bearer) {
-  await request("/v1/me", { bearer });
+/** Who the server takes the holder of a token to be, before that token is kept. */
+export async function holderOf(bearer) {
+  return parseJson(await (await request("/v1/me", { bearer })).text());
 }
 
 const idempotencyKeys = new Map();
@@ -98,13 +99,18 @@ export function parseJson(text) {
 }
 
 export function toJson(data, indent) {
-  const exact = (_, value) => (typeof value === "bigint" ? JSON.rawJSON(String(value)) : value);
-  return JSON.stringify(data, exact, indent);
+  return JSON.stringify(data, writeInteger, indent);
+}
+
+function writeInteger(_, value) {
+  if (typeof value !== "bigint") return value;
+  if (!JSON.rawJSON) throw new Error(WOULD_ROUND);
+  return JSON.rawJSON(String(value));
 }
 
 function reviveInteger(_, value, context) {
   if (typeof value !== "number" || Math.abs(value) <= Number.MAX_SAFE_INTEGER) return value;
-  if (!context) throw new Error("This browser would round these numbers. Use a newer one.");
+  if (!context) throw new Error(WOULD_ROUND);
   return /^-?\d+$/.test(context.source) ? BigInt(context.source) : value;
 }
 

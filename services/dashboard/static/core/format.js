@@ -60,8 +60,8 @@ export const cell = ([r, c]) => `(${r}, ${c})`;
 
 export const sum = (values) => values.reduce((total, value) => total + value, 0);
 
-/** A range's end, exactly. Limits are often long powers of ten, which are written as such. */
-export function bound(value) {
+/** An integer, exactly. Limits are often long powers of ten, which are written as such. */
+export function integer(value) {
   return String(value).replace(/^(-?)1(0{6,})$/, (_, sign, zeros) => `${sign}10^${zeros.length}`);
 }
 

@@ -3,6 +3,7 @@
 import { url } from "./address.js";
 import { Problem, read, toJson } from "./api.js";
 import * as format from "./format.js";
+import { remember } from "./router.js";
 
 const GRID_LABELS = { R: "Rows", C: "Columns", r0: "Start row", c0: "Start column" };
 
@@ -32,16 +33,18 @@ export function choosePuzzle({ puzzle: id }) {
   const puzzle = id ? find(id) : (find(lastChosenId) ?? catalogue.puzzles[0]);
   if (!puzzle) throw new Error(catalogue.unavailable[id] ?? `There is no puzzle named ${id}.`);
   lastChosenId = puzzle.id;
+  // Otherwise Back could bring this page up with a puzzle that was chosen later.
+  remember({ puzzle: puzzle.id });
   return puzzle;
 }
 
 const find = (id) => catalogue.puzzles.find((puzzle) => puzzle.id === id);
 
 const span = ([low, high], dash) =>
-  low === high ? format.bound(low) : `${format.bound(low)}${dash}${format.bound(high)}`;
+  low === high ? format.integer(low) : `${format.integer(low)}${dash}${format.integer(high)}`;
 
 const assignments = (params, names = Object.keys(params)) =>
-  names.map((name) => `${name}=${params[name]}`).join(", ");
+  names.map((name) => `${name}=${format.integer(params[name])}`).join(", ");
 
 /** It has the fields of an item of `GET /v1/puzzles`. */
 class Puzzle {

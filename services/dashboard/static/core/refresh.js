@@ -45,6 +45,12 @@ export function refreshNow() {
   wake();
 }
 
+/** A frozen server accepts a request and never answers it. The next round ends the warning. */
+export function warnIfOverdue(work) {
+  const overdue = setTimeout(announce, OVERDUE_MS, NO_ANSWER);
+  return work.finally(() => clearTimeout(overdue));
+}
+
 async function loop() {
   for (let seen = revision; ;) {
     if (seen === revision && !(await rest())) continue;
@@ -64,10 +70,7 @@ function rest() {
 
 async function round() {
   pause = Math.min(2 * pause, BUSY_PAUSE_MS);
-  // A frozen server accepts a request and never answers it.
-  const overdue = setTimeout(announce, OVERDUE_MS, NO_ANSWER);
-  const errors = await Promise.all([...watchers].map(run));
-  clearTimeout(overdue);
+  const errors = await warnIfOverdue(Promise.all([...watchers].map(run)));
   announce(errors.find(Boolean)?.message);
 }
 

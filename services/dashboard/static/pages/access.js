@@ -1,7 +1,7 @@
 // Signing in, and what only admins see: the named tokens and the webhooks.
 
 import { pathOf, url } from "../core/address.js";
-import { post, read, remove, verifyToken } from "../core/api.js";
+import { holderOf, post, read, remove } from "../core/api.js";
 import { h, patch, replace } from "../core/dom.js";
 import * as format from "../core/format.js";
 import { keepFresh, refreshNow } from "../core/refresh.js";
@@ -27,14 +27,22 @@ export function signInPage(whySignedOut) {
   async function submit(values) {
     const candidate = values.token.trim();
     if (!/^[!-~]+$/.test(candidate)) throw new Error("A token has no spaces and no accents.");
-    await verifyToken(candidate);
+    const { role, named_tokens } = await holderOf(candidate);
+    // A server without tokens refuses none, but lets a stranger only read.
+    const isIgnored = me && !named_tokens && role === "read";
+    if (isIgnored) throw new Error("That is not the token of the sign-in link.");
     startSession(candidate);
     await (pathOf() === "/sign-in" ? navigate("/") : reload());
   }
 
-  const advice = me
-    ? ["Open the sign-in link that ", h("code", "gridproof up"), " printed, or enter its token."]
-    : ["Enter the token that you were given, or this server’s ", h("code", "GRIDPROOF_TOKEN"), "."];
+  const advice =
+    me && !me.named_tokens
+      ? ["Open the sign-in link that ", h("code", "gridproof up"), " printed, or enter its token."]
+      : [
+          "Enter the token that you were given, or this server’s ",
+          h("code", "GRIDPROOF_TOKEN"),
+          ".",
+        ];
   const secret = { type: "password", autocomplete: "current-password" };
   return h(
     "section.card.sign-in",

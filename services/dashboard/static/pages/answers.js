@@ -102,7 +102,7 @@ async function resultCards(puzzle, result, { query, signal }) {
   const score = puzzle.objective && (await scoreOf(puzzle, result, signal));
   return [
     card([title, badge("verified")], drawing, score),
-    answerCard(answer, filename),
+    answerCard("Answer", answer, filename),
     evidenceCard(result, filename),
   ];
 }
@@ -119,7 +119,7 @@ async function impossibleCard(puzzle, result, query) {
   const { params, explanation, verification } = result;
   const title = puzzle.describe(params);
   if (verification.method === "asserted") {
-    const warning = notice("warning", "Said to have no answer", explanation, `${PROOFS.asserted}.`);
+    const warning = notice("warning", "Said to have no answer", explanation);
     return card([title, badge("asserted", "Asserted, not proved")], warning);
   }
   const proof = puzzle.isGrid
@@ -173,7 +173,8 @@ async function storedCard(puzzle, params, { query, signal }) {
       : h("p.empty", "None.");
     patch(list, entries, pager.links(page));
   });
-  return card("Stored instances", list);
+  const note = "There are too many to store them all. Any other is computed on request.";
+  return card("Stored instances", puzzle.domain.sampled && h("small", note), list);
 }
 
 /** A link for each value that the parameter `name` may take on this size. */

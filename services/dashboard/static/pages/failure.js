@@ -48,7 +48,9 @@ async function replayPage(jobId, puzzle, failure, query) {
     ),
     verdictNotice(failure),
     drawing && card("Replay", drawing),
-    text ? textCard("As it was written", text) : answer !== null && answerCard(answer, "rejected"),
+    textCard("As it was written", text),
+    !text && answer !== null && answerCard("Its answer", answer, "rejected"),
+    params && !text && answer === null && h("p.muted", "The report holds no answer to replay."),
     programOutput(failure),
   ];
 }

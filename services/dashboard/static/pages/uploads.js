@@ -171,11 +171,17 @@ function nameColumnsField(refusal) {
   const label = "Which columns tell the students apart?";
   return h(
     "div.field.choices",
-    { role: "group", "aria-label": label },
+    { role: "group", "aria-label": label, oninput: keepNoneAlone },
     h("span", label),
     refusal.options.map((title) => choice(title)),
     choice("none", "None: the whole file is one person’s"),
   );
+}
+
+function keepNoneAlone({ target, currentTarget: group }) {
+  for (const other of group.querySelectorAll("input")) {
+    if (other !== target && [other.value, target.value].includes("none")) other.checked = false;
+  }
 }
 
 function sheetField(refusal) {

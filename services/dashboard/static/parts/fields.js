@@ -80,7 +80,10 @@ function readInteger(values, name, label) {
 /** A field for each parameter of an instance. `instanceIn` reads them. */
 export function instanceFields(puzzle, params, ...beside) {
   const fields = Object.entries(params).map(([name, value]) =>
-    field(puzzle.labelOf(name), integerInput(`param-${name}`, name, { value, required: true })),
+    field(
+      puzzle.labelOf(name),
+      integerInput(`param-${name}`, name, { value: format.integer(value), required: true }),
+    ),
   );
   return h(puzzle.isGrid ? "div.instance.short" : "div.instance", fields, beside);
 }
@@ -96,7 +99,7 @@ export function boundsFields(puzzle) {
     const [label, standard] = [puzzle.labelOf(name), puzzle.domain.where[name]];
     const [from, to] = ["from", "to"].map((end, i) =>
       integerInput(`${end}-${name}`, name, {
-        value: standard && format.bound(standard[i]),
+        value: standard && format.integer(standard[i]),
         placeholder: "Any",
         "aria-label": `${label} ${end}`,
       }),

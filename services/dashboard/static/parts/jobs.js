@@ -110,7 +110,8 @@ export const timeWorked = (job) => format.duration(job.started_at ? job.active_s
 export function scope(job) {
   const puzzle = puzzleOf(job);
   const bounds = puzzle.describeRangeOf(job);
-  const range = job.sampled ? `a sample of ${bounds || "all instances"}` : bounds;
+  const sample = bounds ? `${bounds}, sampled` : "Standard range, sampled";
+  const range = job.sampled ? sample : bounds;
   const parts = [job.filename, job.instance ? puzzle.describe(job.instance) : range];
   const named = parts.filter(Boolean).join(", ") || kindOf(job).scope(job);
   return named + (job.force ? ", solved again" : "");

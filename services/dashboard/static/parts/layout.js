@@ -3,7 +3,6 @@
 import { pathOf, url } from "../core/address.js";
 import { h, prose } from "../core/dom.js";
 import { catalogue } from "../core/puzzles.js";
-import { remember } from "../core/router.js";
 
 const REMEMBERED_PAGES = 20;
 
@@ -88,8 +87,6 @@ export function tabs(label, links) {
 
 /** The top of a page that exists for each puzzle. It gives the rules, unless told otherwise. */
 export function puzzleHeader(title, puzzle, subtitle) {
-  // Otherwise Back could bring this page up with a puzzle that was chosen later.
-  remember({ puzzle: puzzle.id });
   const tab = ({ id, name }) => [name, url(pathOf(), { puzzle: id }), id === puzzle.id];
   const rules = h("span.rules", { tabindex: 0 }, prose(puzzle.rules));
   return pageHeader(title, subtitle ?? rules, tabs("Puzzle", catalogue.puzzles.map(tab)));

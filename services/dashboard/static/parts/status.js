@@ -86,13 +86,17 @@ function outcomeLabel({ verdict, sampled }) {
 
 export const outcomeBadge = (outcome) => badge(outcome.verdict, outcomeLabel(outcome));
 
-export function outcomeNotice(outcome, ...details) {
+/** `state` is the job's. Until it has ended, only a failure is final. */
+export function outcomeNotice({ state, ...outcome }, ...details) {
+  const isUndecided = ["queued", "running"].includes(state) && outcome.verdict !== "failed";
+  if (isUndecided) return notice("active", "No verdict yet", ...details);
   return notice(toneOf(outcome.verdict), outcomeLabel(outcome), ...details);
 }
 
 /** Why a page does not offer its form. */
 export function roleNotice(role) {
-  return notice("info", "You are not allowed to do that", `It needs at least the role “${role}”.`);
+  const signIn = h("a", { href: "/sign-in" }, "Sign in as someone who has it");
+  return notice("info", "You are not allowed to do that", `It needs the role “${role}”.`, signIn);
 }
 
 const toastRegion = document.getElementById("toast");

@@ -23,7 +23,7 @@ export function verdictNotice(verdict) {
 }
 
 /** Text is shown as it is. Numbers are written as the contest writes them, which Check reads. */
-export function answerCard(answer, filename) {
+export function answerCard(title, answer, filename) {
   const isText = typeof answer === "string";
   const [limit, unit] = isText ? [SHOWN_CHARACTERS, "characters"] : [SHOWN_NUMBERS, "numbers"];
   const write = (part, end) => (isText ? part : `{${part.join(", ")}${end}`);
@@ -32,9 +32,9 @@ export function answerCard(answer, filename) {
   const note = `The first ${format.number(limit)} of ${format.number(answer.length)} ${unit}`;
   const saveIt = async () => save(new Blob([whole(), "\n"]), `${filename}.txt`);
   const buttons = [copyButton(whole), downloadButton("button.small", "Download", saveIt)];
-  if (answer === "") return card("Answer", h("p.empty", "The answer is the empty text."));
+  if (answer === "") return card(title, h("p.empty", "The answer is the empty text."));
   return card(
-    ["Answer", h("div.actions", buttons)],
+    [title, h("div.actions", buttons)],
     h(
       isText ? "pre.output.rows" : "pre.answer",
       { tabindex: 0 },

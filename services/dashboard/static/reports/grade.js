@@ -54,13 +54,22 @@ async function gradeReport(job, visit) {
   }
   const report = await read(`/v1/jobs/${job.id}/report`, visit.signal);
   const puzzle = puzzleOf(job);
-  const { accepted, rejected, duplicates, missing, other_puzzle } = report;
-  const who = report.students.length ? { Name: nameOf } : {};
-  const instance = ({ params }) => puzzle.describe(params);
   const student = report.students[visit.query.student];
   const details = [
-    other_puzzle && otherPuzzleNotice(job, other_puzzle),
+    report.other_puzzle && otherPuzzleNotice(job, report.other_puzzle),
     refutedNotice(puzzle, report),
+    await (student ? studentCard(job, student, visit) : classCards(job, report, visit)),
+  ];
+  const range = report.range_required && scopeNote(report);
+  const verdict = outcomeNotice(report, conclusion(report), range, objectiveNote(puzzle));
+  return { report, verdict, details, downloads: gradesButton(job, "button", "Grades (CSV)") };
+}
+
+async function classCards(job, report, visit) {
+  const { accepted, rejected, duplicates, missing } = report;
+  const who = report.students.length ? { Name: nameOf } : {};
+  const instance = ({ params }) => puzzleOf(job).describe(params);
+  return [
     figures(
       ["Accepted", number(accepted), "valid answers, repeats too"],
       ["Rejected", number(rejected), "wrong or unreadable"],
@@ -70,9 +79,8 @@ async function gradeReport(job, visit) {
         ? ["Missing", number(missing), "required, but without a row"]
         : ["Missing", "Not checked", "no range was required"],
     ),
-    student && (await studentCard(job, student, visit)),
-    !student && report.students.length > 0 && studentsCard(report, visit.query),
-    !student && rejected > 0 && subject(card("Rejected rows", await rejectedRows(job, who, visit))),
+    report.students.length > 0 && studentsCard(report, visit.query),
+    rejected > 0 && subject(card("Rejected rows", await rejectedRows(job, who, visit))),
     h(
       "div.halves",
       reasonsCard(report),
@@ -91,9 +99,6 @@ async function gradeReport(job, visit) {
       readingCard(report),
     ),
   ];
-  const range = report.range_required && scopeNote(report);
-  const verdict = outcomeNotice(report, conclusion(report), range, objectiveNote(puzzle));
-  return { report, verdict, details, downloads: gradesButton(job, "button", "Results (CSV)") };
 }
 
 function conclusion({ accepted, rejected, unproven, missing, students }) {
@@ -160,7 +165,7 @@ function studentsCard({ job, students, range_required }, query) {
     Name: (student) =>
       h("a", { id: `student-${student.index}`, href: hrefOf(student) }, nameOf(student)),
     Result: ({ verdict }) => badge(verdict),
-    "#Instances solved": ({ solved }) => (solved === null ? "–" : number(solved)),
+    "#Instances solved": ({ solved }) => number(solved),
     "#Accepted": ({ accepted }) => number(accepted),
     "#Rejected": ({ rejected }) => number(rejected),
     "#Duplicates": ({ duplicates }) => number(duplicates),

@@ -58,7 +58,7 @@ async function judgeReport(job, { signal }) {
     sourceCard(report.filename, source),
   ];
   const sentences = [conclusion(puzzle, job, report), scopeNote(report), objectiveNote(puzzle)];
-  return { report, verdict: outcomeNotice(report, ...sentences), details };
+  return { report, verdict: outcomeNotice({ ...job, ...report }, ...sentences), details };
 }
 
 function conclusion(puzzle, { total }, { verdict, sampled, accepted, failures: [smallest] }) {
@@ -77,7 +77,7 @@ async function smallestFailure(puzzle, failure) {
   return h(
     "div.stack",
     card(title, verdictNotice(failure), origin, drawing),
-    !drawing && answer?.length > 0 && answerCard(answer, "rejected"),
+    !drawing && answer?.length > 0 && answerCard("Its answer", answer, "rejected"),
     programOutput(failure),
   );
 }

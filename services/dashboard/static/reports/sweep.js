@@ -8,7 +8,7 @@ import { may } from "../core/session.js";
 import { answerLinks } from "../parts/coverage.js";
 import { actionButton, startJob } from "../parts/forms.js";
 import { card, facts, figures, Pager, subject } from "../parts/layout.js";
-import { badge, icon, outcomeNotice } from "../parts/status.js";
+import { badge, outcomeNotice } from "../parts/status.js";
 import { failuresCard, listCard, scopeNote, unprovedFigures } from "../parts/verdicts.js";
 
 const { count, duration, number } = format;
@@ -63,7 +63,8 @@ async function sweepReport(job, { query, signal }) {
     listCard("Results that changed", report.changes, report.changed, changeColumns),
     h("div.halves", card("What was checked, and how", checks(report)), timingsCard(report)),
   ];
-  return { report, verdict: outcomeNotice(report, conclusion(report), scopeNote(report)), details };
+  const verdict = outcomeNotice({ ...job, ...report }, conclusion(report), scopeNote(report));
+  return { report, verdict, details };
 }
 
 function conclusion({ verdict, expected, failed, missing, asserted }) {
@@ -104,7 +105,7 @@ function checks({ checks }) {
   if (!checks.length) return h("p.empty", "Nothing has been checked.");
   return h(
     "ul.checks",
-    checks.map((sentence) => h("li", icon("tick"), sentence)),
+    checks.map((sentence) => h("li", sentence)),
   );
 }
 
