@@ -15,6 +15,7 @@ import tempfile
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -24,6 +25,7 @@ from gridproof.errors import GridproofError
 from gridproof.judge.limits import Fault, Limits
 
 _TICK_SECONDS = 0.05
+_LOOKS_PER_SEARCH = 10
 # A longer gap between two looks means that the machine, or the judge, was paused.
 _LONGEST_TICK_SECONDS = 0.5
 # A solution that lowers its own priority can wait for a core for ever, so our patience has an end.
@@ -97,9 +99,15 @@ class Process:
         events.register(until or self._connection, select.POLLIN)
         idle = elapsed = 0.0
         looked_at, before = time.monotonic(), spent
-        while checkpoint() or not events.poll(1000 * _TICK_SECONDS):
-            self._members = []
+        for look in count(1):
+            checkpoint()
+            if events.poll(1000 * _TICK_SECONDS):
+                break
             usage, now = self.usage(), time.monotonic()
+            # Searching for processes is slow. New ones matter most when the known ones wait.
+            if usage.seconds <= before or look % _LOOKS_PER_SEARCH == 0:
+                self._members = []
+                usage = self.usage()
             tick = min(now - looked_at, _LONGEST_TICK_SECONDS)
             is_idle = usage.seconds <= before and not any(map(_is_working, self._members))
             idle, elapsed = idle + tick * is_idle, elapsed + tick
