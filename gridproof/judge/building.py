@@ -119,7 +119,7 @@ def _tool(language: Language, workspace: Workspace) -> list[str]:
     names = chosen[:1] or language.tools
     if found := next(filter(None, map(workspace.find, names)), None):
         return [found, *chosen[1:]]
-    where = " in the sandbox" * workspace.sandboxed
+    where = " in the sandbox, which shows only /usr" * workspace.sandboxed
     raise InvalidInput(
         f"No {language.name} compiler was found{where}. Install {' or '.join(names)}."
     )

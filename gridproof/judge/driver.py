@@ -16,11 +16,12 @@ from gridproof.judge.workspace import new_file
 from gridproof.space import Run, Space
 
 _FILE_BYTES, _ANSWERS_OFFSET = 16 * MEGABYTE, 2**16
-_MOST_CASES = 2000
+# A request and its last stretch each end at this many cases, so that the file's table holds both.
+_MOST_CASES = 1000
 # A pipe takes 4,096 bytes in one piece. The rest is room for one more stretch of cases.
 _REQUEST_BYTES = 3800
 _LONGEST_TURN_SECONDS = 0.25
-_NUMBER_TYPES = {1: np.uint8, 4: np.uint32, 8: np.int64}
+_NUMBER_TYPES = {1: "u1", 4: "u4", 8: "i8"}
 
 
 class Answers:
@@ -32,10 +33,8 @@ class Answers:
         table = head[1 : 1 + 4 * self.count].reshape(-1, 4).T
         self._number_bytes, self._lengths, self._printed, self.nanoseconds = table
         for size in set(self._number_bytes.tolist()) - {0, 1}:
-            if (
-                size not in _NUMBER_TYPES
-                or (self._lengths[self._number_bytes == size] % size).any()
-            ):
+            lengths = self._lengths[self._number_bytes == size]
+            if size not in _NUMBER_TYPES or (lengths % size).any():
                 raise ValueError
         self._ends = np.cumsum((self._lengths + 7) & -8)
         total = int(self._ends[-1]) if self.count else 0
@@ -45,24 +44,19 @@ class Answers:
         self._data = np.frombuffer(os.pread(file.fileno(), total, _ANSWERS_OFFSET), np.uint8, total)
 
     def answer(self, i: int) -> list[int] | bytes:
-        if self._number_bytes[i]:
-            numbers: list[int] = self._bytes(i, i + 1).view(self._type(i))[0].tolist()
-            return numbers
-        return self._bytes(i, i + 1).tobytes()
+        numbers = self.matrix(i, i + 1)
+        return self._bytes(i, i + 1).tobytes() if numbers is None else numbers[0].tolist()
 
     def matrix(self, start: int, stop: int) -> Numbers | None:
         """These answers as the rows of one array, if they are alike in type and length."""
         sizes, lengths = self._number_bytes[start:stop], self._lengths[start:stop]
         is_uniform = sizes[0] and (sizes == sizes[0]).all() and (lengths == lengths[0]).all()
-        return self._bytes(start, stop).view(self._type(start)) if is_uniform else None
+        return self._bytes(start, stop).view(_NUMBER_TYPES[sizes[0]]) if is_uniform else None
 
     def printed(self, i: int) -> str:
         """The end of what a case printed. It must be asked for before the next request."""
         start = max(0, int(self._printed[i - 1])) if i else 0
         return end_of(self._stderr, start, int(self._printed[i]))
-
-    def _type(self, i: int) -> type[np.integer]:
-        return _NUMBER_TYPES[int(self._number_bytes[i])]
 
     def _bytes(self, start: int, stop: int) -> Numbers:
         padded = self._data[self._ends[start - 1] if start else 0 : self._ends[stop - 1]]
@@ -95,17 +89,15 @@ class Driver:
     def answer(self, runs: Sequence[Run]) -> Answers:
         """The answers to some first instances of these runs. There may be none."""
         turn = min(self._limits.seconds / 4, _LONGEST_TURN_SECONDS)
-        request, asked = [f"{turn * 1e9:.0f}"], 0
-        room = _REQUEST_BYTES
+        request, asked = f"{turn * 1e9:.0f}", 0
         for count, stretch in _stretches(self._space, runs):
-            request.append(stretch)
-            asked, room = asked + count, room - len(stretch) - 1
-            if room < 0 or asked > _MOST_CASES // 2:
+            request, asked = f"{request} {stretch}", asked + count
+            if len(request) > _REQUEST_BYTES or asked > _MOST_CASES:
                 break
         os.pwrite(self._file.fileno(), bytes(8), 0)
         if self._stderr.tell():
             self._stderr.truncate(self._stderr.seek(0))
-        self._requests.write(" ".join(request).encode() + b"\n")
+        self._requests.write(f"{request}\n".encode())
 
         process, spent = self._process, self._spent
         fault = process.watch(self._limits, self._workspace.checkpoint, self._replies, spent)
@@ -134,7 +126,7 @@ def _stretches(space: Space, runs: Sequence[Run]) -> Iterator[tuple[int, str]]:
         left = run.instances
         while left:
             rest, offset = divmod(place, len(last))
-            count = min(left, len(last) - offset, _MOST_CASES // 2) if last.step == 1 else 1
+            count = min(left, len(last) - offset, _MOST_CASES) if last.step == 1 else 1
             words = str(last[offset])
             for axis in reversed(earlier):
                 rest, offset = divmod(rest, len(axis))

@@ -95,7 +95,7 @@ class JudgeFindings(Findings):
 
         def failure(entry: Rejection) -> JudgeFailure:
             command = reproduce(None if entry.cases else entry.params)
-            return JudgeFailure(**dict(entry) | {"reproduce": command})
+            return JudgeFailure.model_validate(dict(entry) | {"reproduce": command})
 
         failures = shown.failures.entries
         if failures and (shrunk := failures[0].shrunk):

@@ -5,9 +5,9 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing
 from functools import partial
-from itertools import accumulate, islice, takewhile
+from itertools import islice
 from queue import SimpleQueue
 from threading import Event
 from typing import NamedTuple
@@ -17,7 +17,6 @@ from gridproof.findings.findings import rank_of
 from gridproof.findings.judge_report import JudgeReport
 from gridproof.judge.building import Build, adopt, build
 from gridproof.judge.findings import JudgeFindings, Rejection
-from gridproof.judge.languages import PYTHON
 from gridproof.judge.limits import Fault
 from gridproof.judge.options import JudgeOptions
 from gridproof.judge.plan import Plan
@@ -30,7 +29,6 @@ from gridproof.verdict import Verdict
 
 # The plain validator replays about a million moves in the time that Numba takes to load.
 _SHORT_RUN_MOVES = 1_000_000
-_OPENING_MOVES = 100_000
 _TASKS_AHEAD_PER_CORE = 4
 
 
@@ -83,7 +81,8 @@ class Judging:
                 return
             yield findings_of_build(ready)
             solution, has_failed = solution_for(ready, plan, referee), False
-            with closing(solution), closing(self._in_order(solution, referee, cancelled)) as found:
+            found = _on_all_cores(solution, plan.tasks(plan.runs, plan.cost), cancelled)
+            with closing(solution), closing(found):
                 for findings in found:
                     if findings.rejected and not has_failed:
                         solution.shrink(findings.failures.entries[0])
@@ -92,27 +91,14 @@ class Judging:
 
     def _build(self, workspace: Workspace, referee: Referee) -> Build:
         plan, solution = self._plan, self._solution
-        if not isinstance(solution, Submission):
-            return adopt(solution, workspace)
-        plan.require_suits(solution)
-        with ThreadPoolExecutor(1) as meanwhile:  # A compiler takes as long as Numba does to load.
-            if plan.domain.steps > _SHORT_RUN_MOVES and solution.language is not PYTHON:
-                meanwhile.submit(referee.use_kernels, self._on_compile)
+        with ExitStack() as at_the_end:
+            if plan.domain.steps > _SHORT_RUN_MOVES:  # Numba loads while the compiler works.
+                meanwhile = at_the_end.enter_context(ThreadPoolExecutor(1))
+                at_the_end.callback(meanwhile.submit(referee.use_kernels, self._on_compile).result)
+            if not isinstance(solution, Submission):
+                return adopt(solution, workspace)
+            plan.require_suits(solution)
             return build(solution, plan.puzzle, workspace, plan.options.limits)
-
-    def _in_order(
-        self, solution: Solution, referee: Referee, cancelled: Event
-    ) -> Generator[JudgeFindings, None, None]:
-        """Short judgings, and the many that fail on a small instance, never wait for Numba."""
-        plan, steps = self._plan, self._plan.puzzle.space.steps
-        todo = plan.tasks(plan.runs, plan.cost)
-        if plan.domain.steps > _SHORT_RUN_MOVES:
-            moves = accumulate(sum(r.instances * steps(r.group) for r in t.runs) for t in todo)
-            opening = len([*takewhile(lambda so_far: so_far <= _OPENING_MOVES, moves)])
-            yield from _on_all_cores(solution, todo[:opening], cancelled)
-            referee.use_kernels(self._on_compile)
-            todo = todo[opening:]
-        yield from _on_all_cores(solution, todo, cancelled)
 
 
 def findings_of_build(ready: Build) -> JudgeFindings:

@@ -95,7 +95,7 @@ def _await(child: int, connection: socket.socket, child_ended: int) -> dict[str,
             pid, status, usage = os.wait4(-1, 0 if is_over else os.WNOHANG)
             if pid:
                 ended[pid] = os.waitstatus_to_exitcode(status), usage
-            elif connection in select.select([connection, child_ended], [], [])[0]:
+            elif child_ended not in select.select([connection.fileno(), child_ended], [], [])[0]:
                 os.kill(child, signal.SIGKILL)
                 is_over = True
             else:

@@ -21,6 +21,7 @@ _LEAST_PRICE = 1000
 _LEAST_TASKS = 64
 _LEAST_CASES_TOGETHER = 100
 _LARGEST_PROBED = 1000
+_OPTIMAL = " Optimal means as good as the puzzle's own answer."
 
 
 def price(space: Space, run: Run) -> int:
@@ -65,7 +66,7 @@ class Plan:
             requested=requested.instances if requested else None,
             standard=standard.instances if standard else None,
             sampled=self.domain.sampled or self.options.quick or self.options.case is not None,
-            description=self.domain.describe(),
+            description=self.domain.describe() + _OPTIMAL * bool(self.puzzle.objective),
         )
 
     def tasks(self, runs: Iterable[Run], total_cost: int) -> list[Portion]:

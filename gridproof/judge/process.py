@@ -77,7 +77,9 @@ class Process:
         self._ending: dict[str, Any] = {}
         self._connection, theirs = socket.socketpair()
         with theirs:
-            socket.send_fds(launcher.socket, [b"."], [file.fileno() for file in (*files, theirs)])
+            socket.send_fds(
+                launcher.socket, [b"."], [*(f.fileno() for f in files), theirs.fileno()]
+            )
         self._connection.sendall(json.dumps(request).encode() + b"\n")
 
     @property

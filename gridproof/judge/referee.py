@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -22,12 +22,15 @@ from gridproof.reading.text import decode
 from gridproof.space import Params, Run
 from gridproof.verdict import ASSERTED, Verdict
 
+#: Bytes are yet to be read, and a fault stands in place of an answer.
+Given: TypeAlias = Answer | Impossible | bytes | Fault
+
 
 class Outcome(NamedTuple):
     """What came of one case."""
 
     params: Params
-    answer: Answer | Impossible | bytes | Fault
+    answer: Given
     seconds: float
     output: str
     """The end of stderr."""
@@ -107,8 +110,10 @@ class Referee:
         is_standard = params in self._standard
 
         def rejection() -> Rejection:
-            evidence = {"answer": self._shown(outcome.answer), "output": outcome.output}
-            return Rejection(params=params, is_standard=is_standard, **asdict(verdict), **evidence)
+            fields = asdict(verdict) | {"answer": self._shown(outcome.answer)}
+            return Rejection(
+                params=params, is_standard=is_standard, output=outcome.output, **fields
+            )
 
         findings = JudgeFindings(slowest=_timed(params, outcome.seconds))
         findings.record(rank, params, verdict, rejection)

@@ -11,7 +11,8 @@ from gridproof.judge.findings import JudgeFindings, Rejection
 from gridproof.judge.languages import Call
 from gridproof.judge.limits import Fault, Limits
 from gridproof.judge.plan import Plan
-from gridproof.judge.referee import Outcome, Referee
+from gridproof.judge.referee import Given, Outcome, Referee
+from gridproof.judge.workspace import Result
 from gridproof.space import Params, Portion, Run
 
 _OUTPUT_BYTES_PER_STEP = 64
@@ -48,10 +49,8 @@ class Solution:
         for findings in self._judge(runs):
             left -= findings.judged
             if not left and findings.accepted and (failure := self._first_full_input_failure()):
-                findings.accepted, findings.cost = (
-                    findings.accepted - 1,
-                    findings.cost - failure.cost,
-                )
+                findings.accepted -= 1  # The failure takes the place of that instance.
+                findings.cost -= failure.cost
                 findings.standard_unrejected -= failure.standard_rejected
                 findings.merge(failure)
             yield findings
@@ -85,19 +84,27 @@ class Solution:
 
     def _run(self, cases: list[Params]) -> list[Outcome]:
         """The outcomes of one input. If it fails as a whole, only its last case has one."""
-        format_ = self._plan.format
-        result = self._build.run(self._limits(cases), format_.write_input(cases))
+        result = self._exchange(cases)
         try:
-            if result.fault:
-                raise result.fault
-            answers = format_.read_output(result.stdout, cases)
-        except (Fault, MalformedAnswer) as error:
-            message = str(error)
-            if self._build.standard and not (result.fault or result.stdout or result.stderr):
-                message += f" It ran as a program, since it has no {Call.of(self._plan.puzzle)}."
-            return [Outcome(cases[-1], Fault(error.code, message), result.seconds, result.stderr)]
-        seconds = result.seconds / len(cases)
-        return [Outcome(*case, seconds, result.stderr) for case in zip(cases, answers, strict=True)]
+            answers = [result.fault] if result.fault else self._answers(result, cases)
+        except MalformedAnswer as error:
+            is_silent = self._build.standard and not (result.stdout or result.stderr)
+            hint = (
+                f" It ran as a program, since it has no {Call.of(self._plan.puzzle)}."
+                if is_silent
+                else ""
+            )
+            answers = [Fault(error.code, f"{error}{hint}")]
+        answered, seconds = cases[-len(answers) :], result.seconds / len(answers)
+        return [
+            Outcome(*case, seconds, result.stderr) for case in zip(answered, answers, strict=True)
+        ]
+
+    def _exchange(self, cases: list[Params]) -> Result:
+        return self._build.run(self._limits(cases), self._plan.format.write_input(cases))
+
+    def _answers(self, result: Result, cases: list[Params]) -> Sequence[Given]:
+        return self._plan.format.read_output(result.stdout, cases)
 
     def _limits(self, cases: list[Params]) -> Limits:
         limits = self._plan.options.limits
@@ -147,7 +154,8 @@ class TopcoderClass(Solution):
         super().__init__(build, plan, referee)
         self._idle: list[Driver] = []
         # Each time that a driver gives up early, twice as many cases go without one.
-        self._without_driver, self._penalty = int(plan.options.case is not None), 1
+        self._penalty = 1
+        self._without_driver = int(plan.options.case is not None)  # One case has no need of it.
 
     def close(self) -> None:
         while self._idle:
@@ -185,28 +193,24 @@ class TopcoderClass(Solution):
             self._penalty = 1
         return rest, gave_up
 
-    def _run(self, cases: list[Params]) -> list[Outcome]:
+    def _exchange(self, cases: list[Params]) -> Result:
         lines = "".join(" ".join(map(str, params.values())) + "\n" for params in cases)
         # The wrapper forks for each further case.
-        result = self._build.run(self._limits(cases), lines, "command" if cases[1:] else None)
-        answers = result.stdout.split(b"\0", len(cases) - 1)
-        if result.fault or len(answers) < len(cases):
-            fault = result.fault or Fault("malformed", "Its output ended early.")
-            return [Outcome(cases[-1], fault, result.seconds, result.stderr)]
-        seconds = result.seconds / len(cases)
-        return [Outcome(*case, seconds, result.stderr) for case in zip(cases, answers, strict=True)]
+        return self._build.run(self._limits(cases), lines, "command" if cases[1:] else None)
+
+    def _answers(self, result: Result, cases: list[Params]) -> Sequence[Given]:
+        return [*result.stdout.split(b"\0", len(cases) - 1), *[b""] * len(cases)][: len(cases)]
 
 
 class ManyCasesProgram(Solution):
     """One input holds many cases: a line for each, or in a contest's own format."""
 
     def _judge(self, runs: Sequence[Run]) -> Iterator[JudgeFindings]:
-        if not self._plan.format.is_own:
-            return self._batch(self._cases(runs))
-        inputs = self._plan.format.inputs(self._cases(runs))
-        return (
-            findings for cases, _ in inputs for findings in self._input(cases, self._run(cases))
-        )
+        if self._plan.format.is_own:
+            for cases, _ in self._plan.format.inputs(self._cases(runs)):
+                yield from self._input(cases, self._run(cases))
+        else:
+            yield from self._batch(self._cases(runs))
 
     def _batch(self, cases: list[Params]) -> Iterator[JudgeFindings]:
         """The time limit is for one case here, so after a time-out the batches start small."""
@@ -234,14 +238,15 @@ class ManyCasesProgram(Solution):
 
     def _in_context(self, findings: JudgeFindings, cases: list[Params], i: int) -> JudgeFindings:
         """To say how to reproduce a failure, find out whether it needs the other cases."""
-        if len(cases) > 1:
-            alone = self._alone(cases[i])
-            if alone.reasons == findings.reasons:
-                findings = alone
-            elif alone.rejected:
-                self._needing(cases, findings, "On its own, the case fails in another way.")
-            else:
-                self._needing(cases, findings, "The case passes on its own, but not among others.")
+        if len(cases) == 1:
+            return findings
+        alone = self._alone(cases[i])
+        if alone.reasons == findings.reasons:
+            findings = alone
+        elif alone.rejected:
+            self._needing(cases, findings, "On its own, the case fails in another way.")
+        else:
+            self._needing(cases, findings, "The case passes on its own, but not among others.")
         if self._plan.format.is_own:
             (failure,) = findings.failures.entries
             failure.message = f"Case {i + 1} of {len(cases)} in the input. {failure.message}"

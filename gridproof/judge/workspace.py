@@ -80,7 +80,10 @@ class Workspace:
                 (self.folder / parent).chmod(0o777)  # The sandbox's user may be another than ours.
 
     def find(self, program: str) -> str | None:
-        return shutil.which(program, path=sandbox.search_path() if self.sandboxed else None)
+        if not self.sandboxed:
+            return shutil.which(program)
+        found = shutil.which(program, path=sandbox.search_path())
+        return found if found and sandbox.shows(Path(found)) else None
 
     def python(self) -> str:
         """Our own Python, as far as the sandbox shows it."""

@@ -204,6 +204,14 @@ def test_a_python_class_cannot_lean_on_what_an_earlier_case_did_to_a_module(tmp_
     assert [*map(summary, report["failures"])] == ["crashed at 1,2", "crashed at 1,3"]
 
 
+def test_nor_can_it_reach_a_module_through_a_file_beside_it(tmp_path):
+    (tmp_path / "template.py").write_text("import os")
+    body = "from template import os\nos.environ.setdefault('LEFT', str(C))\n"
+    source = coins(tmp_path, body + "return list(range(int(os.environ['LEFT'])))")
+
+    assert judge("collect-all-coins", source, "--rows=1", "--cols=1-9")["accepted"] == 9
+
+
 def test_a_file_does_not_outlast_its_case(tmp_path):
     need_sandbox()
     source = coins(tmp_path, "open('/tmp/left', 'x'); return list(range(C))")

@@ -76,7 +76,9 @@ def test_a_small_range_is_exhausted(tmp_path):
     report = judge("terms", saved(tmp_path, CLASS.format("pass")), "--where=N=-3..3")
 
     assert (report["accepted"], report["asserted"], report["sampled"]) == (28, 16, False)
-    assert report["scope"] == "All 28 instances with N=-3..3."
+    assert report["scope"] == (
+        "All 28 instances with N=-3..3. Optimal means as good as the puzzle's own answer."
+    )
 
 
 def test_a_failure_is_shrunk_and_can_be_reproduced(tmp_path):

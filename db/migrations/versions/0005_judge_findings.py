@@ -53,7 +53,7 @@ def _typed(old: dict[str, Any]) -> dict[str, Any]:
             found = {"size": size, "rejected": rejected, "rank": [0, R * C, R], "smallest": None}
             sizes.append([size, found])
     # Only the sum of the two standard counts was kept, and a report adds them up again.
-    standard_rejected = sum(failure["is_standard"] for _, failure in failures)
+    standard_rejected = sum(_failure(e)["is_standard"] for e in smallest.get("failures", []))
     return {
         **{name: old[name] for name in ("expected", "accepted", "rejected", "unproven", "reasons")},
         **{name: details[name] for name in ("slowest", "language", "warnings") if name in details},

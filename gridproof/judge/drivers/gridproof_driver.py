@@ -73,7 +73,8 @@ def _fresh_solver(entry: str, class_name: str, method: str) -> Callable[[tuple[i
     trees = {
         p: ast.parse(p.read_bytes()) for p in paths if p.stem not in ("main", "gridproof_driver")
     }
-    if not all(_changes_only_itself(tree, {p.stem for p in trees}) for tree in trees.values()):
+    nodes = [node for tree in trees.values() for node in ast.walk(tree)]
+    if not _changes_only_itself(nodes, {path.stem for path in trees}):
         sys.exit("The solution may change what outlives a case.")
     codes: dict[str, CodeType] = {
         path.stem: compile(tree, path, "exec", dont_inherit=True) for path, tree in trees.items()
@@ -103,9 +104,8 @@ def _fresh_solver(entry: str, class_name: str, method: str) -> Callable[[tuple[i
     return solve
 
 
-def _changes_only_itself(tree: ast.Module, own_modules: set[str]) -> bool:
-    nodes, harmless = list(ast.walk(tree)), _HARMLESS.split()
-    free_to_use = own_modules | set(_STATELESS.split())
+def _changes_only_itself(nodes: list[ast.AST], own_modules: set[str]) -> bool:
+    harmless, free_to_use = _HARMLESS.split(), own_modules | set(_STATELESS.split())
     own_objects = {"self", "cls"}
     other_modules: dict[str, str] = {}
     for node in nodes:
@@ -125,6 +125,8 @@ def _changes_only_itself(tree: ast.Module, own_modules: set[str]) -> bool:
             owner = node.value.id if isinstance(node.value, ast.Name) else ""
             is_hidden = node.attr.startswith("_") and node.attr not in ("__init__", "__name__")
             if (is_hidden or not isinstance(node.ctx, ast.Load)) and owner not in own_objects:
+                return False
+            if node.attr in other_modules and owner in own_modules:
                 return False
             if f"{other_modules.get(owner)}.{node.attr}" in harmless:
                 harmless_uses.add(node.value)

@@ -32,14 +32,15 @@ def _summary(report: JudgeReport) -> Iterator[str]:
     yield f"{report.puzzle} {verdict} in {duration(report.seconds)}: {', '.join(totals)}."
 
     coverage = report.coverage
-    requested = _share(coverage.judged, coverage.requested)
-    standard = f"{_share(coverage.standard_judged, coverage.standard)} in the standard domain"
-    if (coverage.judged, coverage.requested) == (coverage.standard_judged, coverage.standard):
-        yield f"Covered {standard}."
-    else:
-        yield f"Covered {requested} requested, {standard}."
-    if report.sampled:
-        yield report.scope
+    shares = {
+        "requested": (coverage.judged, coverage.requested),
+        "in the standard domain": (coverage.standard_judged, coverage.standard),
+    }
+    distinct = {share: name for name, share in shares.items()}
+    known = [f"{_share(part, whole)} {name}" for (part, whole), name in distinct.items() if whole]
+    if known:
+        yield f"Covered {', '.join(known)}."
+    yield textwrap.fill(f"Scope: {report.scope}", 100)
     if report.language:
         yield f"Built as {report.language}."
     if report.slowest:
@@ -154,9 +155,7 @@ def _slowest(report: JudgeReport) -> str:
     return f"{time} on {describe(report.puzzle, report.slowest.params)}"
 
 
-def _share(part: int, whole: int | None) -> str:
+def _share(part: int, whole: int) -> str:
     """Rounded down, so that only the whole is 100%."""
-    if whole is None:
-        return f"{part:,} of the far more"
     percent = 1000 * part // max(whole, 1) / 10
     return f"{part:,} of {whole:,} ({'under 0.1' if part and not percent else f'{percent:g}'}%)"
