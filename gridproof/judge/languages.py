@@ -104,6 +104,10 @@ class Language:
         """Paths within `folder` that the file `name` may import or include."""
         return ()
 
+    def fits(self, text: str, name: str, user: str) -> bool:
+        """Whether the file `name`, which the text `user` may need, belongs with it."""
+        return True
+
     def sources(self, program: Program) -> list[str]:
         """The files to hand to a compiler."""
         return [program.entry]
@@ -188,11 +192,15 @@ class Java(Language):
 
     def needs(self, text: str, name: str, folder: Path) -> Iterable[str]:
         code = self.code(text)
-        declared = set(re.findall(r"\b(?:class|interface|enum|record)\s+(\w+)", code))
         imported = re.findall(r"\bimport\s+(?:static\s+)?([\w.]+\w)", code)
-        names = set(re.findall(r"\b[A-Z]\w{0,100}\b", code)) - declared
+        names = set(re.findall(r"\b[A-Z]\w{0,100}\b", code)) - self._declared(text)
         beside = [(PurePath(name).parent / each).as_posix() for each in names]
         return [f"{path}.java" for path in (*beside, *(i.replace(".", "/") for i in imported))]
+
+    def fits(self, text: str, name: str, user: str) -> bool:
+        """A variable called C must not bring in a classmate's C.java."""
+        declared = self._declared(text)
+        return PurePath(name).stem in declared and not declared & self._declared(user)
 
     def sources(self, program: Program) -> list[str]:
         return sorted(name for name in program.files if name.endswith(".java"))
@@ -242,6 +250,9 @@ class Java(Language):
         named = [wanted for wanted in (stem, "Main") for name, *_ in classes if name == wanted]
         runnable = [name for name, _, body in classes if re.search(self.main, body)]
         return [*public, *named, *runnable, "solution"][0]
+
+    def _declared(self, text: str) -> set[str]:
+        return {name for name, *_ in _top_level_classes(self.code(text))}
 
     def _package(self, text: str) -> str:
         package = re.match(r"\s*package\s+([\w.]+)\s*;", self.code(text))

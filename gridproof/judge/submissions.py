@@ -153,14 +153,13 @@ def _with_neighbours(path: Path) -> dict[str, bytes]:
     contents, unread = {path.name: _read(path)}, [path.name]
     while unread and len(contents) <= _MOST_FILES:
         name = unread.pop()
-        for needed in sorted(language.needs(_as_submitted(contents[name]), name, folder)):
-            if (
-                needed not in contents
-                and _is_relative(needed)
-                and _lies_within(folder / needed, folder)
-            ):
-                contents[needed] = _read(folder / needed)
-                unread.append(needed)
+        text = _as_submitted(contents[name])
+        for needed in sorted(set(language.needs(text, name, folder)) - contents.keys()):
+            if _is_relative(needed) and _lies_within(folder / needed, folder):
+                data = _read(folder / needed)
+                if language.fits(decode(data), needed, text):
+                    contents[needed] = data
+                    unread.append(needed)
     return contents
 
 

@@ -76,7 +76,11 @@ def test_a_source_with_a_main_and_without_the_class_is_a_program(name, text, is_
     [
         ({"a.py": "import b, os", "b.py": "from c.d import e", "c/d.py": ""}, {"b.py", "c/d.py"}),
         ({"a.cpp": '#include "x/b.h"', "x/b.h": '# include "../c.h"', "c.h": ""}, {"x/b.h", "c.h"}),
-        ({"a.java": "class Main { B b; }", "B.java": "", "Main.java": ""}, {"B.java"}),
+        ({"a.java": "class A { B b; }", "B.java": "class B {}", "A.java": ""}, {"B.java"}),
+        (
+            {"a.java": "class A { int R, C; }", "C.java": "class C {} class A {}", "R.java": ""},
+            set(),
+        ),
         ({"a.cpp": '#include "../secret.h"\n#include "link.h"', "../secret.h": ""}, set()),
     ],
 )
