@@ -12,15 +12,9 @@ _MISTYPED = (
 )
 _FILES = ("ssl_ca_certs", "ssl_ca_path", "ssl_certfile", "ssl_keyfile")
 _OPTIONS = ("db", "password", "ssl_cert_reqs", "ssl_check_hostname", *_FILES)
-_CELERY_OPTIONS = ("virtual_host", "credential_provider", "connect_timeout", "ssl_password")
 
 
-def for_celery(urls: str) -> str:
-    """Celery takes several URLs with semicolons between them, and tries them in turn."""
-    return ";".join(map(_normalised, re.split(";(?=rediss?://)", urls)))
-
-
-def _normalised(url: str) -> str:
+def for_celery(url: str) -> str:
     try:
         parts = urlsplit(url)
         parts.port  # noqa: B018 (reading it checks it)
@@ -30,7 +24,7 @@ def _normalised(url: str) -> str:
     number = options.pop("db", parts.path.strip("/") or "0")
     if "#" in url or not re.fullmatch(r"[0-9]*:[0-9]+", f"{parts.path.strip('/')}:{number}"):
         raise ValueError(_MISTYPED)
-    if not options.keys() <= {*_OPTIONS, *_CELERY_OPTIONS}:
+    if not options.keys() <= set(_OPTIONS):
         raise ValueError(f"{_MISTYPED}. The options are {', '.join(_OPTIONS)}")
 
     if parts.scheme == "rediss" or any(name.startswith("ssl_") for name in options):

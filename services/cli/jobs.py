@@ -1,11 +1,14 @@
 """The commands about jobs: list, show, watch, cancel, retry, dismiss, delete and report."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
+from functools import wraps
+from inspect import Signature, signature
 from itertools import islice
-from typing import Annotated, NoReturn, TypeAlias
+from typing import Annotated, Any, NoReturn, TypeAlias
 
 import typer
+from typer import Option
 
 from gridproof import Job
 from gridproof.client.queries import JobFilter
@@ -27,17 +30,43 @@ app.add_typer(jobs, name="jobs")
 _COLUMNS = ("JOB", "KIND", "PUZZLE", "RANGE", "STATE", "VERDICT", "DONE", "CREATED", "BY", "LABELS")
 
 JobOrFilters: TypeAlias = Annotated[
-    str | None, typer.Argument(metavar="[JOB]", help="A job's id. Without one, give filters.")
+    str | None, typer.Argument(metavar="JOB", help="A job's id. Without one, give filters.")
 ]
-State: TypeAlias = Annotated[JobState | None, typer.Option(help="Only jobs in this state.")]
-Kind: TypeAlias = Annotated[JobKind | None, typer.Option(help="Only jobs of this kind.")]
-Puzzle: TypeAlias = Annotated[str | None, typer.Option(help="Only jobs for this puzzle.")]
-Verdict: TypeAlias = Annotated[
-    Outcome | None, typer.Option(help="Only jobs that ran to their end with this verdict.")
-]
-SubmittedBy: TypeAlias = Annotated[str | None, typer.Option(metavar="NAME", help="A token's name.")]
-Since: TypeAlias = Annotated[datetime | None, typer.Option(help="Created from this local time on.")]
-Until: TypeAlias = Annotated[datetime | None, typer.Option(help="Created before this local time.")]
+
+
+def _filters(
+    state: Annotated[JobState | None, Option(help="Only jobs in this state.")] = None,
+    kind: Annotated[JobKind | None, Option(help="Only jobs of this kind.")] = None,
+    puzzle: Annotated[str | None, Option(help="Only jobs for this puzzle.")] = None,
+    verdict: Annotated[Outcome | None, Option(help="Only jobs that ended with this.")] = None,
+    label: options.Labels = None,
+    submitted_by: Annotated[str | None, Option(metavar="NAME", help="A token's name.")] = None,
+    since: Annotated[datetime | None, Option(help="Created from this local time on.")] = None,
+    until: Annotated[datetime | None, Option(help="Created before this local time.")] = None,
+) -> JobFilter:
+    return JobFilter(
+        state=state,
+        kind=kind,
+        puzzle=puzzle,
+        verdict=verdict,
+        labels=options.labels(label),
+        submitted_by=submitted_by,
+        since=since and since.astimezone(),
+        until=until and until.astimezone(),
+    )
+
+
+def _takes_filters(command: Callable[..., None]) -> Callable[..., None]:
+    """Typer reads a command's signature, so put the options of `_filters` in place of `filters`."""
+    shared, (_, *own) = signature(_filters).parameters, signature(command).parameters.values()
+
+    @wraps(command)
+    def run(**given: Any) -> None:
+        command(_filters(**{name: given.pop(name) for name in shared if name in given}), **given)
+
+    run.__signature__ = Signature([*shared.values(), *own])  # type: ignore[attr-defined]
+    run.__annotations__ = _filters.__annotations__ | command.__annotations__
+    return run
 
 
 @jobs.callback(invoke_without_command=True)
@@ -48,20 +77,13 @@ def _list_by_default(context: typer.Context, as_json: options.Json = False) -> N
 
 
 @jobs.command("list")
+@_takes_filters
 def list_jobs(
-    state: State = None,
-    kind: Kind = None,
-    puzzle: Puzzle = None,
-    verdict: Verdict = None,
-    label: options.Labels = None,
-    submitted_by: SubmittedBy = None,
-    since: Since = None,
-    until: Until = None,
-    limit: Annotated[int, typer.Option(min=1, max=10**9, help="At most this many.")] = 20,
+    filters: JobFilter,
+    limit: Annotated[int, Option(min=1, max=10**9, help="At most this many.")] = 20,
     as_json: options.Json = False,
 ) -> None:
     """List jobs, newest first."""
-    filters = _filters(state, kind, puzzle, verdict, label, submitted_by, since, until)
     with connect() as connection:
         _print_jobs(list(islice(connection.client.jobs(**filters), limit)), as_json)
 
@@ -89,20 +111,9 @@ def watch(
 
 
 @jobs.command()
-def cancel(
-    job_id: JobOrFilters = None,
-    state: State = None,
-    kind: Kind = None,
-    puzzle: Puzzle = None,
-    verdict: Verdict = None,
-    label: options.Labels = None,
-    submitted_by: SubmittedBy = None,
-    since: Since = None,
-    until: Until = None,
-    as_json: options.Json = False,
-) -> None:
+@_takes_filters
+def cancel(filters: JobFilter, job_id: JobOrFilters = None, as_json: options.Json = False) -> None:
     """Stop a job, or every open job that matches. What they have stored stays."""
-    filters = _filters(state, kind, puzzle, verdict, label, submitted_by, since, until)
     _require_id_or_filters(job_id, filters)
     with connect() as connection:
         if job_id:
@@ -114,21 +125,14 @@ def cancel(
 
 
 @jobs.command()
+@_takes_filters
 def retry(
+    filters: JobFilter,
     job_id: JobOrFilters = None,
-    state: State = None,
-    kind: Kind = None,
-    puzzle: Puzzle = None,
-    verdict: Verdict = None,
-    label: options.Labels = None,
-    submitted_by: SubmittedBy = None,
-    since: Since = None,
-    until: Until = None,
     no_wait: following.NoWait = False,
     as_json: options.Json = False,
 ) -> None:
     """Go on with a failed or cancelled job, or with every one that matches, and follow them."""
-    filters = _filters(state, kind, puzzle, verdict, label, submitted_by, since, until)
     _require_id_or_filters(job_id, filters)
     with connect() as connection:
         if job_id:
@@ -171,28 +175,6 @@ def report(job_id: options.JobId, as_json: options.Json = False) -> NoReturn:
         found = connection.client.report(job_id)
     print(found.model_dump_json(indent=2) if as_json else render(found))
     raise typer.Exit(0 if found.verdict == "passed" else 1)
-
-
-def _filters(
-    state: JobState | None,
-    kind: JobKind | None,
-    puzzle: str | None,
-    verdict: Outcome | None,
-    label: list[str] | None,
-    submitted_by: str | None,
-    since: datetime | None,
-    until: datetime | None,
-) -> JobFilter:
-    return JobFilter(
-        state=state,
-        kind=kind,
-        puzzle=puzzle,
-        verdict=verdict,
-        labels=options.labels(label),
-        submitted_by=submitted_by,
-        since=since and since.astimezone(),
-        until=until and until.astimezone(),
-    )
 
 
 def _require_id_or_filters(job_id: str | None, filters: JobFilter) -> None:

@@ -31,6 +31,7 @@ EXAMPLES = {
         ("BROKER_URL", "redis://:a@hunter2#@host"),
         ("BROKER_URL", "redis://:[hunter2]x@host/zero"),
         ("BROKER_URL", "redis://:hunter2host:6379"),
+        ("BROKER_URL", "redis://:hunter2@one;redis://:hunter2@two"),
         ("BROKER_URL", "rediss://host?ssl_cert_reqs=hunter2"),
         ("WEBHOOK_URL", "https://me:hunter2/x@host"),
         ("WEBHOOK_URL", "https://host/hunter2"),
@@ -137,7 +138,7 @@ def test_each_piece_of_a_password_is_redacted(url, quoted, redacted):
     [
         ("redis://host?db=3", "redis://host/3"),
         ("redis://:a;b@host:1/2/", "redis://:a%3Bb@host:1/2"),
-        ("redis://a;rediss://b", "redis://a/0;rediss://b/0?ssl_cert_reqs=required"),
+        ("rediss://b", "rediss://b/0?ssl_cert_reqs=required"),
         ("rediss://[::1]?ssl_cert_reqs=CERT_NONE", "rediss://[::1]/0?ssl_cert_reqs=none"),
     ],
 )
