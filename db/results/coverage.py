@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from sqlalchemy import Connection, Row, case, func, select
+from sqlalchemy import Connection, case, func, select
 
 from db.connection.database import Database
 from db.connection.sql import NOW, Strict
@@ -43,8 +43,12 @@ class Stored:
         return "failed" if self.failed or self.has_damage else last_audit
 
     def add(self, other: "Stored") -> None:
-        for name in (*COUNTS, "stale"):
-            setattr(self, name, getattr(self, name) + getattr(other, name))
+        self.solved += other.solved
+        self.impossible += other.impossible
+        self.asserted += other.asserted
+        self.failed += other.failed
+        self.unproven += other.unproven
+        self.stale += other.stale
 
     def add_damage(self, instances: int) -> None:
         self.failed += instances
@@ -83,10 +87,11 @@ def scan(
     while True:
         with database.read() as connection:
             page = connection.execute(query.where(blocks.c.key >= start)).all()
-        for row in page:
-            if numbers := numbers_in(row.key):
-                run = Run(numbers[:-1], numbers[-1], numbers[-1] + sum(row[-len(COUNTS) :]))
-                yield Summary(row.key, run, _stored(puzzle, row), row[1])
+        for key, payload_bytes, *described in page:
+            if numbers := numbers_in(key):
+                stop = numbers[-1] + sum(described[len(_VERSIONS) :])
+                run = Run(numbers[:-1], numbers[-1], stop)
+                yield Summary(key, run, _stored(puzzle, *described), payload_bytes)
         if len(page) < _ROWS_PER_QUERY:
             return
         start = page[-1].key + b"\0"
@@ -96,7 +101,7 @@ def of_puzzle(connection: Connection, puzzle: Puzzle, max_cells: int) -> Stored:
     sums = select(*_VERSIONS, *map(func.sum, _COUNTS)).group_by(*_VERSIONS)
     total = Stored()
     for row in connection.execute(sums.where(blocks.c.puzzle == puzzle.id, IS_SOUND)):
-        total.add(_stored(puzzle, row))
+        total.add(_stored(puzzle, *row))
     for block in _damaged_blocks(connection, puzzle, max_cells):
         total.add_damage(block.instances if block else 0)
     return total
@@ -146,11 +151,9 @@ def _damaged_blocks(connection: Connection, puzzle: Puzzle, max_cells: int) -> l
     return blocks_named(puzzle, [key or b"" for key in keys], max_cells)
 
 
-def _stored(puzzle: Puzzle, row: Row[*tuple[Any, ...]]) -> Stored:
-    """From a row that ends with the versions and the counts."""
-    block_format, validator, solver, *counts = row[-len(_VERSIONS) - len(COUNTS) :]
+def _stored(puzzle: Puzzle, block_format: int, validator: int, solver: int, *counts: int) -> Stored:
     if (block_format, validator) != (FORMAT, puzzle.validator_version):
         return Stored(stale=sum(counts))
-    stored = Stored(*counts)
-    stored.stale = 0 if solver == puzzle.solver_version else sum(counts)
-    return stored
+    solved, impossible, asserted, failed, unproven = counts
+    stale = 0 if solver == puzzle.solver_version else sum(counts)
+    return Stored(solved, impossible, asserted, failed, unproven, stale)

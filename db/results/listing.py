@@ -24,8 +24,6 @@ class Census(NamedTuple):
     """Those of them that pass the filter on `solvable`."""
     instances: int | None
     """All within the bounds, stored or not. None if they are too many to count."""
-    past_64_bits: set[str]
-    """The parameters of which some result has so large a value."""
 
 
 class Piece(NamedTuple):
@@ -63,15 +61,25 @@ class Reader:
     """How many numbers it has decoded, as a measure of the work done."""
 
     def census(self) -> Census:
-        space, served, matching, wide = self.domain.puzzle.space, 0, 0, set[str]()
+        served = matching = 0
         for summary, parts in self._within_bounds(b""):
-            served += self._count(summary, parts, None)
-            matching += self._count(summary, parts, self.solvable)
-            axes = zip(space.names, space.axes(summary.run)[0], strict=True)
-            wide.update(name for name, axis in axes if max(abs(axis[0]), abs(axis[-1])) >= 2**63)
+            count = self._count(summary, parts, None)
+            served += count
+            matching += (
+                count if self.solvable is None else self._count(summary, parts, self.solvable)
+            )
         # Several jobs together may have stored a range that is too large for one.
         extent = replace(self.domain, max_groups=max(self.domain.max_groups, served)).extent
-        return Census(served, matching, extent.instances if extent else None, wide)
+        return Census(served, matching, extent.instances if extent else None)
+
+    def past_64_bits(self) -> set[str]:
+        """The parameters of which some result within the bounds has so large a value."""
+        space, names = self.domain.puzzle.space, set()
+        for summary, _ in self._within_bounds(b""):
+            for name, axis in zip(space.names, space.axes(summary.run)[0], strict=True):
+                if max(abs(axis[0]), abs(axis[-1])) >= 2**63:
+                    names.add(name)
+        return names
 
     def read(self, max_rows: int = 2**62, max_numbers: int = 2**62) -> Generator[Piece, None, None]:
         """The limits are for each piece, which still has one result if its answer alone is longer.

@@ -4,22 +4,21 @@ import functools
 import gzip
 import io
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from datetime import datetime
+from importlib import import_module
 from importlib.util import find_spec
 from itertools import chain, islice
 from pathlib import Path
+from types import ModuleType
 from typing import IO, Annotated, Any, Literal, TypeAlias
 
 import typer
 import zstandard
-from pydantic_core import from_json
 
 from db.migrate import open_database
 from gridproof import registry
 from gridproof.domain import MAX_SAMPLE
-from gridproof.engine.batch import Batch
 from gridproof.errors import InvalidInput, excerpt
 from gridproof.schemas.selection import Selection
 from gridproof.settings import Settings
@@ -145,7 +144,7 @@ def _from_store(
     with open_database(settings) as database:
         table = Export(database, domain, **choices)
         if file_format == "parquet":
-            _write_parquet(table.columns, pieces(), file)
+            _parquet().write(table.columns, pieces(), file)
         else:
             file.write(text.header(table.columns, file_format))
             for rows in pieces():
@@ -172,24 +171,10 @@ def _from_server(
         )
         if file_format == "parquet":
             first = list(islice(pieces, 1))  # By now the columns are known.
-            rows = (_parsed(lines, columns) for lines in chain(first, pieces))
-            _write_parquet(columns, rows, file)
+            _parquet().write_lines(columns, chain(first, pieces), file)
         else:
             file.writelines(pieces)
 
 
-def _write_parquet(columns: Columns, pieces: Iterable[Rows], file: IO[bytes]) -> None:
-    from services.export import parquet  # It needs the optional pyarrow.
-
-    parquet.write(columns, pieces, file)
-
-
-def _parsed(lines: bytes, columns: Columns) -> Rows:
-    records = list(map(from_json, lines.splitlines()))
-    values: dict[str, list[Any] | Batch] = {}
-    for name, kind in columns.items():
-        cells = [record[name] for record in records]
-        if kind == "time":
-            cells = list(map(datetime.fromisoformat, cells))
-        values[name] = Batch.of(cells, 1) if kind == "list" else cells
-    return Rows(len(records), values)
+def _parquet() -> ModuleType:
+    return import_module("services.export.parquet")  # It needs the optional pyarrow.

@@ -1,20 +1,22 @@
 """Rows as Parquet. Only this module needs pyarrow."""
 
 import io
-from collections.abc import Iterable, Iterator
-from typing import IO, Any
+from collections.abc import Callable, Iterable, Iterator
+from typing import IO, Any, TypeVar
 
 import numpy as np
 import pyarrow as arrow
-from pyarrow import parquet
-from pydantic_core import to_json
+from pyarrow import json, parquet
+from pydantic_core import from_json, to_json
 
 from db.results.listing import answer_lengths
 from gridproof.engine.batch import Batch
 from gridproof.errors import InvalidInput
 from services.export.rows import Columns, ColumnType, Rows
 
-_GROUP_NUMBERS = 2**21  # A row group is closed once it has this many numbers.
+Piece = TypeVar("Piece")
+
+_GROUP_NUMBERS, _GROUP_BYTES = 2**21, 2**22  # A row group is closed once it is this large.
 _NUMBERS_PER_ROW = 16  # This stands for the other columns.
 
 _TYPES = {
@@ -28,13 +30,36 @@ _TYPES = {
 
 
 def write(columns: Columns, pieces: Iterable[Rows], file: IO[bytes]) -> None:
-    schema = arrow.schema([(name, _TYPES[kind]) for name, kind in columns.items()])
+    def table(group: list[Rows]) -> arrow.Table:
+        return arrow.table({name: _column(name, kind, group) for name, kind in columns.items()})
+
+    _write_tables(columns, map(table, _grouped(pieces, _numbers_in, _GROUP_NUMBERS)), file)
+
+
+def write_lines(columns: Columns, pieces: Iterable[bytes], file: IO[bytes]) -> None:
+    """From a server's JSON Lines. Arrow parses long answers far faster than Python does."""
+    plain = {name: _TYPES[kind] for name, kind in columns.items() if kind != "json"}
+    parsing = json.ParseOptions(arrow.schema(plain), unexpected_field_behavior="ignore")
+
+    def table(group: list[bytes]) -> arrow.Table:
+        text = b"".join(group)
+        reading = json.ReadOptions(use_threads=False, block_size=len(text))
+        parsed = json.read_json(arrow.BufferReader(text), reading, parsing)
+        for name in columns.keys() - plain.keys():
+            values = [from_json(line)[name] for line in text.splitlines()]
+            parsed = parsed.append_column(name, _as_json(values))
+        return parsed.select(list(columns))
+
+    _write_tables(columns, map(table, _grouped(pieces, len, _GROUP_BYTES)), file)
+
+
+def _write_tables(columns: Columns, tables: Iterable[arrow.Table], file: IO[bytes]) -> None:
+    schema = arrow.schema({name: _TYPES[kind] for name, kind in columns.items()})
     sink = _DetachableFile(file)
     with parquet.ParquetWriter(sink, schema, compression="zstd") as writer:
         try:
-            for group in _row_groups(pieces):
-                arrays = [_column(name, kind, group) for name, kind in columns.items()]
-                writer.write_table(arrow.Table.from_arrays(arrays, schema=schema))
+            for table in tables:
+                writer.write_table(table)
         except BaseException:
             sink.detached = True  # Closing writes the footer, which would make the file look whole.
             raise
@@ -53,22 +78,27 @@ class _DetachableFile(io.RawIOBase):
         return len(data) if self.detached else self._file.write(data)
 
 
-def _row_groups(pieces: Iterable[Rows]) -> Iterator[list[Rows]]:
-    group: list[Rows] = []
-    numbers = 0
-    for rows in pieces:
-        group.append(rows)
-        numbers += rows.count * _NUMBERS_PER_ROW
-        for values in rows.values.values():
-            if isinstance(values, Batch):
-                numbers += int(answer_lengths(values).sum())
-            else:
-                numbers += sum(len(value) for value in values if isinstance(value, str))
-        if numbers >= _GROUP_NUMBERS:
+def _grouped(
+    pieces: Iterable[Piece], size_of: Callable[[Piece], int], enough: int
+) -> Iterator[list[Piece]]:
+    group, size = [], 0
+    for piece in pieces:
+        group.append(piece)
+        if (size := size + size_of(piece)) >= enough:
             yield group
-            group, numbers = [], 0
+            group, size = [], 0
     if group:
         yield group
+
+
+def _numbers_in(rows: Rows) -> int:
+    numbers = rows.count * _NUMBERS_PER_ROW
+    for values in rows.values.values():
+        if isinstance(values, Batch):
+            numbers += int(answer_lengths(values).sum())
+        else:
+            numbers += sum(len(value) for value in values if isinstance(value, str))
+    return numbers
 
 
 def _column(name: str, kind: ColumnType, group: list[Rows]) -> arrow.Array:
@@ -79,12 +109,17 @@ def _column(name: str, kind: ColumnType, group: list[Rows]) -> arrow.Array:
         return arrow.ListArray.from_arrays(offsets, numbers)
     values = [value for part in parts for value in part]
     if kind == "json":
-        values = [value if value is None else to_json(value).decode() for value in values]
+        return _as_json(values)
     try:
         return arrow.array(values, _TYPES[kind])
     except OverflowError:
         message = f"The column {name} has a number past 64 bits. Export it as CSV."
         raise InvalidInput(message, field="columns") from None
+
+
+def _as_json(values: list[Any]) -> arrow.Array:
+    texts = [value if value is None else to_json(value).decode() for value in values]
+    return arrow.array(texts, _TYPES["json"])
 
 
 def _flat(batch: Batch) -> Any:

@@ -71,8 +71,8 @@ class Export:
         self.reader = Reader(database, domain, solvable)
         census = self.reader.census()
         _require_enough(census, partial)
-        # Readers of JSON round such a number or refuse it, and Parquet has no type for it.
-        self._as_text = census.past_64_bits
+        # Readers of JSON would round such a number or refuse it, and Parquet has no type for it.
+        self._as_text = self.reader.past_64_bits()
         self.columns: Columns = {n: "text" if n in self._as_text else known[n] for n in names}
         self.total, self.done = min(census.matching, sample or census.matching), 0
         if self.total < census.matching:

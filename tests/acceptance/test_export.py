@@ -50,10 +50,18 @@ def test_pandas_duckdb_and_grade_read_an_export(up, extension):
 
 
 def test_a_local_export_equals_a_remote_one(up, embedded):
+    from pyarrow import parquet
+
     embedded.settings |= {"url": up.url, "token": "secret"}
     remote = embedded.run("export", "click-on-all", *RANGE).stdout
+    names = "R,C,solvable,answer,solutions,certificate,explanation,method,job,verified_at"
+    as_parquet = ("export", "click-on-all", *RANGE, "--columns", names, "-o")
+    embedded.run(*as_parquet, "remote.parquet")
     embedded.settings = {"home": embedded.home, "database_url": f"sqlite:///{up.database.file}"}
     assert embedded.run("export", "click-on-all", *RANGE).stdout == remote
+    embedded.run(*as_parquet, "local.parquet")
+    tables = [parquet.read_table(embedded.folder / f"{way}.parquet") for way in ("local", "remote")]
+    assert (tables[0].num_rows, tables[0]) == (16, tables[1])
     assert json.loads(remote.splitlines()[0]) == {
         "R": 1,
         "C": 1,

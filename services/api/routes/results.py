@@ -64,7 +64,7 @@ def list_results(
     if values := query.position(tuple[int, ...]):
         reader.key, reader.place = _located(reader.domain, values, context.settings.max_cells)
     else:
-        verified, _, instances, _ = reader.census()
+        verified, _, instances = reader.census()
         unverified = None if instances is None else instances - verified
     items: list[ResultSummary] = []
     for piece in reader.read(max_rows=query.limit + 1):

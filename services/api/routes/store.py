@@ -16,7 +16,7 @@ from gridproof.domain import Domain
 from gridproof.errors import LimitExceeded
 from gridproof.findings.reports import Model
 from gridproof.schemas.resources import Job, Store, StoredPuzzle
-from gridproof.space import Grid, Position, Run
+from gridproof.space import Grid, Position
 from gridproof.space.values import write_range
 from services.api.context import AppContext, Context, PathPuzzle
 from services.api.inputs import RangeQuery
@@ -116,8 +116,11 @@ def _size_map(context: Context, grid: Grid, domain: Domain, widen: bool) -> list
         raise LimitExceeded(message, field=grid.names[0])
     R, C = ((1, max(high, _MAP_SIDE)) if widen else (low, high) for low, high in sides)
     groups = coverage.by_group(context.database, puzzle, context.settings.max_cells, R)
-    mapped = Domain(puzzle, grid.where_sides(R, C))
-    stored = {size: held for size, held in groups.items() if mapped.overlap(Run(size, 0, 1))}
+    stored = {
+        size: held
+        for size, held in groups.items()
+        if len(size) == 2 and R[0] <= size[0] <= R[1] and C[0] <= size[1] <= C[1]
+    }
     with context.database.read() as connection:
         solving = jobs.newest(connection, state=["running"], kind=["solve"], puzzle=[puzzle.id])
         runs = runs_of(connection, [job.id for job in solving], ShardState.RUNNING)
