@@ -33,9 +33,14 @@ def against_pyarrow(_: Reference) -> Iterator[Row]:
 
         exports = (partial(_export_seconds, stack, file_format) for file_format in _TARGETS)
         base, *times = in_turns(write, *exports, rounds=3)
+        stack.start_api()
+        stack.settings["url"] = stack.url
+        remote = _export_seconds(stack, "parquet")
     for (file_format, target), seconds in zip(_TARGETS.items(), times, strict=True):
         work = f"`export` of Lilypads 1..30 as {file_format}, CPU time"
         yield time_row(work, seconds, "pyarrow writing that table", base, target)
+    work = "`export` of that range as parquet through a server, CPU time of the command"
+    yield time_row(work, remote, "pyarrow writing that table", base)
 
 
 def _export_seconds(stack: Stack, file_format: str) -> float:

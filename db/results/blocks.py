@@ -19,7 +19,6 @@ from sqlalchemy import (
     case,
     cast,
     delete,
-    exists,
     func,
     insert,
     select,
@@ -69,11 +68,6 @@ def keys_of(connection: Connection, puzzle: str, only_damaged: bool = False) -> 
     if only_damaged:
         query = query.where(~IS_SOUND)
     return sorted(key or b"" for key in connection.scalars(query))
-
-
-def has_any(database: Database, puzzle: str) -> bool:
-    with database.read() as connection:
-        return bool(connection.scalar(select(exists().where(blocks.c.puzzle == puzzle))))
 
 
 def put(

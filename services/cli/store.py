@@ -78,7 +78,8 @@ def delete(
     selection = options.selection(rows, cols, where)
     with _open_store(Settings.load()) as database:
         # Results may have outlived their plug-in.
-        is_stored = name.isprintable() and blocks.has_any(database, name)
+        with database.read() as connection:
+            is_stored = name.isprintable() and blocks.keys_of(connection, name)
         puzzle = name if is_stored else registry.resolve(name)
         bounds = _bounds_on_keys(puzzle, selection)
         if not (bounds or yes) and sys.stdin.isatty():

@@ -31,7 +31,7 @@ def test_a_small_range_is_exhausted_and_asserted_claims_are_counted_apart(up):
     assert (report["verdict"], report["sampled"], counts) == ("passed", False, [28, 12, 0, 16, 28])
     assert report["scope"] == "All 28 instances with N=-3..3."
     text = up.run("audit", "terms", *SMALL).stdout
-    assert "16 instances are only asserted" in text
+    assert "16 instances were only asserted" in text
     assert '"Optimal" means as good as the puzzle\'s own answer' in text
     assert "grid" not in text
 

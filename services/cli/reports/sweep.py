@@ -22,7 +22,7 @@ def _details(report: Report) -> Iterator[str]:
     totals = {
         name: getattr(report, name) for name in names if name != "asserted" or report.asserted
     }
-    yield f"{report.expected:,} instances: {counts(totals)}"
+    yield f"{report.expected:,} instance{'s' * (report.expected != 1)}: {counts(totals)}"
     yield from _wrapped(report.scope)
     if 0 < report.reused == report.expected:
         yield "Everything was reused: nothing had to be solved again."

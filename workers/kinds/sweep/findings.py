@@ -9,7 +9,6 @@ from typing import Any, NamedTuple, Self
 from db.results import block_format
 from db.results.block_format import Block
 from db.results.layout import key_of
-from gridproof import registry
 from gridproof.domain import Domain
 from gridproof.findings.findings import Findings, Rank, Smallest, rank_of
 from gridproof.findings.reports import Failure
@@ -19,6 +18,18 @@ from gridproof.space import Bounds, Params, Run
 from gridproof.verdict import ASSERTED, UNPROVEN
 
 _SUMS = ("lost_blocks", "searched", "reused", "replayed", "steps", "changed", "stored_bytes")
+#: What a report says of each count, and of each kind of proof.
+_CHECKS = {
+    "steps": "move{s} {were} replayed by this job, from the bytes that are stored.",
+    "replayed": "answer{s} {were} validated by this job, from the bytes that are stored.",
+    "reused": "result{s} {were} verified earlier by the same versions; checksums still match.",
+    "certificate": "impossible instance{s} had a certificate that the puzzle's check accepted.",
+    "search": "impossible instance{s} {were} proved by a complete search.",
+    ASSERTED: "instance{s} {were} only asserted to be impossible, with no proof.",
+    "searched": "instance{s} agreed with a complete search.",
+    "unproven": "claim{s} of impossibility had no proof, and {were} withheld.",
+    "lost_blocks": "damaged block{s} named no instance. Precompute the range again.",
+}
 
 
 class Damage(NamedTuple):
@@ -129,7 +140,7 @@ class SweepFindings(Findings):
             "failed": self.rejected,
             "failures": failures.entries,
             "digest": f"{self.digest % 2**256:064x}",
-            "checks": list(self._checks(common["puzzle"] in registry.BUILTIN)),
+            "checks": list(self._checks()),
             "changes": self.changes.entries,
             "damaged": list(damaged.values()),
             "covered": self.covered or None,
@@ -142,36 +153,13 @@ class SweepFindings(Findings):
         known = self.covered.get(name, (low, high))
         self.covered[name] = min(known[0], low), max(known[1], high)
 
-    def _checks(self, is_builtin: bool) -> Iterator[str]:
+    def _checks(self) -> Iterator[str]:
         if not self.expected:
             yield "There was nothing to check: nothing is stored."
-        certified, searched = (
-            (
-                "impossible grids have a certificate, checked against the grid.",
-                "instances of up to 16 cells agree with a complete search.",
-            )
-            if is_builtin
-            else (
-                "impossible instances have a certificate that the puzzle's own check accepted.",
-                "instances agree with the puzzle's own complete search.",
-            )
-        )
-        for count, words in (
-            (self.steps, "moves were replayed by this job, from the bytes that are stored."),
-            (self.replayed, "answers were validated by this job, from the bytes that are stored."),
-            (
-                self.reused,
-                "results were verified earlier by the same versions; checksums still match.",
-            ),
-            (self.proofs["certificate"], certified),
-            (self.proofs["search"], "impossible instances are proved by a complete search."),
-            (self.proofs[ASSERTED], "instances are only asserted to be impossible, with no proof."),
-            (self.searched, searched),
-            (self.unproven, "claims of impossibility have no proof, and are not served."),
-            (self.lost_blocks, "damaged blocks named no instance. Precompute the range again."),
-        ):
-            if count:
-                yield f"{count:,} {words}"
+        for name, sentence in _CHECKS.items():
+            if count := self.proofs[name] or getattr(self, name, 0):
+                ending, verb = ("", "was") if count == 1 else ("s", "were")
+                yield f"{count:,} {sentence.format(s=ending, were=verb)}"
         if self.has_objective:
             yield (
                 '"Optimal" means as good as the puzzle\'s own answer. Its answers were checked '
