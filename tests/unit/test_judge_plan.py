@@ -58,7 +58,7 @@ def test_a_program_that_takes_many_cases_gets_many_even_from_a_small_plan(batch,
     [
         ("lilypads", {(1, 1, 0, 0), (1, 50, 0, 49), (50, 1, 49, 0), (50, 50, 49, 49)}),
         ("click-on-all", {(R, C) for R in (1, 2, 30) for C in (1, 2, 3, 4, 30)}),
-        ("collect-all-coins", {(2, 6), (8, 2), (29, 30), (30, 30)}),
+        ("collect-all-coins", {(2, 6), (4, 2), (29, 30), (30, 30)}),
     ],
 )
 def test_quick_has_the_edge_cases(name, edges):
