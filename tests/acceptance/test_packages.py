@@ -103,7 +103,7 @@ def killed(printed):
 
 def test_every_form_of_solution_works_under_problemtools(package):
     need("javac")
-    solutions, sizes = ROOT / "tests/solutions/packaged", ("--rows", "2", "--cols", "2-3")
+    solutions, sizes = ROOT / "tests/solutions/packaged", ("--rows", "2-3", "--cols", "2-3")
     folder, _ = package("collect-all-coins", solutions, *sizes, "--memory-limit", "300")
     printed = verifyproblem(folder, ["config", "submissions"])
     assert verdicts(printed) == ["AC"] * 8 + ["RTE", "TLE", "WA"]
