@@ -43,7 +43,7 @@ LEAST_ROLE = {
 }
 PUBLIC = re.compile(
     r"GET /(healthz|readyz|readyz/lookups|openapi\.json|docs|(static|swagger|dashboard)/.*"
-    r"|jobs(/.*)?|answers|check|grade|judge|admin|)"
+    r"|jobs(/.*)?|answers|check|grade|judge|admin|sign-in|)"
 )
 
 
