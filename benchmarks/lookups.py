@@ -18,7 +18,7 @@ import httpx
 import orjson
 
 from benchmarks.baseline import Reference
-from benchmarks.measuring import ROUNDS, STACKS, Row, empty_stack, in_turns, timed
+from benchmarks.measuring import MOST_ROUNDS, ROUNDS, STACKS, Row, empty_stack, in_turns, timed
 from tests.support.programs import need
 from tests.support.servers import free_port
 from tests.support.stack import Stack
@@ -54,7 +54,8 @@ def throughput(_: Reference) -> Iterator[Row]:
 
             cold = load()
             _in_bulk(stack)  # This fills the rest of the cache.
-            turns = [[measure() for measure in measures] for _ in range(ROUNDS)]
+            rounds = range(min(ROUNDS, MOST_ROUNDS))
+            turns = [[measure() for measure in measures] for _ in rounds]
             ours, named, bare = (Load(*map(median, zip(*loads))) for loads in zip(*turns))  # noqa: B905
             bulk, by_client = _in_bulk(stack), _through_the_client(stack)
             busy = _during_a_sweep(stack, load)

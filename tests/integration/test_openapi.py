@@ -2,6 +2,7 @@ import re
 import subprocess
 import sys
 
+from db.queue import fleet
 from gridproof.domain import MAX_SAMPLE
 from tests.support.api import Api
 
@@ -24,6 +25,8 @@ def test_schemathesis_finds_no_500_and_no_schema_violation(tmp_path, postgres):
     # PostgreSQL is the stricter store: it refuses NUL bytes and oversized integers.
     settings = {"database_url": postgres.new_database(), "token": "secret"}
     with Api(tmp_path, max_cells=2500, max_steps=20_000, **settings) as api, api.working():
+        with api.database.write() as connection:  # Without a worker, /readyz is rightly a 503.
+            fleet.check_in(connection, "test", 600, state="ready", queues=[], versions={})
         job = api.finish(api.client.submit("click-on-all", R=(1, 5), C=(1, 5))).job
         # It tries every maximum, and drawing the largest sample takes many seconds.
         schema = re.sub(rf'(?<="maximum":){MAX_SAMPLE}\b', "50", api.http.get("/openapi.json").text)
