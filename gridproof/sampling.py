@@ -213,10 +213,13 @@ def _smallest(region: _Region, most: int) -> tuple[int, list[Params]]:
     """Widen the reach around zero for as long as all the instances within it number `most`."""
 
     def within(reach: int) -> list[Params] | None:
-        combinations = region.combinations(lambda values: around(values, 0, reach))
-        tried = list(islice(combinations, _TRIES_PER_INSTANCE * max(most, 0) + 1))
-        found = [params for params in tried if params and region.space.allows(params)]
-        return found if len(found) <= most and len(tried) <= _TRIES_PER_INSTANCE * most else None
+        found = []
+        for tried, params in enumerate(region.combinations(lambda v: around(v, 0, reach))):
+            if params and region.space.allows(params):
+                found.append(params)
+            if len(found) > most or tried >= _TRIES_PER_INSTANCE * most:
+                return None
+        return found
 
     fits, too_wide, found = -1, most + 1, []
     while too_wide - fits > 1:
