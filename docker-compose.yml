@@ -60,7 +60,11 @@ services:
       GRIDPROOF_READ_TOKEN: ""
     healthcheck: *worker-health
     # The sandbox makes namespaces and mounts /proc, which a container normally may not.
-    security_opt: [seccomp=unconfined, apparmor=unconfined, systempaths=unconfined]
+    # Podman 4.3 has another name for the last option: put JUDGE_PROC=unmask=ALL in .env.
+    security_opt:
+      - seccomp=unconfined
+      - apparmor=unconfined
+      - ${JUDGE_PROC:-systempaths=unconfined}
     cap_drop: [ALL]
     mem_limit: ${JUDGE_MEMORY:-4g}
 
