@@ -38,6 +38,20 @@ PUZZLE = Puzzle(
 )
 """
 
+#: Its range is too large to exhaust, its answers are text, and its "impossible" is only asserted.
+DIGITS = """
+from gridproof import Impossible, Puzzle, Verdict
+
+def validate(answer, A, N):
+    return Verdict.accept() if answer == str(A * N) else Verdict.reject("product", "Multiply.")
+
+PUZZLE = Puzzle(
+    id="digits", rules="Write A times N, unless N is odd.", text=True, trust_impossible=True,
+    parameters={"A": [-1, 7], "N": range(-(10**30), 10**30)},
+    solve=lambda A, N: Impossible() if N % 2 else str(A * N), validate=validate,
+)
+"""
+
 _FURTHER = 'ranges=lambda R, C: {"A": range(-R, 2), "B": range(2, 2 * C + 3, 2)}'
 PLUGINS = {
     "installed": {
@@ -49,6 +63,7 @@ PLUGINS = {
             "square", 'parameters=("N", "K"), ranges=lambda N: {"K": range(1, N + 2)}'
         ),
         "further": ECHO.format("further", f'parameters=("R", "C", "A", "B"), {_FURTHER}'),
+        "digits": DIGITS,
     },
 }
 
@@ -85,7 +100,7 @@ def judge(query, content=IN_ORDER, filename="in_order.py"):
     return {"url": url, "content": content}
 
 
-_ECHOES = [name for group in PLUGINS.values() for name in group if name != "count-up"]
+_ECHOES = ["starts", "square", "further"]
 
 FINISHED = [
     solve("collect-all-coins", R=[1, 3], C=[2, 4], labels={"build": "41"}),
@@ -93,6 +108,8 @@ FINISHED = [
     solve("lilypads", R=6, C=[6, 7]),
     solve("count-up", R=[1, 2], C=[1, 3]),
     *map(solve, _ECHOES),
+    solve("digits", sample=12),
+    grade(content="A,N,answer\n7,2,14\n-1,4,4\n", puzzle="digits"),
     grade("R=1-2&C=1-3&filename=class.csv"),
     grade(content="R,C,answer\n1,3,0 1 2\n1,2,0 1\n", puzzle="count-up"),
     judge("R=1&C=1-4"),
@@ -120,6 +137,7 @@ HANGING = solve("count-up", R=5, C=[3, 5])
 QUEUED = {
     "a queued single answer": solve("lilypads", instance={"R": 9, "C": 4, "r0": 8, "c0": 1}),
     "a queued plug-in's sweep": solve("square", R=4, C=4),
+    "a queued sample": solve("digits", sample=8, seed=3, where={"A": [7, 7]}),
     "a queued grading": grade("R=1&C=1-3&name_column=name"),
     "a queued judging": judge("R=2&C=1-9"),
 }
@@ -128,7 +146,7 @@ REPEATED = [solve("collect-all-coins", R=1, C=2), grade("C=3&R=1"), judge("R=1&C
 FOLLOW_UPS = {
     "a mend": solve("click-on-all", damaged=True),
     **{f"an audit of {name}": audit(name) for name in ("click-on-all", "collect-all-coins")},
-    **{f"an audit of {name}": audit(name) for name in ("lilypads", "count-up", *_ECHOES)},
+    **{f"an audit of {name}": audit(name) for name in ("lilypads", "count-up", "digits", *_ECHOES)},
 }
 READINGS = [
     "/v1/tokens",
@@ -138,6 +156,7 @@ READINGS = [
     "/v1/puzzles/count-up/answer?R=1&C=2",
     "/v1/puzzles/count-up/answer?R=1&C=3",
     "/v1/puzzles/count-up/answer?R=2&C=2",
+    "/v1/puzzles/digits/export?partial=true",
     "/v1/puzzles/count-up/coverage?R=1-2&C=1-3",
     "/v1/puzzles/click-on-all/coverage?R=3-4&C=3-4",
     "/v1/puzzles/collect-all-coins/export?R=1-3&C=2-4",
