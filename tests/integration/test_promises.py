@@ -84,7 +84,9 @@ class Operations(RuleBasedStateMachine):
             self.run_shard(waiting[pick % len(waiting)].id, number)
 
     def run_shard(self, job_id, number):
-        if claim := self.store.claim(job_id, number):
+        # A job that has started over keeps its earlier shards, as skipped ones.
+        live = [n for n, state in enumerate(self.store.shards(job_id)) if state != "skipped"]
+        if claim := self.store.claim(job_id, live[number]):
             self.store.run(claim)
             job = self.store.job(job_id)
             if (job.state, job.verdict) == (
@@ -104,7 +106,7 @@ class Operations(RuleBasedStateMachine):
         registry.BUILTIN[PADS.id] = puzzle = release(solver, validator)
         for job in self.open_jobs():
             if not jobs.has_versions(job, puzzle):
-                self.store.do(jobs.start_over, job.id, puzzle)
+                self.store.submitter.start_over(job, puzzle)
 
     @precondition(lambda self: self.jobs)
     @rule(pick=st.integers(0, 9), cancel=st.booleans())
