@@ -110,10 +110,9 @@ class Referee:
         is_standard = params in self._standard
 
         def rejection() -> Rejection:
-            fields = asdict(verdict) | {"answer": self._shown(outcome.answer)}
-            return Rejection(
-                params=params, is_standard=is_standard, output=outcome.output, **fields
-            )
+            case = {"params": params, "is_standard": is_standard}
+            evidence = {"answer": self._shown(outcome.answer), "output": outcome.output}
+            return Rejection.model_validate({**asdict(verdict), **case, **evidence})
 
         findings = JudgeFindings(slowest=_timed(params, outcome.seconds))
         findings.record(rank, params, verdict, rejection)
