@@ -6,9 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
 from operator import itemgetter
-from typing import Annotated, Any, Generic, Literal, Self, TypeAlias, TypeVar
+from typing import Any, Generic, Literal, Self, TypeAlias, TypeVar
 
-from pydantic import PlainSerializer, PlainValidator, TypeAdapter
+from pydantic import TypeAdapter
 
 from gridproof.findings.reports import Failure
 from gridproof.puzzle import Puzzle
@@ -21,12 +21,6 @@ LISTED = 20
 Outcome: TypeAlias = Literal["passed", "failed", "incomplete"]
 #: An entry's place in a list. Entries of equal rank are taken to be the same entry.
 Rank: TypeAlias = tuple[int, ...]
-#: A count for each group of instances. JSON has no keys that are tuples, so it is stored as pairs.
-GroupCounts: TypeAlias = Annotated[
-    Counter[tuple[int, ...]],
-    PlainSerializer(lambda counts: sorted(counts.items())),
-    PlainValidator(lambda pairs: Counter({tuple(group): count for group, count in pairs})),
-]
 
 Entry = TypeVar("Entry")
 
