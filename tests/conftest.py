@@ -48,6 +48,7 @@ class _ByFile(LoadScopeScheduling):
         return "dashboard" if nodeid.startswith("tests/dashboard/") else nodeid.partition("::")[0]
 
 
+@pytest.hookimpl(optionalhook=True)
 def pytest_xdist_make_scheduler(config, log):
     return _ByFile(config, log)
 

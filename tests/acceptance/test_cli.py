@@ -85,7 +85,7 @@ def test_results_are_utf_8_in_any_locale(up):
     options = {"input": "name,R,C,answer\nZoë,1,1,0\n", "env": ascii_only, "encoding": "utf-8"}
     words = ("grade", "collect-all-coins", "-")
 
-    assert "Zoë: 1 accepted" in up.run(*words, **options).stdout
+    assert "Zoë: passed" in up.run(*words, **options).stdout
     assert up.run_json(*words, **options)["students"][0]["name"] == "Zoë"
 
 

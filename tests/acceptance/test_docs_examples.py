@@ -42,7 +42,9 @@ def execute(http, route, job_id):
     given = {"path": {}, "query": {}, "header": {}}
     for parameter in route.get("parameters", ()):
         value = parameter.get("example", parameter["schema"].get("default"))
-        if value not in (None, "", []):
+        if isinstance(value, dict):  # The page sends each entry as a parameter of its own.
+            given[parameter["in"]] |= value
+        elif value not in (None, "", []):
             given[parameter["in"]][parameter["name"]] = value
     return http.request(
         route["method"],

@@ -77,7 +77,7 @@ def test_damage_is_found_without_anyone_looking(up):
 def test_a_running_server_stops_serving_what_is_deleted(up):
     up.client.answer("click-on-all", **SIZE)
     assert up.client.lookup("click-on-all", [SIZE]) != [None]
-    assert "rise" in up.run("store", "delete", "click-on-all", "--rows", "4-1", expect=2).stderr
+    assert "reversed" in up.run("store", "delete", "click-on-all", "--rows", "4-1", expect=2).stderr
     assert up.run_json("store", "delete", "ClickOnAll", "--rows", 4, "--cols", 4)["deleted"] == 1
     assert up.client.lookup("click-on-all", [SIZE]) == [None]
 
