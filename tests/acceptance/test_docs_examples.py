@@ -1,5 +1,7 @@
 """Every example in /docs works, with the values that "Try it out" fills in."""
 
+import io
+
 import pytest
 
 from tests.support.browser import chromium, visit
@@ -15,6 +17,9 @@ MAKERS = ["create_job", "create_grading", "create_judging", "create_token"]
 JOB_FOR = {
     "get_results": "create_grading",
     "list_rejections": "create_grading",
+    "get_refusal": "refused_grading",
+    "delete_job": "deleted_grading",
+    "dismiss_job": "refused_grading",
     "get_source": "create_judging",
     "cancel_job": "create_judging",  # it stays open, since no worker judges
     "retry_job": "create_judging",
@@ -59,6 +64,9 @@ def execute(http, route, job_id):
 def test_every_example_works(served):
     assert served.routes.keys() > {*MAKERS, *JOB_FOR}
     jobs = {}
+    for name in ("refused_grading", "deleted_grading"):
+        job = served.client.grade("collect-all-coins", io.BytesIO(b"Zo\xeb,R,C,answer\n"))
+        jobs[name] = served.client.wait(job.id).id
     for name in dict.fromkeys([*MAKERS, *served.routes]):
         job_id = jobs.get(JOB_FOR.get(name, "create_job"))
         response = execute(served.http, served.routes[name], job_id)

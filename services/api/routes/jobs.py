@@ -49,7 +49,7 @@ class JobFilter(Input):
     """Created at or after this time, which is in UTC unless it says otherwise."""
     until: datetime | None = None
     """Created before this time."""
-    puzzle: str | None = Field(default=None, pattern="^[A-Za-z0-9_-]{1,40}$")
+    puzzle: str | None = Field(None, pattern="^[A-Za-z0-9_-]{1,40}$", examples=["lilypads"])
 
     def conditions(self) -> dict[str, Any]:
         """The filter as `jobs.newest` takes it."""
