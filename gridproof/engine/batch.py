@@ -102,8 +102,8 @@ class Batch:
     def strand_hashes(self, dtype: np.dtype[Any] | None = None) -> NDArray[np.void]:
         """A hash of each strand of each answer, arranged like `picks`."""
         numbers = self.numbers.astype(dtype or self.numbers.dtype, copy=False).data
-        ends = pairwise(self.offsets.tolist())
-        hashes = b"".join([xxhash.xxh3_128_digest(numbers[a:b]) for a, b in ends])
+        ends, digest = pairwise(self.offsets.tolist()), xxhash.xxh3_128_digest
+        hashes = b"".join([digest(numbers[a:b]) for a, b in ends])
         return np.frombuffer(hashes, "V16").take(self.picks)
 
     def without(self, dropped: Collection[int]) -> "Batch":

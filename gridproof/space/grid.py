@@ -138,10 +138,10 @@ class Grid(Space):
     def overlap(self, run: Run, where: Where) -> list[Run]:
         if len(run.group) != len(SIZE):  # It was stored before the puzzle became a grid.
             return []
-        for name, side in self._size_params(run.group).items():
+        for name, side in zip(self._side_names, run.group, strict=False):
             if name in where and not where[name][0] <= side <= where[name][1]:
                 return []
-        if not where.keys() & self.further_names:
+        if where.keys().isdisjoint(self.further_names):
             return [run] if run.instances else []
         # Each parameter cuts every stretch of numbers into equal parts, and keeps some of them.
         stretches = [self._whole(run.group).numbers]
@@ -173,6 +173,8 @@ class Grid(Space):
         return {"N": group[0]} if self._is_square else {"R": group[0], "C": group[1]}
 
     def _whole(self, group: Group) -> Run:
+        if self._ranges is None:
+            return Run(group, 0, self.steps(group) if self.further_names else 1)
         return Run(group, 0, math.prod(map(len, self.further_ranges(group).values())))
 
 

@@ -19,11 +19,12 @@ from gridproof.errors import PluginError, VerificationFailed
 from gridproof.findings.findings import LISTED, Smallest, rank_of
 from gridproof.findings.reports import Failure
 from gridproof.puzzle import Puzzle
-from gridproof.space import Grid, Params, Run, Where
+from gridproof.space import Grid, Params, Run, Where, cut
 from gridproof.verdict import UNPROVEN, Verdict
 from workers.kinds.sweep.findings import SweepFindings, places_in
 from workers.kinds.sweep.verification import Replay
 
+_STEPS_AT_A_TIME = 50
 _LONGEST_TEXT = 20_000
 
 
@@ -54,11 +55,22 @@ class Sweep:
 
     def solve(self, force: bool = False, any_solver: bool = False) -> "Sweep":
         """With `any_solver`, stored results that pass are kept even if their solver is outdated."""
+        unsolved: dict[Run, Block | None] = {}
         for run, block in self._blocks():
             old = block if block and block.is_intact() else None
             is_current = old and (any_solver or old.solver_version == self._puzzle.solver_version)
             if force or not (old and is_current and self._keep(run, old)):
-                self._solve(run, old)
+                unsolved[run] = old
+        # Tiny blocks are solved many at a time, since a round trip costs more than one of them.
+        for some in cut(
+            unsolved,
+            price=lambda run: self._puzzle.space.steps(run.group),
+            budget=lambda _: _STEPS_AT_A_TIME,
+            grain=lambda run: run.instances,
+        ):
+            self._checkpoint()
+            for new in Replay.of_solver(self._puzzle, some.runs):
+                self._weigh(new, unsolved[new.run])
         return self
 
     def audit(self) -> "Sweep":
@@ -84,7 +96,7 @@ class Sweep:
             self._checkpoint()
             run = Run.single(puzzle.space.locate(params))
             with suppress(PluginError):  # A crash outside the sample must not end the job.
-                replay = Replay.of_solver(puzzle, run)
+                (replay,) = Replay.of_solver(puzzle, [run])
                 if (verdict := replay.rejections.get(0)) and verdict.code != UNPROVEN:
                     found[:] = [(run, verdict, replay.contents)]
                     return True
@@ -125,9 +137,9 @@ class Sweep:
         self.findings.count(self._standard, block, run, self._parts[run])
         return True
 
-    def _solve(self, run: Run, old: Block | None) -> None:
+    def _weigh(self, new: Replay, old: Block | None) -> None:
         """Weigh the solver's results against the stored ones, so that nothing verified is lost."""
-        puzzle, new, earlier = self._puzzle, Replay.of_solver(self._puzzle, run), None
+        puzzle, run, earlier = self._puzzle, new.run, None
         # Only a rejection, a new claim of impossibility or a worse score can cost an answer.
         may_be_worse = new.contents.batch.claims or puzzle.objective
         if old and (new.rejections or (may_be_worse and new.payload != old.payload)):

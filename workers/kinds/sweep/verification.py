@@ -43,11 +43,9 @@ class Replay:
         return cls(puzzle, run, solutions, payload, contents, rejections)
 
     @classmethod
-    def of_solver(cls, puzzle: Puzzle, run: Run) -> Self:
-        """Solve, encode, and replay what decoding gives."""
-        engine = engine_for(puzzle)
-        batch, solutions = engine.solve(run), engine.count(run)
-        return cls.of(puzzle, run, solutions, block_format.encode(Contents(batch, solutions)))
+    def of_solver(cls, puzzle: Puzzle, runs: list[Run]) -> list[Self]:
+        """Solve, encode, and replay what decoding gives, in one round trip to a plug-in."""
+        return [cls(puzzle, *fields) for fields in puzzle.apply(_solve_and_replay, runs)]
 
     @classmethod
     def revalidated(
@@ -112,6 +110,18 @@ class Replay:
         if verdict.score is None:
             raise VerificationFailed(f"A block of {self.puzzle.id} changed between two replays.")
         return verdict.score
+
+
+def _solve_and_replay(
+    puzzle: Puzzle, runs: list[Run]
+) -> list[tuple[Run, Solutions, bytes, Contents, dict[int, Verdict]]]:
+    """The fields of each `Replay` but its puzzle, which cannot leave a plug-in's process."""
+    engine, replays = engine_for(puzzle), []
+    for run in runs:
+        batch, solutions = engine.solve(run), engine.count(run)
+        replay = Replay.of(puzzle, run, solutions, block_format.encode(Contents(batch, solutions)))
+        replays.append((run, solutions, replay.payload, replay.contents, replay.rejections))
+    return replays
 
 
 def _disagreements(contents: Contents, solutions: Solutions) -> dict[int, Verdict]:
