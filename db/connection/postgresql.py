@@ -137,9 +137,16 @@ class _TimedConnection(psycopg.Connection[Any]):
 
     timeout: float = _STATEMENT_SECONDS
     _answered_at = -math.inf
+    _is_new = True
 
     def require_alive(self) -> None:
-        """Ping the server, unless it has just answered and has not hung up since."""
+        """Ping the server, unless it has just answered and has not hung up since.
+
+        A new connection is never pinged, because the pool would give up without naming the cause.
+        """
+        if self._is_new:
+            self._is_new = False
+            return
         hangup = select.poll()
         hangup.register(self.fileno(), select.POLLIN)
         if time.monotonic() - self._answered_at > _RECENT_SECONDS or hangup.poll(0):
