@@ -19,12 +19,11 @@ from gridproof.errors import PluginError, VerificationFailed
 from gridproof.findings.findings import LISTED, Smallest, rank_of
 from gridproof.findings.reports import Failure
 from gridproof.puzzle import Puzzle
-from gridproof.space import Grid, Params, Run, Where, cut
+from gridproof.space import Grid, Params, Run, Where
 from gridproof.verdict import UNPROVEN, Verdict
 from workers.kinds.sweep.findings import SweepFindings, places_in
 from workers.kinds.sweep.verification import Replay
 
-_STEPS_AT_A_TIME = 50
 _LONGEST_TEXT = 20_000
 
 
@@ -61,16 +60,9 @@ class Sweep:
             is_current = old and (any_solver or old.solver_version == self._puzzle.solver_version)
             if force or not (old and is_current and self._keep(run, old)):
                 unsolved[run] = old
-        # Tiny blocks are solved many at a time, since a round trip costs more than one of them.
-        for some in cut(
-            unsolved,
-            price=lambda run: self._puzzle.space.steps(run.group),
-            budget=lambda _: _STEPS_AT_A_TIME,
-            grain=lambda run: run.instances,
-        ):
+        for new in Replay.of_solver(self._puzzle, list(unsolved)):
+            self._weigh(new, unsolved[new.run])
             self._checkpoint()
-            for new in Replay.of_solver(self._puzzle, some.runs):
-                self._weigh(new, unsolved[new.run])
         return self
 
     def audit(self) -> "Sweep":

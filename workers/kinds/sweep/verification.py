@@ -1,5 +1,7 @@
 """Verify one block, starting from its bytes. Solving and auditing both come through here."""
 
+import time
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -13,6 +15,8 @@ from gridproof.puzzle import Puzzle
 from gridproof.space import Run
 from gridproof.verdict import ASSERTED, UNPROVEN, Verdict
 
+# A round trip to a plug-in costs more than a small block, so each works through blocks for a while.
+_TRIP_SECONDS, _TRIP_BLOCKS = 0.01, 100
 _REFUTED = Verdict.reject(
     "refuted", "The solver says that no answer exists, but the stored one replays as valid."
 )
@@ -43,9 +47,12 @@ class Replay:
         return cls(puzzle, run, solutions, payload, contents, rejections)
 
     @classmethod
-    def of_solver(cls, puzzle: Puzzle, runs: list[Run]) -> list[Self]:
-        """Solve, encode, and replay what decoding gives, in one round trip to a plug-in."""
-        return [cls(puzzle, *fields) for fields in puzzle.apply(_solve_and_replay, runs)]
+    def of_solver(cls, puzzle: Puzzle, runs: list[Run]) -> Iterator[Self]:
+        """Solve each run, encode it, and replay what decoding gives."""
+        while runs:
+            replays = puzzle.apply(_solve_and_replay, runs[:_TRIP_BLOCKS])
+            yield from (cls(puzzle, *fields) for fields in replays)
+            runs = runs[len(replays) :]
 
     @classmethod
     def revalidated(
@@ -115,12 +122,15 @@ class Replay:
 def _solve_and_replay(
     puzzle: Puzzle, runs: list[Run]
 ) -> list[tuple[Run, Solutions, bytes, Contents, dict[int, Verdict]]]:
-    """The fields of each `Replay` but its puzzle, which cannot leave a plug-in's process."""
+    """The fields of the first few `Replay`s, without the puzzle, which cannot leave its process."""
     engine, replays = engine_for(puzzle), []
+    deadline = time.monotonic() + _TRIP_SECONDS
     for run in runs:
         batch, solutions = engine.solve(run), engine.count(run)
         replay = Replay.of(puzzle, run, solutions, block_format.encode(Contents(batch, solutions)))
         replays.append((run, solutions, replay.payload, replay.contents, replay.rejections))
+        if time.monotonic() > deadline:
+            break
     return replays
 
 
