@@ -1,44 +1,43 @@
 """A typed client for a gridproof server."""
 
+import re
 import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
+from itertools import chain
 from typing import IO, Any, Literal, Self, TypeVar, Unpack, cast
 
-from gridproof.client import bulk
-from gridproof.client.following import follow
-from gridproof.client.queries import (
-    Chosen,
-    JobFilter,
-    Labels,
-    Side,
-    Upload,
-    Where,
-    as_fields,
-    as_query,
-    given,
-    job_path,
-    job_query,
-    label_pairs,
-    puzzle_path,
-)
+from gridproof.client import queries, streams
+from gridproof.client.queries import Chosen, JobFilter, Labels, as_query, job_path, puzzle_path
 from gridproof.client.transport import Transport, Verify, parse
-from gridproof.errors import ApiError, NotComputed
+from gridproof.errors import ApiError, LimitExceeded, NotComputed
 from gridproof.puzzle import Impossible
+from gridproof.schemas import resources
 from gridproof.schemas.puzzles import PuzzleInfo, Puzzles
 from gridproof.schemas.queue import ChangedJobs, QueueStatus, Workers
-from gridproof.schemas.resources import (
-    AnyReport,
-    Job,
-    Page,
-    Result,
-    ResultPage,
-    Store,
-)
+from gridproof.schemas.resources import AnyReport, Job, Page, Result, ResultPage, ResultSummary
 from gridproof.verdict import Verdict
 
 AnyPage = TypeVar("AnyPage", bound=Page[Any])
+
+_USUAL_MAX_BATCH = 1000
+
+
+class Listing(Iterator[ResultSummary]):
+    """The results of all pages.
+
+    `verified` instances in the range have one, and `unverified` have none. That is None if they
+    are too many to count.
+    """
+
+    def __init__(self, pages: Iterator[ResultPage]) -> None:
+        first = next(pages)
+        self.verified, self.unverified = first.verified, first.unverified
+        self._items = chain.from_iterable(page.items for page in chain([first], pages))
+
+    def __next__(self) -> ResultSummary:
+        return next(self._items)
 
 
 class Client:
@@ -85,14 +84,14 @@ class Client:
 
         With `damaged` and no range, solve exactly what audits have withdrawn.
         """
-        body = given(puzzle=puzzle, force=force, damaged=damaged, labels=dict(labels or {}))
-        return self._create("/v1/jobs", json=body | as_fields(**chosen))
+        body = queries.as_body(labels, puzzle=puzzle, force=force, damaged=damaged, **chosen)
+        return self._create("/v1/jobs", json=body)
 
     def audit(self, puzzle: str, *, labels: Labels = None, **chosen: Unpack[Chosen]) -> Job:
         """Replay a range of the store. With no range, replay all that is stored."""
-        fields = as_fields(**chosen)
-        body = given(puzzle=puzzle, kind="audit", stored=not fields, labels=dict(labels or {}))
-        return self._create("/v1/jobs", json=body | fields)
+        stored = all(value in (None, {}) for value in chosen.values())
+        body = queries.as_body(labels, puzzle=puzzle, kind="audit", stored=stored, **chosen)
+        return self._create("/v1/jobs", json=body)
 
     def grade(
         self,
@@ -108,15 +107,16 @@ class Client:
         **chosen: Unpack[Chosen],
     ) -> Job:
         """Grade a seekable file of answers. With a range, all of it is required."""
-        query = as_query(**chosen) | given(
+        query = as_query(
             counted=counted,
             name_column=list(name_columns),
             encoding=encoding,
             sheet=sheet,
             filename=filename,
-            label=label_pairs(labels),
+            labels=labels,
+            **chosen,
         )
-        return self._upload(puzzle_path(puzzle, "gradings"), file, query)
+        return self._upload(puzzle_path(puzzle, "/gradings"), file, query)
 
     def judge(
         self,
@@ -135,7 +135,7 @@ class Client:
         **chosen: Unpack[Chosen],
     ) -> Job:
         """Judge a seekable source file on the server. `filename` tells its language."""
-        query = as_query(**chosen) | given(
+        query = as_query(
             filename=filename,
             case=case,
             keep_going=keep_going,
@@ -144,16 +144,17 @@ class Client:
             counted=counted,
             time_limit=time_limit,
             memory_limit=memory_limit,
-            label=label_pairs(labels),
+            labels=labels,
+            **chosen,
         )
-        return self._upload(puzzle_path(puzzle, "judgings"), file, query)
+        return self._upload(puzzle_path(puzzle, "/judgings"), file, query)
 
     def job(self, job_id: str) -> Job:
         return self._http.fetch(Job, "GET", job_path(job_id))
 
     def jobs(self, **filters: Unpack[JobFilter]) -> Iterator[Job]:
         """Newest first."""
-        for page in self._pages(Page[Job], "/v1/jobs", job_query(filters)):
+        for page in self._pages(Page[Job], "/v1/jobs", as_query(**filters)):
             yield from page.items
 
     def puzzles(self) -> Puzzles:
@@ -161,11 +162,11 @@ class Client:
         return self._http.fetch(Puzzles, "GET", "/v1/puzzles")
 
     def puzzle(self, puzzle: str) -> PuzzleInfo:
-        return self._http.fetch(PuzzleInfo, "GET", puzzle_path(puzzle, "").rstrip("/"))
+        return self._http.fetch(PuzzleInfo, "GET", puzzle_path(puzzle))
 
-    def store(self) -> Store:
+    def store(self) -> resources.Store:
         """How much is stored of each puzzle, and its last audit."""
-        return self._http.fetch(Store, "GET", "/v1/store")
+        return self._http.fetch(resources.Store, "GET", "/v1/store")
 
     def cancel(self, job_id: str) -> Job:
         return self._http.fetch(Job, "POST", job_path(job_id, "/cancel"))
@@ -175,11 +176,11 @@ class Client:
 
     def cancel_all(self, **filters: Unpack[JobFilter]) -> ChangedJobs:
         """Cancel every open job that matches and that this token may change."""
-        return self._http.fetch(ChangedJobs, "POST", "/v1/jobs/cancel", params=job_query(filters))
+        return self._http.fetch(ChangedJobs, "POST", "/v1/jobs/cancel", params=as_query(**filters))
 
     def retry_all(self, **filters: Unpack[JobFilter]) -> ChangedJobs:
         """Retry every failed or cancelled job that matches and that this token may change."""
-        return self._http.fetch(ChangedJobs, "POST", "/v1/jobs/retry", params=job_query(filters))
+        return self._http.fetch(ChangedJobs, "POST", "/v1/jobs/retry", params=as_query(**filters))
 
     def dismiss(self, job_id: str) -> Job:
         """Say that a finished job needs no more attention."""
@@ -212,7 +213,7 @@ class Client:
         After `timeout` seconds this raises TimeoutError, and the job goes on.
         """
         deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
-        with closing(follow(self._http, job_id, deadline)) as updates:
+        with closing(streams.follow(self._http, job_id, deadline)) as updates:
             for job in updates:
                 if on_progress:
                     on_progress(job)
@@ -228,14 +229,14 @@ class Client:
     def results(self, job_id: str, excel: bool = False) -> Iterator[bytes]:
         """A grade job's verdict for each row: pieces of a CSV file, marked for Excel if asked."""
         path = job_path(job_id, "/results")
-        with self._http.stream("GET", path, params=given(excel=excel)) as response:
+        with self._http.stream("GET", path, params={"excel": excel}) as response:
             yield from response.iter_bytes()
 
     def answer(
         self, puzzle: str, *, on_progress: Callable[[Job], object] | None = None, **params: int
     ) -> Result:
         """The stored result, computed first if need be."""
-        path = puzzle_path(puzzle, "answer")
+        path = puzzle_path(puzzle, "/answer")
         if (stored := self.lookup(puzzle, [params])[0]) is not None:
             return stored
         with self._http.stream("POST", path, params=params) as response:
@@ -253,23 +254,18 @@ class Client:
 
         This never computes.
         """
-        return bulk.look_up(self._http, puzzle_path(puzzle, "answers"), list(map(dict, instances)))
+        path, wanted = puzzle_path(puzzle, "/answers"), list(map(dict, instances))
+        found: list[Result | None] = []
+        for start in range(0, len(wanted) or 1, _USUAL_MAX_BATCH):
+            found += self._look_up(path, wanted[start : start + _USUAL_MAX_BATCH], start)
+        return found
 
     def stored(
-        self,
-        puzzle: str,
-        *,
-        R: Side = None,
-        C: Side = None,
-        where: Where = None,
-        solvable: bool | None = None,
-    ) -> bulk.Listing:
+        self, puzzle: str, *, solvable: bool | None = None, **bounds: Unpack[queries.Bounds]
+    ) -> Listing:
         """The verified results in a range, in order and without their answers."""
-        query = as_query(R=R, C=C, where=where) | (
-            {} if solvable is None else {"solvable": solvable}
-        )
-        path = puzzle_path(puzzle, "results")
-        return bulk.Listing(self._pages(ResultPage, path, query | {"limit": 1000}))
+        query = as_query(solvable=solvable, limit=1000, **bounds)
+        return Listing(self._pages(ResultPage, puzzle_path(puzzle, "/results"), query))
 
     def check(
         self, puzzle: str, answer: Iterable[int] | str | Impossible | None, **params: int
@@ -279,24 +275,20 @@ class Client:
             answer = None if self.puzzle(puzzle).text else []
         listed = answer if answer is None or isinstance(answer, str) else list(answer)
         body = {"params": params, "answer": listed}
-        return self._http.fetch(Verdict, "POST", puzzle_path(puzzle, "check"), json=body)
+        return self._http.fetch(Verdict, "POST", puzzle_path(puzzle, "/check"), json=body)
 
     def export(
         self,
         puzzle: str,
         *,
-        R: Side = None,
-        C: Side = None,
-        where: Where = None,
         solvable: bool | None = None,
         format: Literal["jsonl", "csv"] = "jsonl",
         partial: bool = False,
         columns: Sequence[str] | None = None,
         answer: bool = True,
-        sample: int | None = None,
-        seed: int | None = None,
         on_columns: Callable[[dict[str, Any]], object] | None = None,
         on_progress: Callable[[int, int], object] | None = None,
+        **chosen: Unpack[Chosen],
     ) -> Iterator[bytes]:
         """Stored results in pieces of whole lines. A stream that is cut short raises.
 
@@ -305,15 +297,34 @@ class Client:
         first piece, and `on_progress` gets the rows so far and in all.
         """
         names = None if columns is None else ",".join(columns)
-        rows = {"solvable": solvable, "partial": partial, "sample": sample, "seed": seed}
-        choices = {**rows, "columns": names, "answer": answer, "format": format}
-        query = as_query(R=R, C=C, where=where) | {
-            k: v for k, v in choices.items() if v is not None
-        }
-        with self._http.stream("GET", puzzle_path(puzzle, "export"), params=query) as response:
+        query = as_query(
+            solvable=solvable,
+            format=format,
+            partial=partial,
+            columns=names,
+            answer=answer,
+            **chosen,
+        )
+        with self._http.stream("GET", puzzle_path(puzzle, "/export"), params=query) as response:
             if on_columns:
                 on_columns(dict(c.split("=") for c in response.headers["X-Columns"].split(",")))
-            yield from bulk.export_lines(response, on_progress)
+            yield from streams.export_lines(response, on_progress)
+
+    def _look_up(self, path: str, part: list[dict[str, int]], start: int) -> list[Result | None]:
+        """A part that the server finds too large, in instances, cells or bytes, is halved."""
+        try:
+            found = self._http.fetch(resources.Lookups, "POST", path, json={"instances": part})
+            return [item.result for item in found.items]
+        except ApiError as error:
+            too_many = (error.code, error.field) == (LimitExceeded.code, "instances")
+            if len(part) < 2 or not (too_many or error.status == 413):
+                # Name the instance at fault by its place in the caller's list.
+                place = r"(?<=^Item )\d+(?= of instances)"
+                error.args = (re.sub(place, lambda n: str(start + int(n[0])), str(error)),)
+                raise
+        half = len(part) // 2
+        first = self._look_up(path, part[:half], start)
+        return first + self._look_up(path, part[half:], start + half)
 
     def _pages(self, model: type[AnyPage], path: str, query: dict[str, Any]) -> Iterator[AnyPage]:
         page = self._http.fetch(model, "GET", path, params=query)
@@ -323,7 +334,7 @@ class Client:
             yield page
 
     def _upload(self, path: str, file: IO[bytes], query: dict[str, Any]) -> Job:
-        body = Upload(file)
+        body = queries.Upload(file)
         length = {"Content-Length": str(body.size)}  # lets the server refuse a large one at once
         return self._create(path, length, params=query, content=body)
 

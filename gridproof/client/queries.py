@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping
 from datetime import datetime
-from typing import IO, Any, Literal, TypeAlias, TypedDict, Unpack
+from typing import IO, Any, Literal, TypeAlias, TypedDict
 from urllib.parse import quote
 
 from gridproof.findings.findings import Outcome
@@ -16,12 +16,13 @@ Where: TypeAlias = Mapping[str, int | tuple[int, int]] | None
 Labels: TypeAlias = Mapping[str, str] | None
 
 
-class Chosen(TypedDict, total=False):
-    """The fields of a `Selection`, as keyword arguments."""
-
+class Bounds(TypedDict, total=False):
     R: Side
     C: Side
     where: Where
+
+
+class Chosen(Bounds, total=False):
     sample: int | None
     seed: int | None
 
@@ -39,49 +40,25 @@ class JobFilter(TypedDict, total=False):
     until: datetime | None
 
 
-def given(**fields: Any) -> dict[str, Any]:
-    """Leave out what was not asked for, so that the server's defaults apply."""
-    return {
-        name: value
-        for name, value in fields.items()
-        if value is not None and value is not False and value not in ([], {})
-    }
+def as_body(labels: Labels, where: Where = None, **fields: Any) -> dict[str, Any]:
+    return {"labels": dict(labels or {}), "where": dict(where or {}), **fields}
 
 
-def label_pairs(labels: Labels) -> list[str]:
-    return [f"{key}={value}" for key, value in check_labels(labels or {}).items()]
-
-
-def as_fields(
-    R: Side = None,
-    C: Side = None,
-    where: Where = None,
-    sample: int | None = None,
-    seed: int | None = None,
+def as_query(
+    R: Side = None, C: Side = None, where: Where = None, labels: Labels = None, **others: Any
 ) -> dict[str, Any]:
-    return given(R=R, C=C, where=dict(where or {}), sample=sample, seed=seed)
-
-
-def as_query(**chosen: Unpack[Chosen]) -> dict[str, Any]:
-    return Selection(**as_fields(**chosen)).as_query()
-
-
-def job_query(filters: JobFilter) -> dict[str, Any]:
-    """An empty or misspelt filter is sent as it is, so that the server refuses it."""
-    query = {
-        name: value.isoformat() if isinstance(value, datetime) else value
-        for name, value in filters.items()
-        if value is not None and name != "labels"
-    }
-    return query | given(label=label_pairs(filters.get("labels")))
+    """None is left out, so that the server's default applies. The server refuses a wrong name."""
+    query = Selection.model_validate({"R": R, "C": C, "where": where or {}}).as_query()
+    query["label"] = [f"{key}={value}" for key, value in check_labels(labels or {}).items()]
+    return query | {name: value for name, value in others.items() if value is not None}
 
 
 def job_path(job_id: str, action: str = "") -> str:
     return f"/v1/jobs/{quote(job_id, safe='')}{action}"
 
 
-def puzzle_path(puzzle: str, action: str) -> str:
-    return f"/v1/puzzles/{quote(puzzle, safe='')}/{action}"
+def puzzle_path(puzzle: str, action: str = "") -> str:
+    return f"/v1/puzzles/{quote(puzzle, safe='')}{action}"
 
 
 class Upload:

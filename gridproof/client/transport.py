@@ -2,8 +2,8 @@
 
 import os
 import ssl
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from functools import cache
 from typing import Any, TypeAlias, TypeVar
 
@@ -19,6 +19,7 @@ Reply = TypeVar("Reply")
 
 _GATEWAY_ERRORS = (502, 503, 504)
 _UNTRUSTED = "CERTIFICATE_VERIFY_FAILED"
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 def is_transient(error: BaseException) -> bool:
@@ -40,12 +41,7 @@ def connection_options(url: httpx.URL, verify: Verify = True) -> dict[str, Any]:
 
 class Transport:
     def __init__(
-        self,
-        url: str,
-        token: str | None,
-        timeout: float = 60,
-        retry_seconds: float = 10,
-        verify: Verify = True,
+        self, url: str, token: str | None, timeout: float, retry_seconds: float, verify: Verify
     ) -> None:
         self.timeout, self.retry_seconds = timeout, retry_seconds
         base = _parsed(url)
@@ -86,36 +82,34 @@ class Transport:
             reraise=True,
         )
         response = retrying(lambda: self._send(self._http.build_request(method, path, **request)))
-        try:
+        with closing(response), self._as_unreachable():
             yield response
-        except httpx.RequestError as error:
-            raise self._unreachable(error) from None
-        finally:
-            response.close()
 
     def _send(self, request: httpx.Request) -> httpx.Response:
-        try:
+        with self._as_unreachable():
             response = self._http.send(request, stream=True)
             if not response.is_success or "text/html" in response.headers.get("content-type", ""):
                 response.read()
                 raise refusal(response)
-        except httpx.RequestError as error:
-            raise self._unreachable(error) from None
         return response
 
-    def _unreachable(self, error: httpx.RequestError) -> ApiError:
-        server = self._http.base_url.netloc.decode()
-        cause = str(error) or type(error).__name__
-        if isinstance(error, httpx.ProxyError):
-            cause = f"the proxy answered {cause}"
-        if _UNTRUSTED in cause:
-            cause += ". To trust its authority, name a file in SSL_CERT_FILE or in verify=."
-        return ApiError(f"No reply from the server at {server}: {cause}", code="unreachable")
+    @contextmanager
+    def _as_unreachable(self) -> Iterator[None]:
+        try:
+            yield
+        except httpx.RequestError as error:
+            cause = str(error) or type(error).__name__
+            if isinstance(error, httpx.ProxyError):
+                cause = f"the proxy answered {cause}"
+            if _UNTRUSTED in cause:
+                cause += ". To trust its authority, name a file in SSL_CERT_FILE or in verify=."
+            message = f"No reply from the server at {self._http.base_url.netloc.decode()}: {cause}"
+            raise ApiError(message, code="unreachable") from None
 
 
 def parse(model: type[Reply], body: bytes | str) -> Reply:
     try:
-        reply: Reply = _adapter(model).validate_json(body)  # type: ignore[arg-type]
+        reply: Reply = _adapter(model).validate_json(body)
     except ValidationError as error:
         raise bad_response(error.errors()[0]["msg"]) from error
     return reply
@@ -129,12 +123,8 @@ def bad_response(cause: str, status: int | None = None) -> ApiError:
 def refusal(response: httpx.Response) -> ApiError:
     try:
         problem = response.json()
-        return ApiError(
-            problem["detail"],
-            code=problem["code"],
-            status=problem["status"],
-            field=problem["field"],
-        )
+        facts = {name: problem[name] for name in ("code", "status", "field")}
+        return ApiError(problem["detail"], **facts)
     except (ValueError, LookupError, TypeError):
         status = response.status_code
         cause = f"{status} {httpx.codes.get_reason_phrase(status)}".strip()
@@ -143,11 +133,6 @@ def refusal(response: httpx.Response) -> ApiError:
         elif target := response.headers.get("location"):
             cause += f", to {target.partition('?')[0][:200]!r}"
         return bad_response(cause, status)
-
-
-@cache
-def _adapter(model: Any) -> TypeAdapter[Any]:
-    return TypeAdapter(model)
 
 
 def _parsed(url: str) -> httpx.URL:
