@@ -27,16 +27,7 @@ __all__ = [
     "solve",
 ]
 
-# These need httpx and pydantic, which would triple the start-up time of a checker.
-_DEFERRED = {
-    "Client": "client.client",
-    "GradeReport": "findings.grade_report",
-    "Job": "schemas.resources",
-    "JudgeJobReport": "findings.judge_report",
-    "Report": "findings.sweep_report",
-    "Result": "schemas.resources",
-}
-
+# The other names need httpx and pydantic, which would triple the start-up time of a checker.
 if TYPE_CHECKING:
     from gridproof.client.client import Client
     from gridproof.findings.grade_report import GradeReport
@@ -46,6 +37,7 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
-        if name not in _DEFERRED:
+        if name not in __all__:
             raise AttributeError(f"module 'gridproof' has no attribute {name!r}")
-        return getattr(import_module(f"gridproof.{_DEFERRED[name]}"), name)
+        module = "client.client" if name == "Client" else "schemas.resources"
+        return getattr(import_module(f"gridproof.{module}"), name)

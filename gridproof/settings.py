@@ -1,27 +1,18 @@
 """Everything that can be configured, each as the variable `GRIDPROOF_<NAME>`."""
 
-import base64
 import difflib
 import functools
 import logging
 import os
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
 import platformdirs
-from pydantic import (
-    AfterValidator,
-    Field,
-    PositiveFloat,
-    PositiveInt,
-    SecretStr,
-    ValidationError,
-    ValidationInfo,
-    field_validator,
-    model_validator,
-)
+import pydantic
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, PositiveInt, SecretStr
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from gridproof import redaction, redis_url
@@ -34,16 +25,68 @@ log = logging.getLogger(__name__)
 #: Each of these can also be read from the file that `GRIDPROOF_<NAME>_FILE` names.
 SECRETS = ("database_url", "broker_url", "token", "read_token", "webhook_url", "webhook_secret")
 
-_WEB = ("http://", "https://")
-_SCHEMES = {
-    "database_url": ("postgresql://", "postgres://", "sqlite:///"),
-    "broker_url": ("redis://", "rediss://"),
-    "url": _WEB,
-    "public_url": _WEB,
-    "webhook_url": _WEB,
-}
 # The tests and the judge set these for their own use.
 _INTERNAL_VARIABLES = ("GRIDPROOF_TEST_", "GRIDPROOF_JUDGE_RUN")
+
+
+def _must(rule: str, holds: Callable[[str], object]) -> AfterValidator:
+    """A check on the text of a setting, whether or not that is a secret."""
+
+    def check(value: SecretStr | str) -> SecretStr | str:
+        text = value.get_secret_value() if isinstance(value, SecretStr) else value
+        # Python keeps undecodable bytes as surrogates, which only a file's path can hold.
+        if re.search(r"[\ud800-\udfff]", text) and not text.startswith("sqlite:"):
+            raise ValueError("is not text in this locale")
+        if not holds(text):
+            raise ValueError(f"must {rule}")
+        return value
+
+    return AfterValidator(check)
+
+
+def _starts_with(*schemes: str) -> AfterValidator:
+    return _must(f"start with {' or '.join(schemes)}", lambda url: url.startswith(schemes))
+
+
+def _names_a_host(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return bool(parts.hostname) and parts.port != 0 and not re.search(r"[\s#]", url)
+    except ValueError:
+        return False
+
+
+def _are_webhook_keys(keys: str) -> bool:
+    for key in keys.split() or [""]:
+        digits = re.fullmatch("whsec_([A-Za-z0-9+/]+)={0,2}", key)
+        # A digit holds 6 bits, so one that is left over after the last four makes no byte.
+        if not (digits and 24 <= len(digits[1]) * 6 // 8 <= 64 and len(digits[1]) % 4 != 1):
+            return False
+    return True
+
+
+def _origins(origins: str | list[str]) -> list[str]:
+    """Browsers send an origin in lower case, with no slash and no default port."""
+    typed = origins.replace(",", " ").split() if isinstance(origins, str) else origins
+    cleaned = [origin.lower().rstrip("/") for origin in typed]
+    if not all(re.fullmatch(r"\*|https?://[^/?#@*]+", origin) for origin in cleaned):
+        raise ValueError("must be origins such as https://example.org, with commas between")
+    return [re.sub(r"^(http:.*):80$|^(https:.*):443$", r"\1\2", origin) for origin in cleaned]
+
+
+_DATABASE = _starts_with("postgresql://", "postgres://", "sqlite:///")
+_REDIS = _starts_with("redis://", "rediss://")
+_FOR_CELERY = _must("be a Redis URL", redis_url.for_celery)
+_WEB = _starts_with("http://", "https://")
+_HOST = _must("look like https://HOST:PORT/PATH, without spaces or #", _names_a_host)
+_PUBLIC = _must("have no password or query, as users see it", re.compile("[^@?]*").fullmatch)
+_NO_FINAL_SLASH = AfterValidator(lambda url: url.rstrip("/"))
+_FITS_A_HEADER = _must("be printable ASCII without spaces", re.compile("[!-~]*").fullmatch)
+_SIGNING_KEYS = _must(
+    "be whsec_ and then 24 to 64 random bytes in base64. "
+    "Make one with: echo whsec_$(openssl rand -base64 32)",
+    _are_webhook_keys,
+)
 
 
 class Settings(BaseSettings):
@@ -54,15 +97,15 @@ class Settings(BaseSettings):
     home: Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())] = Field(
         default_factory=lambda: platformdirs.user_data_path("gridproof")
     )
-    database_url: SecretStr | None = None
-    broker_url: SecretStr | None = None
-    url: str | None = None
-    token: SecretStr | None = None
-    read_token: SecretStr | None = None
-    public_url: str | None = None
-    cors_origins: Annotated[list[str], NoDecode] = []
-    webhook_url: SecretStr | None = None
-    webhook_secret: SecretStr | None = None
+    database_url: Annotated[SecretStr, _DATABASE] | None = None
+    broker_url: Annotated[SecretStr, _REDIS, _FOR_CELERY] | None = None
+    url: Annotated[str, _WEB] | None = None
+    token: Annotated[SecretStr, _FITS_A_HEADER] | None = None
+    read_token: Annotated[SecretStr, _FITS_A_HEADER] | None = None
+    public_url: Annotated[str, _WEB, _HOST, _PUBLIC, _NO_FINAL_SLASH] | None = None
+    cors_origins: Annotated[list[str], NoDecode, BeforeValidator(_origins)] = []
+    webhook_url: Annotated[SecretStr, _WEB, _HOST] | None = None
+    webhook_secret: Annotated[SecretStr, _SIGNING_KEYS] | None = None
     puzzle_path: str | None = None
 
     # Cell numbers are stored, and indexed by the kernels, in 32 bits.
@@ -94,7 +137,7 @@ class Settings(BaseSettings):
             warn_of_unknown_variables()
         try:
             return cls(**_secrets_from_files())
-        except ValidationError as error:
+        except pydantic.ValidationError as error:
             # Pydantic's own text quotes the value, which may be a secret.
             problems = [
                 "".join(f"GRIDPROOF_{str(name).upper()}: " for name in problem["loc"])
@@ -103,81 +146,10 @@ class Settings(BaseSettings):
             ]
             raise InvalidInput("; ".join(problems)) from None
 
-    @field_validator(*_SCHEMES)
-    @classmethod
-    def _has_known_scheme(cls, url: SecretStr | str | None, info: ValidationInfo) -> object:
-        schemes = _SCHEMES[info.field_name or ""]
-        text = url.get_secret_value() if isinstance(url, SecretStr) else url
-        if text is not None and not text.startswith(schemes):
-            raise ValueError(f"must start with {' or '.join(schemes)}")
-        return url
-
-    @field_validator(*_SCHEMES)
-    @classmethod
-    def _is_text(cls, url: SecretStr | str | None) -> object:
-        """Python keeps undecodable bytes as surrogates, which only a file's path can hold."""
-        text = url.get_secret_value() if isinstance(url, SecretStr) else url
-        if text and not text.startswith("sqlite:") and re.search(r"[\ud800-\udfff]", text):
-            raise ValueError("is not text in this locale")
-        return url
-
-    @field_validator("broker_url")
-    @classmethod
-    def _is_redis_url(cls, url: SecretStr | None) -> SecretStr | None:
-        if url:
-            redis_url.for_celery(url.get_secret_value())
-        return url
-
-    @field_validator("public_url", "webhook_url")
-    @classmethod
-    def _names_a_host(cls, url: SecretStr | str | None) -> object:
-        text = url.get_secret_value() if isinstance(url, SecretStr) else url
-        if text is not None and not _is_web_address(text):
-            raise ValueError("must look like https://HOST:PORT/PATH, without spaces or #")
-        return url
-
-    @field_validator("public_url")
-    @classmethod
-    def _can_take_a_path(cls, url: str | None) -> str | None:
-        if url and re.search("[@?]", url):
-            raise ValueError("is shown to users, and must have no password and no query")
-        return url and url.rstrip("/")
-
-    @field_validator("cors_origins", mode="before")
-    @classmethod
-    def _are_origins(cls, origins: str | list[str]) -> list[str]:
-        """Browsers send an origin in lower case, with no slash and no default port."""
-        typed = origins.replace(",", " ").split() if isinstance(origins, str) else origins
-        cleaned = [origin.lower().rstrip("/") for origin in typed]
-        if not all(re.fullmatch(r"\*|https?://[^/?#@*]+", origin) for origin in cleaned):
-            raise ValueError("must be origins such as https://example.org, with commas between")
-        return [re.sub(r"^(http:.*):80$|^(https:.*):443$", r"\1\2", origin) for origin in cleaned]
-
-    @field_validator("webhook_secret")
-    @classmethod
-    def _is_signing_key(cls, secret: SecretStr | None) -> SecretStr | None:
-        if secret and not all(map(_is_webhook_key, secret.get_secret_value().split() or [""])):
-            raise ValueError(
-                "must be whsec_ and then 24 to 64 random bytes in base64. "
-                "Make one with: echo whsec_$(openssl rand -base64 32)"
-            )
-        return secret
-
-    @field_validator("token", "read_token")
-    @classmethod
-    def _fits_a_header(cls, token: SecretStr | None) -> SecretStr | None:
-        if token and not re.fullmatch("[!-~]+", token.get_secret_value()):
-            raise ValueError("must be printable ASCII without spaces")
-        return token
-
-    @model_validator(mode="after")
-    def _tokens_differ(self) -> Self:
+    @pydantic.model_validator(mode="after")
+    def _fit_together(self) -> Self:
         if self.token and self.token == self.read_token:
             raise ValueError("GRIDPROOF_READ_TOKEN must differ from GRIDPROOF_TOKEN")
-        return self
-
-    @model_validator(mode="after")
-    def _webhook_is_signed(self) -> Self:
         if bool(self.webhook_url) != bool(self.webhook_secret):
             raise ValueError("Set both GRIDPROOF_WEBHOOK_URL and GRIDPROOF_WEBHOOK_SECRET, or none")
         return self
@@ -254,20 +226,3 @@ def _read_secret(variable: str, path: Path) -> str:
     if len(secret.splitlines()) != 1:
         raise InvalidInput(f"The file in {variable} must hold the secret on one line.")
     return secret
-
-
-def _is_webhook_key(key: str) -> bool:
-    if not re.fullmatch("whsec_[A-Za-z0-9+/]+={0,2}", key):
-        return False
-    try:
-        return 24 <= len(base64.b64decode(key.removeprefix("whsec_") + "==")) <= 64
-    except ValueError:
-        return False
-
-
-def _is_web_address(url: str) -> bool:
-    try:
-        parts = urlsplit(url)
-        return bool(parts.hostname) and parts.port != 0 and not re.search(r"[\s#]", url)
-    except ValueError:
-        return False

@@ -2,7 +2,6 @@ import base64
 from contextlib import nullcontext
 
 import pytest
-from pydantic import SecretStr
 
 from gridproof import redis_url
 from gridproof.errors import InvalidInput
@@ -78,7 +77,7 @@ def test_addresses_are_taken_as_people_type_them(monkeypatch):
 
 def test_every_secret_can_come_from_a_file(monkeypatch, tmp_path):
     fields = Settings.model_fields.items()
-    assert {name for name, field in fields if field.annotation == SecretStr | None} == {*SECRETS}
+    assert {name for name, field in fields if "SecretStr" in repr(field.annotation)} == {*SECRETS}
     for name in SECRETS:
         (tmp_path / name).write_text(f"\ufeff{EXAMPLES[name]}\r\n")
         monkeypatch.setenv(f"GRIDPROOF_{name.upper()}_FILE", str(tmp_path / name))
