@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from itertools import islice
+from typing import TextIO
 
 from gridproof.domain import Domain
 from gridproof.findings.findings import LISTED, rank_of
@@ -59,13 +60,13 @@ class Gradebook:
         required: Domain | None,
         counted: bool,
         scratch: sqlite3.Connection,
-        grades: GradesWriter,
+        grades: TextIO,
     ) -> None:
         self.findings = GradeFindings()
         if required:
             self.findings.scope, self.findings.sampled = required.describe(), required.sampled
         self._puzzle, self._required, self._counted = puzzle, _Required(required), counted
-        self._scratch, self._grades = scratch, grades
+        self._scratch, self._grades = scratch, GradesWriter(puzzle, grades)
         self._counts: dict[int, Counter[str]] = defaultdict(Counter)
         scratch.execute(
             "CREATE TABLE answered (student, instance, line, solved, "

@@ -2,21 +2,21 @@
 
 import json
 import sqlite3
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from typing import IO, TextIO
 
+from gridproof import registry
 from gridproof.domain import Domain
 from gridproof.engine.checking import check_answer
 from gridproof.errors import InvalidInput, MalformedAnswer
 from gridproof.findings.grade_report import GradeFindings
 from gridproof.grading.gradebook import Gradebook
-from gridproof.grading.grades import GradedRow, GradesWriter
+from gridproof.grading.grades import GradedRow
 from gridproof.grading.roster import Roster
 from gridproof.puzzle import Puzzle
-from gridproof.reading.columns import Columns
+from gridproof.reading.columns import Columns, Layout
 from gridproof.reading.files import AnswerFile
 from gridproof.reading.rows import ChoiceNeeded, Row, Skipped, conversion
 from gridproof.reading.text import storable
@@ -25,7 +25,6 @@ from gridproof.verdict import IllegalMove, Verdict
 
 #: Room for `(0, 999999), ` in every cell of the largest grid.
 _ROW_CHARACTERS_PER_CELL = 16
-_ROWS_TRIED_ON_OTHER_PUZZLES = 9
 
 
 @dataclass(frozen=True)
@@ -36,8 +35,6 @@ class Options:
     encoding: str | None = None
     sheet: str | None = None
     max_cells: int = MAX_CELLS
-    other_puzzles: Sequence[Puzzle] = ()
-    """If the file was evidently made for one of these, the report says so."""
 
 
 class Progress:
@@ -62,14 +59,15 @@ def grade_file(
     A bad row is rejected. Only a file that is unreadable or ambiguous raises `InvalidInput`.
     """
     row_limit = _ROW_CHARACTERS_PER_CELL * max(options.max_cells, MAX_CELLS)
-    wanted = Columns(puzzle, options.name_columns, options.other_puzzles)
+    # Looking at the plug-ins too would start a process for each.
+    others = [other for other in registry.BUILTIN.values() if other.id != puzzle.id]
+    wanted = Columns(puzzle, options.name_columns, others)
     file = AnswerFile(upload, wanted, row_limit, progress.checkpoint)
     earlier = progress.earlier_verdicts()
-    fits: Counter[str] = Counter()
     # A database without a name spills to disk, so memory stays flat for any file.
     with closing(sqlite3.connect("")) as scratch, closing(file):
-        roster, writer = Roster(scratch), GradesWriter(puzzle, grades)
-        book = Gradebook(puzzle, options.required, options.counted, scratch, writer)
+        roster = Roster(scratch)
+        book = Gradebook(puzzle, options.required, options.counted, scratch, grades)
         for row in file.rows(options.encoding, options.sheet):
             if isinstance(row, Skipped):
                 book.skip(row)
@@ -78,11 +76,6 @@ def grade_file(
             params, fault = _instance(puzzle, row, options.max_cells)
             verdict = next(earlier, None) or _judge(puzzle, row, params, fault, options.counted)
             graded = GradedRow(row.line, student, params, row.answer, verdict)
-            if (
-                graded.result == "rejected"
-                and book.findings.rejected < _ROWS_TRIED_ON_OTHER_PUZZLES
-            ):
-                fits.update(_other_puzzles_that_fit(puzzle, row, options))
             book.add(graded)
             progress.graded(graded, file.fraction_read)
             row.answer = None  # Or a huge answer would still be held while the next is read.
@@ -92,14 +85,12 @@ def grade_file(
     unnamed = sum(book.required_answered(student) for student in students if not student.name)
     if unnamed > 1 and len(students) > 1 and findings.verdict == "passed":
         problem = f"{unnamed:,} required rows have no name, so they may be several students'."
-        raise ChoiceNeeded(
-            f"{problem} Fill in the names.", "name_column", layout.other_titles[:100]
-        )
+        raise ChoiceNeeded(f"{problem} Fill in the names.", "name_column", layout.other_titles)
     findings.name_columns = roster.name_columns
     findings.encoding, findings.sheet = file.encoding, file.sheet
     if findings.rejected > findings.accepted:
-        tried = min(findings.rejected, _ROWS_TRIED_ON_OTHER_PUZZLES)
-        findings.other_puzzle = next((name for name in fits if 2 * fits[name] > tried), None)
+        fitting = (other.id for other in others if _fits_better(other, puzzle, layout, findings))
+        findings.other_puzzle = next(fitting, None)
     return findings
 
 
@@ -135,12 +126,17 @@ def _storable(verdict: Verdict) -> Verdict:
     return replace(verdict, code=code, message=message, first_illegal=move)
 
 
-def _other_puzzles_that_fit(puzzle: Puzzle, row: Row, options: Options) -> Iterator[str]:
-    """Those that have more of the row's columns than `puzzle`, or for which its answer is right."""
-    for other in options.other_puzzles:
-        as_other = replace(row, layout=Columns(other).layout(row.layout.titles))
-        with suppress(InvalidInput):
-            params = as_other.params(other, options.max_cells)
-            has_more_columns = len(other.space.names) > len(puzzle.space.names)
-            if has_more_columns or _judge(other, as_other, params, None, options.counted).valid:
-                yield other.id
+def _fits_better(other: Puzzle, puzzle: Puzzle, layout: Layout, findings: GradeFindings) -> bool:
+    """Whether `other` has more of the file's columns, or accepts most of its listed failures."""
+    if Columns(other).layout(layout.titles).lacking:
+        return False
+    if other.space.names != puzzle.space.names:
+        return len(other.space.names) > len(puzzle.space.names)
+    right = 0
+    for failure in (failures := findings.failures.entries):
+        if failure.params and failure.answer is not None:
+            with suppress(InvalidInput):
+                right += check_answer(
+                    other, other.space.check(failure.params), failure.answer
+                ).valid
+    return 2 * right > len(failures)

@@ -8,9 +8,9 @@ the name columns. Only remarks, times and a column that numbers the rows may dif
 import re
 import sqlite3
 import zlib
-from bisect import bisect_left
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from gridproof.errors import excerpt
 from gridproof.reading.rows import ChoiceNeeded, Row
@@ -124,8 +124,8 @@ class Roster:
                 self.name_columns.append(layout.titles[place])
 
     def _compare(self, student: Student, row: Row) -> None:
-        titles = row.layout.titles
-        filled = row.layout.watched[: bisect_left(row.layout.watched, len(row.cells))]
+        titles, roles = row.layout.titles, row.layout.watched
+        filled = list(takewhile(lambda place: place < len(row.cells), roles))
         cells = {titles[place]: _tidy(row.cell(place)) for place in filled}
         cells = {title: c for title, c in cells.items() if c and not _NAMES_NOBODY.fullmatch(c)}
         numberings = self._follow_numberings(student, row, cells)
@@ -151,19 +151,20 @@ class Roster:
                 if numbering is None:
                     raise doubt
                 numbering.doubt = doubt
-        for title in (titles[place] for place in row.layout.accounts if titles[place] in cells):
-            self._require_one_owner(student, row, title, cells[title])
+        for place in filled:
+            if roles[place] == "account" and titles[place] in cells:
+                self._require_one_owner(student, row, titles[place], cells[titles[place]])
 
     def _follow_numberings(
         self, student: Student, row: Row, cells: dict[str, str]
     ) -> dict[str, _Numbering]:
         """The columns that may still turn out to number the rows."""
-        layout = row.layout
         if self._numberings is None:
+            has_accounts = "account" in row.layout.watched.values()
             self._numberings = {
-                layout.titles[place]: _Numbering(place in layout.ids and bool(layout.accounts))
-                for place in layout.watched
-                if place not in layout.accounts
+                row.layout.titles[place]: _Numbering(role == "id" and has_accounts)
+                for place, role in row.layout.watched.items()
+                if role != "account"
             }
         for title, numbering in list(self._numberings.items()):
             if not (match := _ROW_NUMBER.fullmatch(cells.get(title, ""))):
@@ -186,7 +187,7 @@ class Roster:
         owner, line = self._owners.setdefault((title, _folded(account)), (student, row.line))
         if owner is not student:
             problem = f"Lines {line} and {row.line} have two names for {excerpt(account)}."
-            raise ChoiceNeeded(problem, "name_column", row.layout.other_titles[:100], [title])
+            raise ChoiceNeeded(problem, "name_column", row.layout.other_titles, [title])
 
 
 def _choose(row: Row, problem: str, telling: str | None = None) -> ChoiceNeeded:
@@ -194,7 +195,7 @@ def _choose(row: Row, problem: str, telling: str | None = None) -> ChoiceNeeded:
     names = [row.layout.titles[place] for place in row.layout.names]
     suggested = [*names, telling] if telling else []
     options = list(dict.fromkeys([*suggested, *row.layout.other_titles]))
-    return ChoiceNeeded(problem, "name_column", options[:100], suggested)
+    return ChoiceNeeded(problem, "name_column", options, suggested)
 
 
 def _folded(name: str) -> str:

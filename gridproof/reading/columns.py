@@ -6,9 +6,9 @@ by `grading.roster`, in case it tells students apart.
 
 import re
 import unicodedata
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 from gridproof.puzzle import Puzzle
@@ -37,6 +37,8 @@ _ROLES = {
     "|points|marks|status|result|verdict|time|timestamp|date|seconds|attempt|question|puzzle"
     "|solvable|explanation)|(?:response|submission)id",
 }
+#: The roles that name a student, best first. Beside a given name, "Name" is the family name.
+_NAMINGS = ("given family", "given full", "family full", "full", "account", "id", "given", "family")
 #: Only an export has this column. Its other columns are about the answers too.
 SOLVABLE = "solvable"
 _EXPORTED = {"solutions", "certificate", "method", "job", "solver_version", "validator_version"}
@@ -53,12 +55,8 @@ class Layout:
     repeated: list[str]
     names: Sequence[int] = ()
     """Together, these say whose a row is."""
-    watched: Sequence[int] = ()
-    """Any other column that might tell students apart."""
-    accounts: Sequence[int] = ()
-    """The watched columns that hold e-mail addresses or student numbers."""
-    ids: Sequence[int] = ()
-    """The watched columns that are headed `ID`, which may be a student's or a row's."""
+    watched: dict[int, str] = field(default_factory=dict)
+    """The place and the role of any other column that might tell students apart."""
     absent: Sequence[str] = ()
     """Name columns that were chosen but are not here."""
 
@@ -98,17 +96,11 @@ class Columns:
         theirs = (set(other.space.names) for other in self.other_puzzles)
         ignored = {name for names in theirs if names.issubset(titles) for name in names}
         ignored |= _EXPORTED if SOLVABLE in titles else set()
-        roles: dict[str, list[int]] = defaultdict(list)
-        for place, title in enumerate(titles):
-            if place not in places.values() and title not in ignored:
-                roles[_role(title)].append(place)
-        roles.pop("remark", None)
+        others = (n for n, title in enumerate(titles) if title not in ignored)
+        roles = {place: _role(titles[place]) for place in others if place not in places.values()}
         names = _names(roles)
-        watched, accounts, ids = (
-            sorted(set(some) - set(names))
-            for some in (sum(roles.values(), []), roles["account"], roles["id"])  # noqa: RUF017
-        )
-        return Layout(titles, places, lacking, repeated, names, watched, accounts, ids)
+        watched = {n: role for n, role in roles.items() if role != "remark" and n not in names}
+        return Layout(titles, places, lacking, repeated, names, watched)
 
     def _find(self, column: str, headings: Sequence[str]) -> list[int]:
         """Letter case counts only where it has to, as between the parameters `n` and `N`."""
@@ -145,11 +137,8 @@ def _role(title: str) -> str:
     return next((role for role, known in _ROLES.items() if re.fullmatch(known, key)), "unknown")
 
 
-def _names(roles: dict[str, list[int]]) -> list[int]:
-    """The columns that best name a student."""
-    full, parts = roles["full"][:1], roles["given"][:1] + roles["family"][:1]
-    if len(parts) == 2:
-        return sorted(parts)
-    if full:  # Beside a given name, "Name" is the family name.
-        return sorted(full + parts)
-    return (roles["account"] + roles["id"] + parts)[:1]
+def _names(roles: dict[int, str]) -> list[int]:
+    """The first column of each role, in the best combination of roles that the file has."""
+    first = {role: place for place, role in reversed(roles.items())}
+    best = next((needed for needed in _NAMINGS if first.keys() >= set(needed.split())), "")
+    return sorted(first[role] for role in best.split())

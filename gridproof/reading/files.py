@@ -1,18 +1,21 @@
 """Tell from a file's content which reader it needs, or why none can read it."""
 
 import io
+import json
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import IO
 
+import webencodings
+
 from gridproof.errors import InvalidInput, excerpt
 from gridproof.reading import objects, tables, workbooks
 from gridproof.reading.columns import ANSWER, Columns, Layout
 from gridproof.reading.rows import ChoiceNeeded, Row, Skipped, Source
-from gridproof.reading.text import decode_pieces
+from gridproof.reading.text import check_encoding
 
 #: Title rows and the header must fit in this many characters.
 _HEAD = 2**16
@@ -79,16 +82,17 @@ class AnswerFile:
     def _decoded(self, encoding: str | None) -> Iterator[str]:
         """The file's text, in which every line ends in LF."""
         newlines, line = io.IncrementalNewlineDecoder(None, translate=True), 1
+        data = iter(partial(self._file.read, _PIECE_BYTES), b"")
+        self.encoding = check_encoding(encoding or "utf-8")
         try:
-            data = iter(partial(self._file.read, _PIECE_BYTES), b"")
-            pieces, self.encoding = decode_pieces(data, encoding)
+            pieces, used = webencodings.iter_decode(data, self.encoding, "strict")
+            self.encoding = used.name  # A byte-order mark overrules the choice.
             for piece in map(newlines.decode, pieces):
                 line += piece.count("\n")
                 yield piece
         except UnicodeDecodeError as error:
             line += error.object.count(b"\n", 0, error.start)
-            expected = self.encoding or encoding or "utf-8"
-            raise _not_decodable(f"Line {line} is not {expected} text.") from None
+            raise _not_decodable(f"Line {line} is not {self.encoding} text.") from None
         yield "\n"
 
     def _workbook_rows(self, chosen: str | None) -> Iterator[Row | Skipped]:
@@ -103,7 +107,7 @@ class AnswerFile:
         (self.sheet,) = candidates
         path = sheets[self.sheet]
         self._file, self._size = self._cleanup.enter_context(path.open("rb")), path.stat().st_size
-        records = workbooks.read_sheet(self._file, self._checkpoint)
+        records = self._records(self._file)
         if not fitting:
             cells = (cell for record in records for cell in record.cells)
             raise self._no_header(headers[self.sheet], next(filter(None, cells), ""))
@@ -111,8 +115,12 @@ class AnswerFile:
 
     def _header_of(self, sheet: Path) -> tables.Header | None:
         with sheet.open("rb") as file:
-            records = workbooks.read_sheet(file.readlines(_HEAD), self._checkpoint)
-        return tables.find_header(records, self._wanted)
+            return tables.find_header(self._records(file.readlines(_HEAD)), self._wanted)
+
+    def _records(self, sheet: Iterable[bytes]) -> Iterator[tables.Record]:
+        for number, line in enumerate(sheet, 1):
+            self._checkpoint()
+            yield tables.Record(number, json.loads(line))
 
     def _with_something_to_grade(self, rows: Iterator[Row | Skipped]) -> Iterator[Row | Skipped]:
         first, any_complete = None, False

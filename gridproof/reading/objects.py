@@ -56,24 +56,19 @@ def read_objects(source: Source, wanted: Columns) -> Iterator[Row]:
 
 def _next_object(source: Source) -> _Pairs:
     """Decode ever more of the file, until that holds a whole object or a fault."""
-    if not (ahead := source.peek(100)).startswith("{"):
-        found = excerpt(ahead.partition("\n")[0])
-        raise BrokenRow(f"Broken JSON: expected an object in {{ }}, but found {found}.")
-    size, lists = 2**10, source.row_limit // _CHARACTERS_PER_LIST
-    while True:
-        text = source.peek(size)
-        crowded = size > lists and re.match(rf'(?:[^\[{{"]*+[\[{{"]){{{lists}}}+', text)
-        text = crowded[0] if crowded else text
+    lists = source.row_limit // _CHARACTERS_PER_LIST
+    for text in source.beginnings():
+        if not text.startswith("{"):
+            raise BrokenRow(f"Broken JSON: expected an object in {{ }}, but found {_quote(text)}.")
+        crowded = len(text) > lists and re.match(rf'(?:[^\[{{"]*+[\[{{"]){{{lists}}}+', text)
         try:
-            pairs, end = _DECODER.raw_decode(text)
+            pairs, end = _DECODER.raw_decode(crowded[0] if crowded else text)
         except json.JSONDecodeError as error:
-            may_go_on = error.pos > len(text) - 16 or error.msg.startswith("Unterminated")
-            if may_go_on and crowded:
+            fault = f"{error.msg.removesuffix(' at')} at {_quote(text, error.pos)}"
+            if error.pos < len(error.doc) - 15 and not error.msg.startswith("Unterminated"):
+                break  # The fault is too far from the cut to be caused by it.
+            if crowded:
                 raise BrokenRow("The row has more lists and strings than any answer.") from None
-            if not may_go_on or len(text) < size:
-                where = excerpt(text[error.pos :].partition("\n")[0])
-                problem = error.msg.removesuffix(" at")
-                raise BrokenRow(f"Broken JSON: {problem} at {where}.") from None
         except RecursionError:
             raise BrokenRow("Broken JSON: too many brackets are left open.") from None
         except ValueError:
@@ -81,7 +76,11 @@ def _next_object(source: Source) -> _Pairs:
         else:
             source.advance(end)
             return tuple(pairs)
-        size = source.wider(size)
+    raise BrokenRow(f"Broken JSON: {fault}.")
+
+
+def _quote(text: str, start: int = 0) -> str:
+    return excerpt(text[start : start + 100].partition("\n")[0])
 
 
 def _before_fault(beginning: str) -> _Pairs:

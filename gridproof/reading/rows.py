@@ -1,7 +1,7 @@
 """What the readers of all formats share: the text that they read, and the rows that they find."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -56,7 +56,7 @@ class ChoiceNeeded(InvalidInput):
             "puzzle": f"Its columns fit {listed}.",
         }
         super().__init__(f"{problem} {advice[field]}", field=field)
-        self.problem, self.options, self.suggested = problem, options, suggested
+        self.problem, self.options, self.suggested = problem, options[:100], suggested
 
 
 class BrokenRow(Exception):
@@ -70,23 +70,22 @@ class Source:
         self, pieces: Iterable[str], row_limit: int, checkpoint: Callable[[], None] = lambda: None
     ) -> None:
         self.row_limit, self.line, self.position = row_limit, 1, 0
-        self._pieces, self._checkpoint = iter(pieces), checkpoint
+        self._pieces, self._checkpoint = filter(None, pieces), checkpoint
         self._text, self._start = "", 0
 
     def peek(self, size: int = _PEEK) -> str:
-        if len(self._text) - self._start < size:
-            parts = [self._text[self._start :]]
-            while sum(map(len, parts)) < size and (piece := next(self._pieces, None)) is not None:
-                parts.append(piece)
-            if parts[1:]:
-                self._text, self._start = "".join(parts), 0
+        while len(self._text) < self._start + size and (piece := next(self._pieces, "")):
+            self._text, self._start = self._text[self._start :] + piece, 0
         return self._text[self._start : self._start + size]
 
-    def wider(self, size: int) -> int:
-        """How far to look next, when a row has not ended within `size` characters."""
-        if size >= self.row_limit:
-            raise BrokenRow(f"The row does not end within {self.row_limit:,} characters.")
-        return min(4 * size, self.row_limit)
+    def beginnings(self) -> Iterator[str]:
+        """Ever more of what is left, for a reader that has not found the end of its row yet."""
+        size = _PEEK
+        yield (text := self.peek(size))
+        while len(text) == size:
+            if size >= self.row_limit:
+                raise BrokenRow(f"The row does not end within {size:,} characters.")
+            yield (text := self.peek(size := min(4 * size, self.row_limit)))
 
     def advance(self, size: int) -> None:
         self._checkpoint()  # A long stretch without any rows can be cancelled too.

@@ -83,16 +83,13 @@ class _LinesAhead:
         self._source, self._delimiter, self.size = source, delimiter, 0
 
     def __iter__(self) -> Iterator[str]:
-        cells, width = self._source.row_limit // _CHARACTERS_PER_CELL, 2**10
-        ahead = self._source.peek(width)
-        while (end := ahead.find("\n", self.size) + 1) or len(ahead) == width:
-            if not end:
-                ahead = self._source.peek(width := self._source.wider(width))
-                continue
-            line, self.size = ahead[self.size : end], end
-            if (cells := cells - line.count(self._delimiter)) < 0:
-                raise BrokenRow("The row has more cells than any answer has numbers.")
-            yield _SPACE_AFTER_QUOTE.sub('"', line)
+        cells = self._source.row_limit // _CHARACTERS_PER_CELL
+        for ahead in self._source.beginnings():
+            while end := ahead.find("\n", self.size) + 1:
+                line, self.size = ahead[self.size : end], end
+                if (cells := cells - line.count(self._delimiter)) < 0:
+                    raise BrokenRow("The row has more cells than any answer has numbers.")
+                yield _SPACE_AFTER_QUOTE.sub('"', line)
 
 
 class Header:

@@ -1,4 +1,4 @@
-"""Other people's text: the one place where bytes become text, and making it safe to pass on.
+"""Other people's text: decoding it, and making it safe to store, to compare and to pass on.
 
 A byte-order mark decides the encoding, then the user's choice, then UTF-8. Nothing is guessed.
 
@@ -7,7 +7,6 @@ Contest packages carry a copy of this file, so it keeps to what Python 3.8 can r
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
 
 import webencodings
 
@@ -27,16 +26,7 @@ def decode(data: bytes, errors: str = "replace") -> str:
 
     No verdict hangs on a letter outside ASCII, so by default one that is not UTF-8 is replaced.
     """
-    pieces, _ = decode_pieces([data], errors=errors)
-    return "".join(pieces)
-
-
-def decode_pieces(
-    pieces: Iterable[bytes], encoding: str | None = None, errors: str = "strict"
-) -> tuple[Iterator[str], str]:
-    """The text, which is decoded as it is read, and the name of its encoding."""
-    text, used = webencodings.iter_decode(pieces, check_encoding(encoding or "utf-8"), errors)
-    return text, used.name
+    return str(webencodings.decode(data, "utf-8", errors)[0])
 
 
 def check_encoding(label: str) -> str:

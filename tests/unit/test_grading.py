@@ -26,8 +26,7 @@ COINS, LILYPADS = registry.get("collect-all-coins"), registry.get("lilypads")
 
 def findings_and_lines(content, puzzle=COINS, progress=None, **options):
     data, grades = content.encode() if isinstance(content, str) else content, io.StringIO()
-    others = [other for other in registry.BUILTIN.values() if other.id != puzzle.id]
-    options = Options(other_puzzles=others, **options)
+    options = Options(**options)
     findings = grade_file(puzzle, io.BytesIO(data), grades, options, progress or Progress())
     return findings, list(csv.DictReader(io.StringIO(grades.getvalue())))
 

@@ -10,7 +10,7 @@ import xlwt
 from odf import opendocument, table, text
 
 from gridproof.errors import InvalidInput, LimitExceeded
-from gridproof.reading.unpack import MAX_UNPACKED_BYTES
+from gridproof.reading.workbooks import MAX_UNPACKED_BYTES
 from tests.unit.test_grading import grade
 
 HEADER = ["name", "R", "C", "answer"]

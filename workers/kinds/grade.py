@@ -3,8 +3,8 @@
 import io
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -14,7 +14,6 @@ import gridproof
 from db.errors import Conflict
 from db.queue import files
 from db.queue.jobs import JobRow, Shard
-from gridproof import registry
 from gridproof.errors import InvalidInput
 from gridproof.findings.grade_report import GradeFindings, GradeReport, Refusal
 from gridproof.grading.grader import Options, Progress, grade_file
@@ -101,26 +100,7 @@ def _options(attempt: Attempt[GradeRequest]) -> Options:
         encoding=request.encoding,
         sheet=request.sheet,
         max_cells=attempt.settings.max_cells,
-        # Looking at the other plug-ins would start a process for each.
-        other_puzzles=[other for other in registry.BUILTIN.values() if other.id != puzzle.id],
     )
-
-
-@dataclass
-class _Lines:
-    """A stored file that grows. Each piece is numbered by the line with which it begins."""
-
-    name: str
-    count: int = 0
-    saved: int = 0
-    unsaved: bytearray = field(default_factory=bytearray)
-
-    def add(self, line: bytes) -> None:
-        self.unsaved += line + b"\n"
-        self.count += 1
-
-    def pass_over_saved_line(self) -> None:
-        self.count = self.saved = self.count + 1
 
 
 class _Journal(Progress):
@@ -134,33 +114,33 @@ class _Journal(Progress):
         # Verdicts are only taken over from an attempt that would have judged alike.
         puzzle, max_cells = attempt.puzzle, attempt.settings.max_cells
         judge = gridproof.__version__, puzzle.solver_version, puzzle.validator_version, max_cells
-        self._verdicts, self._rejections = _Lines(f"verdicts {judge}"), _Lines(REJECTIONS)
-        self._recalled, self._saved_at = 0, time.monotonic()
+        self._verdicts = f"verdicts {judge}"
+        self._rows = self._rejected = self._saved_rows = 0
+        self._unsaved: dict[str, bytearray] = defaultdict(bytearray)  # by the file's name
+        self._saved_at = time.monotonic()
         self._json = TypeAdapter(Verdict)
 
     def earlier_verdicts(self) -> Iterator[Verdict]:
-        for line in files.lines(self._attempt.database, self._job_id, self._verdicts.name, 0):
-            self._recalled += 1
+        for line in files.lines(self._attempt.database, self._job_id, self._verdicts, 0):
+            self._saved_rows += 1
             yield self._json.validate_json(line)
 
     def checkpoint(self) -> None:
         self._attempt.checkpoint()
 
     def graded(self, row: GradedRow, fraction_read: Callable[[], float]) -> None:
-        is_rejected = row.result == "rejected"
-        if self._verdicts.count == (most := self._attempt.settings.max_upload_rows):
+        if self._rows == (most := self._attempt.settings.max_upload_rows):
             limit = f"{most:,} rows (GRIDPROOF_MAX_UPLOAD_ROWS)"
             raise InvalidInput(f"The file is past the limit of {limit}.")
-        if self._verdicts.count < self._recalled:
-            self._verdicts.pass_over_saved_line()
-            if is_rejected:
-                self._rejections.pass_over_saved_line()
+        self._rows += 1
+        self._rejected += row.result == "rejected"
+        if self._rows <= self._saved_rows:
             return
-        self._verdicts.add(self._json.dump_json(row.verdict))
-        if is_rejected:
-            self._rejections.add(pack_rejected(row, self._attempt.puzzle))
+        self._unsaved[self._verdicts] += self._json.dump_json(row.verdict) + b"\n"
+        if row.result == "rejected":
+            self._unsaved[REJECTIONS] += pack_rejected(row, self._attempt.puzzle) + b"\n"
         is_due = time.monotonic() - self._saved_at >= SAVE_SECONDS
-        if is_due or len(self._rejections.unsaved) >= _PIECE_BYTES:
+        if is_due or len(self._unsaved[REJECTIONS]) >= _PIECE_BYTES:
             self._save(fraction_read())
 
     def finish(self, connection: Connection) -> None:
@@ -182,13 +162,14 @@ class _Journal(Progress):
     def _save(self, fraction: float) -> None:
         self._attempt.database.require_room()
         cost_done = int(self._attempt.claim.shard.cost * fraction)
-        self._attempt.save(self._store, done=self._verdicts.count, cost_done=cost_done)
+        self._attempt.save(self._store, done=self._rows, cost_done=cost_done)
         self._saved_at = time.monotonic()
 
     def _store(self, connection: Connection) -> None:
-        if not self._verdicts.saved:
+        """Each piece of a file is numbered by the line with which it begins."""
+        if not self._saved_rows:
             files.remove_others(connection, self._job_id, keep=("upload",))
-        for lines in (self._verdicts, self._rejections):
-            if data := bytes(lines.unsaved):
-                files.put_lines(connection, self._job_id, lines.name, lines.saved, data)
-                lines.saved, lines.unsaved = lines.count, bytearray()
+        for name, count in (self._verdicts, self._rows), (REJECTIONS, self._rejected):
+            if lines := bytes(self._unsaved.pop(name, b"")):
+                files.put_lines(connection, self._job_id, name, count - lines.count(b"\n"), lines)
+        self._saved_rows = self._rows
