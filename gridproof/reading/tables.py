@@ -145,8 +145,8 @@ class Header:
         opened, closed = (sum(map(cells[start].count, brackets)) for brackets in ("{[(", _CLOSERS))
         if opened > closed or (opened and is_last):
             for end in range(start + 1, len(cells) + 1):
-                goes_on = end < len(cells) and _LIST_GOES_ON.match(cells[end])
-                if not goes_on and cells[end - 1].rstrip().endswith(_CLOSERS):
+                closes = cells[end - 1].rstrip().endswith(_CLOSERS)
+                if closes and not (end < len(cells) and _LIST_GOES_ON.match(cells[end])):
                     return end
         filled = (end for end in range(len(cells), start, -1) if cells[end - 1].strip())
         return next(filled, start + 1) if is_last else start + 1

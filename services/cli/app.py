@@ -1,11 +1,10 @@
 """The list of commands. A command's module is imported only when it runs, to start quickly."""
 
-from collections.abc import Iterator, Mapping
 from importlib import import_module
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperGroup
+from typer.core import TyperCommand, TyperGroup
 
 import gridproof
 
@@ -26,7 +25,7 @@ COMMANDS = {
     "judge": ("judge", "Run a solution on every instance, smallest first."),
     "package": ("package", "Write a Kattis problem package."),
     "mutate": ("package", "Test a puzzle's validator on damaged answers."),
-    "checker": ("check", "Act as a testlib or Kattis checker."),
+    "checker": ("main", "Act as a testlib or Kattis checker."),  # `main` runs it without Typer.
     "puzzles": ("service", "List the puzzles."),
     "workers": ("service", "List the live workers."),
     "queue": ("service", "Pause and resume the queue."),
@@ -35,26 +34,20 @@ COMMANDS = {
 }
 
 
-class _Commands(Mapping[str, Any]):
-    def __getitem__(self, name: str) -> Any:
-        module = import_module(f"services.cli.{COMMANDS[name][0]}")
-        return typer.main.get_group(module.app).commands[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(COMMANDS)
-
-    def __len__(self) -> int:
-        return len(COMMANDS)
-
-
 class _Group(TyperGroup):
+    """It lists placeholders, and imports the real command once one of them is chosen."""
+
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
-        self.commands = _Commands()  # type: ignore[assignment]
+        for name, (_, line) in COMMANDS.items():
+            self.add_command(TyperCommand(name, short_help=line))
 
-    def format_commands(self, ctx: Any, formatter: Any) -> None:
-        with formatter.section("Commands"):
-            formatter.write_dl([(name, line) for name, (_, line) in COMMANDS.items()])
+    def resolve_command(self, ctx: Any, args: list[str]) -> tuple[str | None, Any, list[str]]:
+        name, command, rest = super().resolve_command(ctx, args)
+        if name:
+            module = import_module(f"services.cli.{COMMANDS[name][0]}")
+            command = typer.main.get_group(module.app).commands[name]
+        return name, command, rest
 
 
 app = typer.Typer(

@@ -1,4 +1,4 @@
-"""The commands that check one answer on this machine."""
+"""The command that checks one answer on this machine."""
 
 import sys
 from dataclasses import asdict
@@ -43,9 +43,3 @@ def check(
     if verdict.refutes:
         remark(printable(f"warning: {verdict.message}"))
     raise typer.Exit(0 if verdict.valid else 1)
-
-
-@app.command()
-def checker() -> None:
-    """Act as a testlib or Kattis checker."""
-    raise AssertionError("listed here for --help, but run by main()")

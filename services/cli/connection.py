@@ -65,55 +65,53 @@ def connect(*, workers: int | None = 0, judge: bool = False) -> Iterator[Connect
     With `judge`, those run uploaded code too.
     """
     settings = Settings.load()
-    if url := server_url(settings):
-        with client_for(settings, url) as client:
-            yield Connection(client)
-    else:
-        count = default_workers() if workers is None else workers
-        with _temporary_stack(settings, count, judge) as stack:
-            yield stack
-
-
-@contextmanager
-def _temporary_stack(settings: Settings, workers: int, judge: bool) -> Iterator[Connection]:
-    log = _rotated_log(settings)
     with ExitStack() as stack:
-        log_file = stack.enter_context(log.open("a", encoding="utf-8"))
-        logs.configure(settings, log_file)
-        # Workers first: they take longest to start, and do so while we import the rest.
-        supervisor = Supervisor(settings, log_file, judge)
-        if workers:
-            stack.enter_context(supervisor.running(workers))
+        if url := server_url(settings):
+            yield Connection(stack.enter_context(client_for(settings, url)))
+        else:
+            yield _start_temporary(stack, settings, workers, judge)
 
-        def start_workers(judge: bool) -> None:
-            supervisor.judge = judge
-            stack.enter_context(supervisor.running(default_workers()))
 
-        from db.migrate import open_database
-        from db.queue import jobs
+def _start_temporary(
+    stack: ExitStack, settings: Settings, workers: int | None, judge: bool
+) -> Connection:
+    log = _rotated_log(settings)
+    log_file = stack.enter_context(log.open("a", encoding="utf-8"))
+    logs.configure(settings, log_file)
+    supervisor = Supervisor(settings, log_file)
 
-        # Migrating before the workers get that far spares each of them the import of Alembic.
-        database = stack.enter_context(open_database(settings))
+    def start_workers(judge: bool, count: int | None = None) -> None:
+        supervisor.judge = judge
+        stack.enter_context(supervisor.running(count or default_workers()))
 
-        from gridproof.client.client import Client
-        from services.api.server import Server, address_of, listen
+    if workers != 0:  # They take longest to start, and do so while we import the rest.
+        start_workers(judge, workers)
 
-        token = secrets.token_urlsafe()  # nobody else has any business with this server
-        private = settings.model_copy(
-            # A miss soon becomes a job to follow, whose progress says what the workers are doing.
-            update={"token": SecretStr(token), "read_token": None, "answer_wait_seconds": 0.3}
-            # These are for a lasting server.
-            | dict.fromkeys(("audit_every_seconds", "keep_jobs_days", "public_url"))
-        )
-        listener = stack.enter_context(listen(private, "127.0.0.1", 0))
-        stack.enter_context(Server(private, database).in_background(listener))
+    from db.migrate import open_database
+    from db.queue import jobs
 
-        def interrupt(job_id: str) -> None:
-            with suppress(InvalidInput), database.write() as connection:  # it has just finished
-                jobs.cancel(connection, job_id, Interrupted.code)
+    # Migrating before the workers get that far spares each of them the import of Alembic.
+    database = stack.enter_context(open_database(settings))
 
-        client = stack.enter_context(Client(address_of(listener), token))
-        yield Connection(client, supervisor, log, start_workers, interrupt)
+    from gridproof.client.client import Client
+    from services.api.server import Server, address_of, listen
+
+    token = secrets.token_urlsafe()  # nobody else has any business with this server
+    private = settings.model_copy(
+        # A miss soon becomes a job to follow, whose progress says what the workers are doing.
+        update={"token": SecretStr(token), "read_token": None, "answer_wait_seconds": 0.3}
+        # These are for a lasting server.
+        | dict.fromkeys(("audit_every_seconds", "keep_jobs_days", "public_url"))
+    )
+    listener = stack.enter_context(listen(private, "127.0.0.1", 0))
+    stack.enter_context(Server(private, database).in_background(listener))
+
+    def interrupt(job_id: str) -> None:
+        with suppress(InvalidInput), database.write() as connection:  # it has just finished
+            jobs.cancel(connection, job_id, Interrupted.code)
+
+    client = stack.enter_context(Client(address_of(listener), token))
+    return Connection(client, supervisor, log, start_workers, interrupt)
 
 
 def _rotated_log(settings: Settings) -> Path:

@@ -10,7 +10,6 @@ from importlib import import_module
 from importlib.util import find_spec
 from itertools import chain, islice
 from pathlib import Path
-from types import ModuleType
 from typing import IO, Annotated, Any, Literal, TypeAlias
 
 import typer
@@ -20,7 +19,6 @@ from db.migrate import open_database
 from gridproof import registry
 from gridproof.domain import MAX_SAMPLE
 from gridproof.errors import InvalidInput, excerpt
-from gridproof.schemas.selection import Selection
 from gridproof.settings import Settings
 from services.cli import options
 from services.cli.connection import connect, server_url
@@ -45,6 +43,7 @@ _COMPRESSORS: dict[str, Callable[[Any], Any]] = {
     ".gz": lambda file: gzip.GzipFile("", "wb", compresslevel=3, fileobj=file, mtime=0),
     ".zst": lambda file: io.BufferedWriter(zstandard.open(file, "wb", closefd=False)),
 }
+_PARQUET = "services.export.parquet"  # It needs the optional pyarrow.
 _PIECE_ROWS, _PIECE_NUMBERS = 2**16, 2**21
 
 
@@ -88,7 +87,7 @@ def export(
     output = None if str(output) == "-" else output
     file_format = _checked_format(output, file_format)
     selection, settings = options.selection(rows, cols, where), Settings.load()
-    choices = {
+    choices: dict[str, Any] = {
         "solvable": solvable,
         "partial": partial,
         "columns": None if columns is None else columns.split(","),
@@ -101,8 +100,14 @@ def export(
         if compressor := output and _COMPRESSORS.get(output.suffix.lower()):
             file = opened.enter_context(compressor(file))
         progress = opened.enter_context(progress_bars()).counter(printable(name))
-        source = _from_server if server_url(settings) else functools.partial(_from_store, settings)
-        source(name, selection, choices, file_format, file, progress)
+        if server_url(settings):
+            client = opened.enter_context(connect()).client
+            choices |= dict(selection, sample=sample, seed=seed, on_progress=progress)
+            _download(functools.partial(client.export, name, **choices), file_format, file)
+        else:
+            domain = selection.domain(registry.get(name), settings)
+            database = opened.enter_context(open_database(settings))
+            _write(Export(database, domain, **choices), file_format, file, progress)
 
 
 def _checked_format(output: Path | None, chosen: Format | None) -> Format:
@@ -126,55 +131,28 @@ def _checked_format(output: Path | None, chosen: Format | None) -> Format:
     return chosen
 
 
-def _from_store(
-    settings: Settings,
-    name: str,
-    selection: Selection,
-    choices: dict[str, Any],
-    file_format: Format,
-    file: IO[bytes],
-    progress: Progress,
-) -> None:
+def _write(table: Export, file_format: Format, file: IO[bytes], progress: Progress) -> None:
     def pieces() -> Iterator[Rows]:
         for rows in table.rows(_PIECE_ROWS, _PIECE_NUMBERS):
             yield rows
             progress(table.done, table.total)
 
-    domain = selection.domain(registry.get(name), settings)
-    with open_database(settings) as database:
-        table = Export(database, domain, **choices)
-        if file_format == "parquet":
-            _parquet().write(table.columns, pieces(), file)
-        else:
-            file.write(text.header(table.columns, file_format))
-            for rows in pieces():
-                file.writelines(text.lines(rows, file_format))
+    if file_format == "parquet":
+        import_module(_PARQUET).write(table.columns, pieces(), file)
+    else:
+        file.write(text.header(table.columns, file_format))
+        for rows in pieces():
+            file.writelines(text.lines(rows, file_format))
 
 
-def _from_server(
-    name: str,
-    selection: Selection,
-    choices: dict[str, Any],
-    file_format: Format,
-    file: IO[bytes],
-    progress: Progress,
+def _download(
+    request: Callable[..., Iterator[bytes]], file_format: Format, file: IO[bytes]
 ) -> None:
-    columns: Columns = {}
-    with connect() as connection:
-        pieces = connection.client.export(
-            name,
-            **selection.model_dump(include={"R", "C", "where"}),
-            **choices,
-            format="csv" if file_format == "csv" else "jsonl",
-            on_columns=columns.update,
-            on_progress=progress,
-        )
-        if file_format == "parquet":
-            first = list(islice(pieces, 1))  # By now the columns are known.
-            _parquet().write_lines(columns, chain(first, pieces), file)
-        else:
-            file.writelines(pieces)
-
-
-def _parquet() -> ModuleType:
-    return import_module("services.export.parquet")  # It needs the optional pyarrow.
+    """A server sends only text, so Parquet is made of its JSON Lines."""
+    if file_format == "parquet":
+        columns: Columns = {}
+        pieces = request(on_columns=columns.update)
+        first = list(islice(pieces, 1))  # By now the columns are known.
+        import_module(_PARQUET).write_lines(columns, chain(first, pieces), file)
+    else:
+        file.writelines(request(format=file_format))

@@ -2,12 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Annotated, NoReturn, TypeAlias
 
 import typer
 
-from gridproof.errors import ApiError
 from gridproof.schemas.resources import Job
 from services.cli.connection import Connection
 from services.cli.terminal import ProgressBars, print_json, printable, progress_bars, remark
@@ -20,7 +19,7 @@ NoWait: TypeAlias = Annotated[
 def detach(connection: Connection, jobs: Sequence[Job], as_json: bool, status: int = 0) -> NoReturn:
     """End a command that was given `--no-wait`."""
     if as_json:
-        print_json([job.model_dump(mode="json") for job in jobs])
+        print_json(jobs)
     else:
         for job in jobs:
             print(job.id)
@@ -73,12 +72,6 @@ def interruptible(connection: Connection, own: Sequence[Job], advice: str = "") 
         else:
             remark("Interrupted. The server goes on: see `gridproof jobs`.")
         raise typer.Exit(130) from None
-
-
-def cancel_all(connection: Connection, jobs: Sequence[Job]) -> None:
-    for job in jobs:
-        with suppress(ApiError):  # it has finished already
-            connection.client.cancel(job.id)
 
 
 def exit_code(jobs: Sequence[Job]) -> int:

@@ -3,8 +3,7 @@
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, Annotated
 
@@ -68,7 +67,7 @@ def grade(
     if output and output.exists() and file.exists() and output.samefile(file):
         raise InvalidInput(f"The grades would overwrite {file}. Choose another --output.")
     with ExitStack() as stack:
-        upload = stack.enter_context(_seekable(file))
+        upload = _open_seekable(file, stack)
         grades = stack.enter_context(whole_or_absent(output, private=True)) if output else None
         connection = stack.enter_context(connect(workers=0 if no_wait else 1))
         job = connection.client.grade(
@@ -97,18 +96,15 @@ def grade(
     raise typer.Exit(following.exit_code([job]))
 
 
-@contextmanager
-def _seekable(path: Path) -> Iterator[IO[bytes]]:
+def _open_seekable(path: Path, stack: ExitStack) -> IO[bytes]:
     """An upload may have to be sent again, so a pipe is copied first."""
-    with ExitStack() as stack:
-        try:
-            source = sys.stdin.buffer if str(path) == "-" else stack.enter_context(path.open("rb"))
-        except OSError as error:
-            raise InvalidInput(f"Cannot read {path}: {error.strerror}.") from None
-        if source.seekable():
-            yield source
-        else:
-            copy = stack.enter_context(tempfile.TemporaryFile())
-            shutil.copyfileobj(source, copy)
-            copy.seek(0)
-            yield copy
+    try:
+        source = sys.stdin.buffer if str(path) == "-" else stack.enter_context(path.open("rb"))
+    except OSError as error:
+        raise InvalidInput(f"Cannot read {path}: {error.strerror}.") from None
+    if source.seekable():
+        return source
+    copy = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+    shutil.copyfileobj(source, copy)
+    copy.seek(0)
+    return copy

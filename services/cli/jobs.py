@@ -21,13 +21,11 @@ from gridproof.space.values import write_range
 from services.cli import following, options
 from services.cli.connection import Connection, connect
 from services.cli.reports import render
-from services.cli.terminal import print_json, print_table, printable, remark
+from services.cli.terminal import print_json, print_list, printable, remark
 
 app = typer.Typer(rich_markup_mode=None)
 jobs = typer.Typer(rich_markup_mode=None)
 app.add_typer(jobs, name="jobs")
-
-_COLUMNS = ("JOB", "KIND", "PUZZLE", "RANGE", "STATE", "VERDICT", "DONE", "CREATED", "BY", "LABELS")
 
 JobOrFilters: TypeAlias = Annotated[
     str | None, typer.Argument(metavar="JOB", help="A job's id. Without one, give filters.")
@@ -85,14 +83,14 @@ def list_jobs(
 ) -> None:
     """List jobs, newest first."""
     with connect() as connection:
-        _print_jobs(list(islice(connection.client.jobs(**filters), limit)), as_json)
+        _print(list(islice(connection.client.jobs(**filters), limit)), as_json)
 
 
 @jobs.command()
 def show(job_id: options.JobId, as_json: options.Json = False) -> None:
     """Show one job."""
     with connect() as connection:
-        _print_job(connection.client.job(job_id), as_json)
+        _print(connection.client.job(job_id), as_json)
 
 
 @jobs.command()
@@ -103,10 +101,7 @@ def watch(
     """Follow jobs until they end. The exit status is 0 only if all of them pass."""
     with connect() as connection:
         ended = _follow(connection, list(map(connection.client.job, job_ids)))
-    if len(ended) == 1:
-        _print_job(ended[0], as_json)
-    else:
-        _print_jobs(ended, as_json)
+    _print(ended[0] if len(ended) == 1 else ended, as_json)
     raise typer.Exit(following.exit_code(ended))
 
 
@@ -117,10 +112,10 @@ def cancel(filters: JobFilter, job_id: JobOrFilters = None, as_json: options.Jso
     _require_id_or_filters(job_id, filters)
     with connect() as connection:
         if job_id:
-            _print_job(connection.client.cancel(job_id), as_json)
+            _print(connection.client.cancel(job_id), as_json)
         else:
             changed = connection.client.cancel_all(**filters)
-            _print_jobs(changed.items, as_json)
+            _print(changed.items, as_json)
             raise typer.Exit(_report_refusals(changed))
 
 
@@ -143,10 +138,7 @@ def retry(
         if no_wait:
             following.detach(connection, changed.items, as_json, status)
         ended = _follow(connection, changed.items)
-    if job_id:
-        _print_job(ended[0], as_json)
-    else:
-        _print_jobs(ended, as_json)
+    _print(ended[0] if job_id else ended, as_json)
     raise typer.Exit(following.exit_code(ended) or status)
 
 
@@ -154,7 +146,7 @@ def retry(
 def dismiss(job_id: options.JobId, as_json: options.Json = False) -> None:
     """Say that a job which failed or did not pass needs no more attention."""
     with connect() as connection:
-        _print_job(connection.client.dismiss(job_id), as_json)
+        _print(connection.client.dismiss(job_id), as_json)
 
 
 @jobs.command()
@@ -199,28 +191,29 @@ def _follow(connection: Connection, followed: Sequence[Job]) -> list[Job]:
         return following.follow(connection, followed)
 
 
-def _print_job(job: Job, as_json: bool) -> None:
-    if as_json:
-        print(job.model_dump_json(indent=2))
-        return
-    print_table(_COLUMNS, [_cells(job)])
-    if note := job.error or (job.waiting and job.waiting.message):
-        print(printable(note))
-
-
-def _print_jobs(found: Sequence[Job], as_json: bool) -> None:
-    if as_json:
-        print_json([job.model_dump(mode="json") for job in found])
-    elif found:
-        print_table(_COLUMNS, map(_cells, found))
+def _print(found: Job | Sequence[Job], as_json: bool) -> None:
+    """A job that is shown alone also says why it waits or has failed."""
+    if not isinstance(found, Job):
+        print_list(found, as_json, _cells, "No jobs.")
+    elif as_json:
+        print_json(found)
     else:
-        remark("No jobs.")
+        _print([found], as_json)
+        if note := found.error or (found.waiting and found.waiting.message):
+            print(printable(note))
 
 
-def _cells(job: Job) -> tuple[str, ...]:
-    scope = " ".join(f"{name}={write_range(ends)}" for name, ends in job.where.items())
-    verdict = f"{job.verdict} (sample)" if job.verdict and job.sampled else job.verdict
-    done, created = f"{job.done:,}/{job.total:,}", f"{job.created_at.astimezone():%Y-%m-%d %H:%M}"
-    labels = " ".join(f"{key}={value}" for key, value in job.labels.items())
-    cells = (job.id, job.kind, job.puzzle, scope, job.state, verdict, done, created)
-    return *(cell or "-" for cell in (*cells, job.submitted_by)), labels
+def _cells(job: Job) -> dict[str, object]:
+    bounds = [f"{name}={write_range(ends)}" for name, ends in job.where.items()]
+    return {
+        "JOB": job.id,
+        "KIND": job.kind,
+        "PUZZLE": job.puzzle,
+        "RANGE": " ".join(bounds) or None,
+        "STATE": job.state,
+        "VERDICT": f"{job.verdict} (sample)" if job.verdict and job.sampled else job.verdict,
+        "DONE": f"{job.done:,}/{job.total:,}",
+        "CREATED": f"{job.created_at.astimezone():%Y-%m-%d %H:%M}",
+        "BY": job.submitted_by,
+        "LABELS": " ".join(f"{key}={value}" for key, value in job.labels.items()),
+    }

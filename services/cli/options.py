@@ -83,7 +83,7 @@ def selection(
     sample: int | None = None,
     seed: int | None = None,
 ) -> "Selection":
-    # This is deferred, because `check` has no use for pydantic, which is slow to import.
+    # This is deferred, because `check` has no use for these modules, which are slow to import.
     from gridproof.domain import check_sample_size
     from gridproof.schemas.selection import Selection
 

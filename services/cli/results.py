@@ -20,7 +20,7 @@ from services.cli import options
 from services.cli.connection import connect, server_url
 from services.cli.drawing import draw
 from services.cli.following import show_progress
-from services.cli.terminal import print_json, print_table, printable, progress_bars, remark
+from services.cli.terminal import print_list, printable, progress_bars, remark
 
 app = typer.Typer(rich_markup_mode=None)
 
@@ -64,17 +64,10 @@ def results(
     """List stored results, without their answers. This never computes."""
     chosen = options.selection(rows, cols, where)
     with connect() as connection:
-        listing = connection.client.stored(
-            name, R=chosen.R, C=chosen.C, where=chosen.where, solvable=solvable
-        )
+        listing = connection.client.stored(name, solvable=solvable, **dict(chosen))
         found = list(islice(listing, limit))
         is_cut = next(listing, None) is not None
-    if as_json:
-        print_json([result.model_dump(mode="json") for result in found])
-    elif found:
-        print_table([*found[0].params, "SOLVABLE", "SOLUTIONS", "WHY NOT"], map(_cells, found))
-    else:
-        remark("No stored result matches.")
+    print_list(found, as_json, _cells, "No stored result matches.")
     if is_cut:
         remark(f"These are the first {limit:,}. Raise --limit, or use `export --no-answer`.")
     if listing.unverified is None:
@@ -83,10 +76,10 @@ def results(
         remark(f"Left out, with no verified result: {listing.unverified:,} in this range.")
 
 
-def _cells(result: ResultSummary) -> list[object]:
-    solutions = "-" if result.solutions is None else result.solutions
+def _cells(result: ResultSummary) -> dict[str, object]:
     solvable = "yes" if result.solvable else "no (asserted)" if _is_asserted(result) else "no"
-    return [*result.params.values(), solvable, solutions, result.explanation or ""]
+    why_not = result.explanation or ""
+    return result.params | {"SOLVABLE": solvable, "SOLUTIONS": result.solutions, "WHY NOT": why_not}
 
 
 def _is_asserted(result: Result | ResultSummary) -> bool:

@@ -3,10 +3,10 @@
 import typer
 
 from gridproof.schemas.puzzles import PuzzleInfo
-from gridproof.schemas.queue import QueueStatus
+from gridproof.schemas.queue import QueueStatus, Worker
 from services.cli import options
 from services.cli.connection import connect
-from services.cli.terminal import print_json, print_table, printable, remark
+from services.cli.terminal import print_list, printable, remark
 
 app = typer.Typer(rich_markup_mode=None)
 queue = typer.Typer(rich_markup_mode=None, no_args_is_help=True, help="Pause and resume the queue.")
@@ -18,10 +18,7 @@ def puzzles(as_json: options.Json = False) -> None:
     """List the puzzles."""
     with connect() as connection:
         found = connection.client.puzzles()
-    if as_json:
-        print_json([puzzle.model_dump(mode="json") for puzzle in found.items])
-    else:
-        print_table(("PUZZLE", "PARAMETERS", "INSTANCES", "COVERED"), map(_cells, found.items))
+    print_list(found.items, as_json, _puzzle_cells, "No puzzles.")
     for name, cause in found.unavailable.items():
         remark(printable(f"{name} is unavailable. {cause}"))
 
@@ -31,16 +28,7 @@ def workers(as_json: options.Json = False) -> None:
     """List the live workers."""
     with connect() as connection:
         found = connection.client.workers()
-    if as_json:
-        print_json([worker.model_dump(mode="json") for worker in found.items])
-    elif found.items:
-        rows = [
-            (w.id, w.host, w.pid, w.state, w.job or "-", "yes" if w.judges else "no")
-            for w in found.items
-        ]
-        print_table(("WORKER", "HOST", "PID", "STATE", "JOB", "JUDGES"), rows)
-    else:
-        remark("No workers are running.")
+    print_list(found.items, as_json, _worker_cells, "No workers are running.")
     remark(_summary(found))
 
 
@@ -60,13 +48,20 @@ def resume(as_json: options.Json = False) -> None:
     print(status.model_dump_json(indent=2) if as_json else _summary(status))
 
 
-def _cells(puzzle: PuzzleInfo) -> tuple[str, ...]:
-    """The instances are those of the standard range."""
-    count = (
-        "too many to count" if puzzle.domain.instances is None else f"{puzzle.domain.instances:,}"
-    )
-    covered = "by a sample" if puzzle.domain.sampled else "whole"
-    return puzzle.id, " ".join(puzzle.parameters), count, covered
+def _puzzle_cells(puzzle: PuzzleInfo) -> dict[str, object]:
+    count = puzzle.domain.instances  # of the standard range
+    return {
+        "PUZZLE": puzzle.id,
+        "PARAMETERS": " ".join(puzzle.parameters),
+        "INSTANCES": "too many to count" if count is None else f"{count:,}",
+        "COVERED": "by a sample" if puzzle.domain.sampled else "whole",
+    }
+
+
+def _worker_cells(worker: Worker) -> dict[str, object]:
+    identity = {"WORKER": worker.id, "HOST": worker.host, "PID": worker.pid}
+    judges = "yes" if worker.judges else "no"
+    return {**identity, "STATE": worker.state, "JOB": worker.job, "JUDGES": judges}
 
 
 def _summary(status: QueueStatus) -> str:

@@ -3,12 +3,9 @@
 import logging
 import signal
 import threading
-from collections.abc import Callable
 from contextlib import ExitStack
-from functools import partial
 from typing import Annotated, TypeAlias
 
-import tenacity
 import typer
 
 from db.errors import StoreRefused, StoreUnavailable
@@ -41,47 +38,44 @@ def up(
     host: Host = "127.0.0.1", port: Port = 8000, workers: Workers = None, judge: Judge = False
 ) -> None:
     """Run the API, the dashboard and workers on this machine."""
-    if judge:
-        require_sandbox()
-    _run_until_stopped(partial(_serve, host, port, workers or default_workers(), judge))
+    _run_until_stopped(workers or default_workers(), judge, (host, port))
 
 
 @app.command()
 def api(host: Host = "127.0.0.1", port: Port = 8000) -> None:
     """Run the API and the dashboard, without workers."""
-    _run_until_stopped(partial(_serve, host, port, 0, False))
+    _run_until_stopped(workers=0, judge=False, address=(host, port))
 
 
 @app.command()
 def worker(workers: Workers = None, judge: Judge = False) -> None:
     """Run workers, without an API."""
+    _run_until_stopped(workers or default_workers(), judge, address=None)
+
+
+def _run_until_stopped(workers: int, judge: bool, address: tuple[str, int] | None) -> None:
+    """A start during an outage waits for its end, because there may be nobody to start again."""
     if judge:
         require_sandbox()
-    _run_until_stopped(partial(_work, workers or default_workers(), judge))
-
-
-def _run_until_stopped(run: Callable[[Settings, threading.Event], None]) -> None:
-    """A start during an outage waits for its end, because there may be nobody to start again."""
     settings, stop, causes = Settings.load(quiet=True), threading.Event(), set()
     logs.configure(settings)
     warn_of_unknown_variables()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
 
-    def is_worth_waiting_for(error: BaseException) -> bool:
-        if not isinstance(error, StoreUnavailable) or isinstance(error, StoreRefused):
-            return False
-        if str(error) not in causes:
-            causes.add(str(error))
-            log.warning("Waiting to start. %s", error)
-        return True
-
-    tenacity.Retrying(
-        retry=tenacity.retry_if_exception(is_worth_waiting_for),
-        wait=tenacity.wait_fixed(1),
-        stop=tenacity.stop_when_event_set(stop),
-        retry_error_callback=lambda _: None,  # being stopped while waiting is no error
-    )(run, settings, stop)
+    while not stop.is_set():
+        try:
+            if address:
+                _serve(*address, workers, judge, settings, stop)
+            else:
+                _work(workers, judge, settings, stop)
+        except StoreRefused:
+            raise
+        except StoreUnavailable as error:
+            if str(error) not in causes:
+                causes.add(str(error))
+                log.warning("Waiting to start. %s", error)
+            stop.wait(1)
 
 
 def _work(workers: int, judge: bool, settings: Settings, stop: threading.Event) -> None:

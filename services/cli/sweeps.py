@@ -5,6 +5,7 @@ import shlex
 import shutil
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Annotated
 
@@ -45,25 +46,15 @@ def precompute(
         raise InvalidInput("--damaged chooses the instances, so leave out any range or sample.")
     domains = _domains(puzzles or (_loadable() if damaged else list(registry.BUILTIN)), selection)
     with connect(workers=0 if no_wait else None) as connection:
-        submit = partial(connection.client.submit, force=force, labels=labels)
-
-        def start(domain: Domain) -> Job | None:
-            try:
-                return submit(domain.puzzle.id, **dict(selection), damaged=damaged)
-            except ApiError as error:
-                if error.code != "nothing_damaged":
-                    raise
-                remark(printable(str(error)))
-                return None
-
-        def resume(domain: Domain) -> Job | None:
-            return None if damaged else _unfinished(connection, domain, force, labels)
-
         if damaged:
             harmed = {item.puzzle for item in connection.client.store().items if item.has_damage}
             if not (domains := [domain for domain in domains if domain.puzzle.id in harmed]):
                 remark("No audit has found any damage.")
-        status = _sweep(connection, domains, start, resume, no_wait=no_wait, as_json=as_json)
+        submit = partial(
+            connection.client.submit, **dict(selection), force=force, damaged=damaged, labels=labels
+        )
+        resume = None if damaged else partial(_unfinished, connection, force, labels)
+        status = _sweep(connection, domains, submit, resume, no_wait, as_json)
     if status == 0 and not (as_json or damaged):
         print(_next_steps(domains[-1]))
     raise typer.Exit(status)
@@ -85,16 +76,10 @@ def audit(
     selection, labels = options.selection(rows, cols, where, sample, seed), options.labels(label)
     domains = _domains(puzzles or _loadable(), selection)
     with connect(workers=0 if no_wait else None) as connection:
-
-        def start(domain: Domain) -> Job:
-            return connection.client.audit(domain.puzzle.id, **dict(selection), labels=labels)
-
         if not (puzzles or selection.as_query()):
             domains = _with_anything_stored(connection, domains)
-        status = _sweep(
-            connection, domains, start, lambda _: None, no_wait=no_wait, as_json=as_json
-        )
-    raise typer.Exit(status)
+        submit = partial(connection.client.audit, **dict(selection), labels=labels)
+        raise typer.Exit(_sweep(connection, domains, submit, None, no_wait, as_json))
 
 
 def _loadable() -> list[str]:
@@ -127,27 +112,29 @@ def _with_anything_stored(connection: Connection, domains: list[Domain]) -> list
 def _sweep(
     connection: Connection,
     domains: Sequence[Domain],
-    start: Callable[[Domain], Job | None],
-    resume: Callable[[Domain], Job | None],
-    *,
+    submit: Callable[[str], Job],
+    resume: Callable[[Domain], Job | None] | None,
     no_wait: bool,
     as_json: bool,
 ) -> int:
+    """Run a job for each domain and print the reports. `resume` may find an earlier one to join."""
     jobs: list[Job] = []
     own: list[Job] = []
     advice = "What was verified is stored. Run the same command to go on."
     with following.interruptible(connection, own, advice):
-        try:
-            for domain in domains:
-                if earlier := resume(domain):
+        for domain in domains:
+            try:
+                if resume and (earlier := resume(domain)):
                     remark(f"{earlier.puzzle}: going on with job {earlier.id}.")
                     jobs.append(earlier)
-                elif new := start(domain):
-                    own.append(new)
-                    jobs.append(new)
-        except ApiError:
-            following.cancel_all(connection, own)  # all of the command, or none of it
-            raise
+                else:
+                    own.append(submit(domain.puzzle.id))
+                    jobs.append(own[-1])
+            except ApiError as error:
+                if error.code != "nothing_damaged":
+                    _cancel(connection, own)  # all of the command, or none of it
+                    raise
+                remark(printable(str(error)))
         if no_wait:
             following.detach(connection, jobs, as_json)
         jobs = following.follow(connection, jobs)
@@ -158,14 +145,20 @@ def _sweep(
         reports = [connection.client.report(job.id) for job in jobs]
 
     if as_json:
-        print_json([report.model_dump(mode="json") for report in reports])
+        print_json(reports)
     elif reports:
         print("\n\n".join(map(render, reports)))
     return following.exit_code(jobs)
 
 
+def _cancel(connection: Connection, jobs: Sequence[Job]) -> None:
+    for job in jobs:
+        with suppress(ApiError):  # it has finished already
+            connection.client.cancel(job.id)
+
+
 def _unfinished(
-    connection: Connection, domain: Domain, force: bool, labels: dict[str, str]
+    connection: Connection, force: bool, labels: dict[str, str], domain: Domain
 ) -> Job | None:
     """The puzzle's latest solve job, if it is this very sweep and has not been completed."""
     job = next(connection.client.jobs(puzzle=domain.puzzle.id, kind="solve"), None)

@@ -8,7 +8,7 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -17,18 +17,35 @@ _PLAIN_INTERVAL = 2.0
 
 
 def print_json(document: object) -> None:
-    print(json.dumps(document, indent=2))
+    """The document may be a pydantic model, or hold some."""
+    print(json.dumps(document, indent=2, default=lambda model: model.model_dump(mode="json")))
+
+
+def print_list(
+    items: Sequence[Any], as_json: bool, cells: Callable[[Any], dict[str, object]], if_empty: str
+) -> None:
+    """`cells` gives an item's row of the table, by heading."""
+    if as_json:
+        print_json(items)
+    elif rows := list(map(cells, items)):
+        print_table(list(rows[0]), [list(row.values()) for row in rows])
+    else:
+        remark(if_empty)
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Cells are never wrapped or cut, so that ids can be copied and lines can be piped."""
-    from rich.console import Console
-    from rich.table import Table
+    """Cells are never wrapped or cut, so that ids can be copied and lines can be piped.
 
-    table = Table(*headings, box=None, pad_edge=False)
-    for row in rows:
-        table.add_row(*(printable(str(cell)) for cell in row))
-    Console(markup=False, emoji=False, highlight=False, width=10_000).print(table)
+    rich's own `Table` would take a second for a list of results.
+    """
+    from rich.cells import cell_len, set_cell_size
+
+    lines = [
+        ["-" if cell is None else printable(str(cell)) for cell in row] for row in (headings, *rows)
+    ]
+    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        print("  ".join(map(set_cell_size, line, widths)).rstrip())
 
 
 def remark(message: str) -> None:

@@ -11,7 +11,7 @@ from gridproof.schemas.roles import Role, check_name
 from gridproof.settings import Settings
 from services.cli import options
 from services.cli.connection import connect, server_url
-from services.cli.terminal import print_json, print_table, remark
+from services.cli.terminal import print_list, remark
 
 app = typer.Typer(rich_markup_mode=None)
 tokens = typer.Typer(rich_markup_mode=None)
@@ -42,16 +42,7 @@ def create(
 @tokens.command("list")
 def list_tokens(as_json: options.Json = False) -> None:
     """List the named tokens, also those that are revoked."""
-    found = _call("GET")["items"]
-    if as_json:
-        print_json(found)
-    elif found:
-        rows = [
-            (t["name"], t["role"], _time(t["created_at"]), _time(t["revoked_at"])) for t in found
-        ]
-        print_table(("NAME", "ROLE", "CREATED", "REVOKED"), rows)
-    else:
-        remark("No named tokens.")
+    print_list(_call("GET")["items"], as_json, _cells, "No named tokens.")
 
 
 @tokens.command()
@@ -67,5 +58,9 @@ def _call(method: str, path: str = "", **request: Any) -> Any:
         return json.loads(connection.client._http.call(method, f"/v1/tokens{path}", **request))
 
 
-def _time(moment: str | None) -> str:
-    return f"{datetime.fromisoformat(moment).astimezone():%Y-%m-%d %H:%M}" if moment else "-"
+def _cells(token: dict[str, Any]) -> dict[str, object]:
+    created, revoked = (
+        moment and f"{datetime.fromisoformat(moment).astimezone():%Y-%m-%d %H:%M}"
+        for moment in (token["created_at"], token["revoked_at"])
+    )
+    return {"NAME": token["name"], "ROLE": token["role"], "CREATED": created, "REVOKED": revoked}

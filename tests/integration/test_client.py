@@ -30,6 +30,13 @@ def test_a_lookup_is_split_by_both_limits(api):
         api.client.lookup("click-on-all", [*instances, {"R": 9, "C": 9}])
 
 
+def test_a_misspelt_argument_is_refused_and_not_ignored(api):
+    calls = (api.client.submit, api.client.audit, api.client.stored, api.client.export)
+    for call in calls:
+        with pytest.raises(ApiError, match="rows"):
+            list(call("click-on-all", rows=2))
+
+
 def test_waiting_listens_and_does_not_poll(api, caplog):
     caplog.set_level("INFO", "gridproof.access")
     job, seen = api.client.submit("lilypads", R=2, C=2), []

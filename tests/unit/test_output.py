@@ -3,6 +3,7 @@ import os
 import pytest
 
 from services.cli.output import whole_or_absent
+from services.cli.terminal import print_table
 
 
 @pytest.mark.parametrize(
@@ -20,3 +21,8 @@ def test_a_written_file_is_no_more_open_than_intended(tmp_path, request, before,
         assert os.fstat(file.fileno()).st_mode & 0o777 == after
         file.write(b"Ada")
     assert (path.read_bytes(), path.stat().st_mode & 0o777) == (b"Ada", after)
+
+
+def test_a_table_lines_up_wide_letters_and_escapes_control_characters(capsys):
+    print_table(["NAME", "N"], [["カナ子", 1], ["\x1b", None]])
+    assert capsys.readouterr().out.splitlines() == ["NAME    N", "カナ子  1", "\\x1b    -"]
