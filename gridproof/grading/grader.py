@@ -18,7 +18,7 @@ from gridproof.grading.roster import Roster
 from gridproof.puzzle import Puzzle
 from gridproof.reading.columns import Columns, Layout
 from gridproof.reading.files import AnswerFile
-from gridproof.reading.rows import ChoiceNeeded, Row, Skipped, conversion
+from gridproof.reading.rows import ChoiceNeeded, Row, Skipped, spreadsheet_hint
 from gridproof.reading.text import storable
 from gridproof.space import MAX_CELLS, Params
 from gridproof.verdict import IllegalMove, Verdict
@@ -112,7 +112,7 @@ def _judge(
     verdict = check_answer(puzzle, params, row.answer, counted)
     is_unread = verdict.code == MalformedAnswer.code or (puzzle.text and not verdict.valid)
     if is_unread and isinstance(row.answer, str):
-        verdict = replace(verdict, message=verdict.message + conversion(row.answer.strip()))
+        verdict = replace(verdict, message=verdict.message + spreadsheet_hint(row.answer.strip()))
     return _storable(verdict)
 
 

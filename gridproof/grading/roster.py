@@ -53,7 +53,7 @@ class _Numbering:
     largest: int = 0
     offsets: set[int] = field(default_factory=set)
     """By how much its numbers exceed the count of the student's earlier rows."""
-    doubt: ChoiceNeeded | None = None
+    refusal: ChoiceNeeded | None = None
     """The refusal that is due if it does not merely number the rows."""
 
     def numbers_rows(self, rows: int) -> bool:
@@ -79,7 +79,7 @@ class Roster:
         parts = [_tidy(row.cell(place)) for place in row.layout.names]
         key = tuple(map(_folded, parts)) if any(parts) else ()
         if key not in self._students:
-            self._students[key] = self._enrol(parts, row)
+            self._students[key] = self._new_student(parts, row)
         student = self._students[key]
         if row.answer is not None:  # The cells of a broken row may have shifted.
             self._note_name_columns(row)
@@ -91,16 +91,16 @@ class Roster:
         """Only the whole file shows whether a column numbers its rows."""
         rows = sum(student.rows for student in self._students.values())
         for numbering in (self._numberings or {}).values():
-            if numbering.doubt and not numbering.numbers_rows(rows):
-                raise numbering.doubt
+            if numbering.refusal and not numbering.numbers_rows(rows):
+                raise numbering.refusal
         return list(self._students.values())
 
-    def _enrol(self, parts: list[str], row: Row) -> Student:
+    def _new_student(self, parts: list[str], row: Row) -> Student:
         if len(self._students) == MAX_NAMES:
             problem = f"By line {row.line} the file has more than {MAX_NAMES:,} different names."
-            raise _choose(row, f"{problem} Split it, or choose another column.")
+            raise _refusal(row, f"{problem} Split it, or choose another column.")
         if damaged := next(filter(_DAMAGED.search, parts), None):
-            raise _choose(
+            raise _refusal(
                 row,
                 f"The name {excerpt(damaged)} on line {row.line} has lost letters or digits, so it "
                 "may stand for several students. Save the file again as UTF-8 with the names as "
@@ -118,7 +118,7 @@ class Roster:
         layout = row.layout
         # A later row that lacks every chosen column merely has no name.
         if layout.absent and (layout.names or not self.name_columns):
-            raise _choose(row, f"Line {row.line} has no column {excerpt(layout.absent[0])}.")
+            raise _refusal(row, f"Line {row.line} has no column {excerpt(layout.absent[0])}.")
         for place in layout.names:
             if layout.titles[place] not in self.name_columns and len(self.name_columns) < 100:
                 self.name_columns.append(layout.titles[place])
@@ -132,25 +132,25 @@ class Roster:
         if student.first_row is None:
             student.first_row = row.line, cells
             if (remembered := self._remembered + len(cells)) > _MAX_REMEMBERED_CELLS:
-                raise _choose(row, "Too many columns could name the students.")
+                raise _refusal(row, "Too many columns could name the students.")
             self._remembered = remembered
         line, first = student.first_row
         for title in first | cells:
             before, now = first.get(title, ""), cells.get(title, "")
             numbering = numberings.get(title)
-            if _folded(before) != _folded(now) and not (numbering and numbering.doubt):
+            if _folded(before) != _folded(now) and not (numbering and numbering.refusal):
                 whose = (
                     f"are both under {excerpt(student.name)}" if student.name else "have no name"
                 )
-                doubt = _choose(
+                refusal = _refusal(
                     row,
                     f"Lines {line} and {row.line} {whose}, but may be two students': the column "
                     f"{excerpt(title)} has {excerpt(before)} and {excerpt(now)}.",
                     title,
                 )
                 if numbering is None:
-                    raise doubt
-                numbering.doubt = doubt
+                    raise refusal
+                numbering.refusal = refusal
         for place in filled:
             if roles[place] == "account" and titles[place] in cells:
                 self._require_one_owner(student, row, titles[place], cells[titles[place]])
@@ -168,8 +168,8 @@ class Roster:
             }
         for title, numbering in list(self._numberings.items()):
             if not (match := _ROW_NUMBER.fullmatch(cells.get(title, ""))):
-                if numbering.doubt:
-                    raise numbering.doubt
+                if numbering.refusal:
+                    raise numbering.refusal
                 del self._numberings[title]
                 continue
             number = int(match[1])
@@ -190,10 +190,10 @@ class Roster:
             raise ChoiceNeeded(problem, "name_column", row.layout.other_titles, [title])
 
 
-def _choose(row: Row, problem: str, telling: str | None = None) -> ChoiceNeeded:
-    """`telling` is a column that tells apart rows under one name."""
+def _refusal(row: Row, problem: str, differing: str | None = None) -> ChoiceNeeded:
+    """`differing` is a column in which two rows under one name differ."""
     names = [row.layout.titles[place] for place in row.layout.names]
-    suggested = [*names, telling] if telling else []
+    suggested = [*names, differing] if differing else []
     options = list(dict.fromkeys([*suggested, *row.layout.other_titles]))
     return ChoiceNeeded(problem, "name_column", options, suggested)
 

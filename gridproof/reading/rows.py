@@ -134,10 +134,11 @@ class Row:
         try:
             return puzzle.space.parse(given, max_cells)
         except InvalidInput as error:
-            raise InvalidInput(f"{error}{conversion(given.get(error.field or '', ''))}") from None
+            hint = spreadsheet_hint(given.get(error.field or "", ""))
+            raise InvalidInput(f"{error}{hint}") from None
 
 
-def conversion(cell: str) -> str:
+def spreadsheet_hint(cell: str) -> str:
     """A sentence to add to a message, if a spreadsheet seems to have changed the cell."""
     for kind, pattern in _CONVERSIONS.items():
         if re.fullmatch(pattern, cell[:100], re.IGNORECASE):

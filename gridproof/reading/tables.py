@@ -152,7 +152,7 @@ class Header:
         return next(filled, start + 1) if is_last else start + 1
 
     def _reason_to_skip(self, row: Row) -> SkipReason | None:
-        """A skipped row cannot fail, so each rule asks for more than a broken row would show."""
+        """A skipped row cannot fail, so no rule may match a student's broken row."""
         label = next(filter(None, map(str.strip, row.cells)), "")[:100]
         if label.startswith("#") and not any(map(str.strip, row.cells[1:])):
             return "comment"

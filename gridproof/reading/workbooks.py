@@ -56,7 +56,7 @@ def _unpack(folder: Path, chosen: str | None) -> None:
     """Print the names of all sheets. Write `N.jsonl` for the chosen one, or each visible one."""
     data = io.BytesIO(sys.stdin.buffer.read())
     if _unpacked_size(data) > MAX_UNPACKED_BYTES:
-        raise MemoryError
+        sys.exit(_TOO_LARGE)
     data.seek(0)
     workbook, room = CalamineWorkbook.from_filelike(data), MAX_UNPACKED_BYTES
     for number, sheet in enumerate(workbook.sheets_metadata):
@@ -67,7 +67,7 @@ def _unpack(folder: Path, chosen: str | None) -> None:
                 for row in _rows(workbook.get_sheet_by_index(number), data):
                     cells = list(map(_text, row))
                     if (room := room - len(cells) - sum(map(len, cells))) < 0:
-                        raise MemoryError
+                        sys.exit(_TOO_LARGE)
                     print(json.dumps(cells), file=file)
     print(json.dumps(workbook.sheet_names))
 

@@ -22,7 +22,7 @@ from gridproof.errors import InvalidInput, excerpt
 from gridproof.settings import Settings
 from services.cli import options
 from services.cli.connection import connect, server_url
-from services.cli.output import whole_or_absent
+from services.cli.output import atomic_write
 from services.cli.terminal import printable, progress_bars
 from services.export import text
 from services.export.rows import DETAILS, MAX_SEED, Columns, Export, Rows
@@ -96,7 +96,7 @@ def export(
         "seed": seed,
     }
     with ExitStack() as opened:
-        file = opened.enter_context(whole_or_absent(output)) if output else sys.stdout.buffer
+        file = opened.enter_context(atomic_write(output)) if output else sys.stdout.buffer
         if compressor := output and _COMPRESSORS.get(output.suffix.lower()):
             file = opened.enter_context(compressor(file))
         progress = opened.enter_context(progress_bars()).counter(printable(name))

@@ -13,7 +13,7 @@ from gridproof.errors import InvalidInput, LimitExceeded
 from gridproof.reading.text import one_line
 from services.cli import following, options
 from services.cli.connection import connect
-from services.cli.output import whole_or_absent
+from services.cli.output import atomic_write
 from services.cli.reports import render
 
 app = typer.Typer(rich_markup_mode=None)
@@ -68,7 +68,7 @@ def grade(
         raise InvalidInput(f"The grades would overwrite {file}. Choose another --output.")
     with ExitStack() as stack:
         upload = _open_seekable(file, stack)
-        grades = stack.enter_context(whole_or_absent(output, private=True)) if output else None
+        grades = stack.enter_context(atomic_write(output, private=True)) if output else None
         connection = stack.enter_context(connect(workers=0 if no_wait else 1))
         job = connection.client.grade(
             name,

@@ -10,7 +10,7 @@ from gridproof.errors import InvalidInput
 
 
 @contextmanager
-def whole_or_absent(path: Path, private: bool = False) -> Iterator[IO[bytes]]:
+def atomic_write(path: Path, private: bool = False) -> Iterator[IO[bytes]]:
     """Write beside `path`, and rename only at the end. What was at `path` stays until then.
 
     A file that is replaced keeps its permissions. A new one that is `private` is its owner's alone.

@@ -47,8 +47,8 @@ def precompute(
     domains = _domains(puzzles or (_loadable() if damaged else list(registry.BUILTIN)), selection)
     with connect(workers=0 if no_wait else None) as connection:
         if damaged:
-            harmed = {item.puzzle for item in connection.client.store().items if item.has_damage}
-            if not (domains := [domain for domain in domains if domain.puzzle.id in harmed]):
+            to_mend = {item.puzzle for item in connection.client.store().items if item.has_damage}
+            if not (domains := [domain for domain in domains if domain.puzzle.id in to_mend]):
                 remark("No audit has found any damage.")
         submit = partial(
             connection.client.submit, **dict(selection), force=force, damaged=damaged, labels=labels
@@ -98,15 +98,15 @@ def _domains(names: list[str], selection: Selection) -> list[Domain]:
 
 
 def _with_anything_stored(connection: Connection, domains: list[Domain]) -> list[Domain]:
-    """A store need not hold every puzzle. An empty one is audited all the same, and cannot pass."""
+    """Leave out puzzles with no results. If that is all of them, keep all, so none can pass."""
     empty = {item.puzzle for item in connection.client.store().items if item.is_empty}
-    if not (held := [domain for domain in domains if domain.puzzle.id not in empty]):
+    if not (stored := [domain for domain in domains if domain.puzzle.id not in empty]):
         return domains
     for domain in domains:
         if domain.puzzle.id in empty:
             count = f"{domain.extent.instances:,} " if domain.extent else ""
             remark(f"{domain.puzzle.id}: none of its {count}instances is stored.")
-    return held
+    return stored
 
 
 def _sweep(
@@ -139,7 +139,7 @@ def _sweep(
             following.detach(connection, jobs, as_json)
         jobs = following.follow(connection, jobs)
         for n, job in enumerate(jobs):
-            if _was_interrupted(job):  # with the command whose job we had joined
+            if _was_interrupted(job):  # Ctrl-C ended another command, whose job this had joined.
                 own.append(connection.client.retry(job.id))
                 (jobs[n],) = following.follow(connection, own[-1:])
         reports = [connection.client.report(job.id) for job in jobs]

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from services.cli.output import whole_or_absent
+from services.cli.output import atomic_write
 from services.cli.terminal import print_table
 
 
@@ -17,7 +17,7 @@ def test_a_written_file_is_no_more_open_than_intended(tmp_path, request, before,
     if before:
         path.touch()
         path.chmod(before)
-    with whole_or_absent(path, private) as file:
+    with atomic_write(path, private) as file:
         assert os.fstat(file.fileno()).st_mode & 0o777 == after
         file.write(b"Ada")
     assert (path.read_bytes(), path.stat().st_mode & 0o777) == (b"Ada", after)
