@@ -18,7 +18,7 @@ def test_every_sequence_of_cells_gets_the_plain_validators_verdict(R, C):
     assert_validators_agree(R, C, np.array(list(product(range(R * C), repeat=R * C))))
 
 
-@pytest.mark.parametrize(("R", "C"), [(2, 4), (3, 3)])
+@pytest.mark.parametrize(("R", "C"), [(2, 4), (4, 2), (3, 3)])
 def test_so_does_every_walk_that_never_leaves_a_row_and_a_column_at_once(R, C):
     """With a third column, the quick way takes its rows on trust if they equal the first's."""
     walks = np.zeros((1, 1), int)
@@ -41,10 +41,14 @@ def assert_validators_agree(R, C, cells):
 
 @pytest.mark.parametrize(("R", "C"), [(33, 33), (62, 62), (63, 5), (5, 63), (65, 65), (66, 67)])
 @pytest.mark.parametrize("axis", [0, 1], ids=["row", "column"])
-def test_a_far_row_or_column_cannot_be_left_out(R, C, axis):
+@pytest.mark.parametrize("transposed", [False, True], ids=["by columns", "by rows"])
+def test_a_far_row_or_column_cannot_be_left_out(R, C, axis, transposed):
     """In a number of 32 or 64 bits, the last one could pass for the one that replaces it."""
     params = {"R": R, "C": C, "r0": 2, "c0": 2}
     replay, answer = PUZZLE.part("kernel").replay, PUZZLE.solve(**params)
+    if transposed:
+        R, C = params["R"], params["C"] = C, R
+        answer[0::2], answer[1::2] = answer[1::2], answer[0::2]
     assert kernel_accepts(replay, PUZZLE, params, answer)
     last = (R, C)[axis] - 1
     for other in {last % 32, last % 64, last - 1} - {last}:

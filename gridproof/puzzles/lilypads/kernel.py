@@ -44,23 +44,36 @@ def _are_equal(values: Numbers, others: Numbers) -> bool:
 
 
 @helper
-def _fills_column_by_column(R: int, C: int, rows: Numbers, cols: Numbers) -> bool:
-    """Show that straight jumps miss no cell, if they happen to finish one column at a time.
+def _fills_lines(lines: int, length: int, along: Numbers, across: Numbers, tested: int) -> bool:
+    """Whether the first `tested` lines are full, and each of the `lines` begins in another one.
 
-    R landings in a row on R different rows fill a column, because a straight jump that changes its
-    row keeps its column. If the rows repeat every two columns, only the first two need that test.
-    Bits in a register and a comparison tell this far sooner than marks in memory do.
+    `length` landings in a row that all differ `along` a line fill that line, because a straight
+    jump that changes one coordinate keeps the other.
     """
-    if max(R, C) > _BITS or C < 2 or not _are_equal(rows, rows[2 * R :]):
+    size = np.uint64(length)  # unsigned, or the loops would not be vectorised
+    for line in range(np.uint64(tested)):
+        visited = 0
+        for i in range(size):
+            visited |= 1 << int(np.int64(along[line * size + i]))
+        if visited != (1 << length) - 1:
+            return False
+    begun = 0
+    for line in range(np.uint64(lines)):
+        begun |= 1 << int(np.int64(across[line * size]))
+    return begun == (1 << lines) - 1
+
+
+@helper
+def _fills_line_by_line(R: int, C: int, rows: Numbers, cols: Numbers) -> bool:
+    """Show that straight jumps miss no cell, if they happen to finish one column or row at a time.
+
+    Bits in a register tell this far sooner than marks in memory do. If the rows repeat every two
+    columns, only the first two columns need the test.
+    """
+    if max(R, C) > _BITS:
         return False
-    length = np.uint64(R)  # unsigned, or the loops would not be vectorised
-    in_first = in_second = filled = 0
-    for i in range(length):
-        in_first |= 1 << int(np.int64(rows[i]))
-        in_second |= 1 << int(np.int64(rows[i + length]))
-    for line in range(np.uint64(C)):
-        filled |= 1 << int(np.int64(cols[line * length]))
-    return in_first == in_second == (1 << R) - 1 and filled == (1 << C) - 1
+    tested = min(C, 2) if _are_equal(rows, rows[2 * R :]) else C
+    return _fills_lines(C, R, rows, cols, tested) or _fills_lines(R, C, cols, rows, R)
 
 
 @helper
@@ -92,7 +105,7 @@ def replay(
             or cols[0] != indices[i] % C
             or _has_illegal_jump(R, C, rows, cols)
             or (
-                not _fills_column_by_column(R, C, rows, cols)
+                not _fills_line_by_line(R, C, rows, cols)
                 and _misses_a_cell(rows, cols, C, cells, seen)
             )
         )
