@@ -2,7 +2,6 @@
 
 import shutil
 import subprocess
-import sys
 from collections.abc import Iterator
 from functools import partial
 from itertools import count
@@ -10,6 +9,7 @@ from pathlib import Path
 
 from benchmarks.baseline import Reference
 from benchmarks.measuring import Row, empty_stack, in_turns, time_row, timed
+from gridproof.judge.workspace import Workspace
 from tests.support.stack import Stack
 from workers.runtime.supervisor import default_workers
 
@@ -71,4 +71,5 @@ def _built_loop(source: Path) -> list[str]:
     if source.suffix == ".java":
         subprocess.run(["javac", "-encoding", "UTF-8", "Loop.java"], cwd=folder, check=True)
         return ["java", "-cp", str(folder), "Loop"]
-    return [sys.executable, str(folder / "loop.py")]
+    with Workspace(sandboxed=True) as workspace:  # Its Python may be another build than ours.
+        return [workspace.python(), str(folder / "loop.py")]
