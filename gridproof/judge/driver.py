@@ -15,9 +15,9 @@ from gridproof.judge.process import end_of
 from gridproof.judge.workspace import new_file
 from gridproof.space import Run, Space
 
-_FILE_BYTES, _ANSWERS_OFFSET = 16 * MEGABYTE, 2**16
+FILE_BYTES, ANSWERS_OFFSET = 16 * MEGABYTE, 2**18
 # A request and its last stretch each end at this many cases, so that the file's table holds both.
-_MOST_CASES = 1000
+_MOST_CASES = 4000
 # A pipe takes 4,096 bytes in one piece. The rest is room for one more stretch of cases.
 _REQUEST_BYTES = 3800
 _LONGEST_TURN_SECONDS = 0.25
@@ -25,23 +25,28 @@ _NUMBER_TYPES = {1: "u1", 4: "u4", 8: "i8"}
 
 
 class Answers:
-    """What a driver wrote for consecutive cases. Raises ValueError unless it is well formed."""
+    """What a driver wrote for up to `most` cases. Raises ValueError unless it is well formed.
 
-    def __init__(self, file: IO[bytes], stderr: IO[bytes], most: int) -> None:
+    The answers are copied to `buffer`, so the solution cannot change one while it is being checked.
+    They are valid until the next request.
+    """
+
+    def __init__(self, file: IO[bytes], stderr: IO[bytes], most: int, buffer: Numbers) -> None:
         head = np.frombuffer(os.pread(file.fileno(), 8 + 32 * most, 0), np.int64, 1 + 4 * most)
         self.count, self._stderr = min(max(int(head[0]), 0), most), stderr
         table = head[1 : 1 + 4 * self.count].reshape(-1, 4).T
         self._number_bytes, self._lengths, self._printed, self.nanoseconds = table
-        for size in set(self._number_bytes.tolist()) - {0, 1}:
+        for size in set(self._number_bytes[self._number_bytes != 1].tolist()) - {0}:
             lengths = self._lengths[self._number_bytes == size]
             if size not in _NUMBER_TYPES or (lengths % size).any():
                 raise ValueError
+        if self._lengths.view(np.uint64).max(initial=0) > len(buffer):  # A negative one is too.
+            raise ValueError
         self._ends = np.cumsum((self._lengths + 7) & -8)
         total = int(self._ends[-1]) if self.count else 0
-        if self._lengths.view(np.uint64).max(initial=0) > _FILE_BYTES or total > _FILE_BYTES:
+        self._data = buffer[:total]
+        if os.preadv(file.fileno(), [self._data.data], ANSWERS_OFFSET) < total:
             raise ValueError
-        # This is a copy, so the solution cannot change an answer while it is being checked.
-        self._data = np.frombuffer(os.pread(file.fileno(), total, _ANSWERS_OFFSET), np.uint8, total)
 
     def answer(self, i: int) -> list[int] | bytes:
         numbers = self.matrix(i, i + 1)
@@ -54,7 +59,7 @@ class Answers:
         return self._bytes(start, stop).view(_NUMBER_TYPES[sizes[0]]) if is_uniform else None
 
     def printed(self, i: int) -> str:
-        """The end of what a case printed. It must be asked for before the next request."""
+        """The end of what a case printed."""
         start = max(0, int(self._printed[i - 1])) if i else 0
         return end_of(self._stderr, start, int(self._printed[i]))
 
@@ -75,9 +80,10 @@ class Driver:
         self._space, self._workspace, self._spent = space, build.workspace, 0.0
         self._limits = replace(build.with_runtime(limits), seconds=limits.seconds / 2)
         self.has_ended, self.answered = False, 0
+        self._buffer = np.empty(FILE_BYTES, np.uint8)  # A new one for each request is slow to map.
         with ExitStack() as opened:
             self._file, self._stderr = (opened.enter_context(new_file()) for _ in range(2))
-            self._file.truncate(_FILE_BYTES)
+            self._file.truncate(FILE_BYTES)
             (stdin, self._requests), (self._replies, stdout) = _pipe(opened), _pipe(opened)
             os.set_blocking(self._requests.fileno(), False)
             files = stdin, stdout, self._stderr, self._file
@@ -110,13 +116,13 @@ class Driver:
         limits = replace(self._limits, seconds=self._limits.seconds * (1.5 if fault else 1))
         if not process.excess(limits, usage, spent):
             with suppress(ValueError):
-                answers = Answers(self._file, self._stderr, asked)
+                answers = Answers(self._file, self._stderr, asked, self._buffer)
                 self.answered += answers.count
                 return answers
         self.has_ended = True
         process.stop()
-        self._file.truncate(_FILE_BYTES)
-        return Answers(self._file, self._stderr, 0)
+        self._file.truncate(FILE_BYTES)
+        return Answers(self._file, self._stderr, 0, self._buffer)
 
 
 def _stretches(space: Space, runs: Sequence[Run]) -> Iterator[tuple[int, str]]:

@@ -6,6 +6,7 @@ from functools import cached_property, partial
 from itertools import islice
 
 from gridproof.domain import Domain
+from gridproof.engine.sweeping import engine_for
 from gridproof.errors import InvalidInput, LimitExceeded
 from gridproof.findings.reports import Model
 from gridproof.judge.formats import Format
@@ -16,7 +17,8 @@ from gridproof.puzzle import Puzzle
 from gridproof.space import Params, Portion, Run, Space, cut
 
 # A task's answers are held in memory, so a task has at most a million moves, or 1,000 cases.
-_TASK_COST = 1_000_000
+# A kernel takes its answers as bytes, and is so quick that it needs larger tasks to keep it busy.
+_TASK_COST, _KERNEL_TASK_COST = 1_000_000, 4_000_000
 _LEAST_PRICE = 1000
 _LEAST_TASKS = 64
 _LEAST_CASES_TOGETHER = 100
@@ -77,7 +79,9 @@ class Plan:
         """
         takes_many = self.options.batch or self.format.is_own
         least = takes_many * _LEAST_CASES_TOGETHER * _LEAST_PRICE
-        budget = min(_TASK_COST, max(least, total_cost // _LEAST_TASKS))
+        is_bulk = engine_for(self.puzzle).is_compiled and not takes_many
+        most = _KERNEL_TASK_COST if is_bulk else _TASK_COST
+        budget = min(most, max(least, total_cost // _LEAST_TASKS))
         return list(cut(runs, partial(price, self.puzzle.space), lambda _: budget))
 
     def full_inputs(self) -> list[list[Params]]:

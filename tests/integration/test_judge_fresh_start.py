@@ -60,6 +60,20 @@ struct Lilypads {
 int Lilypads::shared;
 """
 
+QUICK_CPP = r"""
+#include <unistd.h>
+#include <vector>
+int calls;
+struct Lilypads {
+    std::vector<int> traverse(int R, int C, int r0, int c0) {
+        if (c0 == 205) write(2, "odd", 3);
+        if (c0 == 405) for (volatile int n = 0; n < 30000000;) n = n + 1;
+        if (c0 == 605) _exit(0);
+        return {c0, calls++};
+    }
+};
+"""
+
 PYTHON = """
 import functools, os, random, sys
 from collections import Counter
@@ -164,6 +178,19 @@ def test_the_cpp_driver_gives_up_on_what_it_cannot_reset(built, R):
 
     assert driven(solution, R) == []
     assert fresh(solution, R, 0)[0][0] == 7
+
+
+def test_among_quick_cases_that_are_measured_together_each_keeps_its_prints_and_time(built):
+    with closing(Driver(built("a.cpp", QUICK_CPP), LIMITS, LILYPADS.space)) as driver:
+        found, times = [], []
+        while not driver.has_ended:
+            answers = driver.answer([Run((1, 1000), len(found), 1000)])
+            found += [(answers.answer(i), answers.printed(i)) for i in range(answers.count)]
+            times += answers.nanoseconds.tolist()
+
+    assert 605 - 16 < len(found) <= 605
+    assert found == [([c0, 0], "odd" * (c0 == 205)) for c0 in range(len(found))]
+    assert times.index(max(times)) == 405
 
 
 def test_the_java_driver_gives_up_on_what_it_cannot_reset(built):

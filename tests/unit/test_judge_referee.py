@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from gridproof import registry
-from gridproof.judge.driver import Answers
+from gridproof.judge.driver import ANSWERS_OFFSET, Answers
 from gridproof.judge.referee import Outcome, Referee
 from gridproof.space import Run
 
@@ -30,8 +30,9 @@ def ruled(referee, run, rows):
     table = b"".join(struct.pack("=4q", row.itemsize, row.nbytes, 0, 0) for row in rows)
     data = b"".join(row.tobytes() + bytes(-row.nbytes % 8) for row in rows)
     with tempfile.TemporaryFile(buffering=0) as file:
-        file.write((struct.pack("=q", len(rows)) + table).ljust(2**16, b"\0") + data)
-        total, *others = referee.rule_in_bulk([run], Answers(file, file, len(rows)))
+        file.write((struct.pack("=q", len(rows)) + table).ljust(ANSWERS_OFFSET, b"\0") + data)
+        answers = Answers(file, file, len(rows), np.empty(len(data), np.uint8))
+        total, *others = referee.rule_in_bulk([run], answers)
     for findings in others:
         total.merge(findings)
     assert total.judged == run.instances

@@ -32,7 +32,7 @@ import java.util.Map;
 import java.util.regex.Pattern;
 
 public final class GridproofDriver {
-    private static final int ANSWERS_OFFSET = 1 << 16, MOST_SAVED_VALUES = 1 << 20;
+    private static final int ANSWERS_OFFSET = 1 << 18, MOST_SAVED_VALUES = 1 << 20;
     // A class file holds the name of every class and method that it uses.
     private static final Pattern REACHES_FURTHER = Pattern.compile(
             "java/(?!lang/|util/|math/|awt/(Point|geom)|io/(Print|Buffered|Input|Output|IOEx|Serial|String))"

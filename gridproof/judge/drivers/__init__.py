@@ -16,5 +16,7 @@ prints one byte when it has finished with a request, of which it may have answer
     offset 8         four such integers for each case: the bytes in one of its answer's numbers (1
                      or 4 if unsigned, else 8; 0 for text), the answer's length in bytes, the
                      length of stderr after the case, and the case's CPU time in nanoseconds
-    offset 65,536    the answers, each padded to a multiple of 8 bytes, up to the file's end
+    offset 262,144   the answers, each padded to a multiple of 8 bytes, up to the file's end
+
+Cases that together take under a millisecond may each be given their average time.
 """

@@ -20,7 +20,7 @@ from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
-_ANSWERS_FILE, _ANSWERS_OFFSET = 3, 2**16
+_ANSWERS_FILE, _ANSWERS_OFFSET = 3, 2**18
 _COUNT, _RECORD = struct.Struct("=q"), struct.Struct("=4q")
 
 #: Calling into these modules leaves no trace that a later case could see. `random` is reseeded.

@@ -9,7 +9,7 @@ struct Answer {
     int item_bytes;  // 4 or 8 for numbers, and 1 for text
 };
 
-using Receive = void (*)(Answer);
+using Receive = void (*)(const Answer&);
 using Solve = void (*)(const long long* parameters, Receive);
 
 constexpr int PARAMETERS = GRIDPROOF_PARAMETERS;

@@ -31,7 +31,7 @@ static void print_numbers(const Number* numbers, unsigned long count) {
     fputc(']', output);
 }
 
-static void print(Answer answer) {
+static void print(const Answer& answer) {
     if (answer.item_bytes == 1) fwrite(answer.items, 1, answer.count, output);
     else if (answer.item_bytes == 4) print_numbers(static_cast<const int*>(answer.items), answer.count);
     else print_numbers(static_cast<const long long*>(answer.items), answer.count);

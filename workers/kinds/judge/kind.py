@@ -24,7 +24,7 @@ from workers.kinds.judge.builds import built
 from workers.kinds.queues import SANDBOX_QUEUE, Queue
 
 _LEAST_SHARDS = 16
-_TASKS_PER_SHARD = 64  # That is about half a second of a quick C++ class.
+_TASKS_PER_SHARD = 16  # That is about one turn of a quick C++ class.
 # A shard gives way to other jobs between two tasks if it can, since a task may be one input.
 _TURN_SECONDS, _LONGEST_TURN_SECONDS = 1, 3
 
