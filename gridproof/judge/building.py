@@ -10,7 +10,7 @@ from pathlib import Path, PurePath
 
 from gridproof.errors import InvalidInput
 from gridproof.judge import sandbox
-from gridproof.judge.languages import CPP, JAVA, PYTHON, SCRIPT, SUFFIXES, Call, Language, Program
+from gridproof.judge.languages import CPP, JAVA, PYTHON, SCRIPT, SUFFIXES, Call, Language
 from gridproof.judge.limits import COMPILER_LIMITS, DEFAULT_LIMITS, Fault, Limits
 from gridproof.judge.submissions import Submission
 from gridproof.judge.workspace import Mode, Result, Workspace
@@ -31,8 +31,8 @@ class Build:
     """Only a Topcoder-style class has one."""
     standard: str | None = None
     warnings: list[str] = field(default_factory=list)
-    as_known: Callable[[str], str] = str
-    """Gives the files in a message the names by which their author knows them."""
+    rename_files: Callable[[str], str] = str
+    """Replaces the paths in a message with the names that the files' author knows."""
 
     def with_runtime(self, limits: Limits) -> Limits:
         seconds, megabytes = self.language.runtime_seconds, self.language.runtime_megabytes
@@ -42,12 +42,10 @@ class Build:
         """Run it in a fresh process."""
         command, limits = self.command(limits), self.with_runtime(limits)
         result = self.workspace.run(command, limits, input.encode(), mode or self.mode)
-        if result.fault:
-            result.fault.output = self.as_known(result.stderr)
-        return result._replace(stderr=self.as_known(result.stderr))
+        return result._replace(stderr=self.rename_files(result.stderr))
 
 
-def adopt(command: Sequence[str], workspace: Workspace) -> Build:
+def for_command(command: Sequence[str], workspace: Workspace) -> Build:
     """A command needs no building, but the sandbox needs copies of the files that it names."""
     first, *rest = command
     if workspace.sandboxed:
@@ -63,26 +61,27 @@ def build(
 ) -> Build:
     """Raise a Fault unless it compiles under one of its language's standards, and loads."""
     language, folder, call = submission.language, workspace.inside, Call.of(puzzle)
-    program, driver, hint = submission.program, None, ""
+    program, driver, hint = submission, None, ""
     tool, *flags = _tool(language, workspace)
     if submission.is_class(puzzle):
-        files, entry = submission.wrapped(puzzle).program
-        program = Program(
-            {**files, language.driver: (_DRIVERS / language.driver).read_text()}, entry
-        )
+        program = submission.wrapped(puzzle)
+        driver_text = (_DRIVERS / language.driver).read_text()
+        program = replace(program, files={**program.files, language.driver: driver_text})
         driver, hint = partial(language.drive, tool, folder, call=call), f" The judge calls {call}."
     workspace.write(program.files)
-    as_known = partial(_as_known, submission, folder)
+    rename_files = partial(_rename_files, submission, folder)
 
     errors = {}
+    # Python's check writes nothing, which saves starting a second sandbox that may write.
+    build_mode: Mode = "solution" if language is PYTHON else "build"
     for standard, flag in _standards(language, flags).items():
         command = [*language.compile(tool, program, folder), *flag.split(), *flags]
-        result = workspace.run(command, COMPILER_LIMITS, mode="build")
+        result = workspace.run(command, COMPILER_LIMITS, mode=build_mode)
         if result.fault is None:
             break
         if result.fault.code != "crashed":
             raise Fault("compile_error", f"{Path(tool).name} was stopped. {result.fault.message}")
-        errors[standard] = as_known(result.stderr)
+        errors[standard] = rename_files(result.stderr)
     else:
         # The standard with the fewest errors is most likely the one that the author wrote for.
         standard = min(errors, key=lambda standard: errors[standard].count("error"))
@@ -91,13 +90,13 @@ def build(
 
     run = partial(language.run, tool, program, folder)
     mode: Mode = "command" if language is SCRIPT else "solution"
-    warnings = _warnings(language, as_known(result.stderr))
-    built = Build(workspace, run, mode, language, driver, standard, warnings, as_known)
+    warnings = _warnings(language, rename_files(result.stderr))
+    built = Build(workspace, run, mode, language, driver, standard, warnings, rename_files)
     # Python and Java only notice that the class or its method is missing when they run.
-    if driver and language is not CPP and (fault := built.run(limits, "").fault):
-        if fault.code == "crashed":
-            raise Fault("compile_error", f"{standard} cannot load it.{hint}", fault.output)
-        raise fault
+    if driver and language is not CPP and (loaded := built.run(limits, "")).fault:
+        if loaded.fault.code == "crashed":
+            raise Fault("compile_error", f"{standard} cannot load it.{hint}", loaded.stderr)
+        raise Fault(loaded.fault.code, loaded.fault.message, loaded.stderr)
     return built
 
 
@@ -131,7 +130,7 @@ def _standards(language: Language, flags: list[str]) -> dict[str, str]:
     return {f"C++{flag.rpartition('+')[2]}": flag for flag in chosen} or dict(language.standards)
 
 
-def _as_known(submission: Submission, folder: Path, text: str) -> str:
+def _rename_files(submission: Submission, folder: Path, text: str) -> str:
     if PurePath(submission.name).suffix.lower() in SUFFIXES:
         copy = re.escape(f"{folder}/{submission.entry}")
         text = re.sub(rf"{copy}(\.h)?", lambda _: submission.name, text)

@@ -10,21 +10,18 @@ from functools import partial
 from itertools import islice
 from queue import SimpleQueue
 from threading import Event
-from typing import NamedTuple
 
-from gridproof.domain import Domain
 from gridproof.findings.findings import rank_of
 from gridproof.findings.judge_report import JudgeReport
-from gridproof.judge.building import Build, adopt, build
+from gridproof.judge.building import Build, build, for_command
 from gridproof.judge.findings import JudgeFindings, Rejection
 from gridproof.judge.limits import Fault
-from gridproof.judge.options import JudgeOptions
 from gridproof.judge.plan import Plan
 from gridproof.judge.referee import Referee
 from gridproof.judge.solutions import Solution, solution_for
 from gridproof.judge.submissions import Submission
 from gridproof.judge.workspace import Workspace
-from gridproof.space import Params, Portion
+from gridproof.space import Portion
 from gridproof.verdict import Verdict
 
 # The plain validator replays about a million moves in the time that Numba takes to load.
@@ -43,7 +40,7 @@ class Judging:
         sandboxed: bool,
         on_compile: Callable[[str], None] = lambda _: None,
     ) -> None:
-        """`solution` may be the words of a command. `on_compile` hears of a slow start."""
+        """`solution` may be a command. `on_compile` is called if a kernel has to be compiled."""
         self._solution, self._plan, self._options = solution, plan, plan.options
         self._sandboxed, self._on_compile = sandboxed, on_compile
         self._total = JudgeFindings(expected=plan.domain.instances)
@@ -70,7 +67,7 @@ class Judging:
         return JudgeReport(**fields, puzzle=puzzle_id, seconds=seconds)
 
     def findings(self) -> Generator[JudgeFindings, None, None]:
-        """Those of the build, and then those of the instances, smallest first."""
+        """The build's findings, then each instance's, smallest first. Closing this ends the run."""
         plan, referee, cancelled = self._plan, Referee(self._plan.puzzle), Event()
         with Workspace(sandboxed=self._sandboxed) as workspace:
             workspace.checkpoint = partial(_unless_set, cancelled)
@@ -96,7 +93,7 @@ class Judging:
                 meanwhile = at_the_end.enter_context(ThreadPoolExecutor(1))
                 at_the_end.callback(meanwhile.submit(referee.use_kernels, self._on_compile).result)
             if not isinstance(solution, Submission):
-                return adopt(solution, workspace)
+                return for_command(solution, workspace)
             plan.require_suits(solution)
             return build(solution, plan.puzzle, workspace, plan.options.limits)
 
@@ -116,29 +113,6 @@ def findings_of_unusable(plan: Plan, fault: Fault) -> JudgeFindings:
 def as_argument(name: str) -> str:
     """A submission's name as a word of a command, where it must not look like an option."""
     return f"./{name}" if name.startswith("-") else name
-
-
-class Failing(NamedTuple):
-    cases: list[Params]
-    """One instance, or a whole input if it takes that. Empty if the source does not build."""
-    code: str
-    """A verdict's code, or `refuted` for a valid answer that shows the puzzle to be wrong."""
-    message: str
-
-
-def failing_instances(
-    submission: Submission, domain: Domain, options: JudgeOptions, *, sandboxed: bool = True
-) -> Generator[Failing, None, None]:
-    """Every failure on the domain, smallest first. Closing this ends the judging."""
-    judging = Judging(submission, Plan(domain, options), sandboxed=sandboxed)
-    with closing(judging.findings()) as in_order:
-        for findings in in_order:
-            for params in findings.refuted.entries:
-                yield Failing([params], "refuted", "It does better than the puzzle's own solver.")
-            for found in findings.failures.entries:
-                for entry in filter(None, (found.shrunk, found)):
-                    cases = entry.cases or ([entry.params] if entry.params else [])
-                    yield Failing(cases, entry.code, f"{entry.message}\n{entry.output}".strip())
 
 
 def _on_all_cores(

@@ -3,8 +3,9 @@
 import posixpath
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, Self
 
 from gridproof.engine.sweeping import engine_for
 from gridproof.judge.limits import Limits
@@ -13,6 +14,7 @@ from gridproof.space import Grid
 
 # Each alternative matches to the end if it is not closed, so that no text is scanned twice.
 _STRING = r""""(?:\\.|[^"\\\n])*+"?|'(?:\\.|[^'\\\n])*+'?"""
+_JAVA_TYPE = re.compile(r"\b(?:class|interface|enum|record)\s+(\w{1,200})")
 
 
 class Call(NamedTuple):
@@ -40,9 +42,8 @@ class Call(NamedTuple):
         def declared(prefix: str) -> str:
             return f"{self.method}({', '.join(f'{prefix} {name}' for name in self.parameters)})"
 
-        cpp, java = {32: ("int", "int"), 64: ("long long", "long")}.get(
-            self.bits, ("", "BigInteger")
-        )
+        types = {32: ("int", "int"), 64: ("long long", "long")}
+        cpp, java = types.get(self.bits, ("", "BigInteger"))
         lists = f"vector<{cpp}>", f"{'int' if self.bits == 32 else 'long'}[]", "list[int]"
         returned = ("string", "String", "str") if self.returns_text else lists
         return {
@@ -64,11 +65,16 @@ def _bits_of_parameters(puzzle: Puzzle) -> int:
     return bits
 
 
-class Program(NamedTuple):
-    """A submission's texts by their relative paths, and the path of the main one."""
-
+@dataclass(frozen=True)
+class Program:
     files: Mapping[str, str]
+    """Texts by their relative paths."""
     entry: str
+    """The main one of the files."""
+
+    def with_entry_named(self, entry: str) -> Self:
+        files = {entry if name == self.entry else name: text for name, text in self.files.items()}
+        return replace(self, files=files, entry=entry)
 
 
 class Language:
@@ -86,7 +92,7 @@ class Language:
     """A file in `drivers`."""
     comment: ClassVar[str] = r"//[^\n]*|/\*.*?(?:\*/|\Z)"
     main: ClassVar[str] = r"\bmain\s*\("
-    """What the code of a program has."""
+    """Matches the code of a program, as opposed to that of a class."""
     warning: ClassVar[str] = r"(?!)"
     """Finds those of the compiler's lines that warn of undefined behaviour."""
     runtime_seconds: ClassVar[float] = 0
@@ -104,16 +110,16 @@ class Language:
         """Paths within `folder` that the file `name` may import or include."""
         return ()
 
-    def fits(self, text: str, name: str, user: str) -> bool:
-        """Whether the file `name`, which the text `user` may need, belongs with it."""
+    def belongs(self, text: str, name: str, user: str) -> bool:
+        """Whether the file `name`, which `needs` found for the source `user`, is part of it."""
         return True
 
     def sources(self, program: Program) -> list[str]:
         """The files to hand to a compiler."""
         return [program.entry]
 
-    def make_room(self, program: Program, call: Call) -> tuple[Program, dict[str, str]]:
-        """Move a class's files out of the wrapper's way, and say what the wrapper is to call."""
+    def for_wrapper(self, program: Program, call: Call) -> tuple[Program, dict[str, str]]:
+        """Rename what would clash with the wrapper, and give values for its placeholders."""
         return program, {}
 
     def compile(self, tool: str, program: Program, folder: Path) -> list[str]:
@@ -153,11 +159,11 @@ class Cpp(Language):
         included = {path for name, text in texts for path in self.needs(text, name, Path())}
         return sorted(name for name in program.files.keys() - included if _is_unit(name))
 
-    def make_room(self, program: Program, call: Call) -> tuple[Program, dict[str, str]]:
+    def for_wrapper(self, program: Program, call: Call) -> tuple[Program, dict[str, str]]:
         """The wrapper includes the solution, which must not be compiled by itself as well."""
         header = program.entry + ".h" * _is_unit(program.entry)
         arguments = ", ".join(f"parameters[{i}]" for i in range(len(call.parameters)))
-        return _renamed(program, header), {"ENTRY": header, "ARGUMENTS": arguments}
+        return program.with_entry_named(header), {"ENTRY": header, "ARGUMENTS": arguments}
 
     def compile(self, tool: str, program: Program, folder: Path) -> list[str]:
         flags = "-O2 -pthread -Wno-narrowing -Wreturn-type -Wuninitialized -Warray-bounds "
@@ -197,7 +203,7 @@ class Java(Language):
         beside = [(PurePath(name).parent / each).as_posix() for each in names]
         return [f"{path}.java" for path in (*beside, *(i.replace(".", "/") for i in imported))]
 
-    def fits(self, text: str, name: str, user: str) -> bool:
+    def belongs(self, text: str, name: str, user: str) -> bool:
         """A variable called C must not bring in a classmate's C.java."""
         declared = self._declared(text)
         return PurePath(name).stem in declared and not declared & self._declared(user)
@@ -205,7 +211,7 @@ class Java(Language):
     def sources(self, program: Program) -> list[str]:
         return sorted(name for name in program.files if name.endswith(".java"))
 
-    def make_room(self, program: Program, call: Call) -> tuple[Program, dict[str, str]]:
+    def for_wrapper(self, program: Program, call: Call) -> tuple[Program, dict[str, str]]:
         """Contests run the class Main, so one of the solution's own gets another name."""
         name = self._package(program.files[program.entry]) + call.class_name
 
@@ -218,8 +224,8 @@ class Java(Language):
     def compile(self, tool: str, program: Program, folder: Path) -> list[str]:
         flags = (
             "-J-Xmx1g -J-XX:+UseSerialGC -J-XX:TieredStopAtLevel=1 -J-XX:ActiveProcessorCount=2 "
+            "-J-Dfile.encoding=UTF-8 -encoding UTF-8 -nowarn -proc:none -cp classes -d classes"
         )
-        flags += "-J-Dfile.encoding=UTF-8 -encoding UTF-8 -nowarn -proc:none -cp classes -d classes"
         return [tool, *flags.split(), *(str(folder / name) for name in self.sources(program))]
 
     def run(self, tool: str, program: Program, folder: Path, limits: Limits) -> list[str]:
@@ -273,13 +279,13 @@ class Python(Language):
         for statement in re.findall(r"\b(?:from|import)[ \t]+([\w., \t]+)", self.code(text)):
             for module in re.findall(r"\w{1,100}", statement):
                 yield f"{module}.py"
-                yield from (
-                    p.relative_to(folder).as_posix() for p in folder.glob(f"{module}/**/*.py")
-                )
+                for path in folder.glob(f"{module}/**/*.py"):
+                    yield path.relative_to(folder).as_posix()
 
-    def make_room(self, program: Program, call: Call) -> tuple[Program, dict[str, str]]:
+    def for_wrapper(self, program: Program, call: Call) -> tuple[Program, dict[str, str]]:
         entry = "main_.py" if program.entry == "main.py" else program.entry
-        return _renamed(program, entry), {"MODULE": entry.removesuffix(".py").replace("/", ".")}
+        module = entry.removesuffix(".py").replace("/", ".")
+        return program.with_entry_named(entry), {"MODULE": module}
 
     def compile(self, tool: str, program: Program, folder: Path) -> list[str]:
         check = "import sys; sys.tracebacklimit = 0; path = sys.argv[1]; "
@@ -316,11 +322,6 @@ def _is_unit(name: str) -> bool:
     return name.endswith(Cpp.suffixes) and not name.endswith(HEADERS)
 
 
-def _renamed(program: Program, entry: str) -> Program:
-    files = {entry if name == program.entry else name: text for name, text in program.files.items()}
-    return Program(files, entry)
-
-
 def _top_level_classes(code: str) -> Iterator[tuple[str, str, str]]:
     """The name of each, the words before its body, and its body without what is nested in it."""
     depth, head, body = 0, "", []
@@ -330,7 +331,5 @@ def _top_level_classes(code: str) -> Iterator[tuple[str, str, str]]:
             body.append(piece)
         elif depth == 0 and piece != "}":
             head, body = piece, []
-        elif depth == 0 and (
-            name := re.search(r"\b(?:class|interface|enum|record)\s+(\w{1,200})", head)
-        ):
+        elif depth == 0 and (name := _JAVA_TYPE.search(head)):
             yield name[1], head, " ".join(body)

@@ -6,7 +6,7 @@ MEGABYTE = 2**20
 
 
 class Fault(Exception):
-    """A solution gave no answer. `code` is the verdict's, and `output` is what it printed last."""
+    """A solution gave no answer. `code` is the verdict's, and `output` shows why a build failed."""
 
     def __init__(self, code: str, message: str, output: str = "") -> None:
         super().__init__(message)

@@ -26,14 +26,10 @@ _WRAPPERS = Path(__file__).with_name("wrappers")
 
 
 @dataclass(frozen=True)
-class Submission:
+class Submission(Program):
     name: str
     """The path or file name by which its author knows it."""
     language: Language
-    files: Mapping[str, str]
-    """Texts by their relative paths."""
-    entry: str
-    """The main one of the files."""
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -50,25 +46,12 @@ class Submission:
             files = {own: _as_submitted(data)}
         if own not in files:
             language, entry = _language_and_entry(name, files)
-            return cls(name, language, files, entry)
+            return cls(files, entry, name, language)
         language, text = language_of(name), files.pop(own)
         entry = language.file_name(text, PurePath(name).stem)
         while entry in files and language is not JAVA:
             entry = f"_{entry}"
-        return cls(name, language, files | {entry: text}, entry)
-
-    @property
-    def program(self) -> Program:
-        return Program(self.files, self.entry)
-
-    @property
-    def sources(self) -> list[str]:
-        """The files to hand to a compiler."""
-        return self.language.sources(self.program)
-
-    @property
-    def main_class(self) -> str:
-        return JAVA.main_class(self.program)
+        return cls(files | {entry: text}, entry, name, language)
 
     def is_class(self, puzzle: Puzzle) -> bool:
         """One with neither the Topcoder class nor a `main` is taken for a faulty class."""
@@ -81,7 +64,7 @@ class Submission:
         """The program that calls its class. `wrappers` says what that reads and prints."""
         call, language = Call.of(puzzle), self.language
         own = Program(self.files, self._file_with_class(puzzle) or self.entry)
-        program, fields = language.make_room(own, call)
+        program, fields = language.for_wrapper(own, call)
         fields = {
             "CLASS": call.class_name,
             "METHOD": call.method,
@@ -96,7 +79,10 @@ class Submission:
         return replace(self, files={**program.files, **wrapper}, entry=language.wrapper[0])
 
     def _file_with_class(self, puzzle: Puzzle) -> str | None:
-        """Beside a single source lie helpers, and perhaps other solutions that it builds on."""
+        """In a folder, any file may have the class. A single source must have it itself.
+
+        The files that come with a single source may be other solutions that it builds on.
+        """
         call, is_single = Call.of(puzzle), PurePath(self.name).suffix.lower() in SUFFIXES
         codes = {name: self.language.code(text) for name, text in self.files.items()}
         declaration = re.compile(rf"\b(class|struct)\s+{call.class_name}\b")
@@ -117,12 +103,12 @@ def language_of(name: str) -> Language:
 
 
 def as_upload(path: Path, name: str | None = None) -> bytes:
-    """A lone source as it is, and anything more as a zip archive. There the source is `name`."""
+    """A lone source as it is, or several files as a zip archive that calls the source `name`."""
     try:
         if path.is_dir():
             inside = (file for file in sorted(path.rglob("*")) if _lies_within(file, path))
             files = {file.relative_to(path).as_posix(): file for file in inside}
-            contents = {member: _read(file) for member, file in files.items() if _counts(member)}
+            contents = {member: _read(files[member]) for member in filter(_is_submitted, files)}
         elif path.suffix.lower() == ".zip":
             return _read(path)
         else:
@@ -157,7 +143,7 @@ def _with_neighbours(path: Path) -> dict[str, bytes]:
         for needed in sorted(set(language.needs(text, name, folder)) - contents.keys()):
             if _is_relative(needed) and _lies_within(folder / needed, folder):
                 data = _read(folder / needed)
-                if language.fits(decode(data), needed, text):
+                if language.belongs(decode(data), needed, text):
                     contents[needed] = data
                     unread.append(needed)
     return contents
@@ -181,7 +167,8 @@ def _unpacked(name: str, data: bytes) -> dict[str, bytes]:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             own = _encodable(PurePath(name).name)
-            members = [m for m in archive.infolist() if m.filename == own or _counts(m.filename)]
+            listed = archive.infolist()
+            members = [m for m in listed if m.filename == own or _is_submitted(m.filename)]
             if len(members) > _MOST_FILES or sum(m.file_size for m in members) > _MOST_BYTES:
                 most = f"{_MOST_FILES} files or {_MOST_BYTES // MEGABYTE} MB"
                 raise ValueError(f"It holds more than {most}")
@@ -202,7 +189,7 @@ def _unpacked(name: str, data: bytes) -> dict[str, bytes]:
     return files
 
 
-def _counts(path: str) -> bool:
+def _is_submitted(path: str) -> bool:
     """Folders, hidden files and the products of a build are no part of a submission."""
     is_hidden = any(part.startswith((".", "__MACOSX")) for part in path.split("/") if part != "..")
     return not (is_hidden or path.endswith(("/", *_BUILT)))

@@ -86,7 +86,7 @@ class Workspace:
         return found if found and sandbox.shows(Path(found)) else None
 
     def python(self) -> str:
-        """Our own Python, as far as the sandbox shows it."""
+        """The Python that runs gridproof, or the nearest one that the sandbox shows."""
         if not self.sandboxed:
             return sys.executable
         if found := self.find(f"python3.{sys.version_info.minor}") or self.find("python3"):
@@ -105,8 +105,6 @@ class Workspace:
                 usage = process.stop()
             fault = process.excess(limits, usage) or fault or process.crash()
             said = decode(_read(stderr, MEGABYTE)) if mode == "build" else end_of(stderr)
-            if fault:
-                fault.output = said
             return Result(_read(stdout, limits.output_bytes), said, usage.seconds, fault)
 
     @contextmanager

@@ -12,12 +12,14 @@ from typing import NamedTuple
 from gridproof.domain import Domain
 from gridproof.engine.checking import check_answers, verified_result
 from gridproof.errors import InvalidInput, MalformedAnswer, VerificationFailed
+from gridproof.judge.findings import Rejection
 from gridproof.judge.folders import Listed, kattis_verdict
 from gridproof.judge.formats import Format
-from gridproof.judge.judging import Failing, failing_instances
+from gridproof.judge.judging import Judging
 from gridproof.judge.languages import CPP, JAVA, PYTHON, SCRIPT, Language
 from gridproof.judge.limits import COMPILER_LIMITS, Limits
 from gridproof.judge.options import JudgeOptions
+from gridproof.judge.plan import Plan
 from gridproof.judge.submissions import Submission
 from gridproof.judge.workspace import Workspace
 from gridproof.package import scripts
@@ -66,6 +68,8 @@ class Test(NamedTuple):
 
 
 class Trial(NamedTuple):
+    """How a solution did on the whole range."""
+
     solution: Listed
     verdict: str
     """The name of its folder in the package."""
@@ -83,14 +87,16 @@ def try_solution(solution: Listed, domain: Domain, limits: Limits, *, sandboxed:
     killers: list[list[Params]] = []
     others: list[str] = []
     with closing(_failures(solution, domain, limits, sandboxed)) as failures:
-        for cases, code, message in failures:
-            where = f" on {describe_input(puzzle, cases)}" if cases else ""
-            if code == "refuted":
-                cause = f"{solution.name} does better than its solver{where}"
-                raise VerificationFailed(f"The puzzle {puzzle.id} is wrong: {cause}.")
+        for failure in failures:
+            code, cases = (
+                failure.code,
+                failure.cases or ([failure.params] if failure.params else []),
+            )
             verdict = verdict or kattis_verdict(code)
             if not cases or verdict == ACCEPTED:
                 claim = f"should get {verdict}, but gets" if verdict else "gets"
+                where = f" on {describe_input(puzzle, cases)}" if cases else ""
+                message = f"{failure.message}\n{failure.output}".strip()
                 raise VerificationFailed(f"{solution.name} {claim} {code}{where}. {message}")
             if kattis_verdict(code) != verdict:
                 others.append(code)
@@ -107,15 +113,24 @@ def try_solution(solution: Listed, domain: Domain, limits: Limits, *, sandboxed:
 
 def _failures(
     solution: Listed, domain: Domain, limits: Limits, sandboxed: bool
-) -> Generator[Failing, None, None]:
-    """A slow solution meets the largest instance first, where it is too slow on any machine."""
-    submission = Submission.read(solution.path)
+) -> Generator[Rejection, None, None]:
+    """Every failure, smallest first. Raises if the solution shows the puzzle to be wrong."""
+    puzzle, submission, domains = domain.puzzle, Submission.read(solution.path), [domain]
     options = JudgeOptions(time_limit=limits.seconds, memory_limit=limits.megabytes)
-    if solution.expected == TOO_SLOW:
+    if solution.expected == TOO_SLOW:  # On the largest instance, it is too slow on any machine.
         last = domain.runs_smallest_first()[-1]
-        largest = Domain.single(domain.puzzle, domain.puzzle.space.instance(last.group, last.start))
-        yield from failing_instances(submission, largest, options, sandboxed=sandboxed)
-    yield from failing_instances(submission, domain, options, sandboxed=sandboxed)
+        domains.insert(0, Domain.single(puzzle, puzzle.space.instance(last.group, last.start)))
+    for each in domains:
+        judging = Judging(submission, Plan(each, options), sandboxed=sandboxed)
+        with closing(judging.findings()) as in_order:
+            for findings in in_order:
+                for params in findings.refuted.entries:
+                    raise VerificationFailed(
+                        f"The puzzle {puzzle.id} is wrong: {solution.name} does better than its "
+                        f"solver on {puzzle.space.describe(params)}."
+                    )
+                for failure in findings.failures.entries:
+                    yield from filter(None, (failure.shrunk, failure))
 
 
 @dataclass
@@ -132,8 +147,7 @@ class Contest:
         is_class = program.is_class(self.puzzle)
         program = program.wrapped(self.puzzle) if is_class else program
         if program.language is PYTHON and "main.py" not in program.files:
-            renamed = {"main.py" if n == program.entry else n: t for n, t in program.files.items()}
-            program = replace(program, files=renamed, entry="main.py")
+            program = program.with_entry_named("main.py")
         for path in program.files:
             if not all(map(_FILE_NAME.fullmatch, path.split("/"))):
                 raise InvalidInput(f"Rename {path!r} of {name}. Kattis allows A-Z a-z 0-9 _ . -")
@@ -150,9 +164,7 @@ class Contest:
 
     def ship_own_solver(self) -> dict[str, str]:
         files = scripts.with_launcher("jury.py", scripts.own_solver(self.puzzle))
-        with Workspace(
-            sandboxed=False
-        ) as workspace:  # A puzzle's own code always runs as the user.
+        with Workspace(sandboxed=False) as workspace:  # A puzzle's code always runs as the user.
             workspace.write(files)
             try:
                 self._run_tests(workspace, "the puzzle's own solver", ACCEPTED)
@@ -178,11 +190,11 @@ class Contest:
         mains = [name for name in sources if PurePath(name).name.lower().startswith("main.")]
         guess = "".join([*mains, *sources][:1])
         guess = PurePath(guess).stem if language is JAVA else guess
-        main = program.main_class if language is JAVA else program.entry
+        main = JAVA.main_class(program) if language is JAVA else program.entry
         if not needs_translator and (language is CPP or guess == main):
             yield self._scripts(language, latest, sources, main, _PYPY), False
         for standard in (*language.standards.values(), *[latest] * (language is CPP)):
-            added = self._scripts(language, standard, program.sources, main, "python3")
+            added = self._scripts(language, standard, language.sources(program), main, "python3")
             if needs_translator:
                 added[_TRANSLATOR] = scripts.translator(self.puzzle)
                 added["run"] = added["run"].replace("\nexec ", f"\nexec python3 {_TRANSLATOR} ")

@@ -45,6 +45,20 @@ Sandbox: TypeAlias = Annotated[
 ]
 
 
+def _positive(seconds: float) -> float:
+    if not 0 < seconds < math.inf:
+        raise InvalidInput(f"--time-limit must be a positive number, not {seconds:g}.")
+    return seconds
+
+
+TimeLimit: TypeAlias = Annotated[
+    float, typer.Option(metavar="SECONDS", callback=_positive, help="CPU time for one input.")
+]
+MemoryLimit: TypeAlias = Annotated[
+    int, typer.Option(metavar="MB", min=1, help="Peak memory for one input.")
+]
+
+
 class JudgeCommand(TyperCommand):
     """Notes the `--` that the parser drops. It tells the command `./a.py` from the class in it."""
 
@@ -82,12 +96,8 @@ def judge(
         bool, typer.Option("--batch", help="The program answers many cases, a line for each.")
     ] = False,
     counted: options.Counted = False,
-    time_limit: Annotated[
-        float, typer.Option(metavar="SECONDS", help="CPU time for one input.")
-    ] = DEFAULT_LIMITS.seconds,
-    memory_limit: Annotated[
-        int, typer.Option(metavar="MB", min=1, help="Peak memory for one input.")
-    ] = DEFAULT_LIMITS.megabytes,
+    time_limit: TimeLimit = DEFAULT_LIMITS.seconds,
+    memory_limit: MemoryLimit = DEFAULT_LIMITS.megabytes,
     sandbox: Sandbox = None,
     queue: Annotated[
         bool, typer.Option("--queue", help="Judge it on the server's workers, in their sandbox.")
@@ -103,16 +113,13 @@ def judge(
     A command after -- runs as you, with your files and your network, unless you give --sandbox.
     """
     is_command = context.meta[_DASHES]
-    if not 0 < time_limit < math.inf:
-        raise InvalidInput(f"--time-limit must be a positive number, not {time_limit:g}.")
     if len(words) > 1 and not is_command:
         raise InvalidInput("Give one source or folder, or put -- before a command and its words.")
     if queue and (is_command or sandbox is False):
         raise InvalidInput("--queue cannot run a command, or leave out the sandbox.")
     if (labels or no_wait) and not queue:
-        raise InvalidInput(
-            f"{'--label' if labels else '--no-wait'} is for a job, so it needs --queue."
-        )
+        flag = "--label" if labels else "--no-wait"
+        raise InvalidInput(f"{flag} is for a job, so it needs --queue.")
     asked = JudgeOptions(
         **dict(options.selection(rows, cols, where, sample, seed)),
         case=case,

@@ -1,16 +1,15 @@
 """A setter's commands: test a puzzle's validator, and write a Kattis problem package."""
 
 import re
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from gridproof import registry
-from gridproof.errors import InvalidInput, LimitExceeded
+from gridproof.errors import LimitExceeded
 from gridproof.judge.folders import find_solutions
-from gridproof.judge.limits import DEFAULT_LIMITS
+from gridproof.judge.limits import DEFAULT_LIMITS, Limits
 from gridproof.package import mutation
 from gridproof.package.folder import PackageFolder
 from gridproof.package.package import Package
@@ -19,7 +18,7 @@ from gridproof.puzzle import Puzzle
 from gridproof.reading.notation import format_answer
 from gridproof.settings import Settings
 from services.cli import options
-from services.cli.judge import Sandbox
+from services.cli.judge import MemoryLimit, Sandbox, TimeLimit
 from services.cli.terminal import print_json, printable, remark
 
 app = typer.Typer(rich_markup_mode=None, add_completion=False)
@@ -47,20 +46,14 @@ def package(
     where: options.Where = None,
     sample: options.Sample = None,
     seed: options.Seed = None,
-    time_limit: Annotated[
-        float, typer.Option(metavar="SECONDS", help="For a whole input file.")
-    ] = DEFAULT_LIMITS.seconds,
-    memory_limit: Annotated[
-        int, typer.Option(metavar="MB", min=1, help="For a submission.")
-    ] = DEFAULT_LIMITS.megabytes,
+    time_limit: TimeLimit = DEFAULT_LIMITS.seconds,
+    memory_limit: MemoryLimit = DEFAULT_LIMITS.megabytes,
     sandbox: Sandbox = None,
 ) -> None:
     """Write a Kattis problem package.
 
     Run it again to bring the package up to date. An edited statement or problem.yaml is kept.
     """
-    if not 0 < time_limit < float("inf"):
-        raise InvalidInput("--time-limit must be a positive number of seconds.")
     puzzle, settings = registry.get(name), Settings.load()
     domain = options.selection(rows, cols, where, sample, seed).domain(puzzle, settings)
     if not domain.sampled and domain.steps > settings.max_steps:
@@ -72,7 +65,7 @@ def package(
     made = Package(
         domain,
         find_solutions(solutions) if solutions else (),
-        replace(DEFAULT_LIMITS, seconds=time_limit, megabytes=memory_limit),
+        Limits(time_limit, memory_limit),
         sandboxed=sandbox is not False,
         on_step=lambda step: remark(printable(step)),
     )

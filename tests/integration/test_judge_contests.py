@@ -3,8 +3,9 @@
 import pytest
 
 from gridproof.domain import Domain
-from gridproof.judge.judging import failing_instances
+from gridproof.judge.judging import Judging
 from gridproof.judge.options import JudgeOptions
+from gridproof.judge.plan import Plan
 from gridproof.judge.submissions import Submission
 from tests.support import plugins
 from tests.support.judging import judge, run, summary
@@ -110,10 +111,9 @@ def test_a_case_that_fails_only_after_others_comes_with_its_input(tmp_path, lamp
     source = program(tmp_path, "K -= case == 3")
 
     shown = run("lamps", source, "--rows=1-2").stdout
-    domain = Domain.select(lamps, {"N": (1, 2)})
-    failing, *_ = failing_instances(
-        Submission.read(source), domain, JudgeOptions(), sandboxed=False
-    )
+    plan = Plan(Domain.select(lamps, {"N": (1, 2)}), JudgeOptions())
+    findings = Judging(Submission.read(source), plan, sandboxed=False).findings()
+    failing, *_ = [failure for found in findings for failure in found.failures.entries]
 
     assert "solution_exists on 2×2 with K=2: Case 3 of 5" in shown
     assert "The input:\n    5\n    1 1\n    2 1\n" in shown

@@ -5,6 +5,7 @@ import pytest
 
 from gridproof import registry
 from gridproof.errors import InvalidInput
+from gridproof.judge.languages import JAVA
 from gridproof.judge.submissions import Submission
 
 
@@ -52,7 +53,7 @@ MAIN = "public static void main(String[] a) {}"
 def test_java_runs_the_class_that_a_contest_would(text, main_class):
     submission = Submission.of("../../x.java", text.encode())
 
-    assert submission.main_class == main_class
+    assert JAVA.main_class(submission) == main_class
     assert submission.entry == main_class.rpartition(".")[2] + ".java"
 
 
