@@ -1,8 +1,8 @@
 """Read the results that are served in a range, in order. `results` and `export` both use this."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -14,7 +14,9 @@ from gridproof.domain import Domain
 from gridproof.engine.batch import Batch, Indices
 from gridproof.space import Run
 
-_BLOCKS_PER_QUERY, _BYTES_PER_QUERY = 200, 2**18
+Item = TypeVar("Item")
+
+_BYTES_PER_QUERY, _BYTES_PER_RESULT = 2**19, 2**11
 
 
 class Census(NamedTuple):
@@ -42,6 +44,10 @@ class _Wanted(NamedTuple):
     drawn: Indices
     """Which of the block's matching results to read."""
 
+    def size(self) -> int:
+        """Results count too, because a caller that stops early wastes what was fetched ahead."""
+        return self.summary.payload_bytes + _BYTES_PER_RESULT * len(self.drawn)
+
 
 @dataclass
 class Reader:
@@ -60,9 +66,10 @@ class Reader:
     decoded: int = 0
     """How many numbers it has decoded, as a measure of the work done."""
 
-    def census(self) -> Census:
+    def census(self, summaries: Iterable[Summary] | None = None) -> Census:
+        """A caller that scans these blocks anyway may pass them in, along with any others."""
         served = matching = 0
-        for summary, parts in self._within_bounds(b""):
+        for summary, parts in self._within_bounds(summaries or self._scan()):
             count = self._count(summary, parts, None)
             served += count
             matching += (
@@ -75,7 +82,7 @@ class Reader:
     def past_64_bits(self) -> set[str]:
         """The parameters of which some result within the bounds has so large a value."""
         space, names = self.domain.puzzle.space, set()
-        for summary, _ in self._within_bounds(b""):
+        for summary, _ in self._within_bounds(self._scan()):
             for name, axis in zip(space.names, space.axes(summary.run)[0], strict=True):
                 if max(abs(axis[0]), abs(axis[-1])) >= 2**63:
                     names.add(name)
@@ -105,16 +112,19 @@ class Reader:
                 params = {name: [values[n] for n in listed] for name, values in columns.items()}
                 yield Piece(block, contents, chosen, params)
 
-    def _within_bounds(self, start: bytes) -> Iterator[tuple[Summary, list[Run]]]:
+    def _scan(self, start: bytes = b"") -> Iterator[Summary]:
         puzzle = self.domain.puzzle
         bounds = self.domain.where.get(puzzle.space.names[0])
-        for summary in coverage.scan(self.database, puzzle, bounds, start):
+        return coverage.scan(self.database, puzzle, bounds, start)
+
+    def _within_bounds(self, summaries: Iterable[Summary]) -> Iterator[tuple[Summary, list[Run]]]:
+        for summary in summaries:
             if summary.stored.served and (parts := self.domain.overlap(summary.run)):
                 yield summary, parts
 
     def _wanted(self) -> Iterator[_Wanted]:
         passed = self.passed
-        for summary, parts in self._within_bounds(self.key):
+        for summary, parts in self._within_bounds(self._scan(self.key)):
             count = self._count(summary, parts, self.solvable)
             if self.sample is None:
                 drawn = np.arange(count)
@@ -127,16 +137,7 @@ class Reader:
 
     def _loaded(self) -> Iterator[tuple[_Wanted, Block | None]]:
         """Small blocks are fetched many at a time, since a query costs far more than a row."""
-        remaining = self._wanted()
-        while True:
-            some, size = [], 0
-            for wanted in remaining:
-                some.append(wanted)
-                size += wanted.summary.payload_bytes
-                if len(some) == _BLOCKS_PER_QUERY or size >= _BYTES_PER_QUERY:
-                    break
-            if not some:
-                return
+        for some in grouped(self._wanted(), _Wanted.size, _BYTES_PER_QUERY):
             keys = [wanted.summary.key for wanted in some]
             with self.database.read() as connection:
                 found = blocks.get_many(connection, self.domain.puzzle.id, keys)
@@ -145,10 +146,11 @@ class Reader:
     def _count(self, summary: Summary, parts: list[Run], solvable: bool | None) -> int:
         """How many results in these parts of a block match. Its counts usually tell."""
         stored, run = summary.stored, summary.run
-        by_filter = {None: stored.served, True: stored.solved, False: stored.served - stored.solved}
-        if parts == [run] or by_filter[solvable] == 0:
-            return by_filter[solvable]
-        if by_filter[solvable] == run.instances:
+        served, solved = stored.served, stored.solved
+        in_block = {None: served, True: solved, False: served - solved}[solvable]
+        if parts == [run] or in_block == 0:
+            return in_block
+        if in_block == run.instances:
             return sum(part.instances for part in parts)
         with self.database.read() as connection:
             block = blocks.get(connection, self.domain.puzzle.id, summary.key)
@@ -158,6 +160,20 @@ class Reader:
         puzzle = self.domain.puzzle
         first = puzzle.space.instance(summary.run.group, summary.run.start)
         return block_format.decode(lookup.servable(block, puzzle, first).payload)
+
+
+def grouped(
+    items: Iterable[Item], size_of: Callable[[Item], int], enough: int
+) -> Iterator[list[Item]]:
+    """Consecutive items, in lists that each end once their sizes add up to `enough`."""
+    group, size = [], 0
+    for item in items:
+        group.append(item)
+        if (size := size + size_of(item)) >= enough:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group
 
 
 def answer_lengths(batch: Batch) -> Indices:

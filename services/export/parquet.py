@@ -1,23 +1,23 @@
 """Rows as Parquet. Only this module needs pyarrow."""
 
 import io
-from collections.abc import Callable, Iterable, Iterator
-from typing import IO, Any, TypeVar
+from collections.abc import Iterable
+from datetime import datetime
+from typing import IO, Any
 
 import numpy as np
 import pyarrow as arrow
-from pyarrow import json, parquet
+from pyarrow import parquet
 from pydantic_core import from_json, to_json
 
-from db.results.listing import answer_lengths
+from db.results.listing import answer_lengths, grouped
 from gridproof.engine.batch import Batch
 from gridproof.errors import InvalidInput
-from services.export.rows import Columns, ColumnType, Rows
+from services.export.rows import ANSWER, Columns, ColumnType, Rows
 
-Piece = TypeVar("Piece")
-
-_GROUP_NUMBERS, _GROUP_BYTES = 2**21, 2**22  # A row group is closed once it is this large.
+_GROUP_NUMBERS = 2**21  # A row group is closed once it is this large.
 _NUMBERS_PER_ROW = 16  # This stands for the other columns.
+_LIST_START = b'"answer":['
 
 _TYPES = {
     "integer": arrow.int64(),
@@ -30,39 +30,42 @@ _TYPES = {
 
 
 def write(columns: Columns, pieces: Iterable[Rows], file: IO[bytes]) -> None:
-    def table(group: list[Rows]) -> arrow.Table:
-        return arrow.table({name: _column(name, kind, group) for name, kind in columns.items()})
-
-    _write_tables(columns, map(table, _grouped(pieces, _numbers_in, _GROUP_NUMBERS)), file)
-
-
-def write_lines(columns: Columns, pieces: Iterable[bytes], file: IO[bytes]) -> None:
-    """From a server's JSON Lines. Arrow parses long answers far faster than Python does."""
-    plain = {name: _TYPES[kind] for name, kind in columns.items() if kind != "json"}
-    parsing = json.ParseOptions(arrow.schema(plain), unexpected_field_behavior="ignore")
-
-    def table(group: list[bytes]) -> arrow.Table:
-        text = b"".join(group)
-        reading = json.ReadOptions(use_threads=False, block_size=len(text))
-        parsed = json.read_json(arrow.BufferReader(text), reading, parsing)
-        for name in columns.keys() - plain.keys():
-            values = [from_json(line)[name] for line in text.splitlines()]
-            parsed = parsed.append_column(name, _as_json(values))
-        return parsed.select(list(columns))
-
-    _write_tables(columns, map(table, _grouped(pieces, len, _GROUP_BYTES)), file)
-
-
-def _write_tables(columns: Columns, tables: Iterable[arrow.Table], file: IO[bytes]) -> None:
     schema = arrow.schema({name: _TYPES[kind] for name, kind in columns.items()})
     sink = _DetachableFile(file)
     with parquet.ParquetWriter(sink, schema, compression="zstd") as writer:
         try:
-            for table in tables:
-                writer.write_table(table)
+            for group in grouped(pieces, _numbers_in, _GROUP_NUMBERS):
+                arrays = {name: _column(name, kind, group) for name, kind in columns.items()}
+                writer.write_table(arrow.table(arrays))
         except BaseException:
             sink.detached = True  # Closing writes the footer, which would make the file look whole.
             raise
+
+
+def write_lines(columns: Columns, pieces: Iterable[bytes], file: IO[bytes]) -> None:
+    """From a server's JSON Lines, in pieces of whole lines."""
+    write(columns, (_parsed(columns, piece.splitlines()) for piece in pieces), file)
+
+
+def _parsed(columns: Columns, lines: list[bytes]) -> Rows:
+    """Lists of numbers are cut out first, since NumPy reads them faster than any JSON parser."""
+    answers: list[Any] = []
+    if columns.get(ANSWER) == "list":
+        # A certificate may have a field of the same name, so search from the answer's side of it.
+        is_last = [name for name in columns if name in (ANSWER, "certificate")][-1] == ANSWER
+        for n, line in enumerate(lines):
+            start = (line.rindex if is_last else line.index)(_LIST_START) + len(_LIST_START)
+            stop = line.index(b"]", start)
+            answers.append(np.fromstring(line[start:stop], np.int64, sep=","))
+            lines[n] = line[:start] + line[stop:]
+    records = list(map(from_json, lines))
+    values: dict[str, Any] = {name: [record[name] for record in records] for name in columns}
+    for name, kind in columns.items():
+        if kind == "list":
+            values[name] = Batch.of(answers, width=1)
+        elif kind == "time":
+            values[name] = list(map(datetime.fromisoformat, values[name]))
+    return Rows(len(lines), values)
 
 
 class _DetachableFile(io.RawIOBase):
@@ -76,19 +79,6 @@ class _DetachableFile(io.RawIOBase):
 
     def write(self, data: Any) -> int:
         return len(data) if self.detached else self._file.write(data)
-
-
-def _grouped(
-    pieces: Iterable[Piece], size_of: Callable[[Piece], int], enough: int
-) -> Iterator[list[Piece]]:
-    group, size = [], 0
-    for piece in pieces:
-        group.append(piece)
-        if (size := size + size_of(piece)) >= enough:
-            yield group
-            group, size = [], 0
-    if group:
-        yield group
 
 
 def _numbers_in(rows: Rows) -> int:
@@ -109,17 +99,12 @@ def _column(name: str, kind: ColumnType, group: list[Rows]) -> arrow.Array:
         return arrow.ListArray.from_arrays(offsets, numbers)
     values = [value for part in parts for value in part]
     if kind == "json":
-        return _as_json(values)
+        values = [value if value is None else to_json(value).decode() for value in values]
     try:
         return arrow.array(values, _TYPES[kind])
     except OverflowError:
         message = f"The column {name} has a number past 64 bits. Export it as CSV."
         raise InvalidInput(message, field="columns") from None
-
-
-def _as_json(values: list[Any]) -> arrow.Array:
-    texts = [value if value is None else to_json(value).decode() for value in values]
-    return arrow.array(texts, _TYPES["json"])
 
 
 def _flat(batch: Batch) -> Any:

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import random
+from itertools import permutations
 
 import numpy as np
 import pytest
@@ -34,8 +35,13 @@ def batches(draw):
 
 
 def as_parquet(columns, *pieces):
+    """It must be the same from a server's JSON Lines."""
     parquet.write(columns, pieces, file := io.BytesIO())
-    return arrow_parquet.read_table(file).to_pylist()
+    lines = (piece for rows in pieces for piece in text.lines(rows, "jsonl"))
+    parquet.write_lines(columns, lines, through_server := io.BytesIO())
+    table = arrow_parquet.read_table(file)
+    assert arrow_parquet.read_table(through_server) == table
+    return table.to_pylist()
 
 
 def as_csv(rows):
@@ -65,6 +71,16 @@ def test_a_plugins_text_stays_text():
     first, second = as_parquet({"explanation": "text", "certificate": "json"}, rows)
     assert (first["explanation"], json.loads(first["certificate"])) == (said, proof)
     assert len(as_csv(Rows(2, {"solutions": [None, 3]}))) == 2
+
+
+@pytest.mark.parametrize("names", list(permutations(["answer", "certificate", "explanation"])))
+def test_an_answer_is_told_from_what_looks_like_one(names):
+    types = {"answer": "list", "certificate": "json", "explanation": "text"}
+    values = {"certificate": [{"answer": [7]}], "explanation": ['"answer":[8]']}
+    values["answer"] = Batch.of([[1, 2]], 1)
+    rows = Rows(1, {name: values[name] for name in names})
+    (row,) = as_parquet({name: types[name] for name in names}, rows)
+    assert row == {"answer": [1, 2], "certificate": '{"answer":[7]}', "explanation": '"answer":[8]'}
 
 
 def test_csv_alters_only_text_that_could_be_a_formula():
