@@ -129,6 +129,13 @@ def newest(
     return connection.execute(query.where(*filters).limit(limit)).all()
 
 
+def last_finished(connection: Connection, **allowed: Sequence[object]) -> JobRow | None:
+    """Each keyword names a column and the values that it may have."""
+    query = select(*_WITHOUT_FINDINGS).order_by(jobs.c.finished_at.desc().nulls_last()).limit(1)
+    filters = (jobs.c[column].in_(values) for column, values in allowed.items())
+    return connection.execute(query.where(*filters)).first()
+
+
 def stalled(connection: Connection, seconds: float) -> Sequence[JobRow]:
     """The open jobs that have not moved for so long, although the queue was not paused."""
     cutoff = NOW - seconds

@@ -43,15 +43,14 @@ _MATCHES_COPIES = (blocks.c.key == blocks.c.key_copy) & _HAS_ITS_COUNTS
 IS_SOUND = _MATCHES_COPIES & ~blocks.c.damaged
 
 _SELECT = select(*(Strict(blocks.c[name]) for name in Block._fields))
-_OF_PUZZLE = blocks.c.puzzle == bindparam("id")
-_SELECT_ONE = _SELECT.where(_OF_PUZZLE, blocks.c.key == bindparam("wanted"))
-_SELECT_MANY = _SELECT.where(_OF_PUZZLE, blocks.c.key.in_(bindparam("wanted", expanding=True)))
+_SELECT_MANY = _SELECT.where(
+    blocks.c.puzzle == bindparam("id"), blocks.c.key.in_(bindparam("wanted", expanding=True))
+)
 _FROM_WORKER = Block._fields[: Block._fields.index("job_id")]
 
 
 def get(connection: Connection, puzzle: str, key: bytes) -> Block | None:
-    row = connection.execute(_SELECT_ONE, {"id": puzzle, "wanted": key}).first()
-    return None if row is None else Block._make(row)
+    return get_many(connection, puzzle, [key]).get(key)
 
 
 def get_many(connection: Connection, puzzle: str, keys: Sequence[bytes]) -> dict[bytes, Block]:

@@ -10,7 +10,7 @@ from db.results.layout import block_around, block_key
 from gridproof.engine.batch import as_text
 from gridproof.errors import NotComputed
 from gridproof.puzzle import Puzzle
-from gridproof.space import Params
+from gridproof.space import Params, Run
 
 #: The fields of `gridproof.Result`. An answer that is a list of numbers is still an array.
 Result: TypeAlias = dict[str, Any]
@@ -22,17 +22,17 @@ _WITHOUT_EXPLANATION = {
 
 
 def look_up(database: Database, puzzle: Puzzle, params: Params) -> Result:
-    key, place = locate(puzzle, params)
+    run, place = locate(puzzle, params)
     with database.read() as connection:
-        block = servable(blocks.get(connection, puzzle.id, key), puzzle, params)
+        block = servable(blocks.get(connection, puzzle.id, block_key(run)), puzzle, params)
     return result_at(block, block_format.decode(block.payload), place, puzzle, params)
 
 
-def locate(puzzle: Puzzle, params: Params) -> tuple[bytes, int]:
-    """The key of the block that holds an instance, and the instance's place in that block."""
+def locate(puzzle: Puzzle, params: Params) -> tuple[Run, int]:
+    """The block that holds an instance, and the instance's place in that block."""
     position = puzzle.space.locate(params)
     block = block_around(puzzle, position)
-    return block_key(block), position.number - block.start
+    return block, position.number - block.start
 
 
 def servable(block: Block | None, puzzle: Puzzle, params: Params) -> Block:

@@ -129,22 +129,6 @@ class Verification(Model):
     verified_at: datetime
 
 
-class Result(Model):
-    """A stored answer that was replayed, or a stored claim that none exists."""
-
-    puzzle: str
-    params: dict[str, int]
-    solvable: bool
-    answer: list[int] | str | None
-    """If the instance is impossible, an empty list, or null for a puzzle whose answers are text."""
-    certificate: dict[str, Any] | None
-    explanation: str | None
-    """The certificate in a sentence."""
-    solutions: int | None
-    """How many valid answers exist, where a complete search counted them."""
-    verification: Verification
-
-
 class ResultSummary(Model):
     """A `Result` without its answer."""
 
@@ -153,8 +137,17 @@ class ResultSummary(Model):
     solvable: bool
     certificate: dict[str, Any] | None
     explanation: str | None
+    """The certificate in a sentence."""
     solutions: int | None
+    """How many valid answers exist, where a complete search counted them."""
     verification: Verification
+
+
+class Result(ResultSummary):
+    """A stored answer that was replayed, or a stored claim that none exists."""
+
+    answer: list[int] | str | None
+    """If the instance is impossible, an empty list, or null for a puzzle whose answers are text."""
 
 
 class ResultPage(Page[ResultSummary]):

@@ -51,7 +51,7 @@ def create_app(settings: Settings, database: Database) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False},  # We have our own.
         servers=[{"url": public_path}] if public_path else None,
     )
-    app.state.context, app.state.slots = Context(settings, database), {}
+    app.state.context = Context(settings, database)
     for resource in _RESOURCES:
         app.routes.extend(resource.router.routes)  # `include_router` matches each request thrice.
     dashboard.install(app)

@@ -2,12 +2,12 @@
 
 import secrets
 from dataclasses import dataclass
-from typing import Annotated, TypeAlias, get_args
+from functools import lru_cache
+from typing import get_args
 from urllib.parse import urlsplit
 
 from anyio import CapacityLimiter, to_thread
-from fastapi import Depends, Request
-from starlette.types import Message, Receive, Send
+from fastapi import Request
 
 from db import tokens
 from db.connection.database import Database
@@ -36,15 +36,11 @@ class Forbidden(GridproofError):
     code = "forbidden"
 
 
-class TokenExpired(Exception):
-    """A reply has begun, and its token is no longer known to be valid."""
-
-
 @dataclass(frozen=True)
 class Caller:
     role: Role
     name: str | None = None
-    """Of a named token. The only submitter without a name is the server's operator."""
+    """The token's name. The only submitter without a name is the server's operator."""
     advice: str = ""
     """How to get a higher role."""
 
@@ -53,15 +49,6 @@ class Caller:
             who = f"the token {self.name} has" if self.name else "you have"
             message = f"This needs the role {role}, and {who} {self.role}. {self.advice}"
             raise Forbidden(message.strip())
-
-    def require_owner(self, job: JobRow) -> None:
-        if not self.owns(job):
-            raise Forbidden(f"Only its submitter or an admin may change job {job.id}.")
-
-    def require_view(self, job: JobRow) -> None:
-        if not self.can_view(job):
-            message = f"Only its submitter or an admin may see what job {job.id} holds."
-            raise Forbidden(f"{message} {self.advice}".strip())
 
     def owns(self, job: JobRow | Job) -> bool:
         return self.role == "admin" or (self.name is not None and self.name == job.submitted_by)
@@ -105,37 +92,16 @@ class Authenticator:
         self._trusted_origins = origins - {"*"}
 
     async def identify(self, request: Request) -> Caller:
-        scheme, _, text = request.headers.get("authorization", "").partition(" ")
-        token = text.strip() if scheme.lower() == "bearer" else ""
-        digest = tokens.digest(token.encode())
+        digest, is_named = _token_in(request.headers.get("authorization", ""))
         if self.local_key:
             self._refuse_other_sites(request)
             is_own = local.is_own_connection(request.scope["client"], request.scope["server"])
             return _OPERATOR if is_own else self._configured.get(digest, _OTHER_USER)
         if caller := self._configured.get(digest):
             return caller
-        if self._has_named_tokens and token.startswith(tokens.PREFIX):
+        if self._has_named_tokens and is_named:
             return await self._named_caller(digest)
         raise Unauthorized("This server needs a valid bearer token.")
-
-    def while_valid(self, request: Request, receive: Receive, send: Send) -> tuple[Receive, Send]:
-        """An upload or a stream can last for hours, so its token is checked with every piece."""
-
-        async def receive_checked() -> Message:
-            message = await receive()
-            if message.get("body"):
-                await self.identify(request)
-            return message
-
-        async def send_checked(message: Message) -> None:
-            if message.get("more_body"):
-                try:
-                    await self.identify(request)
-                except GridproofError:
-                    raise TokenExpired from None
-            await send(message)
-
-        return receive_checked, send_checked
 
     async def _named_caller(self, digest: bytes) -> Caller:
         # An unknown token may have been created a moment ago, through another process.
@@ -168,9 +134,9 @@ class Authenticator:
             raise Forbidden("Without a token, requests from other sites are refused.")
 
 
-async def _caller_of(request: Request) -> Caller:
-    caller: Caller = request.scope["caller"]
-    return caller
-
-
-CurrentCaller: TypeAlias = Annotated[Caller, Depends(_caller_of)]
+@lru_cache(maxsize=64)  # Hashing it for every request would take a twentieth of a lookup.
+def _token_in(authorization: str) -> tuple[bytes, bool]:
+    """The hash of the bearer token, and whether it has the form of a named one."""
+    scheme, _, text = authorization.partition(" ")
+    token = text.strip() if scheme.lower() == "bearer" else ""
+    return tokens.digest(token.encode()), token.startswith(tokens.PREFIX)

@@ -15,8 +15,9 @@ from db import generation
 from db.connection.database import Database
 from db.results import block_format, blocks, lookup
 from db.results.block_format import Block, Contents
+from db.results.layout import block_key
 from gridproof.puzzle import Puzzle
-from gridproof.space import Params
+from gridproof.space import Params, Run
 from services.api.refreshed import Refreshed
 
 _BYTES_PER_ENTRY = 2000
@@ -31,7 +32,7 @@ class _Entry(NamedTuple):
 class BlockCache:
     def __init__(self, database: Database, max_bytes: int) -> None:
         self._database = database
-        self._entries: LRUCache[tuple[str, bytes], _Entry] = LRUCache(max_bytes, attrgetter("size"))
+        self._entries: LRUCache[tuple[str, Run], _Entry] = LRUCache(max_bytes, attrgetter("size"))
         self._checked = Refreshed(self._check_generation)
         self._generation: int | None = None
         #: The most recently verified block in the cache. If it vanishes, a backup was restored.
@@ -40,20 +41,20 @@ class BlockCache:
 
     async def look_up(self, puzzle: Puzzle, params: Params) -> lookup.Result:
         await self._checked.get(generation.CACHE_TRUST_SECONDS)
-        key, place = lookup.locate(puzzle, params)
-        entry = self._entries.get((puzzle.id, key))
+        run, place = lookup.locate(puzzle, params)
+        entry = self._entries.get((puzzle.id, run))
         if not (entry and entry.block.has_validator_of(puzzle)):  # A plug-in may have been edited.
-            entry = await self._load(puzzle, params, key)
+            entry = await self._load(puzzle, params, run)
         return lookup.result_at(entry.block, entry.contents, place, puzzle, params)
 
     def recheck(self) -> None:
         """Look at the store before the next lookup, because a job is known to have changed it."""
         self._checked.expire()
 
-    async def _load(self, puzzle: Puzzle, params: Params, key: bytes) -> _Entry:
+    async def _load(self, puzzle: Puzzle, params: Params, run: Run) -> _Entry:
         def read() -> Block | None:
             with self._database.read() as connection:
-                return blocks.get(connection, puzzle.id, key)
+                return blocks.get(connection, puzzle.id, block_key(run))
 
         times_emptied = self._times_emptied
         block = lookup.servable(await to_thread.run_sync(read), puzzle, params)
@@ -62,7 +63,7 @@ class BlockCache:
         is_current = times_emptied == self._times_emptied
         is_whole = not (block.failed or block.unproven)
         if is_current and is_whole and entry.size <= self._entries.maxsize:
-            self._entries[puzzle.id, key] = entry
+            self._entries[puzzle.id, run] = entry
             self._newest = max(self._newest or block, entry.block, key=attrgetter("verified_at"))
         return entry
 

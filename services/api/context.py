@@ -1,4 +1,4 @@
-"""What the routes of one API process share."""
+"""What the routes of one API process share, and the dependencies by which they get it."""
 
 import asyncio
 import time
@@ -20,7 +20,7 @@ from gridproof.catalogue import Catalogue
 from gridproof.puzzle import Puzzle
 from gridproof.schemas.resources import Job
 from gridproof.settings import Settings
-from services.api.auth import Authenticator
+from services.api.auth import Authenticator, Caller, Forbidden
 from services.api.cache import BlockCache
 from services.api.metrics import Metrics
 from services.api.refreshed import Refreshed
@@ -50,7 +50,9 @@ class Context:
         self.checkers: defaultdict[str, CapacityLimiter] = defaultdict(lambda: CapacityLimiter(1))
         #: The same for planning jobs, which can also run a plug-in's code.
         self.planners: defaultdict[str, CapacityLimiter] = defaultdict(lambda: CapacityLimiter(2))
-        self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        #: For each costly route, the requests that it may serve at a time.
+        self.slots: dict[tuple[str, bool], asyncio.Semaphore] = {}
+        self._plugin_locks = WeakValueDictionary[str, asyncio.Lock]()
 
     async def ask(self, name: str, function: Callable[..., Returned], *given: object) -> Returned:
         """Call a function that is quick, unless it runs a plug-in's code and that hangs.
@@ -59,7 +61,7 @@ class Context:
         """
         if name in registry.BUILTIN:
             return function(*given)
-        async with self._turns.setdefault(name, asyncio.Lock()):
+        async with self._plugin_locks.setdefault(name, asyncio.Lock()):
             return await to_thread.run_sync(function, *given)
 
 
@@ -101,18 +103,45 @@ class JobViews:
             pause = _QUICK_POLL_SECONDS if ends_soon else _POLL_SECONDS
 
 
-async def context_of(request: Request) -> Context:
+async def _context(request: Request) -> Context:
     context: Context = request.app.state.context
     return context
 
 
-AppContext: TypeAlias = Annotated[Context, Depends(context_of)]
+async def _caller(request: Request) -> Caller:
+    caller: Caller = request.scope["caller"]
+    return caller
 
 
-async def find_puzzle(
-    context: AppContext, puzzle: Annotated[str, Path(examples=list(registry.BUILTIN))]
-) -> Puzzle:
+AppContext: TypeAlias = Annotated[Context, Depends(_context)]
+CurrentCaller: TypeAlias = Annotated[Caller, Depends(_caller)]
+PuzzleName: TypeAlias = Annotated[str, Path(examples=list(registry.BUILTIN))]
+JobId: TypeAlias = Annotated[str, Path(alias="id")]
+
+
+async def _puzzle(context: AppContext, puzzle: PuzzleName) -> Puzzle:
     return await context.ask(puzzle, registry.get, puzzle)
 
 
-PathPuzzle: TypeAlias = Annotated[Puzzle, Depends(find_puzzle)]
+def _own_job(context: AppContext, caller: CurrentCaller, job_id: JobId) -> JobRow:
+    with context.database.read() as connection:
+        job = jobs.get(connection, job_id)
+    if not caller.owns(job):
+        raise Forbidden(f"Only its submitter or an admin may change job {job.id}.")
+    return job
+
+
+def _visible_job(context: AppContext, caller: CurrentCaller, job_id: JobId) -> JobRow:
+    with context.database.read() as connection:
+        job = jobs.get(connection, job_id, findings=True)
+    if not caller.can_view(job):
+        message = f"Only its submitter or an admin may see what job {job.id} holds."
+        raise Forbidden(f"{message} {caller.advice}".strip())
+    return job
+
+
+PathPuzzle: TypeAlias = Annotated[Puzzle, Depends(_puzzle)]
+#: The job in the path, if the caller may change it.
+OwnJob: TypeAlias = Annotated[JobRow, Depends(_own_job)]
+#: The job in the path with its findings, if the caller may see what it holds.
+VisibleJob: TypeAlias = Annotated[JobRow, Depends(_visible_job)]

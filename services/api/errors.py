@@ -23,19 +23,16 @@ log = logging.getLogger(__name__)
 MEDIA_TYPE = "application/problem+json"
 
 _STATUS_BY_CODE = {
-    "bad_request": 400,
     "unauthorized": 401,
     "forbidden": 403,
     "unknown_puzzle": 404,
     "job_not_found": 404,
     "not_computed": 404,
     "token_not_found": 404,
-    "method_not_allowed": 405,
     "conflict": 409,
     "idempotency_conflict": 409,
     "incomplete": 409,
     "nothing_damaged": 409,
-    "body_too_large": 413,
     "too_many_jobs": 429,
     "plugin_error": 424,
     "verification_failed": 424,
@@ -91,14 +88,12 @@ class Problem(Model):
 
 
 def problem(
+    status: int,
     code: str,
     detail: str,
-    *,
-    status: int | None = None,
     field: str | None = None,
     headers: Mapping[str, str] | None = None,
 ) -> Response:
-    status = status or _STATUS_BY_CODE[code]
     body = Problem(
         title=HTTPStatus(status).phrase,
         status=status,
@@ -119,23 +114,23 @@ def from_error(error: GridproofError) -> Response:
     status = _STATUS_BY_CODE.get(error.code, 422 if isinstance(error, InvalidInput) else 500)
     if status == 500:
         log.error("%s", error)
-    return problem(error.code, str(error), status=status, field=getattr(error, "field", None))
+    return problem(status, error.code, str(error), getattr(error, "field", None))
 
 
 def install(app: FastAPI) -> None:
     @app.exception_handler(GridproofError)
     async def on_own_error(request: Request, error: GridproofError) -> Response:
         if isinstance(error, UnknownPuzzle) and "puzzle" not in request.path_params:
-            return problem(error.code, str(error), status=422, field=error.field)  # the URL exists
+            return problem(422, error.code, str(error), error.field)  # The URL itself exists.
         return from_error(error)
 
     @app.exception_handler(RequestValidationError)
     async def on_invalid_request(_: Request, error: RequestValidationError) -> Response:
-        return from_error(explain(error.errors()))
+        return from_error(explain(error.errors()[0]))
 
     @app.exception_handler(ClientDisconnect)
     async def on_disconnect(_: Request, error: ClientDisconnect) -> Response:
-        return problem("bad_request", "The connection was closed before the body had arrived.")
+        return problem(400, "bad_request", "The connection was closed before the body arrived.")
 
     @app.exception_handler(405)
     async def on_wrong_method(request: Request, _: Exception) -> Response:
@@ -148,35 +143,30 @@ def install(app: FastAPI) -> None:
         } or {"GET"}  # The dashboard's files are not routes.
         allowed = ", ".join(sorted(methods | {"HEAD"} if "GET" in methods else methods))
         detail = f"This path takes only {allowed}."
-        return problem("method_not_allowed", detail, headers={"Allow": allowed})
+        return problem(405, "method_not_allowed", detail, headers={"Allow": allowed})
 
     @app.exception_handler(413)
     async def on_large_body(request: Request, _: Exception) -> Response:
         limit, setting = body_limit(request.scope["route"].policy.body, app.state.context.settings)
         detail = f"The body is past the limit of {limit:,} bytes ({setting})."
-        return problem("body_too_large", detail)
+        return problem(413, "body_too_large", detail)
 
     @app.exception_handler(HTTPException)
     async def on_http_error(_: Request, error: HTTPException) -> Response:
         if isinstance(error.__cause__, GridproofError):  # FastAPI wraps errors in reading a body.
             return from_error(error.__cause__)
         code = HTTPStatus(error.status_code).name.lower()
-        return problem(code, error.detail, status=error.status_code, headers=error.headers)
+        return problem(error.status_code, code, error.detail, headers=error.headers)
 
 
-def explain(errors: Sequence[Mapping[str, Any]]) -> InvalidInput:
+def explain(error: Mapping[str, Any]) -> InvalidInput:
     """Say in words what pydantic found wrong with a request."""
-    # A misspelt name also leaves the right one missing. The misspelling is the cause.
-    error = min(errors, key=lambda entry: entry["type"] != "unknown_field")
     context = error.get("ctx", {})
     if isinstance(own := context.get("error"), InvalidInput):
         return own
     if error["type"] == "json_invalid":
         cause = f"{context['error']} at character {error['loc'][-1]}"
         return InvalidInput(f"The body is not valid JSON: {cause}.")
-    if error["type"] == "unknown_field":
-        name, allowed = context["name"], context["allowed"]
-        return InvalidInput(f"Unknown field {excerpt(name)}. Allowed: {allowed}.", field=name)
     source, *path = error["loc"]
     if not path:
         return InvalidInput("The body must be a JSON object, sent as application/json.")

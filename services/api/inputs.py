@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from typing import Annotated, Any, NamedTuple, TypeAlias, TypeVar
-from urllib.parse import parse_qsl
+from urllib.parse import unquote
 
-from fastapi import Header, Path, Query, Request
+from fastapi import Header, Query, Request
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, model_validator
-from pydantic_core import PydanticCustomError
 
-from gridproof.domain import MAX_SAMPLE, Domain
+from gridproof.domain import Domain
 from gridproof.errors import InvalidInput, excerpt
 from gridproof.puzzle import Puzzle
 from gridproof.schemas.selection import Selection
@@ -17,7 +16,6 @@ from gridproof.settings import Settings
 Row = TypeVar("Row")
 Key = TypeVar("Key", bound=tuple[Any, ...])
 
-JobId: TypeAlias = Annotated[str, Path(alias="id")]
 IdempotencyKey: TypeAlias = Annotated[
     str | None,
     Header(
@@ -48,8 +46,8 @@ class Input(BaseModel):
     def _name_what_is_allowed(cls, data: Any) -> Any:
         for name in data if isinstance(data, dict) else ():
             if name not in cls.model_fields:
-                context = {"name": ascii(name[:40])[1:-1], "allowed": ", ".join(cls.model_fields)}
-                raise PydanticCustomError("unknown_field", "Unknown field", context)
+                message = f"Unknown field {excerpt(name)}. Allowed: {', '.join(cls.model_fields)}."
+                raise InvalidInput(message, field=name[:40])
         return data
 
 
@@ -70,21 +68,13 @@ class RangeQuery(Input):
         return self.selection.domain(puzzle, settings)
 
 
-class SelectionQuery(RangeQuery):
-    sample: int | None = Field(None, ge=1, le=MAX_SAMPLE)
-    """Cover at most so many instances. A range too large to exhaust is sampled anyway."""
-    seed: int | None = None
-    """Another seed draws another sample."""
-
-    @property
-    def selection(self) -> Selection:
-        return Selection.parse(self.R, self.C, self.where, sample=self.sample, seed=self.seed)
-
-
 def instance_in(request: Request) -> dict[str, str]:
     """Each puzzle has parameters of its own, so FastAPI cannot read them for us."""
     given: dict[str, str] = {}
-    for name, text in parse_qsl(request.scope["query_string"].decode("latin-1"), True):
+    query = request.scope["query_string"].decode("latin-1").replace("+", " ")
+    for pair in filter(None, query.split("&")):  # `parse_qsl` would take a twentieth of a lookup.
+        name, _, text = pair.partition("=")
+        name, text = unquote(name), unquote(text)
         if given.setdefault(name, text) != text:
             raise InvalidInput(f"Parameter {excerpt(name)} is given twice.", field=name)
     return given

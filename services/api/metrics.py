@@ -12,9 +12,11 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 from sqlalchemy import Connection
 
+from db.connection import sql
 from db.connection.database import Database
 from db.errors import StoreUnavailable
 from db.queue import fleet, jobs, shards, webhooks
+from db.queue.jobs import JobRow
 from db.results import coverage
 from db.schema import OPEN_SHARD
 from gridproof import __version__
@@ -118,10 +120,12 @@ def _of_verification(
     about = "Stored instances. Only solved, impossible and asserted ones are served."
     yield _gauge("instances", about, "puzzle state", counts)
 
-    audits = {p: audit for p in stored if (audit := coverage.last_audit(connection, p))}
-    ages = {p: audit.age_seconds for p, audit in audits.items()}
+    now, ended = sql.now(connection), ("succeeded", "failed")
+    audits = {p: audit for p in stored if (audit := last_audit(connection, p, ended))}
+    ages = {p: max(0, now - audit.finished_at) for p, audit in audits.items()}
     yield _gauge("last_audit_age_seconds", "Time since the last audit ended.", "puzzle", ages)
-    found = {p: stored[p].status(audits[p].verdict if p in audits else None) for p in stored}
+    said = {p: a.verdict if a.state == "succeeded" else "error" for p, a in audits.items()}
+    found = {p: stored[p].status(said.get(p)) for p in stored}
     verdicts = {
         (p, verdict): verdict == status
         for p, status in found.items()
@@ -130,6 +134,13 @@ def _of_verification(
     }
     about = "1 for what it found, but failed for as long as any known damage remains."
     yield _gauge("last_audit_verdict", about, "puzzle verdict", verdicts)
+
+
+def last_audit(connection: Connection, puzzle_id: str, states: Sequence[str]) -> JobRow | None:
+    """An audit of a single answer, which is urgent, says little about the store."""
+    return jobs.last_finished(
+        connection, kind=["audit"], puzzle=[puzzle_id], urgent=[False], state=states
+    )
 
 
 def _of_process(settings: Settings, puzzles: Sequence[Puzzle]) -> Iterator[Metric]:

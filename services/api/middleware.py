@@ -64,7 +64,7 @@ class RequestMiddleware:
             await self._app(scope, receive, send_with_headers)
         except Exception:
             if not status:
-                reply = problem("internal_error", "The server's log has the details.", status=500)
+                reply = problem(500, "internal_error", "The server's log has the details.")
                 await reply(scope, receive, send_with_headers)
             raise  # The server logs it, and breaks off a reply that has begun.
         finally:

@@ -5,23 +5,21 @@ A FastAPI dependency could not do this, because FastAPI reads and parses a body 
 
 import asyncio
 import tempfile
-from collections.abc import AsyncIterator, Callable
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext, suppress
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import IO, Any, Literal, TypeAlias, TypeVar
 
-from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi import APIRouter, HTTPException, Request
 from fastapi.routing import APIRoute
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
-from starlette.routing import request_response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from gridproof import registry
 from gridproof.errors import GridproofError, LimitExceeded
 from gridproof.schemas.roles import Role
 from gridproof.settings import Settings
-from services.api.auth import TokenExpired
+from services.api.auth import Authenticator
 from services.api.context import Context
 
 Body: TypeAlias = Literal["json", "answer", "upload", "source"]
@@ -30,12 +28,16 @@ Endpoint = TypeVar("Endpoint", bound=Callable[..., Any])
 # FastAPI takes time in the square of the number of parameters.
 _MAX_PARAMETERS, _MAX_QUERY_BYTES = 100, 16 * 2**10
 _WAIT_SECONDS = 10
-_STALL_SECONDS = 60
-_CHUNK_BYTES = 2**18
+_SENDER_SECONDS = 60
+CHUNK_BYTES = 2**18
 
 
 class Busy(GridproofError):
     code = "busy"
+
+
+class BreakOff(Exception):
+    """Leave a reply unfinished. The server then closes its connection, which tells the client."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,11 @@ class Policy:
     """For a costly route: how many requests one process serves at a time. The others wait."""
     body: Body = "json"
     """What the body holds, which decides how large it may be."""
+    reader_seconds: float = 60
+    """How long a client may stop reading a long reply before it is cut off."""
+    direct: bool = False
+    """The endpoint takes the context, the request and the path's parameters, and returns a
+    `Response`. It is called without FastAPI's injection, which would halve the rate of lookups."""
 
     def __call__(self, endpoint: Endpoint) -> Endpoint:
         vars(endpoint)["policy"] = self
@@ -61,9 +68,6 @@ class Route(APIRoute):
         self.policy: Policy = vars(endpoint)["policy"]
         options["operation_id"] = endpoint.__name__
         super().__init__(path, endpoint, **options)
-        if endpoint.__annotations__ == {"request": Request, "return": Response}:
-            # With nothing to inject or to serialise, Starlette calls it in a fraction of the time.
-            self.app = request_response(endpoint)
         if role := self.policy.role:
             self.description = f"{self.description}\n\nRole: `{role}`.".strip()
             # The empty alternative is for a server that has no token.
@@ -72,31 +76,36 @@ class Route(APIRoute):
     async def handle(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["method"] not in (self.methods or ()):
             raise HTTPException(405)
-        request, app = Request(scope), super().handle
+        request, policy = Request(scope), self.policy
         context: Context = request.app.state.context
-        if self.policy.role:
+        if policy.role:
             scope["caller"] = caller = await context.auth.identify(request)
-            caller.require(self.policy.role)
-            if caller.name:
-                receive, send = context.auth.while_valid(request, receive, send)
+            caller.require(policy.role)
         _check_query(scope["query_string"])
+        client = _Client(context.auth, request, receive, send, policy.reader_seconds)
+        app = partial(self._call_directly, context, request) if policy.direct else self.app
         if scope["method"] != "GET":
-            limit, _ = body_limit(self.policy.body, context.settings)
+            limit, _ = body_limit(policy.body, context.settings)
             if int(request.headers.get("content-length", 0)) > limit:
                 raise HTTPException(413)  # Starlette would refuse this one in plain text.
-            app, receive = RequestBodyLimitMiddleware(app, limit), partial(_in_time, receive)
-        # The server closes a connection whose reply is left unfinished.
-        with suppress(TokenExpired, ReaderStalled):
-            await _serve(app, self._slot(request), scope, receive, send)
+            app, receive = RequestBodyLimitMiddleware(app, limit), client.receive
+        if policy.max_concurrent:
+            # Plug-ins have slots of their own, because one of them may hang.
+            key = self.name, request.path_params.get("puzzle") in registry.BUILTIN
+            slots = context.slots.setdefault(key, asyncio.Semaphore(policy.max_concurrent))
+            app = partial(_in_a_slot, slots, app)
+        try:
+            await app(scope, receive, client.send)
+            if client.large_body:
+                await client.send_from(client.large_body)
+        except BreakOff:
+            pass
 
-    def _slot(self, request: Request) -> AbstractAsyncContextManager[None]:
-        if self.policy.max_concurrent is None:
-            return nullcontext()
-        # Plug-ins have slots of their own, because one of them may hang.
-        is_builtin = request.path_params.get("puzzle") in registry.BUILTIN
-        slots: dict[object, asyncio.Semaphore] = request.app.state.slots
-        new = asyncio.Semaphore(self.policy.max_concurrent)
-        return _acquired(slots.setdefault((self.name, is_builtin), new))
+    async def _call_directly(
+        self, context: Context, request: Request, scope: Scope, receive: Receive, send: Send
+    ) -> None:
+        response = await self.endpoint(context, request, **scope["path_params"])
+        await response(scope, receive, send)
 
 
 def new_router(tag: str, prefix: str = "/v1") -> APIRouter:
@@ -124,62 +133,59 @@ def _check_query(query: bytes) -> None:
         raise LimitExceeded(f"A query is limited to {limit}.")
 
 
-async def _in_time(receive: Receive) -> Message:
-    """A client that has stopped sending its body must not keep its slot for ever."""
-    try:
-        return await asyncio.wait_for(receive(), _STALL_SECONDS)
-    except TimeoutError:
-        raise HTTPException(408, "The rest of the body did not arrive.") from None
-
-
-@asynccontextmanager
-async def _acquired(slots: asyncio.Semaphore) -> AsyncIterator[None]:
+async def _in_a_slot(
+    slots: asyncio.Semaphore, app: ASGIApp, scope: Scope, receive: Receive, send: Send
+) -> None:
     try:
         await asyncio.wait_for(slots.acquire(), _WAIT_SECONDS)
     except TimeoutError:
         raise Busy("This server is busy with other requests of this kind. Try again.") from None
     try:
-        yield
+        await app(scope, receive, send)
     finally:
         slots.release()
 
 
-async def _serve(
-    app: ASGIApp,
-    slot: AbstractAsyncContextManager[None],
-    scope: Scope,
-    receive: Receive,
-    send: Send,
-) -> None:
-    """A large reply is sent from a file, so that a slow reader holds neither memory nor a slot."""
-    file: IO[bytes] | None = None
+@dataclass(slots=True)
+class _Client:
+    """Guards an upload or a stream, which can last for hours.
 
-    async def send_or_save(message: Message) -> None:
-        nonlocal file
-        if len(message.get("body", b"")) < _CHUNK_BYTES or message.get("more_body"):
-            await send(message)
-        else:
-            file = tempfile.TemporaryFile()  # noqa: SIM115
-            file.write(message["body"])
+    With every piece, the client's token must still be valid and the client must not have stalled.
+    """
 
-    async with slot:
-        await app(scope, receive, send_or_save)
-    if file:
-        with file:
-            await send_file(file, send, _STALL_SECONDS)
-        await send({"type": "http.response.body"})
+    _auth: Authenticator
+    _request: Request
+    _receive: Receive
+    _send: Send
+    _reader_seconds: float
+    large_body: IO[bytes] | None = None
+    """A large reply waits in this file, so that a slow reader holds neither memory nor a slot."""
 
-
-class ReaderStalled(Exception):
-    """The client has stopped reading its reply."""
-
-
-async def send_file(file: IO[bytes], send: Send, stall_seconds: float) -> None:
-    """Send a whole file as part of a reply's body, at the pace at which the client reads."""
-    file.seek(0)
-    while chunk := file.read(_CHUNK_BYTES):
+    async def receive(self) -> Message:
         try:
-            async with asyncio.timeout(stall_seconds):
-                await send({"type": "http.response.body", "body": chunk, "more_body": True})
+            message = await asyncio.wait_for(self._receive(), _SENDER_SECONDS)
         except TimeoutError:
-            raise ReaderStalled from None
+            raise HTTPException(408, "The rest of the body did not arrive.") from None
+        await self._auth.identify(self._request)
+        return message
+
+    async def send(self, message: Message) -> None:
+        if message.get("more_body"):
+            try:
+                await self._auth.identify(self._request)
+                async with asyncio.timeout(self._reader_seconds):
+                    await self._send(message)
+            except (GridproofError, TimeoutError):
+                raise BreakOff from None
+        elif len(message.get("body", b"")) < CHUNK_BYTES:
+            await self._send(message)
+        else:
+            self.large_body = tempfile.TemporaryFile()  # noqa: SIM115
+            self.large_body.write(message["body"])
+
+    async def send_from(self, file: IO[bytes]) -> None:
+        with file:
+            file.seek(0)
+            while chunk := file.read(CHUNK_BYTES):
+                await self.send({"type": "http.response.body", "body": chunk, "more_body": True})
+        await self.send({"type": "http.response.body"})

@@ -1,4 +1,4 @@
-"""Send a long body so that a slow or vanished reader costs almost no memory.
+"""Send an export so that a slow or vanished reader costs almost no memory.
 
 The body is made in turns, of which only one runs at a time. A turn writes a few megabytes to a
 temporary file and lets go of everything else, and the reader is served from that file.
@@ -8,31 +8,25 @@ import asyncio
 import re
 import tempfile
 import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import IO, Protocol
+from typing import IO, Any
 
 import zstandard
-from starlette.responses import StreamingResponse
-from starlette.types import Send
 
 from gridproof.errors import GridproofError
 from services.api.errors import from_error
-from services.api.route import send_file
+from services.api.route import CHUNK_BYTES, BreakOff
+from services.export import text
+from services.export.rows import Export
 
-_STALL_SECONDS = 600
+_PIECE_ROWS, _PIECE_NUMBERS = 2**13, 2**20
+_TURN_PIECES, _TURN_BYTES, _TURN_NUMBERS = 2000, 2**22, 2**24
 # Always the same thread, because the allocator keeps what each thread has once needed.
 _turns = ThreadPoolExecutor(1, "export")
 
-
-class _Compressor(Protocol):
-    def compress(self, data: bytes, /) -> bytes: ...
-
-    def flush(self) -> bytes: ...
-
-
-_SMALL_WINDOW = zstandard.ZstdCompressionParameters.from_level(1, window_log=16)
-_COMPRESSORS: dict[str, Callable[[], _Compressor]] = {  # the best first
+_SMALL_WINDOW = zstandard.ZstdCompressionParameters.from_level(1, window_log=17)
+_COMPRESSORS: dict[str, Callable[[], Any]] = {  # the best first
     "zstd": lambda: zstandard.ZstdCompressor(compression_params=_SMALL_WINDOW).compressobj(),
     "gzip": lambda: zlib.compressobj(1, wbits=31),
 }
@@ -46,52 +40,52 @@ def encoding_for(accepted: str) -> str | None:
     return next(filter(allowed.get, _COMPRESSORS), None)
 
 
-class SpooledResponse(StreamingResponse):
-    """`turn` gives the next pieces of the body, and none at the end.
-
-    If it fails, the body's last line is a problem and the connection is broken off.
-    """
-
-    def __init__(
-        self,
-        turn: Callable[[], Iterator[bytes]],
-        media_type: str,
-        headers: Mapping[str, str],
-        encoding: str | None,
-    ) -> None:
-        encoded = {"Content-Encoding": encoding} if encoding else {}
-        super().__init__((), headers={**headers, **encoded}, media_type=media_type)
-        self._turn, self._encoding = turn, encoding
-
-    async def stream_response(self, send: Send) -> None:
-        """Starlette cancels this when the reader goes away."""
-        await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
-        body, loop = _Body(self._turn, self._encoding), asyncio.get_running_loop()
-        while not body.is_over:
-            with tempfile.TemporaryFile() as spool:
-                await loop.run_in_executor(_turns, body.write_turn, spool)
-                await send_file(spool, send, _STALL_SECONDS)
-        if not body.has_failed:
-            await send({"type": "http.response.body", "body": b""})
+async def spool_file() -> AsyncIterator[IO[bytes]]:
+    """As a dependency, the file is closed with the request, however that ends."""
+    with tempfile.TemporaryFile() as file:
+        yield file
 
 
-class _Body:
-    def __init__(self, turn: Callable[[], Iterator[bytes]], encoding: str | None) -> None:
-        self._turn = turn
-        self._compressor = _COMPRESSORS[encoding]() if encoding else None
-        self.is_over = self.has_failed = False
+async def body_of(
+    export: Export, text_format: text.TextFormat, encoding: str | None, spool: IO[bytes]
+) -> AsyncIterator[bytes]:
+    """If the export fails, the body's last line is a problem and the connection is broken off."""
+    compressor = _COMPRESSORS[encoding]() if encoding else None
 
-    def write_turn(self, spool: IO[bytes]) -> None:
-        self.is_over = True
+    def write(lines: bytes) -> None:
+        spool.write(compressor.compress(lines) if compressor else lines)
+
+    write(text.header(export.columns, text_format))
+    loop, goes_on, has_failed = asyncio.get_running_loop(), True, False
+    while goes_on:
         try:
-            for piece in self._turn():
-                self.is_over = False
-                self._write(piece, spool)
+            goes_on = await loop.run_in_executor(_turns, _take_turn, export, text_format, write)
         except GridproofError as error:
-            self.is_over = self.has_failed = True
-            self._write(bytes(from_error(error).body) + b"\n", spool)
-        if self.is_over and self._compressor:
-            spool.write(self._compressor.flush())
+            write(bytes(from_error(error).body) + b"\n")
+            goes_on, has_failed = False, True
+        if compressor and not goes_on:
+            spool.write(compressor.flush())
+        spool.truncate()  # The turn before may have been longer.
+        spool.seek(0)
+        while chunk := spool.read(CHUNK_BYTES):
+            yield chunk
+        spool.seek(0)
+    if has_failed:
+        raise BreakOff
 
-    def _write(self, piece: bytes, spool: IO[bytes]) -> None:
-        spool.write(self._compressor.compress(piece) if self._compressor else piece)
+
+def _take_turn(
+    export: Export, text_format: text.TextFormat, write: Callable[[bytes], None]
+) -> bool:
+    """Write the next rows, and return whether more may follow.
+
+    A turn is short in work as well as in bytes, because other exports wait for theirs.
+    """
+    size, enough_work = 0, export.reader.decoded + _TURN_NUMBERS
+    for pieces, rows in enumerate(export.rows(_PIECE_ROWS, _PIECE_NUMBERS)):
+        for lines in text.lines(rows, text_format):
+            size += len(lines)
+            write(lines)
+        if pieces >= _TURN_PIECES or size >= _TURN_BYTES or export.reader.decoded >= enough_work:
+            return True
+    return False

@@ -11,15 +11,15 @@ from pydantic import Field, StrictBool
 
 from db.queue.jobs import JobOptions
 from gridproof import registry
+from gridproof.domain import MAX_SAMPLE
 from gridproof.errors import InvalidInput
 from gridproof.puzzle import Puzzle
 from gridproof.schemas.labels import MAX_LABELS, check_labels, parse_labels
 from gridproof.schemas.resources import Job
 from gridproof.schemas.selection import Range, Selection
 from gridproof.settings import Settings
-from services.api.auth import CurrentCaller
-from services.api.context import AppContext, Context
-from services.api.inputs import IdempotencyKey, Input, SelectionQuery
+from services.api.context import AppContext, Context, CurrentCaller
+from services.api.inputs import IdempotencyKey, Input, RangeQuery
 
 FILENAME = r"^[^\x00-\x1f\x7f]{1,200}$"
 _ONLY_FOR = {"force": "solve", "damaged": "solve", "stored": "audit"}
@@ -56,15 +56,26 @@ class JobRequest(Selection, Input):
         return flags | self.model_dump(include=set(Selection.model_fields))
 
 
-class UploadOptions(SelectionQuery):
+class UploadOptions(RangeQuery):
+    sample: int | None = Field(None, ge=1, le=MAX_SAMPLE)
+    """Cover at most so many instances. A range too large to exhaust is sampled anyway."""
+    seed: int | None = None
+    """Another seed draws another sample."""
     filename: str | None = Field(None, pattern=FILENAME)
     label: list[str] = []  # noqa: RUF012
     """KEY=VALUE, once for each label."""
 
     def range_fields(self, puzzle: Puzzle, settings: Settings) -> dict[str, Any]:
         """The fields of a `Selection`, or none if the query selects nothing."""
-        is_given = self.selection.as_query()
-        return Selection.fields_of(self.domain(puzzle, settings)) if is_given else {}
+        selection = self.selection.model_copy(update={"sample": self.sample, "seed": self.seed})
+        is_given = selection.as_query()
+        return Selection.fields_of(selection.domain(puzzle, settings)) if is_given else {}
+
+
+def file_body(description: str) -> dict[str, Any]:
+    """How /docs shows the body that `submit_body` reads."""
+    content = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+    return {"requestBody": {"required": True, "description": description, "content": content}}
 
 
 @dataclass

@@ -17,7 +17,7 @@ from string import Template
 from typing import Any
 from urllib.parse import urlsplit
 
-from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi import FastAPI, Request, Response
 from fastapi.responses import FileResponse, HTMLResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.types import Receive, Scope, Send
@@ -43,8 +43,6 @@ _PAGES = (
 # Otherwise a browser would mix the modules of two releases after an upgrade.
 _REVALIDATE = {"cache-control": "no-cache"}
 
-_router = APIRouter(include_in_schema=False)
-
 
 def install(app: FastAPI) -> None:
     async def not_found(scope: Scope, receive: Receive, send: Send) -> None:
@@ -54,7 +52,8 @@ def install(app: FastAPI) -> None:
 
     for path in _PAGES:
         app.add_api_route(path, get_page, include_in_schema=False)
-    app.include_router(_router)
+    app.add_api_route("/docs", get_docs, include_in_schema=False)
+    app.add_api_route("/dashboard/views/{puzzle_id}.js", get_view, include_in_schema=False)
     app.mount("/static", _Files(directory=_STATIC))
     app.mount("/swagger", _Files(packages=[("fastapi_swagger", "resources")]))
     app.router.default = not_found
@@ -65,12 +64,10 @@ def get_page(request: Request) -> Response:
     return _document("index.html", request)
 
 
-@_router.get("/docs")
 def get_docs(request: Request) -> Response:
     return _document("docs.html", request)
 
 
-@_router.get("/dashboard/views/{puzzle_id}.js")
 async def get_view(puzzle_id: str) -> Response:
     """A built-in puzzle's own drawing code, and the generic one for any other."""
     puzzle = registry.BUILTIN.get(puzzle_id)

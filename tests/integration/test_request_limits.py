@@ -83,7 +83,7 @@ def test_a_huge_query_is_refused(api):
 
 
 def test_a_sender_that_stalls_loses_its_slot(api, monkeypatch):
-    monkeypatch.setattr(route, "_STALL_SECONDS", 0.1)
+    monkeypatch.setattr(route, "_SENDER_SECONDS", 0.1)
     head = f"POST {PUZZLE}/answers HTTP/1.1\nHost: localhost\nContent-Length: 9\n\n"
     with connected(api, head) as connection:
         assert connection.recv(12) == b"HTTP/1.1 408"

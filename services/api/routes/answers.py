@@ -20,23 +20,14 @@ from gridproof.errors import InvalidInput, LimitExceeded, NotComputed
 from gridproof.puzzle import Puzzle
 from gridproof.schemas import resources
 from gridproof.space import Params
-from services.api.auth import CurrentCaller
-from services.api.context import AppContext, Context, PathPuzzle, context_of, find_puzzle
+from services.api.context import AppContext, Context, CurrentCaller, PathPuzzle, PuzzleName
 from services.api.inputs import INSTANCE_PARAMETER, Input, instance_in
 from services.api.route import Policy, new_router
 
 router = new_router("answers", prefix="/v1/puzzles/{puzzle}")
 
-_JSON = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_UTC_Z
 _BATCH_CELLS_FACTOR = 5
 _MAX_REPLY_BYTES = 48 * 2**20
-
-_PUZZLE_PARAMETER = {
-    "name": "puzzle",
-    "in": "path",
-    "required": True,
-    "schema": {"type": "string", "examples": list(registry.BUILTIN)},
-}
 
 
 class LookupRequest(Input):
@@ -47,22 +38,19 @@ class LookupRequest(Input):
     "/answer",
     response_model=resources.Result,
     responses={304: {"description": "The ETag in If-None-Match still holds."}},
-    openapi_extra={"parameters": [_PUZZLE_PARAMETER, INSTANCE_PARAMETER]},
+    openapi_extra={"parameters": [INSTANCE_PARAMETER]},
 )
-@Policy("read")
-async def get_answer(request: Request) -> Response:
+@Policy("read", direct=True)
+async def get_answer(context: AppContext, request: Request, puzzle: PuzzleName) -> Response:
     """The stored result. This never computes: a miss is 404 `not_computed`."""
-    # Having FastAPI inject these two would halve the rate of lookups.
-    context = await context_of(request)
-    puzzle = await find_puzzle(context, request.path_params["puzzle"])
-    params = await _params(context, puzzle, request)
+    instance = await context.ask(puzzle, _instance, context, puzzle, request)
     try:
-        result = await context.cache.look_up(puzzle, params)
+        result = await context.cache.look_up(*instance)
     except NotComputed:
         context.metrics.misses.inc()
         raise
     context.metrics.hits.inc()
-    return _respond(result, request.headers.get("if-none-match", ""))
+    return _respond(result, ",".join(request.headers.getlist("if-none-match")))
 
 
 @router.post(
@@ -76,7 +64,8 @@ async def compute_answer(
     context: AppContext, puzzle: PathPuzzle, caller: CurrentCaller, request: Request
 ) -> Response:
     """The stored result. A miss is queued ahead of all sweeps, and awaited."""
-    params = await _params(context, puzzle, request)
+    given, max_cells = instance_in(request), context.settings.max_cells
+    params = await context.ask(puzzle.id, puzzle.space.parse, given, max_cells)
     with suppress(NotComputed):
         return _respond(await context.cache.look_up(puzzle, params))
     fields, options = {"instance": params}, JobOptions(submitted_by=caller.name)
@@ -119,9 +108,9 @@ async def get_answers(context: AppContext, puzzle: PathPuzzle, body: LookupReque
     return Response(text.getvalue(), media_type="application/json")
 
 
-async def _params(context: Context, puzzle: Puzzle, request: Request) -> Params:
-    given, max_cells = instance_in(request), context.settings.max_cells
-    return await context.ask(puzzle.id, puzzle.space.parse, given, max_cells)
+def _instance(context: Context, name: str, request: Request) -> tuple[Puzzle, Params]:
+    puzzle = registry.get(name)
+    return puzzle, puzzle.space.parse(instance_in(request), context.settings.max_cells)
 
 
 def _checked(puzzle: Puzzle, instances: list[dict[str, int]], max_cells: int) -> list[Params]:
@@ -143,26 +132,26 @@ def _checked(puzzle: Puzzle, instances: list[dict[str, int]], max_cells: int) ->
 
 async def _lookup(context: Context, puzzle: Puzzle, params: Params) -> bytes:
     try:
-        result, error = _exact(await context.cache.look_up(puzzle, params)), None
+        result, error = await context.cache.look_up(puzzle, params), None
     except NotComputed as miss:
         result, error = None, {"code": miss.code, "message": str(miss)}
-    item = {"params": orjson.Fragment(to_json(params)), "result": result, "error": error}
-    return orjson.dumps(item, option=_JSON)
+    return _as_json({"params": params, "result": result, "error": error})
 
 
 def _respond(result: lookup.Result, known_tags: str = "") -> Response:
     """The ETag is weak, because verifying the same answer again does not change it."""
-    answer, proof = orjson.dumps(result["answer"], option=_JSON), result["verification"]
-    versions = f"{proof['solver_version']}-{proof['validator_version']}"
-    tag = f'"{versions}-{xxhash.xxh3_64_hexdigest(answer)}"'
+    body, proof = _as_json(result), result["verification"]
+    digest = xxhash.xxh3_64_hexdigest(body[: body.rindex(b',"verification":')])
+    tag = f'"{proof["solver_version"]}-{proof["validator_version"]}-{digest}"'
     headers = {"etag": f"W/{tag}", "cache-control": "no-cache"}
     if known_tags == "*" or tag in known_tags:
         return Response(status_code=304, headers=headers)
-    body = orjson.dumps(_exact(result) | {"answer": orjson.Fragment(answer)}, option=_JSON)
     return Response(body, 200, headers, "application/json")
 
 
-def _exact(result: lookup.Result) -> lookup.Result:
+def _as_json(value: object) -> bytes:
     """orjson writes arrays ten times as fast as pydantic, but refuses integers past 64 bits."""
-    of_any_size = ("params", "certificate", "solutions")
-    return result | {name: orjson.Fragment(to_json(result[name])) for name in of_any_size}
+    try:
+        return orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_UTC_Z)
+    except orjson.JSONEncodeError:
+        return to_json(value, fallback=lambda array: array.tolist())

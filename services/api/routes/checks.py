@@ -1,8 +1,8 @@
 """Check one answer at once."""
 
 import math
-from dataclasses import asdict
-from typing import Any, Literal
+from dataclasses import dataclass
+from typing import Any
 
 from anyio import to_thread
 from fastapi import Request
@@ -11,11 +11,10 @@ from pydantic_core import from_json
 
 from gridproof.engine.checking import REPLAYABLE_NUMBERS, as_answer, check_answer, replayable
 from gridproof.errors import InvalidInput, LimitExceeded, MalformedAnswer
-from gridproof.findings.reports import Model
 from gridproof.puzzle import Answer, Impossible, Puzzle
 from gridproof.reading.text import decode
 from gridproof.space import Params
-from gridproof.verdict import IllegalMove, Verdict
+from gridproof.verdict import Verdict
 from services.api.context import AppContext, PathPuzzle
 from services.api.errors import explain
 from services.api.inputs import Input
@@ -33,30 +32,15 @@ class CheckRequest(Input):
     """The text begins with how many numbers follow."""
 
 
-class CheckReply(Model):
-    """The fields of a verdict, and the answer that it is about."""
+@dataclass(frozen=True)
+class CheckReply(Verdict):
+    """A verdict, and the answer as it was read, unless that is unreadable or far too long."""
 
-    valid: bool
-    code: str
-    step: int | None
-    """The index from 0 of the first illegal move. Null if no one move is at fault."""
-    message: str
-    first_illegal: IllegalMove | None
-    """For `wrong_length`: the first illegal move among those given, if there is one."""
-    refutes: bool
-    """The answer is valid, but the puzzle calls it impossible or scores worse: it has a bug."""
-    score: int | float | None
-    """For a puzzle with an objective: how good the answer is."""
-    proof: Literal["certificate", "search", "asserted"] | None
-    """For an accepted claim that no answer exists: what that rests on."""
-    answer: list[int] | str | None
-    """The answer as it was read, unless it is unreadable or far too long."""
+    answer: list[int] | str | None = None
 
 
-_BODY = {
-    "required": True,
-    "content": {"application/json": {"schema": CheckRequest.model_json_schema()}},
-}
+_CONTENT = {"application/json": {"schema": CheckRequest.model_json_schema()}}
+_BODY = {"required": True, "content": _CONTENT}
 
 
 @router.post("/puzzles/{puzzle}/check", openapi_extra={"requestBody": _BODY})
@@ -72,9 +56,9 @@ async def check(context: AppContext, puzzle: PathPuzzle, request: Request) -> Ch
         try:
             answer = as_answer(puzzle, body.answer, body.counted)
         except MalformedAnswer as error:
-            return CheckReply(**asdict(Verdict.reject(error.code, str(error))), answer=None)
+            return CheckReply.reject(error.code, str(error))
         verdict = check_answer(puzzle, params, answer)
-        return CheckReply(**asdict(verdict), answer=_echo(puzzle, params, answer))
+        return CheckReply(**vars(verdict), answer=_echo(puzzle, params, answer))
 
     return await to_thread.run_sync(judge, limiter=context.checkers[puzzle.id])
 
@@ -100,6 +84,7 @@ def _parse(data: bytes, max_cells: int) -> CheckRequest:
     try:
         return CheckRequest.model_validate(from_json(decode(data, errors="strict")))
     except ValidationError as error:
-        raise explain([e | {"loc": ("body", *e["loc"])} for e in error.errors()]) from None
+        first = error.errors()[0]
+        raise explain(first | {"loc": ("body", *first["loc"])}) from None
     except ValueError as error:
         raise InvalidInput(f"The body is not valid JSON: {error}.") from None

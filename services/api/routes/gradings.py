@@ -10,7 +10,7 @@ from fastapi.responses import StreamingResponse
 from pydantic import Field
 
 from db.errors import Conflict
-from db.queue import files, jobs
+from db.queue import files
 from db.queue.jobs import JobRow
 from gridproof.engine.checking import REPLAYABLE_NUMBERS
 from gridproof.errors import InvalidInput, excerpt
@@ -18,24 +18,17 @@ from gridproof.findings.grade_report import GradeFindings, Refusal, RejectedRow,
 from gridproof.grading import grades
 from gridproof.reading.text import check_encoding
 from gridproof.schemas.resources import Job, JobState, Page
-from services.api.auth import Caller, CurrentCaller
-from services.api.context import AppContext, Context, PathPuzzle
-from services.api.inputs import Input, JobId, Offset, Paged
+from services.api.context import AppContext, Context, PathPuzzle, VisibleJob
+from services.api.inputs import Input, Offset, Paged
 from services.api.route import Policy, new_router
-from services.api.submitting import Submitting, UploadOptions
+from services.api.submitting import Submitting, UploadOptions, file_body
 from workers.queue.status import findings_of
 
 router = new_router("judging")
 
 #: A page ends early once its answers take this many bytes as they were written.
 _PAGE_BYTES = 2**21
-_FILE_BODY = {
-    "requestBody": {
-        "required": True,
-        "description": "The file itself: CSV, JSON, JSON Lines or a workbook, told by content.",
-        "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
-    }
-}
+_FILE_BODY = file_body("The file itself: CSV, JSON, JSON Lines or a workbook, told by content.")
 
 _Title = Annotated[str, Field(pattern=r"^[^\x00]{0,100}$")]
 
@@ -96,13 +89,10 @@ async def create_grading(
 )
 @Policy("read", max_concurrent=32)
 def get_results(
-    context: AppContext,
-    caller: CurrentCaller,
-    job_id: JobId,
-    query: Annotated[GradesQuery, Query()],
+    context: AppContext, job: VisibleJob, query: Annotated[GradesQuery, Query()]
 ) -> Response:
     """A grade job's verdict on each row, as CSV in which no cell can become a formula."""
-    job = _grading(context, caller, job_id, "succeeded")
+    _require_grading(job, "succeeded")
     pieces = files.stream(context.database, job.id, grades.GRADES)
     if query.name is not None:
         pieces = grades.grades_of(_student(job, query.name).name, pieces)
@@ -116,13 +106,10 @@ def get_results(
 @router.get("/jobs/{id}/rejections")
 @Policy("read", max_concurrent=2)
 async def list_rejections(
-    context: AppContext,
-    caller: CurrentCaller,
-    job_id: JobId,
-    query: Annotated[RejectionsQuery, Query()],
+    context: AppContext, job: VisibleJob, query: Annotated[RejectionsQuery, Query()]
 ) -> Rejections:
     """A grade job's rejected rows with their answers, in the order of the file."""
-    job = await to_thread.run_sync(_grading, context, caller, job_id, "succeeded")
+    _require_grading(job, "succeeded")
     # Reading a long answer takes as much memory as checking one, so it waits in the same line.
     return await to_thread.run_sync(
         _page, context, job, query, limiter=context.checkers[job.puzzle]
@@ -131,9 +118,9 @@ async def list_rejections(
 
 @router.get("/jobs/{id}/refusal")
 @Policy("read")
-def get_refusal(context: AppContext, caller: CurrentCaller, job_id: JobId) -> Refusal:
+def get_refusal(context: AppContext, job: VisibleJob) -> Refusal:
     """Why a failed grade job has no grades, and what to choose when sending the file again."""
-    job = _grading(context, caller, job_id, "failed")
+    _require_grading(job, "failed")
     stored = b"".join(files.stream(context.database, job.id, grades.REFUSAL))
     # A job that was retried may since have failed for another reason.
     if stored and job.error_code == InvalidInput.code:
@@ -141,15 +128,11 @@ def get_refusal(context: AppContext, caller: CurrentCaller, job_id: JobId) -> Re
     return Refusal(message=job.error or "")
 
 
-def _grading(context: Context, caller: Caller, job_id: str, state: JobState) -> JobRow:
-    with context.database.read() as connection:
-        job = jobs.get(connection, job_id, findings=True)
-    caller.require_view(job)
+def _require_grading(job: JobRow, state: JobState) -> None:
     if (job.kind, job.state) != ("grade", state):
         raise Conflict(
             f"This is only for a grading that {state}, not a {job.state} {job.kind} job."
         )
-    return job
 
 
 def _student(job: JobRow, name: str) -> StudentTotals:

@@ -21,9 +21,9 @@ from gridproof.findings.reports import Model
 from gridproof.schemas.labels import parse_labels
 from gridproof.schemas.queue import ChangedJobs
 from gridproof.schemas.resources import AnyReport, Job, JobKind, JobState, Page, Reason
-from services.api.auth import HIDDEN_ERROR, Caller, CurrentCaller
-from services.api.context import AppContext, Context, find_puzzle
-from services.api.inputs import Input, JobId, Offset, Paged, TimeAndId
+from services.api.auth import HIDDEN_ERROR, Caller
+from services.api.context import AppContext, Context, CurrentCaller, JobId, OwnJob, VisibleJob
+from services.api.inputs import Input, Offset, Paged, TimeAndId
 from services.api.route import Policy, new_router
 from services.api.submitting import JobRequest, Submitting, accepted
 from workers.queue.status import report_of
@@ -89,7 +89,7 @@ class Attempt(Model):
 @Policy("submit", max_concurrent=100)
 async def create_job(context: AppContext, submission: Submitting, body: JobRequest) -> Job:
     """Queue a job. Once this is answered, the job finishes by itself whatever fails."""
-    puzzle = await find_puzzle(context, body.puzzle)
+    puzzle = await context.ask(body.puzzle, registry.get, body.puzzle)
     fields = await context.ask(puzzle.id, body.fields, puzzle, context.settings)
     return await submission.submit(body.kind, puzzle, fields, body.labels)
 
@@ -167,51 +167,43 @@ def get_job(context: AppContext, caller: CurrentCaller, job_id: JobId) -> Job:
 
 @router.delete("/{id}", status_code=204)
 @Policy("submit")
-def delete_job(context: AppContext, caller: CurrentCaller, job_id: JobId) -> None:
+def delete_job(context: AppContext, job: OwnJob) -> None:
     """Delete a finished job with its upload and its report, unless that backs stored results."""
     with context.database.write(timeout=60) as connection:
-        caller.require_owner(jobs.get(connection, job_id))
-        jobs.remove(connection, job_id)
+        jobs.remove(connection, job.id)
 
 
 @router.post("/{id}/dismiss")
 @Policy("submit")
-def dismiss_job(context: AppContext, caller: CurrentCaller, job_id: JobId) -> Job:
+def dismiss_job(context: AppContext, job: OwnJob) -> Job:
     """Say that a finished job needs no more attention."""
     with context.database.write() as connection:
-        caller.require_owner(jobs.get(connection, job_id))
-        jobs.dismiss(connection, job_id)
-    return context.jobs.get(job_id)
+        jobs.dismiss(connection, job.id)
+    return context.jobs.get(job.id)
 
 
 @router.post("/{id}/cancel")
 @Policy("submit")
-def cancel_job(context: AppContext, caller: CurrentCaller, job_id: JobId) -> Job:
+def cancel_job(context: AppContext, job: OwnJob) -> Job:
     """Stop the job. What it has stored stays."""
     with context.database.write() as connection:
-        caller.require_owner(jobs.get(connection, job_id))
-        jobs.cancel(connection, job_id)
-    return context.jobs.get(job_id)
+        jobs.cancel(connection, job.id)
+    return context.jobs.get(job.id)
 
 
 @router.post("/{id}/retry", status_code=202)
 @Policy("submit")
-def retry_job(context: AppContext, caller: CurrentCaller, job_id: JobId, response: Response) -> Job:
+def retry_job(context: AppContext, job: OwnJob, response: Response) -> Job:
     """Go on with what a failed or cancelled job left. It starts over if its findings are stale."""
-    with context.database.read() as connection:
-        job = jobs.get(connection, job_id)
-    caller.require_owner(job)
     context.submitter.retry(job)
-    return accepted(context, job_id, response)
+    return accepted(context, job.id, response)
 
 
 @router.get("/{id}/report", response_model=AnyReport)
 @Policy("read", max_concurrent=4)
-def get_report(context: AppContext, caller: CurrentCaller, job_id: JobId) -> BaseModel:
+def get_report(context: AppContext, job: VisibleJob) -> BaseModel:
     """What the job has found so far."""
     with context.database.read() as connection:
-        job = jobs.get(connection, job_id, findings=True)
-        caller.require_view(job)
         return report_of(job, connection)
 
 

@@ -8,30 +8,22 @@ from fastapi.responses import PlainTextResponse
 from pydantic import Field
 
 from db.errors import Conflict
-from db.queue import files, jobs
+from db.queue import files
 from gridproof.judge.limits import DEFAULT_LIMITS
 from gridproof.judge.options import JudgeOptions
 from gridproof.judge.plan import Plan
 from gridproof.judge.submissions import Submission, as_text
 from gridproof.schemas.resources import Job
-from services.api.auth import CurrentCaller
-from services.api.context import AppContext, PathPuzzle
-from services.api.inputs import JobId
+from services.api.context import AppContext, PathPuzzle, VisibleJob
 from services.api.route import Policy, new_router
-from services.api.submitting import FILENAME, Submitting, UploadOptions
+from services.api.submitting import FILENAME, Submitting, UploadOptions, file_body
 
 router = new_router("judging")
 
 # One case holds a worker for its whole time limit, and several workers share a machine's memory.
 _MOST_SECONDS = 30
 _MOST_MEGABYTES = 2048
-_SOURCE_BODY = {
-    "requestBody": {
-        "required": True,
-        "description": "The source file itself, or a zip archive of several.",
-        "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
-    }
-}
+_SOURCE_BODY = file_body("The source file itself, or a zip archive of several.")
 
 
 class JudgingOptions(UploadOptions):
@@ -77,11 +69,8 @@ async def create_judging(
 
 @router.get("/jobs/{id}/source", response_class=PlainTextResponse)
 @Policy("judge")
-def get_source(context: AppContext, caller: CurrentCaller, job_id: JobId) -> str:
+def get_source(context: AppContext, job: VisibleJob) -> str:
     """A judge job's source, always as plain text in UTF-8."""
-    with context.database.read() as connection:
-        job = jobs.get(connection, job_id)
-    caller.require_view(job)
     if job.kind != "judge":
         raise Conflict(f"Only a judging has a source. This is a {job.kind} job.")
     return as_text(b"".join(files.stream(context.database, job.id, "upload")))

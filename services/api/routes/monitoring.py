@@ -8,15 +8,21 @@ from db import generation
 from db.errors import StoreUnavailable
 from db.queue import fleet, shards
 from db.schema import ShardState
+from gridproof.errors import GridproofError
 from gridproof.findings.reports import Model
 from gridproof.schemas.queue import QueueStatus, Worker, Workers
 from services.api import metrics
 from services.api.context import AppContext, Context
-from services.api.errors import problem
 from services.api.route import Policy, new_router
 from workers.kinds.queues import SANDBOX_QUEUE
 
 router = new_router("monitoring", prefix="")
+
+
+class NotReady(GridproofError):
+    """The probes need no token, so this names what is down and gives no address."""
+
+    code = "not_ready"
 
 
 class Health(Model):
@@ -30,9 +36,9 @@ async def get_health() -> Health:
     return Health()
 
 
-@router.get("/readyz", response_model=Health)
+@router.get("/readyz")
 @Policy(role=None, max_concurrent=2)
-def get_readiness(context: AppContext) -> Health | Response:
+def get_readiness(context: AppContext) -> Health:
     """Jobs can run. Otherwise 503, naming which of database, broker and workers are down."""
     down = ["broker"] if context.scheduler.broker_error else []
     try:
@@ -43,18 +49,20 @@ def get_readiness(context: AppContext) -> Health | Response:
             down.insert(0, "database (for writes)")
     except StoreUnavailable:
         down.insert(0, "database")
-    return _readiness(down)
+    if down:
+        raise NotReady(f"Down: {', '.join(down)}.")
+    return Health()
 
 
-@router.get("/readyz/lookups", response_model=Health)
+@router.get("/readyz/lookups")
 @Policy(role=None, max_concurrent=2)
-def get_lookup_readiness(context: AppContext) -> Health | Response:
+def get_lookup_readiness(context: AppContext) -> Health:
     """Stored answers can be served. That takes only a database, even one that is read-only."""
     try:
         with context.database.read() as connection:
             generation.current(connection)
     except StoreUnavailable:
-        return _readiness(["database"])
+        raise NotReady("Down: database.") from None
     return Health()
 
 
@@ -90,11 +98,6 @@ def resume_queue(context: AppContext) -> QueueStatus:
 def get_metrics(context: AppContext) -> Response:
     """Prometheus metrics."""
     return Response(context.metrics.scrape(), media_type=metrics.MEDIA_TYPE)
-
-
-def _readiness(down: list[str]) -> Health | Response:
-    """The probes need no token, so they give names and no addresses."""
-    return problem("not_ready", f"Down: {', '.join(down)}.") if down else Health()
 
 
 def _queue_status(context: Context) -> QueueStatus:

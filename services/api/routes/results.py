@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Annotated
+from typing import IO, Annotated
 
-from fastapi import Query, Request, Response
+from fastapi import Depends, Query, Request, Response
 from fastapi.responses import StreamingResponse
 from pydantic import Field
 
 from db.results import lookup
+from db.results.layout import block_key
 from db.results.listing import Piece, Reader
 from gridproof.domain import MAX_SAMPLE, Domain
 from gridproof.errors import InvalidInput
@@ -17,7 +18,7 @@ from gridproof.schemas.resources import ResultPage, ResultSummary
 from services.api.context import AppContext, PathPuzzle
 from services.api.inputs import Paged, RangeQuery, cursor_at
 from services.api.route import Policy, new_router
-from services.api.streaming import SpooledResponse, encoding_for
+from services.api.streaming import body_of, encoding_for, spool_file
 from services.export import text
 from services.export.rows import MAX_SEED, Export
 
@@ -25,8 +26,6 @@ router = new_router("answers", prefix="/v1/puzzles/{puzzle}")
 
 _MEDIA_TYPES = {"jsonl": "application/x-ndjson", "csv": "text/csv"}
 _PAGE_NUMBERS = 2**27  # A page of very large grids ends early, after a fraction of a second.
-_PIECE_ROWS, _PIECE_NUMBERS = 2**13, 2**20
-_TURN_PIECES, _TURN_BYTES, _TURN_NUMBERS = 2000, 2**22, 2**24
 
 
 class ResultFilter(RangeQuery):
@@ -90,12 +89,13 @@ def list_results(
         }
     },
 )
-@Policy("read", max_concurrent=100)
+@Policy("read", max_concurrent=100, reader_seconds=600)
 def export(
     context: AppContext,
     puzzle: PathPuzzle,
     query: Annotated[ExportQuery, Query()],
     request: Request,
+    spool: Annotated[IO[bytes], Depends(spool_file)],
 ) -> Response:
     """A range that is not wholly verified is refused with 409 `incomplete`.
 
@@ -107,26 +107,15 @@ def export(
         columns=None if query.columns is None else query.columns.split(","),
         **query.model_dump(include={"solvable", "partial", "answer", "sample", "seed"}),
     )
-    header = iter(filter(None, [text.header(table.columns, query.format)]))
-
-    def turn() -> Iterator[bytes]:
-        """A turn is short in work as well as in bytes, because other exports wait for theirs."""
-        yield from header
-        size, enough_work = 0, table.reader.decoded + _TURN_NUMBERS
-        for pieces, rows in enumerate(table.rows(_PIECE_ROWS, _PIECE_NUMBERS)):
-            for lines in text.lines(rows, query.format):
-                size += len(lines)
-                yield lines
-            if pieces >= _TURN_PIECES or size >= _TURN_BYTES or table.reader.decoded >= enough_work:
-                return
-
     headers = {
         "X-Total-Count": str(table.total),
         "X-Columns": ",".join(map("=".join, table.columns.items())),
         "Vary": "Accept-Encoding",
     }
-    encoding = encoding_for(request.headers.get("accept-encoding", ""))
-    return SpooledResponse(turn, _MEDIA_TYPES[query.format], headers, encoding)
+    if encoding := encoding_for(request.headers.get("accept-encoding", "")):
+        headers["Content-Encoding"] = encoding
+    body = body_of(table, query.format, encoding, spool)
+    return StreamingResponse(body, 200, headers, _MEDIA_TYPES[query.format])
 
 
 def _located(domain: Domain, values: tuple[int, ...], max_cells: int) -> tuple[bytes, int]:
@@ -135,7 +124,8 @@ def _located(domain: Domain, values: tuple[int, ...], max_cells: int) -> tuple[b
     with suppress(InvalidInput):
         params = space.parse_in_order(list(map(str, values)), max_cells)
         if params in domain:
-            return lookup.locate(domain.puzzle, params)
+            block, place = lookup.locate(domain.puzzle, params)
+            return block_key(block), place
     raise InvalidInput("This cursor belongs to another range.", field="cursor")
 
 

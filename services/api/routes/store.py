@@ -1,6 +1,6 @@
 """How much is stored: of each puzzle in sum, and of one range."""
 
-from dataclasses import asdict
+from collections.abc import Iterator
 from itertools import islice
 from typing import Annotated, Literal, TypeAlias
 
@@ -9,17 +9,18 @@ from pydantic_core import to_json
 
 from db.queue import jobs
 from db.results import coverage
-from db.results.coverage import Stored
-from db.results.listing import Reader
+from db.results.coverage import Stored, Summary
+from db.results.listing import Census, Reader
 from db.schema import ShardState
 from gridproof.domain import Domain
 from gridproof.errors import LimitExceeded
 from gridproof.findings.reports import Model
-from gridproof.schemas.resources import Job, Store, StoredPuzzle
-from gridproof.space import Grid, Position
+from gridproof.schemas.resources import Store, StoredPuzzle
+from gridproof.space import Grid, Group, Position
 from gridproof.space.values import write_range
 from services.api.context import AppContext, Context, PathPuzzle
 from services.api.inputs import RangeQuery
+from services.api.metrics import last_audit
 from services.api.route import Policy, new_router
 from workers.kinds.base import runs_of
 
@@ -59,19 +60,15 @@ def get_store(context: AppContext) -> Store:
     puzzles, items = context.catalogue.available(), []
     with context.database.read() as connection:
         for puzzle in puzzles:
-            audits = jobs.newest(
-                connection,
-                limit=1,
-                kind=["audit"],
-                state=["succeeded"],
-                puzzle=[puzzle.id],
-                urgent=[False],
-            )
-            last_audit: Job | None = next(iter(context.jobs.of(connection, audits)), None)
+            audit = last_audit(connection, puzzle.id, ["succeeded"])
             stored = coverage.of_puzzle(connection, puzzle, context.settings.max_cells)
-            status = stored.status(last_audit.verdict if last_audit else None)
-            fields = {"puzzle": puzzle.id, "status": status, "last_audit": last_audit}
-            items.append(StoredPuzzle.model_validate(asdict(stored) | fields))
+            fields = {
+                "puzzle": puzzle.id,
+                "status": stored.status(audit.verdict if audit else None),
+                "has_damage": stored.damaged_blocks > 0,
+                "last_audit": context.jobs.of(connection, [audit])[0] if audit else None,
+            }
+            items.append(StoredPuzzle.model_validate(stored._asdict() | fields))
     return Store(items=items)
 
 
@@ -81,10 +78,11 @@ def get_coverage(
     context: AppContext, puzzle: PathPuzzle, query: Annotated[RangeQuery, Query()]
 ) -> Response:
     """How much of a range is verified. Without a range, a grid also shows other stored sizes."""
-    domain, sizes = query.domain(puzzle, context.settings), []
+    domain = query.domain(puzzle, context.settings)
     if isinstance(puzzle.space, Grid):
-        sizes = _size_map(context, puzzle.space, domain, widen=not query.selection.has_bounds)
-    census = Reader(context.database, domain).census()
+        census, sizes = _size_map(context, puzzle.space, domain, not query.selection.has_bounds)
+    else:
+        census, sizes = Reader(context.database, domain).census(), []
     stored, instances = census.served, census.instances
     fields = {"puzzle": puzzle.id, "instances": instances, "stored": stored, "sizes": sizes}
     # Checking 65,536 sizes against the model would take longer than finding them.
@@ -108,20 +106,31 @@ def _summary(domain: Domain, stored: int, instances: int | None) -> str:
     return text
 
 
-def _size_map(context: Context, grid: Grid, domain: Domain, widen: bool) -> list[dict[str, object]]:
+def _size_map(
+    context: Context, grid: Grid, domain: Domain, widen: bool
+) -> tuple[Census, list[dict[str, object]]]:
+    """One scan of the blocks gives both the census of the range and the state of each size."""
     puzzle, sides = domain.puzzle, grid.sides(domain.where)
     sizes = set(islice(grid.sizes(domain.where), _MAP_SIDE**2 + 1))
     if len(sizes) > _MAP_SIDE**2:
         message = f"A map is limited to {_MAP_SIDE**2:,} sizes. Narrow the range."
         raise LimitExceeded(message, field=grid.names[0])
     R, C = ((1, max(high, _MAP_SIDE)) if widen else (low, high) for low, high in sides)
-    groups = coverage.by_group(context.database, puzzle, context.settings.max_cells, R)
-    stored = {
-        size: held
-        for size, held in groups.items()
-        if len(size) == 2 and R[0] <= size[0] <= R[1] and C[0] <= size[1] <= C[1]
-    }
+    stored: dict[Group, Stored] = {}
+
+    def add_to_map(size: Group, held: Stored) -> None:
+        if len(size) == 2 and R[0] <= size[0] <= R[1] and C[0] <= size[1] <= C[1]:
+            stored[size] = stored[size].plus(held) if size in stored else held
+
+    def scan() -> Iterator[Summary]:
+        for summary in coverage.scan(context.database, puzzle, R):
+            add_to_map(summary.run.group, summary.stored)
+            yield summary
+
+    census = Reader(context.database, domain).census(scan())
     with context.database.read() as connection:
+        for run, damage in coverage.damaged(connection, puzzle, context.settings.max_cells):
+            add_to_map(run.group if run else (), damage)
         solving = jobs.newest(connection, state=["running"], kind=["solve"], puzzle=[puzzle.id])
         runs = runs_of(connection, [job.id for job in solving], ShardState.RUNNING)
     claimed = {run.group for run in runs}
@@ -129,7 +138,7 @@ def _size_map(context: Context, grid: Grid, domain: Domain, widen: bool) -> list
 
     entries: list[dict[str, object]] = []
     for rows, cols in sorted(sizes | stored.keys()):
-        held = stored.get((rows, cols), Stored())
+        held = stored.get((rows, cols)) or Stored()
         if not (instances := grid.stored_with(Position((rows, cols), 0)).instances):
             continue
         running = (rows, cols) in claimed or (
@@ -139,7 +148,7 @@ def _size_map(context: Context, grid: Grid, domain: Domain, widen: bool) -> list
         state = "running" if running else _state(held, instances)
         counts = {"instances": instances, "verified": held.served}
         entries.append({"R": rows, "C": cols, "state": state, **counts})
-    return entries
+    return census, entries
 
 
 def _state(held: Stored, instances: int) -> SizeState:

@@ -10,8 +10,7 @@ from db import tokens
 from db.errors import Conflict
 from gridproof.findings.reports import Model
 from gridproof.schemas.roles import Role, check_name
-from services.api.auth import CurrentCaller
-from services.api.context import AppContext
+from services.api.context import AppContext, CurrentCaller
 from services.api.inputs import Input
 from services.api.route import Policy, new_router
 
@@ -74,7 +73,7 @@ def create_token(context: AppContext, body: TokenRequest, response: Response) ->
 def list_tokens(context: AppContext) -> Tokens:
     """By name, and including those that are revoked."""
     with context.database.read() as connection:
-        return Tokens(items=list(map(_view, tokens.listed(connection))))
+        return Tokens.model_validate({"items": tokens.listed(connection)}, from_attributes=True)
 
 
 @router.delete("/tokens/{name}")
@@ -84,8 +83,4 @@ def revoke_token(context: AppContext, name: Annotated[Name, Path(examples=["nigh
     with context.database.write() as connection:
         row = tokens.revoke(connection, name)
     context.auth.named_tokens.expire()
-    return _view(row)
-
-
-def _view(row: tokens.TokenRow) -> Token:
     return Token.model_validate(row._asdict())
