@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import partial
 
+import psutil
 from pyarrow import parquet
 
 from benchmarks.baseline import Reference
@@ -33,14 +34,19 @@ def against_pyarrow(_: Reference) -> Iterator[Row]:
 
         exports = (partial(_export_seconds, stack, file_format) for file_format in _TARGETS)
         base, *times = in_turns(write, *exports, rounds=3)
-        stack.start_api()
+        api = psutil.Process(stack.start_api().popen.pid)
         stack.settings["url"] = stack.url
-        remote = _export_seconds(stack, "parquet")
-    for (file_format, target), seconds in zip(_TARGETS.items(), times, strict=True):
+
+        def with_the_server(file_format: str) -> float:
+            before = sum(api.cpu_times()[:2])
+            return _export_seconds(stack, file_format) + sum(api.cpu_times()[:2]) - before
+
+        remote = list(map(with_the_server, _TARGETS))
+    for (file_format, target), here, there in zip(_TARGETS.items(), times, remote, strict=True):
         work = f"`export` of Lilypads 1..30 as {file_format}, CPU time"
-        yield time_row(work, seconds, "pyarrow writing that table", base, target)
-    work = "`export` of that range as parquet through a server, CPU time of the command"
-    yield time_row(work, remote, "pyarrow writing that table", base)
+        yield time_row(work, here, "pyarrow writing that table", base, target)
+        work = f"`export` of that range as {file_format} through a server, CPU time of both"
+        yield time_row(work, there, "pyarrow writing that table", base)
 
 
 def _export_seconds(stack: Stack, file_format: str) -> float:

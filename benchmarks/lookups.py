@@ -4,11 +4,11 @@ import random
 import secrets
 import subprocess
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import partial
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -25,6 +25,7 @@ from tests.support.stack import Stack
 from tests.support.waiting import eventually
 
 _BULK = 1000
+_SIDES = range(1, 51)
 
 
 class Load(NamedTuple):
@@ -40,29 +41,31 @@ def throughput(_: Reference) -> Iterator[Row]:
             stack.start_api()
             stack.start_workers(2)
             stack.finish(stack.client.submit("lilypads"))
-            paths, nothing = _write_paths(stack.folder), stack.folder / "root"
-            nothing.write_text("/\n")
-
             created = stack.http.post("/v1/tokens", json={"name": "reader", "role": "read"})
-            token = created.json()["token"]
-            load = partial(_load, stack.url, paths, stack.settings["token"])
+            queries = map(urlencode, islice(_random_instances(), 200_000))
+            paths = [f"/v1/puzzles/lilypads/answer?{query}" for query in queries]
+            load_of, token = partial(_load, stack.folder), stack.settings["token"]
+            load = partial(load_of, stack.url, paths, token)
             measures = (
                 load,
-                partial(_load, stack.url, paths, token),
-                partial(_load, bare_url, nothing, ""),
+                partial(load_of, stack.url, paths, created.json()["token"]),
+                partial(load_of, bare_url, ["/"], token),
+                partial(load_of, bare_url, ["/constant"], token),
             )
 
-            cold = load()
-            _in_bulk(stack)  # This fills the rest of the cache.
+            cold, sizes = load(), product(_SIDES, _SIDES)
+            # This fills the rest of the cache.
+            stack.client.lookup("lilypads", [{"R": R, "C": C, "r0": 0, "c0": 0} for R, C in sizes])
             rounds = range(min(ROUNDS, MOST_ROUNDS))
             turns = [[measure() for measure in measures] for _ in rounds]
-            ours, named, bare = (Load(*map(median, zip(*loads))) for loads in zip(*turns))  # noqa: B905
+            ours, named, bare, constant = map(_medians, zip(*turns, strict=True))
             bulk, by_client = _in_bulk(stack), _through_the_client(stack)
             busy = _during_a_sweep(stack, load)
         assert not cold.errors + sum(load.errors for turn in turns for load in turn)
 
         yield _rate_row(f"Lookups, {kind}", ours, bare, "at least 0.7×")
         yield _rate_row("Lookups with a named token", named, bare, "at least 0.7×")
+        yield _rate_row("A bare route with a constant reply of that size", constant, bare)
         yield _rate_row("Lookups in the first 3 s, with an empty cache", cold, bare)
         yield _p99_row("Lookups' p99", ours, "empty route", bare, "at most 4×")
         work = f"Lookups' p99 during a forced sweep ({busy.errors:.0f} errors)"
@@ -108,23 +111,21 @@ def _during_a_sweep(stack: Stack, measure: Callable[[], Load]) -> Load:
 
 
 def _random_instances() -> Iterator[dict[str, int]]:
-    chance, sides = random.Random(1), range(1, 51)
+    chance = random.Random(1)
     while True:
-        R, C = chance.choices(sides, weights=sides, k=2)  # a size has R * C instances
+        R, C = chance.choices(_SIDES, weights=_SIDES, k=2)  # a size has R * C instances
         yield {"R": R, "C": C, "r0": chance.randrange(R), "c0": chance.randrange(C)}
 
 
-def _write_paths(folder: Path) -> Path:
-    with (folder / "paths").open("w") as file:
-        for params in islice(_random_instances(), 200_000):
-            print(f"/v1/puzzles/lilypads/answer?{urlencode(params)}", file=file)
-    return folder / "paths"
+def _medians(loads: Sequence[Load]) -> Load:
+    return Load(*map(median, zip(*loads, strict=True)))
 
 
-def _load(url: str, paths: Path, token: str) -> Load:
+def _load(folder: Path, url: str, paths: list[str], token: str) -> Load:
+    (listed := folder / "paths").write_text("\n".join(paths))
     script = Path(__file__).with_name("paths.lua")
     header = f"Authorization: Bearer {token}"
-    command = [need("wrk"), "-t1", "-c16", "-d3s", "-H", header, "-s", script, url, "--", paths]
+    command = [need("wrk"), "-t1", "-c16", "-d3s", "-H", header, "-s", script, url, "--", listed]
     output = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     return Load(*map(float, output.splitlines()[-1].split()))
 
