@@ -27,14 +27,10 @@ from services.api.routes import (
     results,
     store,
     tokens,
-    webhooks,
 )
 
 # Routes are tried in order, so the busiest come first.
-_RESOURCES = (
-    *(answers, jobs, puzzles, store, results),
-    *(checks, gradings, judgings, tokens, webhooks, monitoring),
-)
+_RESOURCES = answers, jobs, puzzles, store, results, checks, gradings, judgings, tokens, monitoring
 # The headers that a page on another site may read, besides the few that browsers always show.
 _EXPOSED = "Content-Disposition ETag Location Retry-After X-Columns X-Request-Id X-Total-Count"
 

@@ -1,18 +1,24 @@
-"""Probes, metrics, and the queue as a whole."""
+"""Probes, metrics, the queue as a whole, and what became of the webhooks."""
 
-from typing import Literal
+from datetime import datetime
+from typing import Annotated, Literal
+from urllib.parse import urlsplit
 
-from fastapi import Response
+from fastapi import Query, Response
+from pydantic import Field
 
 from db import generation
 from db.errors import StoreUnavailable
-from db.queue import fleet, shards
+from db.queue import fleet, shards, webhooks
+from db.queue.webhooks import DeliveryRow, DeliveryState
 from db.schema import ShardState
 from gridproof.errors import GridproofError
 from gridproof.findings.reports import Model
 from gridproof.schemas.queue import QueueStatus, Worker, Workers
+from gridproof.schemas.resources import Page
 from services.api import metrics
 from services.api.context import AppContext, Context
+from services.api.inputs import Paged, TimeAndId
 from services.api.route import Policy, new_router
 from workers.kinds.queues import SANDBOX_QUEUE
 
@@ -27,6 +33,28 @@ class NotReady(GridproofError):
 
 class Health(Model):
     status: Literal["ok"] = "ok"
+
+
+class DeliveryFilter(Paged):
+    state: list[DeliveryState] = []  # noqa: RUF012
+
+
+class Delivery(Model):
+    id: str
+    """The `webhook-id` header, which is the same in every attempt."""
+    job: str
+    state: DeliveryState
+    """A delivery stays pending for as long as it is retried."""
+    attempts: int
+    error: str | None
+    """Why the last attempt failed."""
+    created_at: datetime
+    next_attempt_at: datetime | None
+
+
+class Deliveries(Page[Delivery]):
+    receiver: str | None = Field(description="Its host, or null if no webhook is set up.")
+    receiver_is_gone: bool = Field(description="It answered 410, and this server sends no more.")
 
 
 @router.get("/healthz")
@@ -72,7 +100,7 @@ def list_workers(context: AppContext) -> Workers:
     """The live workers, and the state of the queue."""
     with context.database.read() as connection:
         alive = fleet.alive(connection)
-    return Workers(items=list(map(_view, alive)), **dict(_queue_status(context)))
+    return Workers(items=list(map(_worker, alive)), **dict(_queue_status(context)))
 
 
 @router.post("/v1/queue/pause")
@@ -91,6 +119,22 @@ def resume_queue(context: AppContext) -> QueueStatus:
         fleet.resume(connection)
     context.scheduler.wake()
     return _queue_status(context)
+
+
+@router.get("/v1/webhooks")
+@Policy("admin")
+def list_webhooks(context: AppContext, query: Annotated[DeliveryFilter, Query()]) -> Deliveries:
+    """The announcements of finished jobs, newest first."""
+    with context.database.read() as connection:
+        rows = webhooks.newest(connection, query.state, query.position(TimeAndId), query.limit + 1)
+    page, cursor = query.page(rows, lambda row: (row.created_at, row.id))
+    url = context.settings.webhook_url  # Its path may be a secret.
+    return Deliveries(
+        items=list(map(_delivery, page)),
+        next_cursor=cursor,
+        receiver=urlsplit(url.get_secret_value()).hostname if url else None,
+        receiver_is_gone=context.scheduler.announcer.receiver_is_gone,
+    )
 
 
 @router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
@@ -113,7 +157,7 @@ def _queue_status(context: Context) -> QueueStatus:
     )
 
 
-def _view(worker: fleet.WorkerRow) -> Worker:
+def _worker(worker: fleet.WorkerRow) -> Worker:
     activity = "busy" if worker.job_id else "idle"
     derived = {
         "job": worker.job_id,
@@ -121,3 +165,8 @@ def _view(worker: fleet.WorkerRow) -> Worker:
         "judges": SANDBOX_QUEUE.name in worker.queues,
     }
     return Worker.model_validate(worker._asdict() | derived)
+
+
+def _delivery(row: DeliveryRow) -> Delivery:
+    due = row.due_at if row.state == "pending" else None
+    return Delivery.model_validate(row._asdict() | {"job": row.job["id"], "next_attempt_at": due})
