@@ -11,7 +11,7 @@ from db.results import block_format, blocks, coverage, lookup
 from db.results.block_format import Block, Contents
 from db.results.coverage import Summary
 from gridproof.domain import Domain
-from gridproof.engine.batch import Batch, Indices
+from gridproof.engine.batch import Indices
 from gridproof.space import Run
 
 Item = TypeVar("Item")
@@ -104,7 +104,7 @@ class Reader:
             places = places[drawn[drawn < len(places)]]
             places = places[places >= self.place]
             columns = self.domain.puzzle.space.columns(summary.run)
-            longest = answer_lengths(contents.batch).max(initial=1)
+            longest = contents.batch.lengths.max(initial=1) * contents.batch.width
             step = max(1, min(max_rows, max_numbers // longest))
             for start in range(0, len(places), step):
                 chosen = places[start : start + step]
@@ -174,11 +174,6 @@ def grouped(
             group, size = [], 0
     if group:
         yield group
-
-
-def answer_lengths(batch: Batch) -> Indices:
-    lengths: Indices = batch.lengths[batch.picks].sum(axis=0)
-    return lengths
 
 
 def _matching(block: Run, contents: Contents, parts: list[Run], solvable: bool | None) -> Indices:

@@ -10,13 +10,12 @@ import pyarrow as arrow
 from pyarrow import parquet
 from pydantic_core import from_json, to_json
 
-from db.results.listing import answer_lengths, grouped
-from gridproof.engine.batch import Batch
+from db.results.listing import grouped
 from gridproof.errors import InvalidInput
 from services.export.rows import ANSWER, Columns, ColumnType, Rows
 
 _GROUP_NUMBERS = 2**21  # A row group is closed once it is this large.
-_NUMBERS_PER_ROW = 16  # This stands for the other columns.
+_NUMBERS_PER_CELL = 4  # Until it is written, any other value is a Python object.
 _LIST_START = b'"answer":['
 
 _TYPES = {
@@ -34,7 +33,7 @@ def write(columns: Columns, pieces: Iterable[Rows], file: IO[bytes]) -> None:
     sink = _DetachableFile(file)
     with parquet.ParquetWriter(sink, schema, compression="zstd") as writer:
         try:
-            for group in grouped(pieces, _numbers_in, _GROUP_NUMBERS):
+            for group in grouped(pieces, _size, _GROUP_NUMBERS):
                 arrays = {name: _column(name, kind, group) for name, kind in columns.items()}
                 writer.write_table(arrow.table(arrays))
         except BaseException:
@@ -59,13 +58,13 @@ def _parsed(columns: Columns, lines: list[bytes]) -> Rows:
             answers.append(np.fromstring(line[start:stop], np.int64, sep=","))
             lines[n] = line[:start] + line[stop:]
     records = list(map(from_json, lines))
-    values: dict[str, Any] = {name: [record[name] for record in records] for name in columns}
+    rows = {name: [record[name] for record in records] for name in columns}
     for name, kind in columns.items():
         if kind == "list":
-            values[name] = Batch.of(answers, width=1)
+            rows[name] = answers
         elif kind == "time":
-            values[name] = list(map(datetime.fromisoformat, values[name]))
-    return Rows(len(lines), values)
+            rows[name] = list(map(datetime.fromisoformat, rows[name]))
+    return rows
 
 
 class _DetachableFile(io.RawIOBase):
@@ -81,23 +80,17 @@ class _DetachableFile(io.RawIOBase):
         return len(data) if self.detached else self._file.write(data)
 
 
-def _numbers_in(rows: Rows) -> int:
-    numbers = rows.count * _NUMBERS_PER_ROW
-    for values in rows.values.values():
-        if isinstance(values, Batch):
-            numbers += int(answer_lengths(values).sum())
-        else:
-            numbers += sum(len(value) for value in values if isinstance(value, str))
-    return numbers
+def _size(rows: Rows) -> int:
+    """About how many numbers these rows hold. A character counts as one."""
+    values = (value for column in rows.values() for value in column)
+    return sum(len(v) if isinstance(v, (str, np.ndarray)) else _NUMBERS_PER_CELL for v in values)
 
 
 def _column(name: str, kind: ColumnType, group: list[Rows]) -> arrow.Array:
-    parts: list[Any] = [rows.values[name] for rows in group]
+    values = [value for rows in group for value in rows[name]]
     if kind == "list":
-        offsets = np.concatenate([[0], *map(answer_lengths, parts)]).cumsum(dtype=np.int32)
-        numbers = np.concatenate(list(map(_flat, parts)), dtype=np.int64)
-        return arrow.ListArray.from_arrays(offsets, numbers)
-    values = [value for part in parts for value in part]
+        offsets = np.cumsum([0, *map(len, values)], dtype=np.int32)
+        return arrow.ListArray.from_arrays(offsets, np.concatenate(values, dtype=np.int64))
     if kind == "json":
         values = [value if value is None else to_json(value).decode() for value in values]
     try:
@@ -105,12 +98,3 @@ def _column(name: str, kind: ColumnType, group: list[Rows]) -> arrow.Array:
     except OverflowError:
         message = f"The column {name} has a number past 64 bits. Export it as CSV."
         raise InvalidInput(message, field="columns") from None
-
-
-def _flat(batch: Batch) -> Any:
-    """The batch's answers, one after another."""
-    lengths = batch.lengths
-    if not 0 < lengths.min() == lengths.max():
-        return np.concatenate([batch.answer(i) for i in range(len(batch))])
-    strands = batch.numbers.reshape(len(lengths), -1)
-    return np.stack([strands[picks] for picks in batch.picks], axis=-1).ravel()

@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -11,7 +10,7 @@ from db.connection.database import Database
 from db.results import lookup
 from db.results.listing import Census, Piece, Reader
 from gridproof.domain import Domain
-from gridproof.engine.batch import Batch
+from gridproof.engine.batch import Batch, Indices, Numbers
 from gridproof.errors import GridproofError, InvalidInput, excerpt
 
 ANSWER = "answer"
@@ -19,6 +18,8 @@ MAX_SEED = 2**63 - 1
 
 ColumnType: TypeAlias = Literal["integer", "text", "boolean", "list", "json", "time"]
 Columns: TypeAlias = dict[str, ColumnType]
+#: Some rows, as a list of values for each column. An answer that is a list is a NumPy array.
+Rows: TypeAlias = dict[str, list[Any]]
 
 #: The columns that are left out by default. They mean what the fields of `gridproof.Result` do.
 DETAILS: Columns = {
@@ -35,13 +36,6 @@ DETAILS: Columns = {
 
 class Incomplete(GridproofError):
     code = "incomplete"
-
-
-@dataclass(frozen=True)
-class Rows:
-    count: int
-    values: dict[str, list[Any] | Batch]
-    """By column. Answers that are lists stay packed, since written out they are far larger."""
 
 
 class Export:
@@ -83,26 +77,36 @@ class Export:
         """The caller may stop after any of them, and call this again later."""
         for piece in self.reader.read(max_rows, max_numbers):
             self.done += len(piece.places)
-            yield Rows(len(piece.places), self._values(piece))
+            yield self._values(piece)
         if self.done < self.total:
             ended = f"The export ended after {self.done:,} of {self.total:,} rows"
             raise Incomplete(f"{ended}, as the store changed.")
 
-    def _values(self, piece: Piece) -> dict[str, list[Any] | Batch]:
+    def _values(self, piece: Piece) -> Rows:
         block, contents, places = piece.block, piece.contents, piece.places.tolist()
         batch, values = contents.batch, dict[str, Any](piece.params)
         for name in self._as_text:
             values[name] = list(map(str, values[name]))
         values["solvable"] = [place not in batch.claims for place in places]
-        if self._puzzle.text:
+        if self.columns.get(ANSWER) == "text":
             values[ANSWER] = [lookup.text_at(contents, place) for place in places]
-        else:
-            values[ANSWER] = Batch(batch.numbers, batch.offsets, batch.picks[:, piece.places])
+        elif ANSWER in self.columns:
+            values[ANSWER] = answers_at(batch, piece.places)
         if missing := self.columns.keys() - values.keys():
             details = (lookup.details_at(block, contents, place, self._puzzle) for place in places)
             records = [detail | detail["verification"] for detail in details]
             values |= {name: [record[name] for record in records] for name in missing}
         return {name: values[name] for name in self.columns}
+
+
+def answers_at(batch: Batch, places: Indices) -> list[Numbers]:
+    """Answers of one length are put together all at once, which is several times as fast."""
+    lengths = batch.lengths
+    if not 0 < lengths.min() == lengths.max():
+        return list(map(batch.answer, places.tolist()))
+    strands = batch.numbers.reshape(len(lengths), -1)
+    moves = np.stack([strands[picks[places]] for picks in batch.picks], axis=-1)
+    return list(moves.reshape(len(places), -1))
 
 
 def _checked(columns: Sequence[str], known: Columns, answer: bool) -> list[str]:

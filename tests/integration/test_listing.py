@@ -28,9 +28,9 @@ def read_with_pauses(export):
         with closing(export.rows(3, 10**6)) as pieces:
             if (rows := next(pieces, None)) is None:
                 return
-        answers = [rows.values["answer"].answer(i).tolist() for i in range(rows.count)]
-        for values in zip(*(rows.values | {"answer": answers}).values(), strict=True):
-            yield dict(zip(rows.values, values, strict=True))
+        rows["answer"] = [answer.tolist() for answer in rows["answer"]]
+        for values in zip(*rows.values(), strict=True):
+            yield dict(zip(rows, values, strict=True))
 
 
 @pytest.mark.parametrize(

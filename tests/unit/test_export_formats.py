@@ -15,7 +15,7 @@ from pyarrow import parquet as arrow_parquet
 from gridproof.engine.batch import Batch, narrowest
 from services.api.streaming import encoding_for
 from services.export import parquet, text
-from services.export.rows import Rows
+from services.export.rows import answers_at
 
 
 @st.composite
@@ -45,14 +45,14 @@ def as_parquet(columns, *pieces):
 
 
 def as_csv(rows):
-    lines = b"".join([text.header(rows.values, "csv"), *text.lines(rows, "csv")])
+    lines = b"".join([text.header(rows, "csv"), *text.lines(rows, "csv")])
     return list(csv.DictReader(io.StringIO(lines.decode())))
 
 
 @given(batches())
 def test_answers_come_out_as_they_are(batch):
     count = len(batch)
-    rows = Rows(count, {"answer": batch, "N": list(range(count))})
+    rows = {"answer": answers_at(batch, np.arange(count)), "N": list(range(count))}
     plain = [{"answer": batch.answer(n).tolist(), "N": n} for n in range(count)]
     lines = [json.dumps(row, separators=(",", ":")).encode() + b"\n" for row in plain]
 
@@ -63,29 +63,29 @@ def test_answers_come_out_as_they_are(batch):
 
 def test_a_plugins_text_stays_text():
     said, proof = '=1+1, "100%b"\né', {"why": 'a,"b"', "n": 10**30}
-    rows = Rows(2, {"explanation": [said, None], "certificate": [proof, None]})
+    rows = {"explanation": [said, None], "certificate": [proof, None]}
     assert json.loads(next(text.lines(rows, "jsonl")).split(b"\n")[0])["explanation"] == said
     first, second = as_csv(rows)
     assert (first["explanation"], json.loads(first["certificate"])) == (f"'{said}", proof)
     assert second == {"explanation": "", "certificate": ""}
     first, second = as_parquet({"explanation": "text", "certificate": "json"}, rows)
     assert (first["explanation"], json.loads(first["certificate"])) == (said, proof)
-    assert len(as_csv(Rows(2, {"solutions": [None, 3]}))) == 2
+    assert len(as_csv({"solutions": [None, 3]})) == 2
 
 
 @pytest.mark.parametrize("names", list(permutations(["answer", "certificate", "explanation"])))
 def test_an_answer_is_told_from_what_looks_like_one(names):
     types = {"answer": "list", "certificate": "json", "explanation": "text"}
     values = {"certificate": [{"answer": [7]}], "explanation": ['"answer":[8]']}
-    values["answer"] = Batch.of([[1, 2]], 1)
-    rows = Rows(1, {name: values[name] for name in names})
+    values["answer"] = [np.array([1, 2])]
+    rows = {name: values[name] for name in names}
     (row,) = as_parquet({name: types[name] for name in names}, rows)
     assert row == {"answer": [1, 2], "certificate": '{"answer":[7]}', "explanation": '"answer":[8]'}
 
 
 def test_csv_alters_only_text_that_could_be_a_formula():
     given = ["-4 -2", "+--+\n|..|", "-SUM(A1)", "@1", "LRL"]
-    written = [row["answer"] for row in as_csv(Rows(5, {"answer": given}))]
+    written = [row["answer"] for row in as_csv({"answer": given})]
     assert written == ["-4 -2", "+--+\n|..|", "'-SUM(A1)", "'@1", "LRL"]
 
 
