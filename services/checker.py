@@ -41,7 +41,7 @@ _IGNORED_OPTIONS = ("--testset", "--group")
 
 
 class Outcome(NamedTuple):
-    """How each protocol says the same thing."""
+    """A verdict as each protocol expresses it."""
 
     testlib_status: int
     kattis_status: int

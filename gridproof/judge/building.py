@@ -67,7 +67,7 @@ def build(
         program = submission.wrapped(puzzle)
         driver_text = (_DRIVERS / language.driver).read_text()
         program = replace(program, files={**program.files, language.driver: driver_text})
-        driver, hint = partial(language.drive, tool, folder, call=call), f" The judge calls {call}."
+        driver, hint = partial(language.drive, tool, folder), f" The judge calls {call}."
     workspace.write(program.files)
     rename_files = partial(_rename_files, submission, folder)
 
@@ -101,7 +101,7 @@ def build(
 
 
 def _copied_in(word: str, workspace: Workspace) -> str:
-    if not os.path.isfile(word) or sandbox.shows(Path(word).absolute()):  # noqa: PTH113
+    if not os.path.isfile(word) or sandbox.is_visible(Path(word).absolute()):  # noqa: PTH113
         return word
     workspace.write({Path(word).name: Path(word).read_bytes()})
     return str(workspace.inside / Path(word).name)

@@ -36,11 +36,11 @@ class Answers:
         self.count, self._stderr = min(max(int(head[0]), 0), most), stderr
         table = head[1 : 1 + 4 * self.count].reshape(-1, 4).T
         self._number_bytes, self._lengths, self._printed, self.nanoseconds = table
-        for size in set(self._number_bytes[self._number_bytes != 1].tolist()) - {0}:
+        for size in set(self._number_bytes.tolist()) - {0, 1}:
             lengths = self._lengths[self._number_bytes == size]
             if size not in _NUMBER_TYPES or (lengths % size).any():
                 raise ValueError
-        if self._lengths.view(np.uint64).max(initial=0) > len(buffer):  # A negative one is too.
+        if self._lengths.view(np.uint64).max(initial=0) > len(buffer):  # or negative
             raise ValueError
         self._ends = np.cumsum((self._lengths + 7) & -8)
         total = int(self._ends[-1]) if self.count else 0
@@ -93,7 +93,20 @@ class Driver:
             self.close = opened.pop_all().close
 
     def answer(self, runs: Sequence[Run]) -> Answers:
-        """The answers to some first instances of these runs. There may be none."""
+        """The answers to the first few instances of these runs. There may be none."""
+        asked = self._ask(runs)
+        if self._await_reply():
+            with suppress(ValueError):
+                answers = Answers(self._file, self._stderr, asked, self._buffer)
+                self.answered += answers.count
+                return answers
+        self.has_ended = True
+        self._process.stop()
+        self._file.truncate(FILE_BYTES)
+        return Answers(self._file, self._stderr, 0, self._buffer)
+
+    def _ask(self, runs: Sequence[Run]) -> int:
+        """Send a request, and return how many cases it holds."""
         turn = min(self._limits.seconds / 4, _LONGEST_TURN_SECONDS)
         request, asked = f"{turn * 1e9:.0f}", 0
         for count, stretch in _stretches(self._space, runs):
@@ -104,7 +117,10 @@ class Driver:
         if self._stderr.tell():
             self._stderr.truncate(self._stderr.seek(0))
         self._requests.write(f"{request}\n".encode())
+        return asked
 
+    def _await_reply(self) -> bool:
+        """Return whether the driver stayed within its limits, so that its answers count."""
         process, spent = self._process, self._spent
         fault = process.watch(self._limits, self._workspace.checkpoint, self._replies, spent)
         self.has_ended = bool(fault) or not self._replies.read(4096)
@@ -114,15 +130,7 @@ class Driver:
         self._spent = usage.seconds
         # One that was stopped at half the limit may still have answers from before the slow case.
         limits = replace(self._limits, seconds=self._limits.seconds * (1.5 if fault else 1))
-        if not process.excess(limits, usage, spent):
-            with suppress(ValueError):
-                answers = Answers(self._file, self._stderr, asked, self._buffer)
-                self.answered += answers.count
-                return answers
-        self.has_ended = True
-        process.stop()
-        self._file.truncate(FILE_BYTES)
-        return Answers(self._file, self._stderr, 0, self._buffer)
+        return not process.excess(limits, usage, spent)
 
 
 def _stretches(space: Space, runs: Sequence[Run]) -> Iterator[tuple[int, str]]:

@@ -14,6 +14,8 @@ from gridproof.space import Params
 
 
 class Rejection(JudgeFailure):
+    """A failure as it is kept until the report is made."""
+
     reproduce: str = ""
     cases: list[Params] = Field(default_factory=list)
     """All the cases of its input, if it passes on its own."""
@@ -24,6 +26,8 @@ class Rejection(JudgeFailure):
 
 @dataclass(frozen=True)
 class SizeFindings:
+    """The rejections on one size of grid."""
+
     size: tuple[int, int]
     rejected: int
     rank: Rank

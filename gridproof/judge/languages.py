@@ -128,7 +128,7 @@ class Language:
     def run(self, tool: str, program: Program, folder: Path, limits: Limits) -> list[str]:
         raise NotImplementedError
 
-    def drive(self, tool: str, folder: Path, limits: Limits, call: Call) -> list[str]:
+    def drive(self, tool: str, folder: Path, limits: Limits) -> list[str]:
         raise NotImplementedError
 
 
@@ -174,7 +174,7 @@ class Cpp(Language):
     def run(self, tool: str, program: Program, folder: Path, limits: Limits) -> list[str]:
         return [str(folder / "gridproof-solution")]
 
-    def drive(self, tool: str, folder: Path, limits: Limits, call: Call) -> list[str]:
+    def drive(self, tool: str, folder: Path, limits: Limits) -> list[str]:
         # Symbols that were bound only when first used would be bound again in every case.
         return ["env", "GRIDPROOF_DRIVE=1", "LD_BIND_NOW=1", str(folder / "gridproof-solution")]
 
@@ -231,7 +231,7 @@ class Java(Language):
     def run(self, tool: str, program: Program, folder: Path, limits: Limits) -> list[str]:
         return [*self._java(tool, folder, limits), self.main_class(program)]
 
-    def drive(self, tool: str, folder: Path, limits: Limits, call: Call) -> list[str]:
+    def drive(self, tool: str, folder: Path, limits: Limits) -> list[str]:
         # The driver resets static collections field by field.
         opened = [
             f"--add-opens=java.base/java.util{p}=ALL-UNNAMED" for p in ("", ".concurrent.atomic")
@@ -295,8 +295,8 @@ class Python(Language):
     def run(self, tool: str, program: Program, folder: Path, limits: Limits) -> list[str]:
         return [tool, "-B", str(folder / program.entry)]
 
-    def drive(self, tool: str, folder: Path, limits: Limits, call: Call) -> list[str]:
-        return [tool, "-B", str(folder / self.driver), str(len(call.parameters))]
+    def drive(self, tool: str, folder: Path, limits: Limits) -> list[str]:
+        return [tool, "-B", str(folder / self.driver)]
 
 
 class Script(Language):

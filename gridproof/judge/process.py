@@ -25,11 +25,11 @@ from gridproof.errors import GridproofError
 from gridproof.judge.limits import Fault, Limits
 
 _TICK_SECONDS = 0.05
-_LOOKS_PER_SEARCH = 10
+_TICKS_PER_SEARCH = 10
 # A longer gap between two looks means that the machine, or the judge, was paused.
 _LONGEST_TICK_SECONDS = 0.5
-# A solution that lowers its own priority can wait for a core for ever, so our patience has an end.
-_SLOWEST_MACHINE = 30
+# A solution that lowers its own priority could wait for a core for ever, so that is limited too.
+_MOST_SLOWDOWN = 30
 _WORKING = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
 _SHOWN_BYTES = 2000
 # An allocation that is refused outright never shows up as resident memory.
@@ -107,7 +107,7 @@ class Process:
                 break
             usage, now = self.usage(), time.monotonic()
             # Searching for processes is slow. New ones matter most when the known ones wait.
-            if usage.seconds <= before or look % _LOOKS_PER_SEARCH == 0:
+            if usage.seconds <= before or look % _TICKS_PER_SEARCH == 0:
                 self._members = []
                 usage = self.usage()
             tick = min(now - looked_at, _LONGEST_TICK_SECONDS)
@@ -116,7 +116,7 @@ class Process:
             looked_at, before = now, usage.seconds
             if fault := self.excess(limits, usage, spent):
                 return fault
-            if max(idle, elapsed / _SLOWEST_MACHINE) > limits.idle_seconds:
+            if max(idle, elapsed / _MOST_SLOWDOWN) > limits.idle_seconds:
                 return Fault("time_limit", f"It was not done after {limits.idle_seconds:g} s.")
         return None
 

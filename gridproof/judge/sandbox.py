@@ -128,7 +128,9 @@ def seccomp_filter(*, allows_children: bool) -> bytes:
 def make_folder() -> Path:
     """A private folder that the sandbox's user owns. Root's TMPDIR may be closed to that user."""
     parent = Path(tempfile.gettempdir())
-    folder = tempfile.mkdtemp(prefix="gridproof-judge-", dir=parent if _reaches(parent) else "/tmp")
+    folder = tempfile.mkdtemp(
+        prefix="gridproof-judge-", dir=parent if _can_enter(parent) else "/tmp"
+    )
     if _is_root():
         os.chown(folder, _NOBODY, _NOBODY)
     return Path(folder)
@@ -139,7 +141,7 @@ def search_path() -> str:
     return os.pathsep.join(str(prefix / "bin") for prefix in _prefixes())
 
 
-def shows(path: Path) -> bool:
+def is_visible(path: Path) -> bool:
     return any(path.is_relative_to(visible) for visible in _toolchain())
 
 
@@ -147,7 +149,7 @@ def _is_root() -> bool:
     return os.geteuid() == 0
 
 
-def _reaches(folder: Path) -> bool:
+def _can_enter(folder: Path) -> bool:
     """Whether the sandbox's user can enter `folder`."""
     return not _is_root() or all(
         part.stat().st_mode & stat.S_IXOTH or part.stat().st_uid == _NOBODY
@@ -160,7 +162,7 @@ def _prefixes() -> list[Path]:
     """Where the toolchain is installed: our own Python, a JDK, and the system's packages."""
     named = (sys.base_prefix, os.environ.get("JAVA_HOME"), "/usr")
     prefixes = dict.fromkeys(Path(name).resolve() for name in named if name)
-    return [prefix for prefix in prefixes if prefix.is_dir() and _reaches(prefix)]
+    return [prefix for prefix in prefixes if prefix.is_dir() and _can_enter(prefix)]
 
 
 @cache
@@ -181,7 +183,7 @@ def _mounts() -> list[str]:
     for number, stream in enumerate(("stdin", "stdout", "stderr")):
         words += ["--symlink", f"/proc/self/fd/{number}", f"/dev/{stream}"]
     for path in _toolchain():
-        if path.is_symlink() and shows(path.resolve()):
+        if path.is_symlink() and is_visible(path.resolve()):
             words += ["--symlink", str(path.resolve()), str(path)]
         else:
             words += ["--ro-bind", str(path), str(path)]

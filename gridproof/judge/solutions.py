@@ -44,7 +44,7 @@ class Solution:
         if not (has_full_inputs and _end(runs) == _end(plan.runs)):
             yield from self._judge(runs)
             return
-        # The full inputs decide together with the last instance, so no judging can end before them.
+        # The full inputs are judged as part of the last instance, so that no pass can skip them.
         left = sum(run.instances for run in runs)
         for findings in self._judge(runs):
             left -= findings.judged
@@ -84,23 +84,20 @@ class Solution:
 
     def _run(self, cases: list[Params]) -> list[Outcome]:
         """The outcomes of one input. If it fails as a whole, only its last case has one."""
-        result = self._exchange(cases)
+        result = self._execute(cases)
         try:
             answers = [result.fault] if result.fault else self._answers(result, cases)
         except MalformedAnswer as error:
-            is_silent = self._build.standard and not (result.stdout or result.stderr)
-            hint = (
-                f" It ran as a program, since it has no {Call.of(self._plan.puzzle)}."
-                if is_silent
-                else ""
-            )
-            answers = [Fault(error.code, f"{error}{hint}")]
+            message = str(error)
+            if self._build.standard and not (result.stdout or result.stderr):
+                message += f" It ran as a program, since it has no {Call.of(self._plan.puzzle)}."
+            answers = [Fault(error.code, message)]
         answered, seconds = cases[-len(answers) :], result.seconds / len(answers)
         return [
             Outcome(*case, seconds, result.stderr) for case in zip(answered, answers, strict=True)
         ]
 
-    def _exchange(self, cases: list[Params]) -> Result:
+    def _execute(self, cases: list[Params]) -> Result:
         return self._build.run(self._limits(cases), self._plan.format.write_input(cases))
 
     def _answers(self, result: Result, cases: list[Params]) -> Sequence[Given]:
@@ -118,7 +115,7 @@ class Solution:
                 # A case that also fails on its own is counted where it stands among the others.
                 if findings.rejected and self._alone(outcome.params).accepted:
                     note = f"The input is a full one, of {len(cases):,} of the largest cases."
-                    return self._needing(cases, findings, note)
+                    return self._with_input(cases, findings, note)
                 if findings.rejected:
                     break
         return None
@@ -136,8 +133,8 @@ class Solution:
             probe = (len(good) + bad) // 2
         return [*good, failed]
 
-    def _needing(self, cases: list[Params], findings: JudgeFindings, note: str) -> JudgeFindings:
-        """Add to a failure the input that it takes to show it."""
+    def _with_input(self, cases: list[Params], findings: JudgeFindings, note: str) -> JudgeFindings:
+        """Add to a failure the whole input, without which it would not happen."""
         (failure,), format_ = findings.failures.entries, self._plan.format
         failure.message += f" {note}"
         failure.cases, failure.input = cases, format_.write_input(cases) if format_.is_own else ""
@@ -148,14 +145,14 @@ class Solution:
 
 
 class TopcoderClass(Solution):
-    """Its wrapper makes it a program. A driver takes the cases for which that saves a process."""
+    """A driver answers the cases that it can. The others run in the class's wrapper, a program."""
 
     def __init__(self, build: Build, plan: Plan, referee: Referee) -> None:
         super().__init__(build, plan, referee)
         self._idle: list[Driver] = []
         # Each time that a driver gives up early, twice as many cases go without one.
         self._penalty = 1
-        self._without_driver = int(plan.options.case is not None)  # One case has no need of it.
+        self._without_driver = int(plan.options.case is not None)  # It is no use for one case.
 
     def close(self) -> None:
         while self._idle:
@@ -174,7 +171,7 @@ class TopcoderClass(Solution):
                 yield from super()._judge(first.runs)
 
     def _driven(self, todo: Portion) -> Generator[JudgeFindings, None, tuple[Portion, bool]]:
-        """Return what is left, and whether the driver gave up on the first case of that."""
+        """Make one request. Return the cases left, and whether the driver gave up on the first."""
         try:
             driver = self._idle.pop()
         except IndexError:
@@ -193,7 +190,7 @@ class TopcoderClass(Solution):
             self._penalty = 1
         return rest, gave_up
 
-    def _exchange(self, cases: list[Params]) -> Result:
+    def _execute(self, cases: list[Params]) -> Result:
         lines = "".join(" ".join(map(str, params.values())) + "\n" for params in cases)
         # The wrapper forks for each further case.
         return self._build.run(self._limits(cases), lines, "command" if cases[1:] else None)
@@ -244,9 +241,9 @@ class ManyCasesProgram(Solution):
         if alone.reasons == findings.reasons:
             findings = alone
         elif alone.rejected:
-            self._needing(cases, findings, "On its own, the case fails in another way.")
+            self._with_input(cases, findings, "On its own, the case fails in another way.")
         else:
-            self._needing(cases, findings, "The case passes on its own, but not among others.")
+            self._with_input(cases, findings, "The case passes on its own, but not among others.")
         if self._plan.format.is_own:
             (failure,) = findings.failures.entries
             failure.message = f"Case {i + 1} of {len(cases)} in the input. {failure.message}"

@@ -83,7 +83,7 @@ class Workspace:
         if not self.sandboxed:
             return shutil.which(program)
         found = shutil.which(program, path=sandbox.search_path())
-        return found if found and sandbox.shows(Path(found)) else None
+        return found if found and sandbox.is_visible(Path(found)) else None
 
     def python(self) -> str:
         """The Python that runs gridproof, or the nearest one that the sandbox shows."""

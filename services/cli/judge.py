@@ -2,8 +2,8 @@
 
 import math
 import time
-from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Generator, Sequence
+from contextlib import closing
 from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias
@@ -33,7 +33,6 @@ app = typer.Typer(rich_markup_mode=None)
 
 _DASHES = "gridproof.judge.dashes"
 _INTERRUPTED = 130
-_PROGRESS_SECONDS = 0.1
 
 Sandbox: TypeAlias = Annotated[
     bool | None,
@@ -60,7 +59,7 @@ MemoryLimit: TypeAlias = Annotated[
 
 
 class JudgeCommand(TyperCommand):
-    """Notes the `--` that the parser drops. It tells the command `./a.py` from the class in it."""
+    """Records whether `--` was given, which the parser drops. After it, `./a.py` is a command."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         ctx.meta[_DASHES] = "--" in args
@@ -143,27 +142,30 @@ def judge(
         reports = _judged_here(solutions, plan, not is_command if sandbox is None else sandbox)
     outcomes, interrupted = _collected(reports)
 
+    passed = False
     if listed:
         folder = folders.report(puzzle_name, listed, outcomes)
-        print_json(folder.model_dump()) if as_json else print_folder(folder, counted_all=keep_going)
+        print_json(folder) if as_json else print_folder(folder, counted_all=keep_going)
         passed = folder.verdict == "passed"
-    else:
-        passed = bool(outcomes) and _print_one(outcomes[0], as_json)
+    elif outcomes:
+        if not isinstance(report := outcomes[0], JudgeReport):
+            raise report
+        print_json(report) if as_json else print(render(report))
+        passed = report.verdict == "passed"
     raise typer.Exit(_INTERRUPTED if interrupted else 0 if passed else 1)
 
 
 def _judged_here(
     solutions: Sequence[Path | list[str]], plan: Plan, sandboxed: bool
 ) -> Generator[folders.Judged, None, None]:
-    """After Ctrl-C, the report so far comes out before the interruption does."""
+    """On Ctrl-C, this yields the report so far, and then raises the interruption."""
     for solution in solutions:
         label = str(solution) if len(solutions) > 1 else plan.puzzle.id
         try:
             judged = Submission.read(solution) if isinstance(solution, Path) else solution
             judging = Judging(judged, plan, sandboxed=sandboxed, on_compile=_announce)
             try:
-                with _progress(label, plan) as show:
-                    judging.run(show)
+                _run_with_progress(judging, printable(label), plan.cost)
             except KeyboardInterrupt:
                 yield judging.report()
                 raise
@@ -179,28 +181,24 @@ def _announce(puzzle_id: str) -> None:
     remark(f"Compiling the validator for {puzzle_id}. This happens once.")
 
 
-@contextmanager
-def _progress(label: str, plan: Plan) -> Iterator[Callable[[JudgeFindings], None]]:
-    began, shown = math.inf, -math.inf
+def _run_with_progress(judging: Judging, label: str, cost: int) -> None:
+    began = math.inf  # The build's time says nothing of how long the cases will take.
 
-    def show(findings: JudgeFindings) -> None:
-        nonlocal began, shown
-        now = time.monotonic()
-        if now - shown < _PROGRESS_SECONDS and findings.judged < findings.expected:
-            return
-        began, shown = min(began, now), now
-        eta = eta_seconds(now - began, findings.cost, plan.cost) if now - began > 1 else None
+    def show(found: JudgeFindings) -> None:
+        nonlocal began
+        began = min(began, time.monotonic())
+        elapsed = time.monotonic() - began
         bars.update(
-            printable(label),
-            findings.judged,
-            findings.expected,
-            fraction=findings.cost / max(plan.cost, 1),
-            eta_seconds=eta,
-            note="failures found" if findings.rejected else "",
+            label,
+            found.judged,
+            found.expected,
+            fraction=found.cost / max(cost, 1),
+            eta_seconds=eta_seconds(elapsed, found.cost, cost) if elapsed > 1 else None,
+            note="failures found" if found.rejected else "",
         )
 
     with progress_bars() as bars:
-        yield show
+        judging.run(show)
 
 
 def _collected(reports: Generator[folders.Judged, None, None]) -> tuple[list[folders.Judged], bool]:
@@ -213,10 +211,3 @@ def _collected(reports: Generator[folders.Judged, None, None]) -> tuple[list[fol
     except KeyboardInterrupt:
         return outcomes, True
     return outcomes, False
-
-
-def _print_one(outcome: folders.Judged, as_json: bool) -> bool:
-    if not isinstance(outcome, JudgeReport):
-        raise outcome
-    print_json(outcome.model_dump()) if as_json else print(render(outcome))
-    return outcome.verdict == "passed"

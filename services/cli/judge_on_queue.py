@@ -1,12 +1,9 @@
 """Upload solutions as judge jobs, and follow them to their reports."""
 
 from collections.abc import Generator, Mapping, Sequence
-from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
 from typing import NoReturn
-
-import typer
 
 from gridproof.errors import ApiError, GridproofError, InvalidInput
 from gridproof.findings.judge_report import JudgeJobReport
@@ -46,15 +43,13 @@ def submit(
 ) -> NoReturn:
     """Print the id of each job. The exit status is 2 if any submission was refused."""
     with connect() as connection:
-        submitted = {path: _job(connection, puzzle_name, path, options, labels) for path in paths}
-        with suppress(typer.Exit):
-            following.detach(
-                connection, [j for j in submitted.values() if isinstance(j, Job)], as_json
-            )
-    refusals = [
-        f"{path} was not submitted. {j}" for path, j in submitted.items() if not isinstance(j, Job)
-    ]
-    raise InvalidInput("\n".join(refusals)) if refusals else typer.Exit
+        jobs = []
+        for path in paths:
+            if isinstance(job := _job(connection, puzzle_name, path, options, labels), Job):
+                jobs.append(job)
+            else:
+                remark(printable(f"{path} was not submitted. {job}"))
+        following.detach(connection, jobs, as_json, status=0 if len(jobs) == len(paths) else 2)
 
 
 def _job(

@@ -5,7 +5,6 @@ import json
 
 import pytest
 
-from gridproof.errors import InvalidInput
 from tests.support import plugins
 from tests.support.api import Api
 from tests.support.judging import SOLUTIONS, coins, judge, need_sandbox, run, summary
@@ -65,8 +64,9 @@ def test_no_wait_prints_only_the_ids(server, tmp_path):
     jobs = [server.client.job(line) for line in result.stdout.splitlines()]
     assert [(job.state, job.sampled) for job in jobs] == [("queued", True)] * 2
     assert (result.exit_code, server.finish(jobs[1]).verdict) == (0, "passed")
-    with pytest.raises(InvalidInput, match=r"absent\.py was not submitted"):
-        run(COINS, "absent.py", "--queue", "--no-wait")
+    refused = run(COINS, "absent.py", "--queue", "--no-wait")
+    assert (refused.exit_code, refused.stdout) == (2, "")
+    assert "absent.py was not submitted" in refused.stderr
 
 
 def test_a_sampled_failure_is_shrunk_as_it_is_locally(server, tmp_path, monkeypatch):

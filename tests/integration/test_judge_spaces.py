@@ -119,8 +119,8 @@ def test_a_cpp_class_takes_what_a_long_long_holds(tmp_path):
 
 
 def test_the_time_limit_is_for_a_file_full_of_the_largest_cases(tmp_path):
-    slow = "[*range(3_000_000 * ((N, K) == (4, 8)))]"
-    asked = ("terms", saved(tmp_path, PROGRAM.format(slow)), "--time-limit=0.7")
+    slow = "sum(range(1_000_000 * ((N, K) == (4, 8))))"
+    asked = ("terms", saved(tmp_path, PROGRAM.format(slow)), "--time-limit=0.1")
 
     report = judge(*asked, "--where=N=4")
 

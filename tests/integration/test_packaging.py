@@ -247,14 +247,14 @@ def test_every_kind_of_wrong_solution_gets_its_test(package_with):
         "unsorted.py": counter("assert (R, C) != (3, 1)"),
         "right.py": counter("pass"),
     }
-    package = package_with(solutions, seconds=0.5)
+    package = package_with(solutions, seconds=0.3)
     assert [(test.cases, killed) for test, killed in package.kills] == [
         ([{"R": 3, "C": 1}], ["unsorted.py"]),
         ([{"R": 3, "C": 2}], ["time_limit_exceeded/slow.py"]),
     ]
     assert "submissions/run_time_error/unsorted/main.py" in package.files
-    assert "  time_limit: 0.5\n" in package.files[SETTINGS]
-    assert package.files[".timelimit"] == "0.5\n"
+    assert "  time_limit: 0.3\n" in package.files[SETTINGS]
+    assert package.files[".timelimit"] == "0.3\n"
 
 
 @pytest.mark.parametrize(

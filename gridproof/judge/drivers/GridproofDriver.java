@@ -129,7 +129,10 @@ public final class GridproofDriver {
         FileChannel channel = new RandomAccessFile("/dev/fd/3", "rw").getChannel();
         file = channel.map(FileChannel.MapMode.READ_WRITE, 0, channel.size()).order(ByteOrder.nativeOrder());
         FileChannel stderr = new FileOutputStream(FileDescriptor.err).getChannel();
-        for (String line; (line = requests.readLine()) != null; replies.write('.')) answer(line.split(" "), stderr);
+        for (String line; (line = requests.readLine()) != null;) {
+            answer(line.split(" "), stderr);
+            replies.write('.');
+        }
     }
 
     private static void answer(String[] request, FileChannel stderr) throws Exception {
@@ -137,10 +140,11 @@ public final class GridproofDriver {
         int answered = 0, threads = Thread.activeCount(), last = Main.PARAMETERS - 1;
         file.position(ANSWERS_OFFSET);
         for (int at = 1; at < request.length; at += 1 + Main.PARAMETERS) {
+            String[] first = Arrays.copyOfRange(request, at + 1, at + 1 + Main.PARAMETERS);
             Object[] arguments = null;
             for (int count = Integer.parseInt(request[at]); count > 0; count--) {
                 reset();
-                if (arguments == null) arguments = Main.arguments(loaded.method, Arrays.copyOfRange(request, at + 1, at + 2 + last));
+                if (arguments == null) arguments = Main.arguments(loaded.method, first);
                 else arguments[last] = next(arguments[last]);
                 int start = file.position(), record = 8 + 32 * answered;
                 int numberBytes = write(loaded.method.invoke(loaded.constructor.newInstance(), arguments));

@@ -7,7 +7,6 @@ takes only a solution whose code shows that it changes nothing else, such as ano
 import ast
 import builtins
 import mmap
-import operator
 import os
 import struct
 import sys
@@ -47,7 +46,7 @@ def main() -> None:
         turn, *stretches = map(int, request.split())
         now, end = time.process_time_ns(), _ANSWERS_OFFSET
         deadline = now + turn
-        for i, parameters in enumerate(_cases(stretches, int(sys.argv[1]))):
+        for i, parameters in enumerate(_cases(stretches, wrapper.PARAMETERS)):
             number_bytes, answer = pack(solve(parameters))
             file[end : end + len(answer)] = answer
             end += (len(answer) + 7) & -8
@@ -144,7 +143,7 @@ def _pack_numbers(answer: Any) -> tuple[int, bytes | bytearray]:
     """In the narrowest type that holds every number. Raises unless all are 64-bit integers."""
     if type(answer) not in (list, tuple, range, array):
         raise TypeError
-    if operator.countOf(map(type, answer), int) < len(answer):  # An array would take True for 1.
+    if set(map(type, answer)) - {int}:  # An array would take True for 1.
         raise TypeError
     numbers = answer.tolist() if isinstance(answer, array) else answer
     with suppress(ValueError):

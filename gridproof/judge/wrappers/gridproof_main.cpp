@@ -24,17 +24,18 @@ bool take_streams() {
 }
 
 template <class Number>
-static void print_numbers(const Number* numbers, unsigned long count) {
+static void print_numbers(const Answer& answer) {
+    const Number* numbers = static_cast<const Number*>(answer.items);
     fputc('[', output);
-    for (unsigned long i = 0; i < count; i++)
+    for (unsigned long i = 0; i < answer.count; i++)
         fprintf(output, i ? ", %lld" : "%lld", static_cast<long long>(numbers[i]));
     fputc(']', output);
 }
 
 static void print(const Answer& answer) {
     if (answer.item_bytes == 1) fwrite(answer.items, 1, answer.count, output);
-    else if (answer.item_bytes == 4) print_numbers(static_cast<const int*>(answer.items), answer.count);
-    else print_numbers(static_cast<const long long*>(answer.items), answer.count);
+    else if (answer.item_bytes == 4) print_numbers<int>(answer);
+    else print_numbers<long long>(answer);
     fputc('\n', output);
 }
 
@@ -49,17 +50,19 @@ void run(Solve solve) {
 #ifdef GRIDPROOF_DRIVER
     if (getenv("GRIDPROOF_DRIVE")) drive(solve, fileno(input), fileno(output));
 #endif
-    for (long long parameters[PARAMETERS];; fputc(0, output)) {
+    while (true) {
+        long long parameters[PARAMETERS];
         for (long long& value : parameters)
             if (fscanf(input, "%lld ", &value) != 1) _exit(0);
         fflush(output);
-        if (feof(input) || fork() == 0) {
+        if (feof(input) || fork() == 0) {  // The last case needs no process of its own.
             solve(parameters, print);
             fflush(stdout);
             _exit(fflush(output) != 0);
         }
         int status;
         if (waitpid(-1, &status, 0) < 0 || status) _exit(1);
+        fputc('\0', output);
     }
 }
 

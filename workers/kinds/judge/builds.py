@@ -19,7 +19,7 @@ _kept: dict[bytes, Build] = {}
 def built(
     submission: Submission, puzzle: Puzzle, limits: Limits, checkpoint: Callable[[], None]
 ) -> Build:
-    """Raises the Fault of a bad submission."""
+    """Raises a `Fault` if the submission does not build."""
     # With a weaker hash, one upload could be made to stand in for another.
     terms = submission.name, submission.files, puzzle.id, puzzle.space.names, puzzle.text, limits
     key = hashlib.sha256(ascii(terms).encode()).digest()
