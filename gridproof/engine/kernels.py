@@ -76,8 +76,11 @@ def _through_cache(function: Callable[..., Any], signatures: tuple[Any, ...]) ->
 
 
 def helper(function: Function) -> Function:
-    """Marks a function that kernels of the same file call."""
-    return cast(Function, numba.njit(nogil=True)(function))
+    """Marks a function that kernels of the same file call.
+
+    It is inlined, because otherwise each call would count references to the arrays that it takes.
+    """
+    return cast(Function, numba.njit(nogil=True, forceinline=True)(function))
 
 
 def _input(dtype: Any, dimensions: int = 1) -> Any:

@@ -29,7 +29,7 @@ _MIXED_FILES = 5
 
 
 class Candidate(NamedTuple):
-    """An instance that has an answer, or a claim that counts."""
+    """An instance that has an answer, or whose impossibility is proved or trusted."""
 
     params: Params
     is_solvable: bool
@@ -60,13 +60,13 @@ def standard_tests(domain: Domain) -> list[tuple[str, list[Params]]]:
     """The group and the cases of each input file. Files are as full as the format allows."""
     puzzle, files = domain.puzzle, Format(domain.puzzle)
     # Drawing calls the solver thousands of times, so a huge answer has to be refused before that.
-    puzzle.apply(_require_room_for_highest, domain.where)
+    puzzle.apply(_require_fit_for_highest, domain.where)
     if not (found := candidates(domain)):
         raise InvalidInput(f"{puzzle.id} has no instance with a verified result in this range.")
     per_file = files.capacity(found[0].params)
     solvable = [candidate for candidate in found if candidate.is_solvable]
     groups = {
-        "sample": _shown(puzzle, found),
+        "sample": _samples(puzzle, found),
         "small": found[: max(5, per_file)],
         "edge": spread([c for c in found if c.is_corner], max(6, per_file)),
         "impossible": spread([c for c in found if not c.is_solvable], max(4, per_file)),
@@ -87,12 +87,12 @@ def standard_tests(domain: Domain) -> list[tuple[str, list[Params]]]:
         else:
             tests += [(group, [params]) for params in top[:3]]
     if by_length:
-        _require_room(puzzle, by_length[-1], len(tests[-1][1]))
+        _require_fit(puzzle, by_length[-1], len(tests[-1][1]))
     return tests
 
 
 def jury_output(puzzle: Puzzle, cases: list[Params]) -> str:
-    """What was verified is the answers, so the text must read back as exactly those."""
+    """Only the answers were verified, so their text must read back as exactly those answers."""
     files = Format(puzzle)
     results = [verified_result(puzzle, params)[0] for params in cases]
     text = files.write_output(results, cases)
@@ -162,7 +162,7 @@ def _verify_runs(puzzle: Puzzle, runs: list[Run]) -> list[Params]:
     return unproven
 
 
-def _require_room_for_highest(puzzle: Puzzle, where: Where) -> None:
+def _require_fit_for_highest(puzzle: Puzzle, where: Where) -> None:
     params: Params = {}
     for name in puzzle.space.names:
         if not (values := puzzle.space.values(params, where)):
@@ -170,7 +170,7 @@ def _require_room_for_highest(puzzle: Puzzle, where: Where) -> None:
         params[name] = values[-1]
     if puzzle.space.allows(params):
         for candidate in _survey(puzzle, where, [params]):
-            _require_room(puzzle, candidate, Format(puzzle).capacity(params))
+            _require_fit(puzzle, candidate, Format(puzzle).capacity(params))
 
 
 def _survey(puzzle: Puzzle, where: Where, instances: list[Params]) -> list[Candidate]:
@@ -182,11 +182,11 @@ def _survey(puzzle: Puzzle, where: Where, instances: list[Params]) -> list[Candi
             bounds = ends(puzzle.space, where, params)
             is_corner = all(params[name] in (low, high) for name, low, high in bounds)
             found.append(Candidate(params, is_solvable, len(str(result)) * is_solvable, is_corner))
-            _require_room(puzzle, found[-1], 1)
+            _require_fit(puzzle, found[-1], 1)
     return found
 
 
-def _require_room(puzzle: Puzzle, candidate: Candidate, cases: int) -> None:
+def _require_fit(puzzle: Puzzle, candidate: Candidate, cases: int) -> None:
     if (size := candidate.answer_bytes * cases) > MAX_OUTPUT_BYTES:
         answers = f"{cases:,} answers like that to" if cases > 1 else "The answer to"
         raise LimitExceeded(
@@ -195,7 +195,7 @@ def _require_room(puzzle: Puzzle, candidate: Candidate, cases: int) -> None:
         )
 
 
-def _shown(puzzle: Puzzle, found: list[Candidate]) -> list[Candidate]:
+def _samples(puzzle: Puzzle, found: list[Candidate]) -> list[Candidate]:
     """The puzzle's own samples, or else a small instance with an answer and one without."""
     if own := [c for example in puzzle.examples for c in found if c.params == example]:
         return own
