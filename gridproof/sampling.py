@@ -46,8 +46,10 @@ class Sample:
     def describe(self) -> str:
         parts = [f"{self.parts[p]:,} {words}" for p, words in _PARTS.items() if self.parts[p]]
         if smallest := self.parts["smallest"]:
-            limit = f"each parameter is within {self.reach:,} steps of its smallest value"
-            parts.insert(0, f"all {smallest:,} in which {limit}")
+            which = "the one" if smallest == 1 else f"all {smallest:,}"
+            steps = "a step" if self.reach == 1 else f"{self.reach:,} steps"
+            near = f"is within {steps} of" if self.reach else "has"
+            parts.insert(0, f"{which} in which each parameter {near} its smallest value")
         return f"The sample has {'; '.join(parts)}."
 
 

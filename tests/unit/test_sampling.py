@@ -45,6 +45,19 @@ def test_a_small_range_is_exhausted_smallest_first():
 
 
 @pytest.mark.parametrize(
+    ("size", "words"),
+    [
+        (5, "the one in which each parameter has its smallest value"),
+        (20, "all 4 in which each parameter is within a step of its smallest value"),
+        (45, "all 9 in which each parameter is within 2 steps of its smallest value"),
+    ],
+)
+def test_a_sample_says_which_small_instances_it_exhausts(size, words):
+    puzzle = puzzle_of({"X": range(1, 10**9), "Y": range(5, 10**9)})
+    assert f"The sample has {words};" in Domain.select(puzzle, {}, sample=size).describe()
+
+
+@pytest.mark.parametrize(
     ("params", "message"),
     [
         ({"N": 0, "K": 1}, "N must be from 1 to 1000000000000, not 0"),
