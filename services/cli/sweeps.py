@@ -55,7 +55,7 @@ def precompute(
         )
         resume = None if damaged else partial(_unfinished, connection, force, labels)
         status = _sweep(connection, domains, submit, resume, no_wait, as_json)
-    if status == 0 and not (as_json or damaged):
+    if status == 0 and connection.is_temporary and not (as_json or damaged):
         print(_next_steps(domains[-1]))
     raise typer.Exit(status)
 

@@ -81,7 +81,8 @@ def test_an_audit_passes_only_on_evidence_and_precompute_mends_what_it_names(emb
     empty = embedded.run("audit", expect=1).stdout
     assert (empty.count(": incomplete"), empty.count("nothing is stored")) == (3, 3)
 
-    embedded.finish(embedded.client.submit("click-on-all", R=(29, 31), C=(1, 30)))
+    solved = embedded.run("precompute", "click-on-all", "--rows", "29-31", "--cols", "1-30")
+    assert "gridproof up" not in solved.stdout  # It is running already.
     some = embedded.run("audit")
     assert "60 of the 900 instances of the standard domain" in some.stdout
     assert "lilypads: none of its 1,625,625 instances is stored" in some.stderr
