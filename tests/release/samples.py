@@ -82,6 +82,12 @@ IN_ORDER = """class CollectAllCoins:
         return list(range(R * C))
 """
 
+#: It rounds large products, and the failure is shrunk.
+ROUNDS = """class Digits:
+    def solve(self, A, N):
+        return "IMPOSSIBLE" if N % 2 else str(int(A * float(N)))
+"""
+
 
 def solve(puzzle, **fields):
     return {"url": "/v1/jobs", "json": {"puzzle": puzzle, **fields}}
@@ -95,8 +101,8 @@ def grade(query="", content=CLASS_FILE, puzzle="collect-all-coins"):
     return {"url": f"/v1/puzzles/{puzzle}/gradings?{query}", "content": content}
 
 
-def judge(query, content=IN_ORDER, filename="in_order.py"):
-    url = f"/v1/puzzles/collect-all-coins/judgings?filename={filename}&{query}"
+def judge(query, content=IN_ORDER, filename="in_order.py", puzzle="collect-all-coins"):
+    url = f"/v1/puzzles/{puzzle}/judgings?filename={filename}&{query}"
     return {"url": url, "content": content}
 
 
@@ -117,11 +123,15 @@ FINISHED = [
     judge("R=1&quick=true"),
     judge("case=2,2"),
     judge("R=1", content="class CollectAllCoins(:\n", filename="broken.py"),
+    judge("sample=60", content=ROUNDS, filename="rounds.py", puzzle="digits"),
 ]
+#: It is refused, because its two rows may be two students'. The job is then dismissed.
+DISMISSED = grade(content="name,Sippe,R,C,answer\nBo,Ek,1,1,0\nBo,Li,1,2,0 1\n")
 SINGLE_ANSWERS = [
     "/v1/puzzles/collect-all-coins/answer?R=17&C=17",  # numbers wider than a byte
     "/v1/puzzles/lilypads/answer?R=200&C=100&r0=199&c0=5",  # one block among a size's many
     "/v1/puzzles/starts/answer?R=7&C=4&r0=6&c0=1",
+    f"/v1/puzzles/digits/answer?A=7&N={-(10**29) - 2}",  # a key past 64 bits, outside the sample
 ]
 STOPPED = {
     "a cancelled sweep": solve("collect-all-coins", R=7, C=[1, 12]),
@@ -152,6 +162,7 @@ READINGS = [
     "/v1/tokens",
     "/v1/store",
     *SINGLE_ANSWERS[::2],
+    SINGLE_ANSWERS[-1],
     "/v1/puzzles/click-on-all/answer?R=3&C=3",  # it is damaged
     "/v1/puzzles/count-up/answer?R=1&C=2",
     "/v1/puzzles/count-up/answer?R=1&C=3",

@@ -69,6 +69,8 @@ def job_paths(stack, job_id):
     parts = ["", "/report", "/attempts"]
     if job["state"] == "succeeded" and job["kind"] == "grade":
         parts += ["/results", "/rejections"]
+    if job["state"] == "failed" and job["kind"] == "grade":
+        parts += ["/refusal"]
     if job["kind"] == "judge":
         parts += ["/source"]
     return [f"/v1/jobs/{job_id}{part}" for part in parts]
@@ -82,6 +84,7 @@ def wait(stack, job_id):
 
 def carry_on(stack, record):
     """The reports from finishing what is open or stopped, mending the damage and auditing."""
+    stack.http.post("/v1/queue/resume").raise_for_status()
     for job_id in record["open"].values():
         wait(stack, job_id)
     for job_id in record["stopped"].values():
@@ -114,6 +117,8 @@ def fill(stack):
     record["tokens"] = make_tokens(stack)
     for request in samples.FINISHED:
         wait(stack, send(stack, request))
+    refused = wait(stack, send(stack, samples.DISMISSED))
+    stack.http.post(f"/v1/jobs/{refused}/dismiss").raise_for_status()
     for path in samples.SINGLE_ANSWERS:
         assert stack.http.post(path).status_code == 200, path
     stack.sql("UPDATE blocks SET checksum = digest WHERE puzzle = 'click-on-all' AND solved = 0")
@@ -138,6 +143,7 @@ def fill(stack):
         for request in samples.REPEATED:
             keyed = request | {"headers": headers | {"Idempotency-Key": key + request["url"]}}
             record["repeats"][send(stack, keyed)] = keyed
+    record["paused"] = stack.http.post("/v1/queue/pause").json()["paused"]
 
     listed = reply_to(stack, "/v1/jobs?kind=any&limit=200")["items"]
     paths = [*samples.READINGS, *(path for job in listed for path in job_paths(stack, job["id"]))]

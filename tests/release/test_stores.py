@@ -69,8 +69,8 @@ def restore(saved, stack, request):
 
 
 def test_each_release_has_its_stores():
-    expected = {(r, name) for r in ("1.0.0", "1.1.0") for name in ("sqlite", "postgresql")}
-    for stores in (QUIET, BUSY):
+    for stores, releases in ((QUIET, ["1.0.0", "1.1.0"]), (BUSY, ["1.0.0", "1.1.0", "2.0.0"])):
+        expected = {(release, name) for release in releases for name in ("sqlite", "postgresql")}
         assert {(path.parent.name, path.stem) for path in stores} >= expected
 
 
@@ -132,6 +132,7 @@ def test_a_busy_store_opens_whole_and_its_work_goes_on(saved, embedded, request)
         embedded.start_api()
         assert_none(changed_replies(embedded, then))
         assert_tokens_and_keys_hold(embedded, then)
+        assert reply_to(embedded, "/v1/workers")["paused"] == then.get("paused", False)
 
         embedded.sql("UPDATE webhooks SET due_at = 0")  # or they would wait out their back-off
         embedded.start("worker", "--workers", 1, *["--judge"] if judges else [])
@@ -167,4 +168,6 @@ def assert_pending_webhooks_arrive(receiver, then):
     for webhook in then["webhooks"]:
         if webhook["job"] not in then["open"].values():
             job = then["replies"][f"/v1/jobs/{webhook['job']}"]
-            assert_none(differences(delivered()[webhook["id"]]["data"], job, webhook["id"]))
+            # A webhook holds the job as it ended, before anyone could dismiss it.
+            sent = delivered()[webhook["id"]]["data"]
+            assert_none(differences(sent, job, webhook["id"], {"needs_attention"}))

@@ -82,7 +82,8 @@ class Reader:
         self._stack, self._is_serving = stack, False
         self._ours = {f"{host}:8000": stack.url[7:] for host in ("127.0.0.1", "localhost")}
         for name in ("examples", "tests/solutions"):
-            shutil.copytree(checkout / name, stack.folder / name)
+            if (checkout / name).exists():
+                shutil.copytree(checkout / name, stack.folder / name)
         self._shell = subprocess.Popen(
             ["bash"],
             env=stack.env | {"PATH": path or search_path(stack.env)},

@@ -1,0 +1,9 @@
+for case in range(1, int(input()) + 1):
+    A, B, K = map(int, input().split())
+    sign, hops = 1 if A < B else -1, []
+    while A != B and len(hops) < 20:
+        length = min(K, abs(B - A))
+        length -= A + sign * length == 0
+        hops.append(sign * length)
+        A += sign * length
+    print(f"Case #{case}:", *(hops if A == B else ["IMPOSSIBLE"]))
