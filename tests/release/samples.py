@@ -127,11 +127,14 @@ FINISHED = [
 ]
 #: It is refused, because its two rows may be two students'. The job is then dismissed.
 DISMISSED = grade(content="name,Sippe,R,C,answer\nBo,Ek,1,1,0\nBo,Li,1,2,0 1\n")
-SINGLE_ANSWERS = [
+_SHORT_ANSWERS = [
     "/v1/puzzles/collect-all-coins/answer?R=17&C=17",  # numbers wider than a byte
-    "/v1/puzzles/lilypads/answer?R=200&C=100&r0=199&c0=5",  # one block among a size's many
     "/v1/puzzles/starts/answer?R=7&C=4&r0=6&c0=1",
     f"/v1/puzzles/digits/answer?A=7&N={-(10**29) - 2}",  # a key past 64 bits, outside the sample
+]
+SINGLE_ANSWERS = [
+    *_SHORT_ANSWERS,
+    "/v1/puzzles/lilypads/answer?R=200&C=100&r0=199&c0=5",  # one block among a size's many
 ]
 STOPPED = {
     "a cancelled sweep": solve("collect-all-coins", R=7, C=[1, 12]),
@@ -161,8 +164,7 @@ FOLLOW_UPS = {
 READINGS = [
     "/v1/tokens",
     "/v1/store",
-    *SINGLE_ANSWERS[::2],
-    SINGLE_ANSWERS[-1],
+    *_SHORT_ANSWERS,
     "/v1/puzzles/click-on-all/answer?R=3&C=3",  # it is damaged
     "/v1/puzzles/count-up/answer?R=1&C=2",
     "/v1/puzzles/count-up/answer?R=1&C=3",

@@ -168,6 +168,6 @@ def assert_pending_webhooks_arrive(receiver, then):
     for webhook in then["webhooks"]:
         if webhook["job"] not in then["open"].values():
             job = then["replies"][f"/v1/jobs/{webhook['job']}"]
-            # A webhook holds the job as it ended, before anyone could dismiss it.
-            sent = delivered()[webhook["id"]]["data"]
-            assert_none(differences(sent, job, webhook["id"], {"needs_attention"}))
+            if job["state"] == "failed" and "needs_attention" in job:
+                job = job | {"needs_attention": True}  # It was sent before anyone dismissed it.
+            assert_none(differences(delivered()[webhook["id"]]["data"], job, webhook["id"]))
