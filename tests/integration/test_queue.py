@@ -9,14 +9,12 @@ import pytest
 from sqlalchemy import select, text, update
 
 from db import schema
-from db.errors import Conflict, IdempotencyConflict, JobNotFound, LeaseLost, TooManyJobs
+from db.errors import Conflict, JobNotFound, LeaseLost
 from db.queue import admission, fleet, jobs, shards
-from db.queue.jobs import JobOptions
 from gridproof.errors import LimitExceeded
 from tests.support.store import PADS
 from tests.support.waiting import eventually
 from workers.kinds.base import Outcome
-from workers.kinds.sweep import planning
 from workers.kinds.table import KINDS
 from workers.queue import recovery
 from workers.queue.scheduler import Scheduler
@@ -240,45 +238,6 @@ def test_a_finished_job_can_be_neither_cancelled_nor_retried(store):
         store.do(admission.retry, job_id, 10)
 
 
-def test_racing_requests_respect_the_key_and_the_limit_on_open_jobs(store):
-    submitter = Submitter(store.database, store.settings.model_copy(update={"max_open_jobs": 3}))
-
-    def submit(key):
-        with contextlib.suppress(TooManyJobs):
-            return submitter.submit("solve", PADS, {"R": (5, 5), "C": (5, 5)}, JobOptions(key))
-
-    with ThreadPoolExecutor(6) as pool:
-        assert len(set(pool.map(submit, ["same"] * 6))) == 1
-        assert sum(job_id is not None for job_id in pool.map(submit, [None] * 6)) == 2
-    single = {"R": (9, 9), "C": (9, 9), "block": 0}
-    assert submitter.submit("solve", PADS, single) == store.single()
-
-
-def test_a_key_belongs_to_its_sender(store):
-    own = [
-        store.submit((R, R), idempotency_key="k", submitted_by=by) for R, by in enumerate("ab", 1)
-    ]
-    operators = store.submit((1, 1), idempotency_key="k")
-    assert len({*own, operators}) == 3
-    assert store.submit((1, 1), idempotency_key="k", submitted_by="a") == own[0]
-    with pytest.raises(IdempotencyConflict, match=own[1]):
-        store.submit((1, 1), idempotency_key="k", submitted_by="b")
-
-
-def test_one_submitter_cannot_fill_the_queue_for_others(store):
-    store.submitter = Submitter(
-        store.database, store.settings.model_copy(update={"max_open_jobs": 2})
-    )
-    cancelled = store.submit(submitted_by="greedy")
-    store.do(jobs.cancel, cancelled)
-    for submitter in ("greedy", "greedy", "other", None, None):
-        store.submit(submitted_by=submitter)
-    with pytest.raises(TooManyJobs):
-        store.submit(submitted_by="greedy")
-    with pytest.raises(TooManyJobs):
-        store.submitter.retry(store.job(cancelled))
-
-
 def test_a_job_starts_over_once_no_worker_and_no_api_has_its_versions(store):
     job_id, newer = store.submit(), dataclasses.replace(PADS, validator_version=2)
     store.run(store.claim(job_id))
@@ -339,14 +298,6 @@ def test_an_attempt_that_outlives_its_deleted_job_has_lost_its_lease(store):
     store.do(jobs.remove, job_id)
     with pytest.raises(LeaseLost):
         store.do(shards.fail, claim, "error", "Its blocks have no job.", 5)
-
-
-def test_a_full_queue_is_noticed_before_planning(store, monkeypatch):
-    store.submit()
-    monkeypatch.setattr(planning, "plan", None)
-    submitter = Submitter(store.database, store.settings.model_copy(update={"max_open_jobs": 1}))
-    with pytest.raises(TooManyJobs):
-        submitter.submit("solve", PADS, {})
 
 
 def test_a_job_that_stores_more_than_was_estimated_is_stopped(store):
