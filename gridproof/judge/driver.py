@@ -40,7 +40,8 @@ class Answers:
             lengths = self._lengths[self._number_bytes == size]
             if size not in _NUMBER_TYPES or (lengths % size).any():
                 raise ValueError
-        if self._lengths.view(np.uint64).max(initial=0) > len(buffer):  # or negative
+        # Read as unsigned, a negative length is too large as well.
+        if self._lengths.view(np.uint64).max(initial=0) > len(buffer):
             raise ValueError
         self._ends = np.cumsum((self._lengths + 7) & -8)
         total = int(self._ends[-1]) if self.count else 0

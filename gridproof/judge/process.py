@@ -25,7 +25,7 @@ from gridproof.errors import GridproofError
 from gridproof.judge.limits import Fault, Limits
 
 _TICK_SECONDS = 0.05
-_TICKS_PER_SEARCH = 10
+_LOOKS_PER_SEARCH = 10
 # A longer gap between two looks means that the machine, or the judge, was paused.
 _LONGEST_TICK_SECONDS = 0.5
 # A solution that lowers its own priority could wait for a core for ever, so that is limited too.
@@ -107,7 +107,7 @@ class Process:
                 break
             usage, now = self.usage(), time.monotonic()
             # Searching for processes is slow. New ones matter most when the known ones wait.
-            if usage.seconds <= before or look % _TICKS_PER_SEARCH == 0:
+            if usage.seconds <= before or look % _LOOKS_PER_SEARCH == 0:
                 self._members = []
                 usage = self.usage()
             tick = min(now - looked_at, _LONGEST_TICK_SECONDS)

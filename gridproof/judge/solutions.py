@@ -152,7 +152,8 @@ class TopcoderClass(Solution):
         self._idle: list[Driver] = []
         # Each time that a driver gives up early, twice as many cases go without one.
         self._penalty = 1
-        self._without_driver = int(plan.options.case is not None)  # It is no use for one case.
+        # How many of the next cases go without a driver. For a single case, none is started.
+        self._without_driver = int(plan.options.case is not None)
 
     def close(self) -> None:
         while self._idle:
