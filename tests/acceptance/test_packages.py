@@ -11,6 +11,7 @@ import sys
 
 import pytest
 
+from tests.support.judging import sandbox_flags
 from tests.support.plugins import LAMPS
 from tests.support.programs import need
 from tests.support.stack import ROOT
@@ -90,7 +91,7 @@ def package(embedded):
     embedded.settings["puzzle_path"] = str(EXAMPLES)
 
     def write(puzzle, solutions, *options):
-        options += () if shutil.which("bwrap") else ("--no-sandbox",)
+        options += sandbox_flags()
         done = embedded.run("package", puzzle, "-o", "out", "--solutions", solutions, *options)
         return embedded.folder / "out", done.stdout
 

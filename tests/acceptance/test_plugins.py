@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from tests.support.judging import sandbox_flags
 from tests.support.problems import assert_problem
 from tests.support.stack import ROOT, Stack
 
@@ -71,7 +72,8 @@ def test_the_example_is_swept_served_exported_graded_and_judged(up):
         "    def solve(self, R, C):\n"
         "        return [n for cell in range(R * C) for n in divmod(cell, C)]\n"
     )
-    (failure,) = up.run_json("judge", "distinct-jumps", "naive.py", expect=1)["failures"]
+    judged = up.run_json("judge", "distinct-jumps", "naive.py", *sandbox_flags(), expect=1)
+    (failure,) = judged["failures"]
     assert (failure["params"], failure["code"]) == ({"R": 1, "C": 3}, "repeated_jump")
 
 

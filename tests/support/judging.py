@@ -28,9 +28,13 @@ def need_sandbox():
         unavailable("The sandbox does not work. Install it with: apt-get install bubblewrap")
 
 
+def sandbox_flags():
+    """With these, sources run in the sandbox if this machine has one, and otherwise without."""
+    return () if has_sandbox() else ("--no-sandbox",)
+
+
 def run(*arguments):
-    """Sources run in the sandbox if this machine has one."""
-    words = [*["--no-sandbox"] * (not has_sandbox() and "--queue" not in arguments), *arguments]
+    words = arguments if "--queue" in arguments else (*sandbox_flags(), *arguments)
     return CliRunner().invoke(app, ["judge", *map(str, words)], catch_exceptions=False)
 
 
