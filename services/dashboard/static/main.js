@@ -15,7 +15,8 @@ import { failingSizePage, failurePage, rejectionPage } from "./pages/failure.js"
 import { progressPage, reportPage } from "./pages/job.js";
 import { jobsPage, newJobPage } from "./pages/jobs.js";
 import { overviewPage } from "./pages/overview.js";
-import { gradePage, judgePage } from "./pages/uploads.js";
+import { gradePage } from "./pages/grade.js";
+import { judgePage } from "./pages/judge.js";
 import { drafts } from "./parts/forms.js";
 import { dismissToast, notice } from "./parts/status.js";
 

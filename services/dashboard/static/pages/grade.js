@@ -1,31 +1,21 @@
-// The two pages that send a file to be worked on: answers to grade, and a solution to judge.
+// The page that sends a file of answers to be graded.
 
-import { url } from "../core/address.js";
-import { createJobs, Problem, read } from "../core/api.js";
-import { h, patch } from "../core/dom.js";
+import { read } from "../core/api.js";
+import { h } from "../core/dom.js";
 import * as format from "../core/format.js";
 import { choosePuzzle } from "../core/puzzles.js";
-import { keepFresh } from "../core/refresh.js";
-import { navigate } from "../core/router.js";
 import { may } from "../core/session.js";
 import {
   boundsFields,
   checkbox,
   enableWhile,
-  labelQuery,
   labelsField,
-  sampleFields,
-  sampleIn,
   selectField,
   textField,
-  whereIn,
 } from "../parts/fields.js";
-import { drafts, form } from "../parts/forms.js";
-import { isOpen, jobTable } from "../parts/jobs.js";
 import { card, facts, puzzleHeader } from "../parts/layout.js";
 import { notice, roleNotice } from "../parts/status.js";
-
-const RECENT_JOBS = 5;
+import { recentJobsCard, uploadForm, whereQuery } from "../parts/uploads.js";
 
 /** The encodings in which spreadsheets are saved, by their labels in the Encoding Standard. */
 const ENCODINGS = {
@@ -66,62 +56,6 @@ export async function gradePage({ query, signal }) {
       : roleNotice("submit"),
     recent,
   ];
-}
-
-export async function judgePage({ query, signal }) {
-  const puzzle = choosePuzzle(query);
-  const subtitle =
-    "Run a solution on a range of instances, and find the smallest that it gets wrong.";
-  const recent = await recentJobsCard("Recent judgings", "judge", signal);
-  const upload = may("judge") && card("Upload", judgeForm(puzzle));
-  return [
-    puzzleHeader("Judge", puzzle, subtitle),
-    upload ? h("div.halves", upload, card("The file", solutionFacts(puzzle))) : roleNotice("judge"),
-    recent,
-  ];
-}
-
-async function recentJobsCard(title, kind, signal) {
-  const list = h("div");
-  await keepFresh(signal, async () => {
-    const { items } = await read(url("/v1/jobs", { kind, limit: RECENT_JOBS }), signal);
-    patch(list, jobTable(items, "None so far.", { brief: true }));
-    return items.some(isOpen);
-  });
-  return card([title, h("a", { href: url("/jobs", { kind }) }, "All of them")], list);
-}
-
-/** A form with a file. `optionsOf` turns its other values into the upload's query. */
-function uploadForm({ path, fileLabel, limit, draft, optionsOf }, ...content) {
-  async function submit(values) {
-    const { file, labels } = values;
-    const options = { filename: file.name, label: labelQuery(labels), ...optionsOf(values) };
-    await requireSendable(file, limit);
-    const [job] = await createJobs([[url(path, options), file]]);
-    // The next upload starts from a blank form. These values return only if asked for by job.
-    drafts.delete(draft);
-    drafts.set(job.id, Object.fromEntries(Object.entries(values).filter(([, value]) => value)));
-    await navigate(`/jobs/${job.id}/report`);
-  }
-  const file = textField("file", { label: fileLabel, type: "file", required: true });
-  return form({ submit, draft }, file, content);
-}
-
-/** Both faults would otherwise look like a lost connection. */
-async function requireSendable(file, limit) {
-  const refuse = (detail) => new Problem({ detail, field: "file" });
-  if (file.size > limit) throw refuse(`The file is past the limit of ${format.bytes(limit)}.`);
-  try {
-    await file.slice(0, 1).arrayBuffer();
-  } catch {
-    throw refuse("The file has changed or moved since it was chosen. Choose it again.");
-  }
-}
-
-function whereQuery(puzzle, values) {
-  return Object.entries(whereIn(puzzle, values)).map(
-    ([name, ends]) => `${name}=${ends.join("..")}`,
-  );
 }
 
 async function refusalOf(jobId, signal) {
@@ -199,49 +133,5 @@ function classFileFacts({ parameters, text, impossible_word, limits }) {
     "An answer": text ? "Text" : [h("code", "{0, 1, 2 }"), ", JSON, pairs or plain numbers"],
     "No answer exists": h("code", text ? impossible_word : "{ }"),
     Size: `Up to ${format.bytes(limits.max_upload_bytes)}`,
-  });
-}
-
-function judgeForm(puzzle) {
-  const limit = (name) =>
-    textField(name, { type: "number", min: 0, step: "any", placeholder: "The usual" });
-  const optionsOf = (values) => {
-    const { keep_going, quick, batch, counted, time_limit, memory_limit } = values;
-    const range = { where: whereQuery(puzzle, values), ...sampleIn(values) };
-    return { ...range, keep_going, quick, batch, counted, time_limit, memory_limit };
-  };
-  return uploadForm(
-    {
-      path: `/v1/puzzles/${puzzle.id}/judgings`,
-      fileLabel: "Source file",
-      limit: puzzle.limits.max_source_bytes,
-      draft: `judge ${puzzle.id}`,
-      optionsOf,
-    },
-    h("div.fields", boundsFields(puzzle)),
-    sampleFields(puzzle),
-    h(
-      "div.choices",
-      [checkbox("keep_going"), checkbox("quick"), checkbox("batch")],
-      !puzzle.text && checkbox("counted"),
-    ),
-    h("div.fields", limit("time_limit"), limit("memory_limit")),
-    labelsField(),
-    h("button.primary", "Judge the solution"),
-  );
-}
-
-function solutionFacts({ solution, limits }) {
-  const signatures = Object.entries(solution?.signatures ?? {});
-  return facts({
-    Languages: "C++, Java or Python, told by the file’s ending",
-    "As a program": "It reads standard input, and prints its answers",
-    "As a class": solution && ["Named ", h("code", solution.class_name), ", with this method:"],
-    ...Object.fromEntries(
-      signatures.map(([language, text]) => [`In ${language}`, h("code", text)]),
-    ),
-    "Several files": "In a zip archive",
-    "Where it runs": "In a sandbox, on a worker that judges",
-    Size: `Up to ${format.bytes(limits.max_source_bytes)}`,
   });
 }
