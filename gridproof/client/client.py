@@ -17,6 +17,7 @@ from gridproof.schemas import resources
 from gridproof.schemas.puzzles import PuzzleInfo, Puzzles
 from gridproof.schemas.queue import ChangedJobs, QueueStatus, Workers
 from gridproof.schemas.resources import AnyReport, Job, Page, Result, ResultPage, ResultSummary
+from gridproof.schemas.store import Store
 from gridproof.verdict import Verdict
 
 AnyPage = TypeVar("AnyPage", bound=Page[Any])
@@ -89,7 +90,7 @@ class Client:
 
     def audit(self, puzzle: str, *, labels: Labels = None, **chosen: Unpack[Chosen]) -> Job:
         """Replay a range of the store. With no range, replay all that is stored."""
-        stored = all(value in (None, {}) for value in chosen.values())
+        stored = all(value is False or value in (None, {}) for value in chosen.values())
         body = queries.as_body(labels, puzzle=puzzle, kind="audit", stored=stored, **chosen)
         return self._create("/v1/jobs", json=body)
 
@@ -100,6 +101,7 @@ class Client:
         *,
         counted: bool = False,
         name_columns: Sequence[str] = (),
+        columns: Mapping[str, str] | None = None,
         encoding: str | None = None,
         sheet: str | None = None,
         filename: str | None = None,
@@ -110,6 +112,7 @@ class Client:
         query = as_query(
             counted=counted,
             name_column=list(name_columns),
+            column=[f"{role}={heading}" for role, heading in (columns or {}).items()],
             encoding=encoding,
             sheet=sheet,
             filename=filename,
@@ -124,6 +127,7 @@ class Client:
         file: IO[bytes],
         *,
         filename: str,
+        main: str | None = None,
         case: str | None = None,
         keep_going: bool = False,
         quick: bool = False,
@@ -137,6 +141,7 @@ class Client:
         """Judge a seekable source file on the server. `filename` tells its language."""
         query = as_query(
             filename=filename,
+            main=main,
             case=case,
             keep_going=keep_going,
             quick=quick,
@@ -164,9 +169,9 @@ class Client:
     def puzzle(self, puzzle: str) -> PuzzleInfo:
         return self._http.fetch(PuzzleInfo, "GET", puzzle_path(puzzle))
 
-    def store(self) -> resources.Store:
+    def store(self) -> Store:
         """How much is stored of each puzzle, and its last audit."""
-        return self._http.fetch(resources.Store, "GET", "/v1/store")
+        return self._http.fetch(Store, "GET", "/v1/store")
 
     def cancel(self, job_id: str) -> Job:
         return self._http.fetch(Job, "POST", job_path(job_id, "/cancel"))

@@ -19,6 +19,7 @@ from services.api.middleware import RequestMiddleware
 from services.api.routes import (
     answers,
     checks,
+    coverage,
     gradings,
     jobs,
     judgings,
@@ -30,7 +31,19 @@ from services.api.routes import (
 )
 
 # Routes are tried in order, so the busiest come first.
-_RESOURCES = answers, jobs, puzzles, store, results, checks, gradings, judgings, tokens, monitoring
+_RESOURCES = (
+    answers,
+    jobs,
+    puzzles,
+    store,
+    results,
+    checks,
+    coverage,
+    gradings,
+    judgings,
+    tokens,
+    monitoring,
+)
 # The headers that a page on another site may read, besides the few that browsers always show.
 _EXPOSED = "Content-Disposition ETag Location Retry-After X-Columns X-Request-Id X-Total-Count"
 
