@@ -26,6 +26,8 @@ class Domain:
     """A range with more instances than this is sampled, even if it could be exhausted."""
     seed: int = 0
     max_groups: int = MAX_GROUPS
+    all: bool = False
+    """It is never sampled."""
 
     @classmethod
     def standard(cls, puzzle: Puzzle) -> Self:
@@ -41,12 +43,16 @@ class Domain:
         *,
         sample: int | None = None,
         seed: int | None = None,
+        all: bool = False,
         max_cells: int = MAX_CELLS,
         max_groups: int = MAX_GROUPS,
     ) -> Self:
         """Check what a user asked for. A parameter without bounds has its standard range."""
         check_sample_size(sample)
-        return cls(puzzle, puzzle.space.select(where, max_cells), sample, seed or 0, max_groups)
+        if all and (sample or seed):
+            raise InvalidInput("Ask for all instances or for a sample, not for both.", field="all")
+        where = puzzle.space.select(where, max_cells)
+        return cls(puzzle, where, sample, seed or 0, max_groups, all)
 
     @classmethod
     def single(cls, puzzle: Puzzle, params: Params) -> Self:
@@ -64,7 +70,7 @@ class Domain:
     @property
     def sampled(self) -> bool:
         if self.sample_size is None:
-            return self.puzzle.space.samples_large_ranges and self.extent is None
+            return self.puzzle.space.samples_large_ranges and not (self.all or self.extent)
         return self.extent is None or self.extent.instances > self.sample_size
 
     @cached_property

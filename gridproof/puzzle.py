@@ -1,9 +1,10 @@
 """The interface that a puzzle offers, whether built in or installed as a plug-in."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from random import Random
 from typing import Any, Literal, TypeAlias, TypeVar, TypeVarTuple
 
 from gridproof.space import Grid, Integers, Params, Space
@@ -12,6 +13,8 @@ from gridproof.space.integers import Parameter
 from gridproof.verdict import Verdict
 
 Answer: TypeAlias = list[int] | str
+#: An instance as a plug-in writes it: a dict, or its values in order.
+Written: TypeAlias = Mapping[str, int] | Sequence[int] | int
 Arguments = TypeVarTuple("Arguments")
 Returned = TypeVar("Returned")
 
@@ -92,7 +95,8 @@ class Puzzle:
 
     parameters: Mapping[str, Parameter] | tuple[str, ...] = SIZE
     allowed: Callable[..., bool] | None = None
-    samples: Sequence[Mapping[str, int] | Sequence[int] | int] = ()
+    samples: Sequence[Written] = ()
+    generate: Callable[[Random], Iterable[Written]] | None = None
 
     rows: range | None = None
     cols: range | None = None
@@ -108,6 +112,7 @@ class Puzzle:
 
     solver_version: int = 1
     validator_version: int = 1
+    depends_on: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         if not re.fullmatch("[a-z][a-z0-9-]{0,39}", self.id):
@@ -142,16 +147,17 @@ class Puzzle:
 
     @cached_property
     def examples(self) -> list[Params]:
-        """The `samples` as instances. Each may be written as a dict, or as its values in order."""
-        examples = []
-        for given in self.samples:
-            values = [given] if isinstance(given, int) else given
-            if not isinstance(values, Mapping):
-                if len(values) != len(self.space.names):
-                    raise ValueError(f"each of the samples needs {', '.join(self.space.names)}")
-                values = dict(zip(self.space.names, values, strict=True))
-            examples.append(self.space.check(values))
-        return examples
+        """The `samples` as instances."""
+        return list(map(self.instance_from, self.samples))
+
+    def instance_from(self, written: Written) -> Params:
+        """Check one of the `samples`, or something that `generate` has yielded."""
+        values = [written] if isinstance(written, int) else written
+        if not isinstance(values, Mapping):
+            if len(values) != len(self.space.names):
+                raise ValueError(f"each of the samples needs {', '.join(self.space.names)}")
+            values = dict(zip(self.space.names, values, strict=True))
+        return self.space.check(values)
 
     @property
     def impossible_word(self) -> str | None:

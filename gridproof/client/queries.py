@@ -25,6 +25,7 @@ class Bounds(TypedDict, total=False):
 class Chosen(Bounds, total=False):
     sample: int | None
     seed: int | None
+    all: bool
 
 
 class JobFilter(TypedDict, total=False):
@@ -50,6 +51,7 @@ def as_query(
     """None is left out, so that the server's default applies. The server refuses a wrong name."""
     query = Selection.model_validate({"R": R, "C": C, "where": where or {}}).as_query()
     query["label"] = [f"{key}={value}" for key, value in check_labels(labels or {}).items()]
+    others["all"] = others.get("all") or None  # Only the routes that make jobs know it.
     return query | {name: value for name, value in others.items() if value is not None}
 
 

@@ -73,6 +73,8 @@ class Findings:
     """Each kind declares this again, with its own subclass of `Failure`."""
     refuted: Smallest[Params] = field(default_factory=Smallest)
     """Instances on which a valid answer showed the puzzle's own result to be wrong."""
+    unreached: bool = False
+    """What was expected is a sample that could not reach most of its range."""
     worker_milliseconds: int = 0
 
     @property
@@ -84,7 +86,8 @@ class Findings:
         """Passing takes evidence: something was expected, and all of it was accepted."""
         if self.rejected or self.refuted.ranked:
             return "failed"
-        return "passed" if self.accepted == self.expected > 0 else "incomplete"
+        is_whole = self.accepted == self.expected > 0 and not self.unreached
+        return "passed" if is_whole else "incomplete"
 
     def record(
         self, rank: Rank, params: Params | None, verdict: Verdict, failure: Callable[[], Failure]
@@ -110,6 +113,7 @@ class Findings:
         self.reasons.update(other.reasons)
         self.failures.merge(other.failures)
         self.refuted.merge(other.refuted)
+        self.unreached |= other.unreached
         self.worker_milliseconds += other.worker_milliseconds
 
     def summary(self) -> dict[str, Any]:

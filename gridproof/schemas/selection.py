@@ -36,6 +36,8 @@ class Selection(Model):
     """Cover at most so many instances. A range too large to exhaust is sampled anyway."""
     seed: int | None = None
     """Another seed draws another sample."""
+    all: bool = False
+    """Never sample: try every instance, or refuse and name the limit."""
 
     @classmethod
     def parse(
@@ -61,7 +63,7 @@ class Selection(Model):
         """
         R, C = domain.puzzle.space.sides(domain.where)
         where = {n: ends for n, ends in domain.where.items() if not (R and n in ("R", "C"))}
-        sample = {"sample": domain.sample_size, "seed": domain.seed or None}
+        sample = {"sample": domain.sample_size, "seed": domain.seed or None, "all": domain.all}
         return {"R": R, "C": C, "where": where, **sample}
 
     @property
@@ -78,6 +80,7 @@ class Selection(Model):
             self.bounds(puzzle),
             sample=self.sample,
             seed=self.seed,
+            all=self.all,
             max_cells=settings.max_cells,
             max_groups=settings.max_sizes,
         )
@@ -90,5 +93,6 @@ class Selection(Model):
             "where": [f"{name}={write_range(bounds)}" for name, bounds in self.where.items()],
             "sample": self.sample,
             "seed": self.seed,
+            "all": self.all or None,
         }
         return {name: value for name, value in query.items() if value not in (None, [])}

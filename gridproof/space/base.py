@@ -31,9 +31,13 @@ class Extent(NamedTuple):
 class Space(ABC):
     #: Whether a range that is too large to exhaust gets a sample without being asked to.
     samples_large_ranges: ClassVar[bool]
+    #: The least width of the integers in which a typed language gets the parameters.
+    bits: ClassVar[int] = 64
 
     def __init__(self, puzzle_id: str, names: tuple[str, ...]) -> None:
         self.puzzle_id, self.names = puzzle_id, names
+        #: The values of each parameter that depends on no other.
+        self.fixed: dict[str, Values] = {}
 
     # One instance
 

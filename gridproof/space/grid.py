@@ -24,6 +24,7 @@ SIZE_AND_START = ("R", "C", "r0", "c0")
 class Grid(Space):
     # Whoever asks for too many sizes is told so, and can narrow them or ask for a sample.
     samples_large_ranges = False
+    bits = 32
 
     def __init__(
         self,

@@ -31,8 +31,6 @@ class Integers(Space):
     ) -> None:
         super().__init__(puzzle_id, tuple(parameters))
         self._allowed = allowed
-        #: The values of each parameter that depends on no other.
-        self.fixed: dict[str, Values] = {}
         self._dependent: dict[str, tuple[Callable[..., Iterable[int]], Sequence[str]]] = {}
         for place, (name, given) in enumerate(parameters.items()):
             if callable(given):

@@ -46,7 +46,7 @@ class JobRequest(Selection, Input):
             if getattr(self, name) and self.kind != kind:
                 raise InvalidInput(f"{name} applies to {kind} jobs only.", field=name)
         scopes = [name for name in ("stored", "damaged", "instance") if getattr(self, name)]
-        has_range = self.has_bounds or self.sample is not None or self.seed is not None
+        has_range = bool(self.as_query())
         if len(scopes) + has_range > 1:
             message = "Give only one of stored, damaged, instance, and a range or its sample."
             raise InvalidInput(message, field=scopes[0])
@@ -61,13 +61,17 @@ class UploadOptions(RangeQuery):
     """Cover at most so many instances. A range too large to exhaust is sampled anyway."""
     seed: int | None = None
     """Another seed draws another sample."""
+    all: bool = False
+    """Never sample: try every instance, or refuse and name the limit."""
     filename: str | None = Field(None, pattern=FILENAME)
     label: list[str] = []  # noqa: RUF012
     """KEY=VALUE, once for each label."""
 
     def range_fields(self, puzzle: Puzzle, settings: Settings) -> dict[str, Any]:
         """The fields of a `Selection`, or none if the query selects nothing."""
-        selection = self.selection.model_copy(update={"sample": self.sample, "seed": self.seed})
+        selection = self.selection.model_copy(
+            update=self.model_dump(include={"sample", "seed", "all"})
+        )
         is_given = selection.as_query()
         return Selection.fields_of(selection.domain(puzzle, settings)) if is_given else {}
 

@@ -59,6 +59,9 @@ Sample: TypeAlias = Annotated[
 Seed: TypeAlias = Annotated[
     int | None, typer.Option("--seed", metavar="S", help="Draw another sample.")
 ]
+All: TypeAlias = Annotated[
+    bool, typer.Option("--all", help="Try every instance, or refuse. Never sample.")
+]
 Solvable: TypeAlias = Annotated[
     bool | None,
     typer.Option("--solvable/--impossible", help="Only instances with an answer, or without."),
@@ -82,6 +85,7 @@ def selection(
     where: list[str] | None,
     sample: int | None = None,
     seed: int | None = None,
+    all: bool = False,
 ) -> "Selection":
     # This is deferred, because `check` has no use for these modules, which are slow to import.
     from gridproof.domain import check_sample_size
@@ -94,6 +98,7 @@ def selection(
         where=parse_where(where or ()),
         sample=sample,
         seed=seed,
+        all=all,
     )
 
 
