@@ -8,23 +8,23 @@ Every loop here is bounded by a count and never by the clock, so a sample is the
 
 import random
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import chain, islice, pairwise
+from itertools import islice, pairwise
 
 from gridproof.errors import InvalidInput
 from gridproof.puzzle import Puzzle
-from gridproof.space import Params, Space, Where
+from gridproof.sampling.own import chosen as own_first
+from gridproof.sampling.region import Region, bisect
+from gridproof.sampling.summary import Summary, summarize
+from gridproof.space import Params, Where
 from gridproof.space.values import Values, around, count, narrowed, nearest
 
 #: How often to try, for each instance that is wanted. `allowed` may refuse nearly everything.
 _TRIES_PER_INSTANCE = 10
 #: How often bisection may call the solver, for each instance of the sample.
 _SOLVES_PER_INSTANCE = 2
-_SHRINKING_TRIES = 600
-#: How far from a combination that is no instance to look for one that is.
-_REACH = 3
 
 _PARTS = {
     "examples": "from the statement",
@@ -42,6 +42,9 @@ class Sample:
     """How many instances were chosen for each reason."""
     reach: int
     """It has every instance whose parameters are all within so many steps of their smallest."""
+    chosen: list[Params]
+    """Those that the setter put first."""
+    summary: Summary
 
     def describe(self) -> str:
         parts = [f"{self.parts[p]:,} {words}" for p, words in _PARTS.items() if self.parts[p]]
@@ -56,7 +59,7 @@ class Sample:
 def draw(puzzle: Puzzle, where: Where, size: int, seed: int) -> Sample:
     """At most `size` instances, unless the puzzle's own `samples` are more."""
     tries = _TRIES_PER_INSTANCE * max(size, 300)
-    region, chance = _Region(puzzle.space, where, repair_steps=tries), random.Random(seed)
+    region, chance = Region(puzzle.space, where, repair_steps=tries), random.Random(seed)
     chosen: dict[tuple[int, ...], Params] = {}
     parts: Counter[str] = Counter()
 
@@ -69,7 +72,7 @@ def draw(puzzle: Puzzle, where: Where, size: int, seed: int) -> Sample:
                 chosen[rank] = params
                 parts[part] += 1
 
-    examples = [params for params in puzzle.examples if region.nearest(params) == params]
+    examples = own_first(puzzle, where)
     reach, smallest = _smallest(region, min(size // 5, size - len(examples)))
     take("smallest", smallest, size)
     take("examples", examples, size + len(examples))
@@ -83,135 +86,20 @@ def draw(puzzle: Puzzle, where: Where, size: int, seed: int) -> Sample:
             f"No instance of {puzzle.id} was found in this range. If `allowed` accepts very few, "
             "narrow the ranges of the parameters, or name some instances in `samples`."
         )
-    return Sample([chosen[rank] for rank in sorted(chosen)], parts, reach)
+    instances = [chosen[rank] for rank in sorted(chosen)]
+    outcomes = [(params, not puzzle.calls_impossible(params)) for params in instances]
+    return Sample(instances, parts, reach, examples, summarize(outcomes, shortfall=None))
 
 
 def small_instance(puzzle: Puzzle, where: Where) -> Params:
     """One of the smallest, without calling the solver. It is empty if none can be found."""
-    region = _Region(puzzle.space, where)
+    region = Region(puzzle.space, where)
     drawn = filter(None, islice(_draws(region, random.Random(0)), 1000))
     found = _smallest(region, 50)[1] or filter(puzzle.space.allows, drawn)
     return min(found, key=puzzle.space.rank, default={})
 
 
-def shrink(space: Space, where: Where, params: Params, fails: Callable[[Params], bool]) -> Params:
-    """Find a small instance that still fails, by moving parameters towards zero.
-
-    It is not always the smallest, since a bug need not show in every instance above some size.
-    """
-    region, passed, tries = _Region(space, where), set(), 0
-
-    def improves(wanted: Params) -> bool:
-        nonlocal params, tries
-        for candidate in region.instances_near(wanted):
-            if (rank := space.rank(candidate)) < space.rank(params):
-                if rank in passed or tries == _SHRINKING_TRIES:
-                    return False
-                tries += 1
-                if fails(candidate):
-                    params = candidate
-                    return True
-                passed.add(rank)
-                return False
-        return False
-
-    while True:
-        before = params
-        while improves({name: _halfway(0, value) for name, value in params.items()}):
-            pass
-        for name in space.names:
-            passing = 0
-            improves(params | {name: 0})
-            while (middle := _halfway(passing, params[name])) not in (passing, params[name]):
-                failing = params[name]
-                if not improves(params | {name: middle}) or params[name] == failing:
-                    passing = middle
-        if params == before:
-            return params
-
-
-@dataclass
-class _Region:
-    """A space within bounds, and ways to move about in it."""
-
-    space: Space
-    where: Where
-    repair_steps: int = 0
-    """How many more combinations `repaired` may try. After that, it gives up at once."""
-
-    def values(self, earlier: Params) -> Values:
-        return self.space.values(earlier, self.where)
-
-    def build(self, choose: Callable[[Params, Values], int], begun: Params | None = None) -> Params:
-        """Choose each parameter in turn. The result is empty if one is left with no values."""
-        params = dict(begun or {})
-        for name in self.space.names[len(params) :]:
-            if not (values := self.values(params)):
-                return {}
-            params[name] = choose(params, values)
-        return params
-
-    def combinations(
-        self, choices: Callable[[Values], Iterable[int]], earlier: Params | None = None
-    ) -> Iterator[Params]:
-        """Every combination of the choices. An empty one stands for each dead end."""
-        earlier = earlier or {}
-        if len(earlier) == len(self.space.names):
-            yield earlier
-        elif values := self.values(earlier):
-            name = self.space.names[len(earlier)]
-            for value in choices(values):
-                yield from self.combinations(choices, earlier | {name: value})
-        else:
-            yield {}
-
-    def nearest(self, wanted: Params) -> Params | None:
-        """Pull each parameter into its range. None if what results is no instance."""
-        names = self.space.names
-        params = self.build(lambda earlier, values: nearest(values, wanted[names[len(earlier)]]))
-        return params if params and self.space.allows(params) else None
-
-    def instances_near(self, wanted: Params) -> Iterator[Params]:
-        """The nearest first. Conditions such as "coprime" leave gaps that a small step crosses."""
-        steps = (step for distance in range(1, _REACH + 1) for step in (-distance, distance))
-        moved = (wanted | {name: wanted[name] + step} for step in steps for name in wanted)
-        return filter(None, map(self.nearest, chain([wanted], moved)))
-
-    def repaired(self, wanted: Params) -> Params | None:
-        """An instance near `wanted`, or else as far towards it as `allowed` lets one go.
-
-        So a condition such as a bounded sum has its own edges in the sample.
-        """
-        if not wanted or self.space.allows(wanted):
-            return wanted
-        if self.repair_steps <= 0:
-            return None
-
-        def is_instance(params: Params) -> bool:
-            self.repair_steps -= 1
-            return self.nearest(params) == params
-
-        self.repair_steps -= len(wanted)
-        if near := next(self.instances_near(wanted), None):
-            return near
-        if balanced := next(filter(None, map(self.nearest, _with_a_total(wanted))), None):
-            return balanced
-        towards_zero = [wanted | {name: 0} for name in reversed(wanted)]
-        for start in filter(None, map(self.nearest, [*towards_zero, dict.fromkeys(wanted, 0)])):
-            return _bisect(start, wanted, is_instance)[0]
-        return None
-
-
-def _with_a_total(wanted: Params) -> Iterator[Params]:
-    """Make the first or the last parameter the sum of the others, as problems often require."""
-    names = list(wanted)
-    for divisor in (1, len(names)) if len(names) > 2 else ():
-        for total in (names[0], names[-1]):
-            parts = {name: wanted[name] // divisor for name in names if name != total}
-            yield parts | {total: sum(parts.values())}
-
-
-def _smallest(region: _Region, most: int) -> tuple[int, list[Params]]:
+def _smallest(region: Region, most: int) -> tuple[int, list[Params]]:
     """Widen the reach around zero for as long as all the instances within it number `most`."""
 
     def within(reach: int) -> list[Params] | None:
@@ -233,7 +121,7 @@ def _smallest(region: _Region, most: int) -> tuple[int, list[Params]]:
     return fits, found
 
 
-def _edges(region: _Region, chance: random.Random) -> Iterator[Params]:
+def _edges(region: Region, chance: random.Random) -> Iterator[Params]:
     """The corners first, and then by turns each edge of one parameter, and edges of them all."""
 
     def any_corner(_: Params, values: Values) -> int:
@@ -277,7 +165,7 @@ def _powers(values: Values) -> list[int]:
     return [low, high, *(n for n in (0, *powers, *(-p for p in powers)) if low < n < high)]
 
 
-def _draws(region: _Region, chance: random.Random) -> Iterator[Params]:
+def _draws(region: Region, chance: random.Random) -> Iterator[Params]:
     """Each number of binary digits is as likely as any other. Half the time, all share one."""
     while True:
         shared = chance.random() if chance.random() < 0.5 else None
@@ -293,7 +181,7 @@ def _draws(region: _Region, chance: random.Random) -> Iterator[Params]:
 
 
 def _border(
-    puzzle: Puzzle, region: _Region, known: list[Params], chance: random.Random, solves: int
+    puzzle: Puzzle, region: Region, known: list[Params], chance: random.Random, solves: int
 ) -> Iterator[Params | None]:
     """Bisect between instances of similar size of which only one is impossible."""
     marked = [(params, puzzle.calls_impossible(params)) for params in known]
@@ -311,37 +199,14 @@ def _border(
     for impossible, solvable in pairs:
         if solves <= 0:
             return
-        inside, outside = _bisect(impossible, solvable, is_impossible)
+        inside, outside = bisect(impossible, solvable, is_impossible)
         sides = [inside, outside]
         # A step in one parameter may leap far past the border of another, so each has its turn.
         for place, name in enumerate(inside):
             values = region.values(dict(islice(inside.items(), place)))
             for end in (values[0], values[-1]) if values and inside[name] == outside[name] else ():
                 if not is_impossible(inside | {name: end}):
-                    sides += _bisect(inside, inside | {name: end}, is_impossible)
+                    sides += bisect(inside, inside | {name: end}, is_impossible)
                     break
         for side in sides:
             yield next(region.instances_near(side), None)
-
-
-def _bisect(
-    inside: Params, outside: Params, is_inside: Callable[[Params], bool]
-) -> tuple[Params, Params]:
-    """Close in on two combinations, one on each side, that differ by 1 in one parameter."""
-    while True:
-        middle = {name: _halfway(value, outside[name]) for name, value in inside.items()}
-        if middle == inside:
-            # No parameter differs by more than 1 any longer, so they move one at a time.
-            apart = [name for name in inside if inside[name] != outside[name]]
-            if len(apart) <= 1:
-                return inside, outside
-            middle[apart[0]] = outside[apart[0]]
-        if is_inside(middle):
-            inside = middle
-        else:
-            outside = middle
-
-
-def _halfway(start: int, end: int) -> int:
-    """Rounded towards `start`."""
-    return start + (end - start) // 2 if end >= start else start - (start - end) // 2
