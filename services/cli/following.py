@@ -1,19 +1,141 @@
-"""Follow jobs to their end with a progress bar each, or leave them in the queue."""
+"""Wait for jobs, with a progress bar each and perhaps a time limit, or leave them in the queue."""
 
+import signal
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Annotated, NoReturn, TypeAlias
 
 import typer
 
+from gridproof.errors import ApiError, InvalidInput
 from gridproof.schemas.resources import Job
 from services.cli.connection import Connection
 from services.cli.terminal import ProgressBars, print_json, printable, progress_bars, remark
 
+_LONG_SECONDS = 30
+_LAST_LOOK_SECONDS = 2
+_MAX_TIMEOUT = 10**8
+_NO_SERVER = "No server is running. `gridproof up` or `gridproof jobs watch` will do the work."
+
+
+def _checked_timeout(seconds: float | None) -> float | None:
+    if seconds is not None and not 0 < seconds <= _MAX_TIMEOUT:
+        raise InvalidInput(f"--timeout must be above 0 and at most 10⁸ seconds, not {seconds:g}.")
+    return seconds
+
+
 NoWait: TypeAlias = Annotated[
     bool, typer.Option("--no-wait", help="Print the jobs' ids and exit. See `jobs watch`.")
 ]
+Timeout: TypeAlias = Annotated[
+    float | None,
+    typer.Option(
+        "--timeout",
+        metavar="SECONDS",
+        callback=_checked_timeout,
+        help="Stop waiting after so long, with exit status 1. A server's job goes on.",
+    ),
+]
+
+
+class _TimeIsUp(BaseException):
+    """Like KeyboardInterrupt, this is no `Exception`, so that no library catches it."""
+
+
+class Wait:
+    """The jobs that a command is waiting for."""
+
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
+        self.own: list[Job] = []
+        self.open: dict[str, Job] = {}
+        self._has_advised = False
+
+    def started(self, job: Job) -> Job:
+        """Note a job that this command made. On a temporary stack, it ends with the command."""
+        self.own.append(job)
+        self.open[job.id] = job
+        return job
+
+    def follow(self, jobs: Sequence[Job]) -> list[Job]:
+        """Return the jobs once they have all finished."""
+        puzzles = Counter(job.puzzle for job in jobs)
+
+        def show(job: Job) -> None:
+            self.show(bars, job, f"{job.puzzle} {job.id}" if puzzles[job.puzzle] > 1 else "")
+
+        with progress_bars() as bars:
+            for job in jobs:
+                show(job)
+            return [self.connection.client.wait(job.id, on_progress=show) for job in jobs]
+
+    def show(self, bars: ProgressBars, job: Job, label: str = "") -> None:
+        self.open[job.id] = job
+        if job.finished:
+            del self.open[job.id]
+        self.connection.require_workers()
+        bars.update(
+            label or job.puzzle,
+            job.done,
+            job.total if job.total or job.finished else None,
+            fraction=job.progress,
+            rate=job.rate,
+            eta_seconds=job.eta_seconds,
+            note=self._note(job),
+        )
+        if (job.eta_seconds or 0) > _LONG_SECONDS and _could_sample(job) and not self._has_advised:
+            self._has_advised = True
+            remark("This will take a while. For a quick look, use --sample 1000.")
+
+    def _note(self, job: Job) -> str:
+        if job.waiting:
+            starting = self.connection.is_temporary and job.waiting.code == "no_workers"
+            return "The workers are starting." if starting else printable(job.waiting.message)
+        if not (job.total or job.finished or job.kind == "grade"):
+            return "Planning: the instances are being counted or drawn."
+        return "" if job.state in ("running", "succeeded") else job.state
+
+    def leave(self, advice: str) -> None:
+        """Say what becomes of each open job. Only the server knows, so it is asked once more."""
+        client, interrupt = self.connection.client, self.connection.interrupt
+        if interrupt:
+            for job in self.own:
+                interrupt(job.id)
+        try:
+            with _time_limit(_LAST_LOOK_SECONDS):
+                jobs = list(map(client.job, self.open))
+        except (_TimeIsUp, ApiError):
+            remark("The server does not answer. It keeps every job that it has accepted.")
+            remark(_to_follow(self.open))
+            return
+        for job in jobs:
+            done = f", with {job.done:,} of {job.total:,} done" if job.total else ""
+            remark(f"Job {job.id} ({job.puzzle}) is {job.state}{done}.")
+        if ids := [job.id for job in jobs if not job.finished]:
+            remark(_NO_SERVER if interrupt else "The server goes on.")
+            remark(_to_follow(ids))
+        elif any(job.state == "cancelled" for job in jobs):
+            remark(advice or "`gridproof jobs retry JOB` goes on with a cancelled job.")
+        elif not jobs:
+            remark(_to_follow([]))
+
+
+@contextmanager
+def waiting(connection: Connection, timeout: float | None, advice: str = "") -> Iterator[Wait]:
+    """Ctrl-C or the timeout ends the block, and with it the command. A server's jobs go on.
+
+    `advice` says how to go on with the jobs of a temporary stack, which are cancelled.
+    """
+    wait = Wait(connection)
+    try:
+        with _time_limit(timeout):
+            yield wait
+    except (KeyboardInterrupt, _TimeIsUp) as cause:
+        timed_out = isinstance(cause, _TimeIsUp)
+        remark(f"Stopped waiting after {timeout:g} s (--timeout)." if timed_out else "Interrupted.")
+        wait.leave(advice)
+        raise typer.Exit(1 if timed_out else 130) from None
 
 
 def detach(connection: Connection, jobs: Sequence[Job], as_json: bool, status: int = 0) -> NoReturn:
@@ -24,54 +146,8 @@ def detach(connection: Connection, jobs: Sequence[Job], as_json: bool, status: i
         for job in jobs:
             print(job.id)
     if jobs and connection.is_temporary:
-        remark("No server is running. `gridproof up` or `gridproof jobs watch` will do the work.")
+        remark(_NO_SERVER)
     raise typer.Exit(status)
-
-
-def follow(connection: Connection, jobs: Sequence[Job]) -> list[Job]:
-    puzzles = Counter(job.puzzle for job in jobs)
-
-    def show(job: Job) -> None:
-        label = job.puzzle if puzzles[job.puzzle] == 1 else f"{job.puzzle} {job.id}"
-        show_progress(connection, bars, job, label)
-
-    with progress_bars() as bars:
-        for job in jobs:
-            show(job)
-        return [connection.client.wait(job.id, on_progress=show) for job in jobs]
-
-
-def show_progress(connection: Connection, bars: ProgressBars, job: Job, label: str = "") -> None:
-    connection.require_workers()
-    if job.waiting:
-        starting = connection.is_temporary and job.waiting.code == "no_workers"
-        note = "The workers are starting." if starting else printable(job.waiting.message)
-    else:
-        note = "" if job.state in ("running", "succeeded") else job.state
-    bars.update(
-        label or job.puzzle,
-        job.done,
-        job.total if job.total or job.finished else None,
-        fraction=job.progress,
-        rate=job.rate,
-        eta_seconds=job.eta_seconds,
-        note=note,
-    )
-
-
-@contextmanager
-def interruptible(connection: Connection, own: Sequence[Job], advice: str = "") -> Iterator[None]:
-    """On Ctrl-C a server's jobs go on. A temporary stack's are cancelled, as it ends with us."""
-    try:
-        yield
-    except KeyboardInterrupt:
-        if connection.interrupt:
-            for job in own:
-                connection.interrupt(job.id)
-            remark(f"Interrupted. {advice}".strip())
-        else:
-            remark("Interrupted. The server goes on: see `gridproof jobs`.")
-        raise typer.Exit(130) from None
 
 
 def exit_code(jobs: Sequence[Job]) -> int:
@@ -82,3 +158,40 @@ def exit_code(jobs: Sequence[Job]) -> int:
             remark(f"Job {job.id} {job.state}.{cause}")
             remark(f"To go on with it: gridproof jobs retry {job.id}")
     return int(any(job.verdict != "passed" for job in jobs))
+
+
+def _to_follow(ids: Collection[str]) -> str:
+    if ids:
+        return f"To follow: gridproof jobs watch {' '.join(ids)}"
+    return "If the server has made a job, `gridproof jobs` lists it."
+
+
+def _could_sample(job: Job) -> bool:
+    return job.kind != "grade" and not (job.sampled or job.stored or job.damaged or job.instance)
+
+
+@contextmanager
+def _time_limit(seconds: float | None) -> Iterator[None]:
+    """A signal ends any request, even one that a server keeps alive without ever answering."""
+
+    def ring(*_: object) -> NoReturn:
+        raise _TimeIsUp
+
+    signal.signal(signal.SIGALRM, ring)
+    signal.setitimer(signal.ITIMER_REAL, seconds or 0)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+
+
+def follow(connection: Connection, jobs: Sequence[Job]) -> list[Job]:
+    return Wait(connection).follow(jobs)
+
+
+@contextmanager
+def interruptible(connection: Connection, own: Sequence[Job]) -> Iterator[None]:
+    with waiting(connection, None) as wait:
+        for job in own:
+            wait.started(job)
+        yield

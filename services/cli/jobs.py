@@ -19,7 +19,7 @@ from gridproof.schemas.queue import ChangedJobs
 from gridproof.schemas.resources import JobKind, JobState
 from gridproof.space.values import write_range
 from services.cli import following, options
-from services.cli.connection import Connection, connect
+from services.cli.connection import connect
 from services.cli.reports import render
 from services.cli.terminal import print_json, print_list, printable, remark
 
@@ -96,11 +96,12 @@ def show(job_id: options.JobId, as_json: options.Json = False) -> None:
 @jobs.command()
 def watch(
     job_ids: Annotated[list[str], typer.Argument(metavar="JOB...", help="Jobs' ids.")],
+    timeout: following.Timeout = None,
     as_json: options.Json = False,
 ) -> None:
     """Follow jobs until they end. The exit status is 0 only if all of them pass."""
-    with connect() as connection:
-        ended = _follow(connection, list(map(connection.client.job, job_ids)))
+    with connect() as connection, following.waiting(connection, timeout) as wait:
+        ended = _follow(wait, list(map(connection.client.job, job_ids)))
     _print(ended[0] if len(ended) == 1 else ended, as_json)
     raise typer.Exit(following.exit_code(ended))
 
@@ -125,11 +126,12 @@ def retry(
     filters: JobFilter,
     job_id: JobOrFilters = None,
     no_wait: following.NoWait = False,
+    timeout: following.Timeout = None,
     as_json: options.Json = False,
 ) -> None:
     """Go on with a failed or cancelled job, or with every one that matches, and follow them."""
     _require_id_or_filters(job_id, filters)
-    with connect() as connection:
+    with connect() as connection, following.waiting(connection, timeout) as wait:
         if job_id:
             changed = ChangedJobs(items=[connection.client.retry(job_id)], refused={})
         else:
@@ -137,7 +139,7 @@ def retry(
         status = _report_refusals(changed)
         if no_wait:
             following.detach(connection, changed.items, as_json, status)
-        ended = _follow(connection, changed.items)
+        ended = _follow(wait, changed.items)
     _print(ended[0] if job_id else ended, as_json)
     raise typer.Exit(following.exit_code(ended) or status)
 
@@ -181,14 +183,13 @@ def _report_refusals(changed: ChangedJobs) -> int:
     return int(bool(changed.refused))
 
 
-def _follow(connection: Connection, followed: Sequence[Job]) -> list[Job]:
+def _follow(wait: following.Wait, followed: Sequence[Job]) -> list[Job]:
     kinds = {job.kind for job in followed if not job.finished}
-    if kinds and connection.is_temporary:
+    if kinds and wait.connection.is_temporary:
         if "judge" in kinds:
             require_sandbox()
-        connection.start_workers("judge" in kinds)
-    with following.interruptible(connection, own=[]):
-        return following.follow(connection, followed)
+        wait.connection.start_workers("judge" in kinds)
+    return wait.follow(followed)
 
 
 def _print(found: Job | Sequence[Job], as_json: bool) -> None:

@@ -2,6 +2,7 @@
 
 import sys
 from contextlib import suppress
+from functools import partial
 from itertools import islice
 from typing import Annotated
 
@@ -16,10 +17,9 @@ from gridproof.reading.notation import format_answer
 from gridproof.schemas.resources import ResultSummary
 from gridproof.settings import Settings
 from gridproof.space import Params
-from services.cli import options
+from services.cli import following, options
 from services.cli.connection import connect, server_url
 from services.cli.drawing import draw
-from services.cli.following import show_progress
 from services.cli.terminal import print_list, printable, progress_bars, remark
 
 app = typer.Typer(rich_markup_mode=None)
@@ -30,12 +30,13 @@ def answer(
     name: options.PuzzleName,
     numbers: options.Numbers = None,
     show: Annotated[bool, typer.Option("--show", help="Also draw it, if it is on a grid.")] = False,
+    timeout: following.Timeout = None,
     as_json: options.Json = False,
 ) -> None:
     """Print the verified answer. It is computed first if it is not stored."""
     puzzle, settings = registry.get(name), Settings.load()
     params = options.instance(puzzle, numbers, settings.max_cells)
-    result = _stored(settings, puzzle, params) or _from_server(puzzle, params)
+    result = _stored(settings, puzzle, params) or _from_server(puzzle, params, timeout)
     if as_json:
         print(result.model_dump_json())
         return
@@ -99,8 +100,10 @@ def _stored(settings: Settings, puzzle: Puzzle, params: Params) -> Result | None
     return None
 
 
-def _from_server(puzzle: Puzzle, params: Params) -> Result:
-    with connect(workers=1) as connection, progress_bars() as bars:
-        return connection.client.answer(
-            puzzle.id, on_progress=lambda job: show_progress(connection, bars, job), **params
-        )
+def _from_server(puzzle: Puzzle, params: Params, timeout: float | None) -> Result:
+    with (
+        connect(workers=1) as connection,
+        following.waiting(connection, timeout) as wait,
+        progress_bars() as bars,
+    ):
+        return connection.client.answer(puzzle.id, on_progress=partial(wait.show, bars), **params)

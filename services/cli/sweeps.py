@@ -23,6 +23,8 @@ from services.cli.terminal import print_json, printable, remark
 
 app = typer.Typer(rich_markup_mode=None)
 
+_ADVICE = "What was verified is stored. Run the same command to go on."
+
 
 @app.command()
 def precompute(
@@ -32,20 +34,26 @@ def precompute(
     where: options.Where = None,
     sample: options.Sample = None,
     seed: options.Seed = None,
+    all: options.All = False,
     force: Annotated[bool, typer.Option("--force", help="Redo what is already stored.")] = False,
     damaged: Annotated[
         bool, typer.Option("--damaged", help="Mend exactly what audits have found damaged.")
     ] = False,
     label: options.Labels = None,
     no_wait: following.NoWait = False,
+    timeout: following.Timeout = None,
     as_json: options.Json = False,
 ) -> None:
     """Solve, verify and store a range. By default, the three standard domains."""
-    selection, labels = options.selection(rows, cols, where, sample, seed), options.labels(label)
+    selection = options.selection(rows, cols, where, sample, seed, all)
+    labels = options.labels(label)
     if damaged and selection.as_query():
         raise InvalidInput("--damaged chooses the instances, so leave out any range or sample.")
     domains = _domains(puzzles or (_loadable() if damaged else list(registry.BUILTIN)), selection)
-    with connect(workers=0 if no_wait else None) as connection:
+    with (
+        connect(workers=0 if no_wait else None) as connection,
+        following.waiting(connection, timeout, _ADVICE) as wait,
+    ):
         if damaged:
             to_mend = {item.puzzle for item in connection.client.store().items if item.has_damage}
             if not (domains := [domain for domain in domains if domain.puzzle.id in to_mend]):
@@ -54,7 +62,7 @@ def precompute(
             connection.client.submit, **dict(selection), force=force, damaged=damaged, labels=labels
         )
         resume = None if damaged else partial(_unfinished, connection, force, labels)
-        status = _sweep(connection, domains, submit, resume, no_wait, as_json)
+        status = _sweep(wait, domains, submit, resume, no_wait, as_json)
     if status == 0 and connection.is_temporary and not (as_json or damaged):
         print(_next_steps(domains[-1]))
     raise typer.Exit(status)
@@ -68,18 +76,24 @@ def audit(
     where: options.Where = None,
     sample: options.Sample = None,
     seed: options.Seed = None,
+    all: options.All = False,
     label: options.Labels = None,
     no_wait: following.NoWait = False,
+    timeout: following.Timeout = None,
     as_json: options.Json = False,
 ) -> None:
     """Replay everything that is stored, or a range that ought to be."""
-    selection, labels = options.selection(rows, cols, where, sample, seed), options.labels(label)
+    selection = options.selection(rows, cols, where, sample, seed, all)
+    labels = options.labels(label)
     domains = _domains(puzzles or _loadable(), selection)
-    with connect(workers=0 if no_wait else None) as connection:
+    with (
+        connect(workers=0 if no_wait else None) as connection,
+        following.waiting(connection, timeout, _ADVICE) as wait,
+    ):
         if not (puzzles or selection.as_query()):
             domains = _with_anything_stored(connection, domains)
         submit = partial(connection.client.audit, **dict(selection), labels=labels)
-        raise typer.Exit(_sweep(connection, domains, submit, None, no_wait, as_json))
+        raise typer.Exit(_sweep(wait, domains, submit, None, no_wait, as_json))
 
 
 def _loadable() -> list[str]:
@@ -110,7 +124,7 @@ def _with_anything_stored(connection: Connection, domains: list[Domain]) -> list
 
 
 def _sweep(
-    connection: Connection,
+    wait: following.Wait,
     domains: Sequence[Domain],
     submit: Callable[[str], Job],
     resume: Callable[[Domain], Job | None] | None,
@@ -118,31 +132,26 @@ def _sweep(
     as_json: bool,
 ) -> int:
     """Run a job for each domain and print the reports. `resume` may find an earlier one to join."""
-    jobs: list[Job] = []
-    own: list[Job] = []
-    advice = "What was verified is stored. Run the same command to go on."
-    with following.interruptible(connection, own, advice):
-        for domain in domains:
-            try:
-                if resume and (earlier := resume(domain)):
-                    remark(f"{earlier.puzzle}: going on with job {earlier.id}.")
-                    jobs.append(earlier)
-                else:
-                    own.append(submit(domain.puzzle.id))
-                    jobs.append(own[-1])
-            except ApiError as error:
-                if error.code != "nothing_damaged":
-                    _cancel(connection, own)  # all of the command, or none of it
-                    raise
-                remark(printable(str(error)))
-        if no_wait:
-            following.detach(connection, jobs, as_json)
-        jobs = following.follow(connection, jobs)
-        for n, job in enumerate(jobs):
-            if _was_interrupted(job):  # Ctrl-C ended another command, whose job this had joined.
-                own.append(connection.client.retry(job.id))
-                (jobs[n],) = following.follow(connection, own[-1:])
-        reports = [connection.client.report(job.id) for job in jobs]
+    connection, jobs = wait.connection, []
+    for domain in domains:
+        try:
+            if resume and (earlier := resume(domain)):
+                remark(f"{earlier.puzzle}: going on with job {earlier.id}.")
+                jobs.append(earlier)
+            else:
+                jobs.append(wait.started(submit(domain.puzzle.id)))
+        except ApiError as error:
+            if error.code != "nothing_damaged":
+                _cancel(connection, wait.own)  # all of the command, or none of it
+                raise
+            remark(printable(str(error)))
+    if no_wait:
+        following.detach(connection, jobs, as_json)
+    jobs = wait.follow(jobs)
+    for n, job in enumerate(jobs):
+        if _was_interrupted(job):  # Ctrl-C ended another command, whose job this had joined.
+            (jobs[n],) = wait.follow([wait.started(connection.client.retry(job.id))])
+    reports = [connection.client.report(job.id) for job in jobs]
 
     if as_json:
         print_json(reports)

@@ -88,7 +88,7 @@ class ProgressBars:
         finished = done == total
         parts = [f"{done:,}/{total:,}" if total else f"{done:,}"]
         if rate:
-            parts.append(f"{rate:,.0f}/s")
+            parts.append(f"{rate:,.0f}/s" if rate >= 10 else f"{rate:.2g}/s")
         if eta_seconds is not None and not finished:
             parts.append(f"ETA {duration(eta_seconds)}")
         status = "  ".join([*parts, note]).rstrip()
