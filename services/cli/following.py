@@ -8,34 +8,18 @@ from typing import Annotated, NoReturn, TypeAlias
 
 import typer
 
-from gridproof.errors import ApiError, InvalidInput
+from gridproof.errors import ApiError
 from gridproof.schemas.resources import Job
 from services.cli.connection import Connection
 from services.cli.terminal import ProgressBars, print_json, printable, progress_bars, remark
 
 _LONG_SECONDS = 30
 _LAST_LOOK_SECONDS = 2
-_MAX_TIMEOUT = 10**8
 _NO_SERVER = "No server is running. `gridproof up` or `gridproof jobs watch` will do the work."
-
-
-def _checked_timeout(seconds: float | None) -> float | None:
-    if seconds is not None and not 0 < seconds <= _MAX_TIMEOUT:
-        raise InvalidInput(f"--timeout must be above 0 and at most 10⁸ seconds, not {seconds:g}.")
-    return seconds
 
 
 NoWait: TypeAlias = Annotated[
     bool, typer.Option("--no-wait", help="Print the jobs' ids and exit. See `jobs watch`.")
-]
-Timeout: TypeAlias = Annotated[
-    float | None,
-    typer.Option(
-        "--timeout",
-        metavar="SECONDS",
-        callback=_checked_timeout,
-        help="Stop waiting after so long, with exit status 1. A server's job goes on.",
-    ),
 ]
 
 

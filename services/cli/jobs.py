@@ -96,7 +96,7 @@ def show(job_id: options.JobId, as_json: options.Json = False) -> None:
 @jobs.command()
 def watch(
     job_ids: Annotated[list[str], typer.Argument(metavar="JOB...", help="Jobs' ids.")],
-    timeout: following.Timeout = None,
+    timeout: options.Timeout = None,
     as_json: options.Json = False,
 ) -> None:
     """Follow jobs until they end. The exit status is 0 only if all of them pass."""
@@ -126,7 +126,7 @@ def retry(
     filters: JobFilter,
     job_id: JobOrFilters = None,
     no_wait: following.NoWait = False,
-    timeout: following.Timeout = None,
+    timeout: options.Timeout = None,
     as_json: options.Json = False,
 ) -> None:
     """Go on with a failed or cancelled job, or with every one that matches, and follow them."""

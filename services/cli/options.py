@@ -19,6 +19,12 @@ def _complete_puzzle(incomplete: str) -> list[str]:
     return [puzzle_id for puzzle_id in registry.ids() if puzzle_id.startswith(incomplete)]
 
 
+def _checked_timeout(seconds: float | None) -> float | None:
+    if seconds is not None and not 0 < seconds <= 10**8:
+        raise InvalidInput(f"--timeout must be above 0 and at most 10⁸ seconds, not {seconds:g}.")
+    return seconds
+
+
 PuzzleName: TypeAlias = Annotated[
     str,
     typer.Argument(
@@ -69,6 +75,15 @@ Solvable: TypeAlias = Annotated[
 Labels: TypeAlias = Annotated[
     list[str] | None,
     typer.Option("--label", metavar="KEY=VALUE", help="A job's label. May be repeated."),
+]
+Timeout: TypeAlias = Annotated[
+    float | None,
+    typer.Option(
+        "--timeout",
+        metavar="SECONDS",
+        callback=_checked_timeout,
+        help="Stop waiting after so long, with exit status 1. A server's job goes on.",
+    ),
 ]
 Json: TypeAlias = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
 Counted: TypeAlias = Annotated[

@@ -30,7 +30,7 @@ def answer(
     name: options.PuzzleName,
     numbers: options.Numbers = None,
     show: Annotated[bool, typer.Option("--show", help="Also draw it, if it is on a grid.")] = False,
-    timeout: following.Timeout = None,
+    timeout: options.Timeout = None,
     as_json: options.Json = False,
 ) -> None:
     """Print the verified answer. It is computed first if it is not stored."""

@@ -41,7 +41,7 @@ def precompute(
     ] = False,
     label: options.Labels = None,
     no_wait: following.NoWait = False,
-    timeout: following.Timeout = None,
+    timeout: options.Timeout = None,
     as_json: options.Json = False,
 ) -> None:
     """Solve, verify and store a range. By default, the three standard domains."""
@@ -79,7 +79,7 @@ def audit(
     all: options.All = False,
     label: options.Labels = None,
     no_wait: following.NoWait = False,
-    timeout: following.Timeout = None,
+    timeout: options.Timeout = None,
     as_json: options.Json = False,
 ) -> None:
     """Replay everything that is stored, or a range that ought to be."""
