@@ -102,6 +102,7 @@ class Client:
         counted: bool = False,
         name_columns: Sequence[str] = (),
         columns: Mapping[str, str] | None = None,
+        unnamed: Literal["above", "apart"] | None = None,
         encoding: str | None = None,
         sheet: str | None = None,
         filename: str | None = None,
@@ -113,6 +114,7 @@ class Client:
             counted=counted,
             name_column=list(name_columns),
             column=[f"{role}={heading}" for role, heading in (columns or {}).items()],
+            unnamed=unnamed,
             encoding=encoding,
             sheet=sheet,
             filename=filename,
@@ -233,9 +235,11 @@ class Client:
 
     def results(self, job_id: str, excel: bool = False) -> Iterator[bytes]:
         """A grade job's verdict for each row: pieces of a CSV file, marked for Excel if asked."""
-        path = job_path(job_id, "/results")
-        with self._http.stream("GET", path, params={"excel": excel}) as response:
-            yield from response.iter_bytes()
+        return self._download(job_path(job_id, "/results"), excel=excel)
+
+    def marks(self, job_id: str, excel: bool = False) -> Iterator[bytes]:
+        """A grade job's mark for each student: pieces of a CSV file, marked for Excel if asked."""
+        return self._download(job_path(job_id, "/marks"), excel=excel)
 
     def answer(
         self, puzzle: str, *, on_progress: Callable[[Job], object] | None = None, **params: int
@@ -337,6 +341,10 @@ class Client:
         while page.next_cursor is not None:
             page = self._http.fetch(model, "GET", path, params=query | {"cursor": page.next_cursor})
             yield page
+
+    def _download(self, path: str, **query: Any) -> Iterator[bytes]:
+        with self._http.stream("GET", path, params=query) as response:
+            yield from response.iter_bytes()
 
     def _upload(self, path: str, file: IO[bytes], query: dict[str, Any]) -> Job:
         body = queries.Upload(file)
