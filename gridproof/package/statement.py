@@ -8,7 +8,7 @@ from gridproof.domain import Domain
 from gridproof.package.cases import ends
 from gridproof.package.scripts import puzzle_sources
 from gridproof.puzzle import Puzzle
-from gridproof.space import Bounds, Integers, Run, Where
+from gridproof.space import Bounds, Run, Where
 from gridproof.space.grid import SIZE_AND_START
 from gridproof.space.values import narrowed
 
@@ -94,7 +94,7 @@ def _bounds(puzzle: Puzzle, where: Where, runs: list[Run]) -> dict[str, Bounds]:
 
 def _limit(puzzle: Puzzle, name: str, bounds: Bounds) -> str:
     space, variable = puzzle.space, _variable(name)
-    values = narrowed(space.fixed.get(name, ()), bounds) if isinstance(space, Integers) else ()
+    values = narrowed(space.fixed.get(name, ()), bounds)
     if values and isinstance(values, tuple):
         return f"{variable} is one of {', '.join(f'${_number(value)}$' for value in values)}"
     steps = f", in steps of {values.step}" if isinstance(values, range) and values.step > 1 else ""
