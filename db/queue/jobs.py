@@ -4,6 +4,7 @@ Whatever changes both a job and its shards locks the job's row first. That one r
 race between committing, cancelling and recovering.
 """
 
+import json
 import re
 import secrets
 from collections.abc import Mapping, Sequence
@@ -16,6 +17,7 @@ from sqlalchemy import (
     Connection,
     Executable,
     Row,
+    Text,
     Update,
     bindparam,
     case,
@@ -48,8 +50,9 @@ from gridproof.puzzle import Puzzle
 
 JobRow: TypeAlias = Row[*tuple[Any, ...]]
 
-_WITHOUT_FINDINGS = [column for column in jobs.c if column is not jobs.c.findings]
 _BACKS_RESULTS = exists().where(blocks.c.job_id == jobs.c.id)
+_COLUMNS = [*jobs.c, _BACKS_RESULTS.label("backs_results")]
+_WITHOUT_FINDINGS = [column for column in _COLUMNS if column is not jobs.c.findings]
 _PRUNED_AT_ONCE = 200
 
 
@@ -104,29 +107,45 @@ def newest(
     *,
     limit: int | None = None,
     before: tuple[float, str] | None = None,
+    **conditions: Any,
+) -> Sequence[JobRow]:
+    """The jobs that meet the conditions of `_matching`, newest first."""
+    query = select(*_WITHOUT_FINDINGS).order_by(jobs.c.created_at.desc(), jobs.c.id.desc())
+    if before:
+        query = query.where(tuple_(jobs.c.created_at, jobs.c.id) < before)
+    return connection.execute(query.where(*_matching(**conditions)).limit(limit)).all()
+
+
+def _matching(
     since: float | None = None,
     until: float | None = None,
     labels: Mapping[str, str] | None = None,
     needs_attention: bool = False,
     **allowed: Sequence[object],
-) -> Sequence[JobRow]:
-    """Jobs, newest first. Each further keyword names a column and the values that it may have."""
-    query = select(*_WITHOUT_FINDINGS).order_by(jobs.c.created_at.desc(), jobs.c.id.desc())
+) -> list[ColumnElement[bool]]:
+    """Each further keyword names a column and the values that it may have."""
+    filters: list[ColumnElement[bool]] = []
     succeeded = jobs.c.state == "succeeded"
-    if before:
-        query = query.where(tuple_(jobs.c.created_at, jobs.c.id) < before)
     if since is not None:
-        query = query.where(jobs.c.created_at >= since)
+        filters.append(jobs.c.created_at >= since)
     if until is not None:
-        query = query.where(jobs.c.created_at < until)
+        filters.append(jobs.c.created_at < until)
     if allowed.get("verdict"):  # that of an unfinished job is only what it has found so far
-        query = query.where(succeeded)
+        filters.append(succeeded)
     if needs_attention:
         went_wrong = (jobs.c.state == "failed") | succeeded & (jobs.c.verdict != "passed")
-        query = query.where(went_wrong, ~jobs.c.dismissed)
-    filters = [jobs.c[column].in_(values) for column, values in allowed.items() if values]
-    filters += [jobs.c.labels[key].as_string() == value for key, value in (labels or {}).items()]
-    return connection.execute(query.where(*filters).limit(limit)).all()
+        filters += [went_wrong, ~jobs.c.dismissed]
+    filters += [jobs.c[column].in_(values) for column, values in allowed.items() if values]
+    return filters + [_has_label(key, value) for key, value in (labels or {}).items()]
+
+
+def _has_label(key: str, value: str) -> ColumnElement[bool]:
+    """Search the JSON's text, since on SQL_ASCII every JSON operator fails at an escaped letter.
+
+    A key holds no quote, so the entry cannot match within a value. SQLite's LIKE would ignore case.
+    """
+    text, entry = jobs.c.labels.cast(Text), json.dumps({key: value})[1:-1]
+    return func.replace(text, entry, "") != text
 
 
 def last_finished(connection: Connection, **allowed: Sequence[object]) -> JobRow | None:
@@ -144,9 +163,9 @@ def stalled(connection: Connection, seconds: float) -> Sequence[JobRow]:
     return connection.execute(query.where(jobs.c.updated_at < cutoff)).all()
 
 
-def count_by_state(connection: Connection) -> dict[str, int]:
+def count_by_state(connection: Connection, **conditions: Any) -> dict[str, int]:
     query = select(jobs.c.state, func.count()).group_by(jobs.c.state)
-    return dict(connection.execute(query).all())
+    return dict(connection.execute(query.where(*_matching(**conditions))).all())
 
 
 def seconds_without_progress(connection: Connection) -> float:
@@ -221,15 +240,9 @@ def start_over(
 ) -> None:
     """Forget what a locked, open job has found, and run a new plan under the puzzle's versions."""
     size = {"total": sum(s.instances for s in plan), "cost": sum(s.cost for s in plan)}
-    nothing_done = {
-        "done": 0,
-        "cost_done": 0,
-        "findings": None,
-        "verdict": None,
-        "request": request,
-    }
+    nothing_done = {"state": "queued", "done": 0, "cost_done": 0, "findings": None, "verdict": None}
     versions = {**versions_of(puzzle), "versions_seen_at": NOW}
-    _change(connection, job.id, OPEN_JOB, state="queued", **size, **nothing_done, **versions)
+    _change(connection, job.id, OPEN_JOB, request=request, **size, **nothing_done, **versions)
     # The old shards stay. SQLite would give their ids to the new ones, and revive old leases.
     close_shards(connection, job.id, ShardState.SKIPPED)
     connection.execute(update(shards).filter_by(job_id=job.id).values(state=ShardState.SKIPPED))
@@ -251,10 +264,10 @@ def remove(connection: Connection, job_id: str) -> None:
     _require_finished(connection, job_id, "deleted")
     if not connection.execute(delete(jobs).where(jobs.c.id == job_id, ~_BACKS_RESULTS)).rowcount:
         raise Conflict(
-            f"The report of job {job_id} backs results that are still stored, so it is kept. "
-            "Delete those first, with `gridproof store delete`."
+            f"Job {job_id} is kept, since its report is the evidence for results that are stored. "
+            "Only `gridproof store delete` removes those."
         )
-    about_it = webhooks.c.job["id"].as_string() == job_id
+    about_it = webhooks.c.job.cast(Text).startswith(f'{{"id": "{job_id}"')  # See `_has_label`.
     connection.execute(delete(webhooks).where(about_it, webhooks.c.state != "pending"))
 
 
@@ -284,9 +297,8 @@ def close_shards(connection: Connection, job_id: str, state: ShardState, after: 
 # Building a statement costs more than running it, so those for every shard are built once.
 @cache
 def _get_statement(findings: bool, lock: bool) -> Executable:
-    query = select(*(jobs.c if findings else _WITHOUT_FINDINGS)).where(
-        jobs.c.id == bindparam("job")
-    )
+    query = select(*_COLUMNS if findings else _WITHOUT_FINDINGS)
+    query = query.where(jobs.c.id == bindparam("job"))
     # Not FOR UPDATE, which would wait for everyone inserting blocks that refer to this job.
     return query.with_for_update(key_share=True) if lock else query
 

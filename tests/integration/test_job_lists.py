@@ -4,7 +4,9 @@ from datetime import timedelta, timezone
 
 import pytest
 
+from tests.support.api import Api
 from tests.support.problems import assert_problem
+from tests.support.servers import SQL_ASCII
 
 JOB = {"puzzle": "click-on-all", "R": 5, "C": 5}
 ODD = 'it\'s "100%" = $.x \\ ü'
@@ -34,6 +36,7 @@ def test_each_filter(listed):
     assert found(listed, label="build=41") == ["incomplete", "passed"]
     assert found(listed, label=["build=41", f"team/a.b={ODD}"]) == ["passed"]
     assert found(listed, label="build=4") == found(listed, submitted_by="nobody") == []
+    assert found(listed, label="BUILD=41") == []
     assert found(listed, verdict="passed", kind="any") == ["unlabelled", "passed"]
     assert found(listed, attention=True) == ["incomplete"]
 
@@ -45,6 +48,24 @@ def test_each_filter(listed):
     assert found(listed, until=middle.astimezone(timezone(timedelta(hours=5))).isoformat()) == [
         "passed"
     ]
+
+
+def test_labels_and_webhooks_hold_any_text_in_a_sql_ascii_database(postgres, tmp_path):
+    values = ["Zoë", "zoë", "Zo", "😀", ODD, '"who": "Zoë"', ""]
+    url = postgres.new_database(SQL_ASCII)
+    with Api(tmp_path, database_url=url) as api:
+        made = [api.client.submit(**JOB, labels={"who": who}).id for who in values]
+        api.client.submit(**JOB, labels={"by-who": "Zoë", "id": made[0]})
+        for who, job_id in zip(values, made, strict=True):
+            assert [job.id for job in api.client.jobs(labels={"who": who})] == [job_id]
+
+        api.sql("UPDATE jobs SET announce = true")
+        for job in api.client.jobs():
+            api.client.cancel(job.id)
+        api.sql("UPDATE webhooks SET state = 'delivered'")
+        api.http.delete(f"/v1/jobs/{made[0]}").raise_for_status()
+        announced = {item["job"] for item in api.http.get("/v1/webhooks").json()["items"]}
+        assert announced == {job.id for job in api.client.jobs()}
 
 
 def test_the_command_line_labels_and_filters(api, embedded):

@@ -20,6 +20,8 @@ from tests.support.programs import need
 from tests.support.waiting import eventually
 
 PASSWORD = "s3cret-pa55word"
+#: The options of a database that knows no encoding, as `initdb` makes one under the C locale.
+SQL_ASCII = "ENCODING SQL_ASCII TEMPLATE template0"
 
 
 def free_port():
