@@ -1,1 +1,1 @@
-"""Alembic migrations. `db.migrate` runs them; name the last one in its `HEAD`."""
+"""Alembic migrations. `db.migrate` runs them."""

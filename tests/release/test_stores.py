@@ -5,15 +5,20 @@ import gzip
 import hashlib
 import io
 import json
+import random
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import psycopg
 import pytest
 
+from db.queue import jobs
 from tests.release import store
 from tests.release.store import BUSY_STORES, reply_to
 from tests.support.judging import need_sandbox
 from tests.support.receiver import Receiver
+from tests.support.servers import SQL_ASCII
 from tests.support.waiting import eventually
 
 QUIET = sorted(Path(__file__).with_name("stores").glob("*/*.gz"))
@@ -57,14 +62,16 @@ def assert_none(found):
     assert not found, "\n".join(found)
 
 
-def restore(saved, stack, request):
+def restore(saved, stack, request, options=SQL_ASCII):
+    """SQL_ASCII is the default, because it refuses statements that UTF8 takes."""
     data = gzip.decompress(saved.read_bytes())
     if saved.stem == "sqlite":
         stack.home.mkdir()
         (stack.home / "gridproof.db").write_bytes(data)
     else:
-        stack.settings["database_url"] = url = request.getfixturevalue("postgres").new_database()
-        with psycopg.connect(url) as connection:
+        url = request.getfixturevalue("postgres").new_database(options)
+        stack.settings["database_url"] = url
+        with psycopg.connect(url, client_encoding="utf8") as connection:
             connection.execute(data)
 
 
@@ -79,6 +86,38 @@ def test_the_comparison_allows_additions_and_nothing_else():
     assert_none(differences({"a": [{"n": 1, "m": 2}], "csv": "line,x,code\n2,,ok\n"}, then, ""))
     for change in ({"a": [{"n": 2}]}, {"a": [{}]}, {"a": []}, {"csv": "line,code\n3,ok\n"}):
         assert list(differences(then | change, then, ""))
+
+
+@pytest.mark.parametrize("options", ["", SQL_ASCII], ids=["UTF8", "SQL_ASCII"])
+def test_names_in_any_script_survive_the_upgrade(options, embedded, request):
+    restore(BUSY_STORES / "1.1.0/postgresql.gz", embedded, request, options)
+    with psycopg.connect(embedded.settings["database_url"], client_encoding="utf8") as connection:
+        old = dict(connection.execute("SELECT id, request FROM jobs").fetchall())
+        upload = next(job_id for job_id, fields in old.items() if "filename" in fields)
+        named = json.dumps(old[upload] | {"filename": "Übung.csv"}), json.dumps({"who": "Zoë"})
+        change = "UPDATE jobs SET request = %s, labels = %s WHERE id = %s"
+        connection.execute(change, (*named, upload))
+    with embedded.database.read() as connection:
+        (job,) = jobs.newest(connection, labels={"who": "Zoë"})
+        forced = {job.id for job in jobs.newest(connection, replaces_results=[True])}
+    assert (job.id, job.request["filename"]) == (upload, "Übung.csv")
+    assert forced == {job_id for job_id, fields in old.items() if fields.get("force")} != set()
+
+
+def test_a_sqlite_store_does_not_grow_in_the_upgrade(embedded, request):
+    """A journal holds each old page once at most, so the peak is then twice the store's size."""
+    restore(BUSY_STORES / "1.1.0/sqlite.gz", embedded, request)
+    file, draw = embedded.home / "gridproof.db", random.Random(0)
+    with closing(sqlite3.connect(file)) as connection, connection:
+        connection.row_factory = sqlite3.Row
+        block = dict(connection.execute("SELECT * FROM blocks").fetchone())
+        for start in range(1, 600):
+            row = block | {"r": 99, "start": start, "payload": draw.randbytes(start * 100)}
+            connection.execute(f"INSERT INTO blocks VALUES (:{', :'.join(row)})", row)
+        (count,) = connection.execute("SELECT count(*) FROM blocks").fetchone()
+    before = file.stat().st_size
+    assert embedded.sql("SELECT count(*) FROM blocks") == [(count,)]
+    assert file.stat().st_size < 1.1 * before
 
 
 @each(QUIET)

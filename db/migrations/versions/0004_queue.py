@@ -6,7 +6,7 @@ from alembic import op
 revision = "0004"
 down_revision = "0003"
 
-_jobs = sa.table("jobs", sa.column("request", sa.JSON), sa.column("replaces_results", sa.Boolean))
+_jobs = sa.table("jobs", *map(sa.column, ("id", "replaces_results")), sa.column("request", sa.JSON))
 
 
 def upgrade() -> None:
@@ -20,8 +20,10 @@ def upgrade() -> None:
         op.add_column(table, sa.Column(name, kind, nullable=False, server_default="0"))
     op.alter_column("shards", "runs", new_column_name="work")
 
-    is_forced = _jobs.c.request["force"].as_boolean()
-    op.execute(sa.update(_jobs).where(is_forced).values(replaces_results=True))
+    # Python reads the JSON, because a SQL_ASCII database cannot if it holds an escaped letter.
+    for job_id, request in op.get_bind().execute(sa.select(_jobs.c.id, _jobs.c.request)).all():
+        if request.get("force"):
+            op.execute(sa.update(_jobs).filter_by(id=job_id).values(replaces_results=True))
     scoped = (
         "UPDATE jobs SET idempotency_key = coalesce(submitted_by, '') || :tab || idempotency_key"
     )

@@ -49,16 +49,19 @@ def upgrade() -> None:
 
     # SQLite lets damage put any value into any column, so read one of another type as NULL.
     typed = "CASE typeof({0}) WHEN '{1}' THEN {0} END AS {0}"
-    template = typed if connection.dialect.name == "sqlite" else "{0}"
-    columns = ", ".join(template.format(*column) for column in _OLD.items())
+    is_sqlite = connection.dialect.name == "sqlite"
+    columns = ", ".join(typed.format(*c) for c in _OLD.items()) + ", rowid" if is_sqlite else "*"
     job_ids = set(connection.scalars(sa.text("SELECT id FROM jobs")))
     query = sa.text(f"SELECT {columns} FROM old_blocks").execution_options(yield_per=64)
     with connection.execute(query) as rows:
         for n, some in enumerate(rows.mappings().partitions()):
-            converted = [_converted(dict(row), f"{n}.{i}") for i, row in enumerate(some)]
+            old = list(map(dict, some))
+            converted = [_converted(row, f"{n}.{i}") for i, row in enumerate(old)]
             for block in converted:
                 if block["job_id"] not in job_ids:  # It is lost, but a block must name a job.
                     block |= {"job_id": min(job_ids), "damaged": True}
+            if is_sqlite:  # The new rows then take the old ones' pages, and the file does not grow.
+                connection.execute(sa.text("DELETE FROM old_blocks WHERE rowid = :rowid"), old)
             connection.execute(blocks.insert(), converted)
     op.drop_table("old_blocks")
     op.create_index("ix_blocks_job_id", "blocks", ["job_id"])
