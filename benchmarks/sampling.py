@@ -1,10 +1,11 @@
-"""How soon the default sample finds each usual bug, and what it costs to precompute."""
+"""Which bugs the default sample finds, how soon, and what it costs to precompute."""
 
 import random
 import subprocess
 import sys
 from collections.abc import Iterator
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from runpy import run_path
 from tempfile import TemporaryDirectory
@@ -12,8 +13,9 @@ from tempfile import TemporaryDirectory
 from benchmarks.baseline import Reference
 from benchmarks.commands import watched
 from benchmarks.measuring import Row, empty_stack
+from benchmarks.sampling_problems import PROBLEMS, Problem
 from gridproof import Puzzle
-from gridproof.domain import Domain
+from gridproof.domain import DEFAULT_SAMPLE, Domain
 from gridproof.engine.checking import check_answers
 from gridproof.judge.formats import Format
 from gridproof.space import Params
@@ -27,14 +29,41 @@ PUZZLES = {
 
 
 def uniform(puzzle: Puzzle, count: int) -> list[Params]:
-    chance, cases = random.Random(0), list[Params]()
-    while len(cases) < count:
+    """Fewer than `count` if `allowed` refuses more than 99 draws in 100."""
+    chance = random.Random(0)
+
+    def draw() -> Params:
         params: Params = {}
         for name in puzzle.space.names:
             values = puzzle.space.values(params, {})
             params[name] = chance.randint(values[0], values[-1])
-        cases += [params] if puzzle.space.allows(params) else []
-    return cases
+        return params
+
+    return list(islice(filter(puzzle.space.allows, (draw() for _ in range(100 * count))), count))
+
+
+def missed(problem: Problem, cases: list[Params]) -> list[str]:
+    puzzle, solve, bugs = problem
+
+    def shows(bug: str, params: Params) -> bool:
+        return solve(**params, bug=bug) != solve(**params)
+
+    for bug, witness in bugs.items():
+        assert shows(bug, puzzle.instance_from(witness)), f"{puzzle.id}: {bug} is no bug"
+    return [bug for bug in bugs if not any(shows(bug, params) for params in cases)]
+
+
+def bugs_caught() -> Iterator[Row]:
+    total = caught = caught_by_uniform = 0
+    for problem in PROBLEMS:
+        puzzle, bugs = problem.puzzle, len(problem.bugs)
+        misses = missed(problem, Domain.standard(puzzle).sample.instances)
+        by_uniform = bugs - len(missed(problem, uniform(puzzle, DEFAULT_SAMPLE)))
+        named = f" (misses: {'; '.join(misses)})" if misses else ""
+        yield Row(puzzle.id, f"{bugs - len(misses)} of {bugs}{named}", f"uniform: {by_uniform}")
+        total, caught = total + bugs, caught + bugs - len(misses)
+        caught_by_uniform += by_uniform
+    yield Row("Wrong solutions caught", f"{caught} of {total}", f"uniform: {caught_by_uniform}")
 
 
 def cases_needed(puzzle: Puzzle, command: list[str], cases: list[Params]) -> str:
@@ -49,6 +78,11 @@ def cases_needed(puzzle: Puzzle, command: list[str], cases: list[Params]) -> str
 
 
 def against_uniform(_: Reference) -> Iterator[Row]:
+    yield from bugs_caught()
+    yield from cases_until_caught()
+
+
+def cases_until_caught() -> Iterator[Row]:
     """The sample is tried smallest first, as the judge does."""
     for name in PUZZLES:
         puzzle = run_path(str(EXAMPLES / f"{name}.py"))["PUZZLE"]
