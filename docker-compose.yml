@@ -16,6 +16,18 @@ x-stores: &stores
   GRIDPROOF_DATABASE_URL: postgresql://gridproof:${POSTGRES_PASSWORD:?run make deploy}@postgres:5432/gridproof
   GRIDPROOF_BROKER_URL: redis://:${REDIS_PASSWORD:?run make deploy}@redis:6379/0
 
+# Workers run other people's code, so they are not given the secrets that only the API needs.
+x-worker-environment: &worker-environment
+  <<: *stores
+  GRIDPROOF_TOKEN: ""
+  GRIDPROOF_TOKEN_FILE: ""
+  GRIDPROOF_READ_TOKEN: ""
+  GRIDPROOF_READ_TOKEN_FILE: ""
+  GRIDPROOF_WEBHOOK_URL: ""
+  GRIDPROOF_WEBHOOK_URL_FILE: ""
+  GRIDPROOF_WEBHOOK_SECRET: ""
+  GRIDPROOF_WEBHOOK_SECRET_FILE: ""
+
 services:
   api:
     <<: *gridproof
@@ -39,7 +51,7 @@ services:
   worker:
     <<: *gridproof
     command: [worker, --workers, "2"]
-    environment: *stores
+    environment: *worker-environment
     volumes:
       - kernels:/home/gridproof/.cache
     healthcheck: &worker-health
@@ -53,17 +65,14 @@ services:
     profiles: [judge]
     build: {context: ., target: judge}
     command: [worker, --workers, "2", --judge]
-    environment:
-      <<: *stores
-      # Strangers' code runs here, so this container is not given the API's tokens.
-      GRIDPROOF_TOKEN: ""
-      GRIDPROOF_READ_TOKEN: ""
+    environment: *worker-environment
     healthcheck: *worker-health
     # The sandbox makes namespaces and mounts /proc, which a container normally may not.
     # Podman 4.3 has another name for the last option: put JUDGE_PROC=unmask=ALL in .env.
+    # An Ubuntu 24.04 host needs a profile in JUDGE_APPARMOR: see docs/deploy.md.
     security_opt:
       - seccomp=unconfined
-      - apparmor=unconfined
+      - apparmor=${JUDGE_APPARMOR:-unconfined}
       - ${JUDGE_PROC:-systempaths=unconfined}
     cap_drop: [ALL]
     mem_limit: ${JUDGE_MEMORY:-4g}

@@ -9,9 +9,10 @@ import pytest
 import yaml
 
 from gridproof import Client
+from gridproof.settings import SECRETS
 from tests.support.faults import SWEEP, Gate
 from tests.support.programs import need
-from tests.support.servers import Postgres, Redis
+from tests.support.servers import Postgres, Redis, free_port
 from tests.support.stack import ROOT, Stack
 
 
@@ -40,6 +41,8 @@ def services(tmp_path_factory):
         file.write(
             "GRIDPROOF_MAX_BATCH=7\nGRIDPROOF_CORS_ORIGINS=https://a.example,https://b.example\n"
         )
+        file.write(f"GRIDPROOF_WEBHOOK_URL=http://127.0.0.1:{free_port()}/private-path\n")
+        file.write(f"GRIDPROOF_WEBHOOK_SECRET=whsec_{'k' * 32}\n")
     config = compose_config(folder)
     assert config.returncode == 0, config.stderr
     return yaml.safe_load(config.stdout)["services"]
@@ -57,13 +60,20 @@ def test_the_compose_file_is_fit_for_production(services):
 
 def test_only_the_judge_gets_compilers_and_wider_permissions(services):
     assert [name for name, service in services.items() if "security_opt" in service] == ["judge"]
-    judge = services["judge"]
-    assert (judge["profiles"], judge["environment"]["GRIDPROOF_TOKEN"]) == (["judge"], "")
+    assert services["judge"]["profiles"] == ["judge"]
 
     stages = dict(re.findall(r"AS (\w+)\n(.*?)(?=FROM|$)", (ROOT / "Dockerfile").read_text(), re.S))
     for name in ("api", "worker", "judge"):
         stage = stages[services[name]["build"]["target"]]
         assert ("USER gridproof" in stage, "bubblewrap" in stage) == (True, name == "judge")
+
+
+@pytest.mark.parametrize("name", ["worker", "judge"])
+def test_workers_get_no_secret_but_the_stores(services, name):
+    for secret in set(SECRETS) - {"database_url", "broker_url"}:
+        variable, own = f"GRIDPROOF_{secret.upper()}", services[name]["environment"]
+        assert services["api"]["environment"][variable]
+        assert own[variable] == own[f"{variable}_FILE"] == ""
 
 
 def test_deploying_adds_the_missing_secrets_and_keeps_the_rest(tmp_path):
