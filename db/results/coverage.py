@@ -29,6 +29,8 @@ class Stored(NamedTuple):
     failed: int = 0
     unproven: int = 0
     stale: int = 0
+    unreplayed: int = 0
+    """Of the stale: withheld until today's validator has replayed them."""
     damaged: int = 0
     damaged_blocks: int = 0
     """A block with a damaged key counts here, although it names no instance."""
@@ -113,7 +115,7 @@ def served_by_key(connection: Connection, puzzle: Puzzle) -> dict[bytes, int]:
 
 def _stored(puzzle: Puzzle, block_format: int, validator: int, solver: int, *counts: int) -> Stored:
     if (block_format, validator) != (FORMAT, puzzle.validator_version):
-        return Stored(stale=sum(counts))
+        return Stored(stale=sum(counts), unreplayed=sum(counts))
     solved, impossible, asserted, failed, unproven = counts
     stale = 0 if solver == puzzle.solver_version else sum(counts)
     return Stored(solved, impossible, asserted, failed, unproven, stale)

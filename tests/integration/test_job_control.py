@@ -52,7 +52,7 @@ def test_an_open_job_and_one_that_backs_results_are_not_deleted(api):
     job = api.client.submit("click-on-all", R=4, C=4)
     assert_problem(api.http.delete(f"/v1/jobs/{job.id}"), 409, "conflict", hint="Cancel it first")
     api.finish(job)
-    assert_problem(api.http.delete(f"/v1/jobs/{job.id}"), 409, "conflict", hint="store delete")
+    assert_problem(api.http.delete(f"/v1/jobs/{job.id}"), 409, "conflict", hint="is kept")
 
 
 def test_a_dismissed_job_needs_no_attention_until_it_fails_again(api, ann):
