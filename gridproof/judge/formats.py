@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 #: Old editors end a file with Ctrl-Z.
 _WORD = re.compile(r"[^\s,;\x1a]+")
 _INTEGER = re.compile("[+-]?[0-9]{1,1000}")
+_NO_INTEGER = re.compile(r"(?<!\S)(?![+-]?[0-9]+(?!\S))\S+")
 #: Hooks that take more cases than this are taken to set no limit, and get the usual number.
 _MOST_CASES, _USUAL_CASES = 10_000, 100
 
@@ -118,7 +119,7 @@ class Format:
         lines = list(map(self._write_answer, answers))
         if self._layout and self._layout.prefix:
             for i, line in enumerate(lines):
-                gap = "\n" if "\n" in line else " "
+                gap = "\n" if "\n" in line or self._layout.prefix.endswith("\n") else " "
                 lines[i] = (_prefix(self._layout, i + 1) + gap + line).rstrip()
         return "".join(line + "\n" for line in lines)
 
@@ -188,13 +189,16 @@ class Format:
         return self.read_answer(answer) if self.puzzle.text else list(map(operator.index, answer))
 
     def _read_part(self, part: str) -> Answer | Impossible:
-        """A contest with a word for impossible takes no empty list in its place."""
+        """A contest takes bare numbers only, and no empty list in place of its word."""
         word = self.puzzle.impossible_word
         if not word or self.puzzle.text or part.strip() == word:
             return self.read_answer(part)
         numbers = self.read_answer(part) if part.strip() else []
         if not numbers:
             raise MalformedAnswer(f"It has no numbers. Write {word} to claim that none exists.")
+        if stray := _NO_INTEGER.search(part):
+            rule = "Numbers are separated by white space only."
+            raise MalformedAnswer(f"{excerpt(stray[0])} is not an integer. {rule}")
         return numbers
 
     def _write_answer(self, answer: Answer | Impossible) -> str:
