@@ -10,7 +10,7 @@ from typing import IO, Any, Literal, Self, TypeVar, Unpack, cast
 
 from gridproof.client import queries, streams
 from gridproof.client.queries import Chosen, JobFilter, Labels, as_query, job_path, puzzle_path
-from gridproof.client.transport import Transport, Verify, parse
+from gridproof.client.transport import Transport, Verify
 from gridproof.errors import ApiError, LimitExceeded, NotComputed
 from gridproof.puzzle import Impossible
 from gridproof.schemas import resources
@@ -246,17 +246,19 @@ class Client:
     ) -> Result:
         """The stored result, computed first if need be."""
         path = puzzle_path(puzzle, "/answer")
-        if (stored := self.lookup(puzzle, [params])[0]) is not None:
-            return stored
-        with self._http.stream("POST", path, params=params) as response:
-            body = response.read()
-        if response.status_code == 202:
-            job = self.wait(parse(Job, body).id, on_progress=on_progress)
-            if job.state != "succeeded":
-                message = f"Job {job.id} ended as {job.state}. {job.error or ''}".strip()
-                raise ApiError(message, code=NotComputed.code)
-            body = self._http.call("GET", path, params=params)
-        return parse(Result, body)
+        try:  # A token that may only read still gets what is stored.
+            return self._http.fetch(Result, "GET", path, params=params)
+        except ApiError as error:
+            if error.code != NotComputed.code:
+                raise
+        # With no idempotency key, all who ask for this instance share one job.
+        body = {"puzzle": puzzle, "instance": {name: int(value) for name, value in params.items()}}
+        job = self._http.fetch(Job, "POST", "/v1/jobs", json=body)
+        job = self.wait(job.id, on_progress=on_progress)
+        if job.state != "succeeded":
+            message = f"Job {job.id} ended as {job.state}. {job.error or ''}".strip()
+            raise ApiError(message, code=NotComputed.code)
+        return self._http.fetch(Result, "GET", path, params=params)
 
     def lookup(self, puzzle: str, instances: Iterable[Mapping[str, int]]) -> list[Result | None]:
         """Stored results, with None for each miss, in as many calls as the server's limits need.

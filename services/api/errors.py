@@ -38,6 +38,7 @@ _STATUS_BY_CODE = {
     "verification_failed": 424,
     "database_unavailable": 503,
     "busy": 503,
+    "interrupted": 503,
     "not_ready": 503,
     "disk_full": 507,
 }

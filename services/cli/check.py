@@ -25,7 +25,7 @@ def check(
 ) -> None:
     """Check the answer on stdin, here and without a server."""
     puzzle, max_cells = registry.get(name), setting("max_cells", MAX_CELLS)
-    params = options.instance(puzzle, numbers, max_cells)
+    params = puzzle.space.parse_in_order(options.numbers(numbers), max_cells)
     if sys.stdin.isatty():
         remark("Type or paste the answer, then press Enter and Ctrl-D.")
     limit = max_answer_bytes(max_cells)

@@ -1,6 +1,7 @@
 """Wait for jobs, with a progress bar each and perhaps a time limit, or leave them in the queue."""
 
 import signal
+import time
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
@@ -13,6 +14,7 @@ from gridproof.schemas.resources import Job
 from services.cli.connection import Connection
 from services.cli.terminal import ProgressBars, print_json, printable, progress_bars, remark
 
+_QUIET_SECONDS = 1
 _LONG_SECONDS = 30
 _LAST_LOOK_SECONDS = 2
 _NO_SERVER = "No server is running. `gridproof up` or `gridproof jobs watch` will do the work."
@@ -34,7 +36,7 @@ class Wait:
         self.connection = connection
         self.own: list[Job] = []
         self.open: dict[str, Job] = {}
-        self._has_advised = False
+        self._began, self._has_advised = time.monotonic(), False
 
     def started(self, job: Job) -> Job:
         """Note a job that this command made. On a temporary stack, it ends with the command."""
@@ -59,6 +61,8 @@ class Wait:
         if job.finished:
             del self.open[job.id]
         self.connection.require_workers()
+        if job.instance and time.monotonic() - self._began < _QUIET_SECONDS:
+            return  # Most single answers come at once, and need no bar.
         bars.update(
             label or job.puzzle,
             job.done,

@@ -20,6 +20,7 @@ from gridproof.schemas.resources import JobKind, JobState
 from gridproof.space.values import write_range
 from services.cli import following, options
 from services.cli.connection import connect
+from services.cli.display import Display
 from services.cli.reports import render
 from services.cli.terminal import print_json, print_list, printable, remark
 
@@ -167,7 +168,10 @@ def report(job_id: options.JobId, as_json: options.Json = False) -> NoReturn:
     """Show what a job found."""
     with connect() as connection:
         found = connection.client.report(job_id)
-    print(found.model_dump_json(indent=2) if as_json else render(found))
+        if as_json:
+            print(found.model_dump_json(indent=2))
+        else:
+            print(render(found, Display.from_server(connection.client, found.puzzle)))
     raise typer.Exit(0 if found.verdict == "passed" else 1)
 
 

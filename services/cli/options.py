@@ -6,9 +6,8 @@ import typer
 
 from gridproof import registry
 from gridproof.errors import InvalidInput
-from gridproof.puzzle import Puzzle
 from gridproof.schemas.labels import parse_labels
-from gridproof.space import Params, parse_range
+from gridproof.space import parse_range
 from gridproof.space.values import parse_where
 
 if TYPE_CHECKING:
@@ -90,7 +89,7 @@ Counted: TypeAlias = Annotated[
     bool, typer.Option("--counted", help="Each answer begins with how many numbers follow.")
 ]
 
-#: Lets a negative number reach `instance` instead of being taken for an option.
+#: Lets a negative number reach `numbers` instead of being taken for an option.
 TAKES_NUMBERS = {"ignore_unknown_options": True}
 
 
@@ -121,9 +120,8 @@ def labels(texts: list[str] | None) -> dict[str, str]:
     return parse_labels(texts or [])
 
 
-def instance(puzzle: Puzzle, numbers: list[str] | None, max_cells: int) -> Params:
-    numbers = numbers or []
-    for word in numbers:
+def numbers(words: list[str] | None) -> list[str]:
+    for word in words or []:
         if word.startswith("--"):
             raise InvalidInput(f"No such option: {word}")
-    return puzzle.space.parse_in_order(numbers, max_cells)
+    return words or []

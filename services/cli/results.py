@@ -4,22 +4,20 @@ import sys
 from contextlib import suppress
 from functools import partial
 from itertools import islice
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from db.migrate import open_database
 from db.results import lookup
 from gridproof import Result, registry
-from gridproof.errors import NotComputed
-from gridproof.puzzle import Puzzle
+from gridproof.errors import InvalidInput, NotComputed
 from gridproof.reading.notation import format_answer
 from gridproof.schemas.resources import ResultSummary
 from gridproof.settings import Settings
-from gridproof.space import Params
 from services.cli import following, options
 from services.cli.connection import connect, server_url
-from services.cli.drawing import draw
+from services.cli.display import Display
 from services.cli.terminal import print_list, printable, progress_bars, remark
 
 app = typer.Typer(rich_markup_mode=None)
@@ -34,22 +32,21 @@ def answer(
     as_json: options.Json = False,
 ) -> None:
     """Print the verified answer. It is computed first if it is not stored."""
-    puzzle, settings = registry.get(name), Settings.load()
-    params = options.instance(puzzle, numbers, settings.max_cells)
-    result = _stored(settings, puzzle, params) or _from_server(puzzle, params, timeout)
+    words = options.numbers(numbers)
+    display, result = _from_store(name, words) or _from_server(name, words, timeout)
     if as_json:
         print(result.model_dump_json())
         return
     if isinstance(result.answer, list):
         print(format_answer(result.answer))
     else:
-        shown = puzzle.impossible_word if result.answer is None else result.answer
+        shown = display.impossible_word if result.answer is None else result.answer
         print(printable(shown or "") if sys.stdout.isatty() else shown)
     if not result.solvable:
         stance = "Asserted to be impossible." if _is_asserted(result) else "Impossible."
         (print if show else remark)(f"{stance} {printable(result.explanation or '')}".strip())
-    elif show and puzzle.picture != "none" and isinstance(result.answer, list):
-        print(f"\n{draw(puzzle, params, result.answer)}")
+    elif show and (picture := display.draw(result.params, result.answer)):
+        print(f"\n{picture}")
 
 
 @app.command()
@@ -87,23 +84,29 @@ def _is_asserted(result: Result | ResultSummary) -> bool:
     return result.verification.method == "asserted"
 
 
-def _stored(settings: Settings, puzzle: Puzzle, params: Params) -> Result | None:
-    """With no server about, read the store directly rather than start one."""
+def _from_store(name: str, words: list[str]) -> tuple[Display, Result] | None:
+    """With no server about, a stored answer is read directly. Starting one takes twice as long."""
+    settings = Settings.load()
     if server_url(settings):
         return None
-
+    puzzle = registry.get(name)
+    params = puzzle.space.parse_in_order(words, settings.max_cells)
     with open_database(settings) as database, suppress(NotComputed):
         found = lookup.look_up(database, puzzle, params)
-        return Result.model_validate(
-            found if puzzle.text else found | {"answer": found["answer"].tolist()}
-        )
+        listed = found if puzzle.text else found | {"answer": found["answer"].tolist()}
+        return Display.of(puzzle), Result.model_validate(listed)
     return None
 
 
-def _from_server(puzzle: Puzzle, params: Params, timeout: float | None) -> Result:
+def _from_server(name: str, words: list[str], timeout: float | None) -> tuple[Display, Result]:
     with (
         connect(workers=1) as connection,
         following.waiting(connection, timeout) as wait,
         progress_bars() as bars,
     ):
-        return connection.client.answer(puzzle.id, on_progress=partial(wait.show, bars), **params)
+        puzzle = connection.client.puzzle(name)
+        if len(words) > len(names := puzzle.parameters):
+            raise InvalidInput(f"Too many numbers. {puzzle.id} takes {', '.join(names)}.")
+        params: dict[str, Any] = dict(zip(names, words, strict=False))  # The server reads them.
+        result = connection.client.answer(puzzle.id, on_progress=partial(wait.show, bars), **params)
+    return Display.of(puzzle), result

@@ -1,4 +1,4 @@
-"""The commands that sweep whole domains: precompute and audit."""
+"""The commands that sweep whole ranges: precompute and audit. The server knows the puzzles."""
 
 import os
 import shlex
@@ -11,13 +11,14 @@ from typing import Annotated
 
 import typer
 
-from gridproof import Job, registry
-from gridproof.domain import Domain
+from gridproof import Client, Job, registry
 from gridproof.errors import ApiError, Interrupted, InvalidInput, PluginError
+from gridproof.schemas.puzzles import PuzzleInfo
 from gridproof.schemas.selection import Selection
-from gridproof.settings import Settings
+from gridproof.space.values import joined
 from services.cli import following, options
-from services.cli.connection import Connection, connect
+from services.cli.connection import connect
+from services.cli.display import Display
 from services.cli.reports import render
 from services.cli.terminal import print_json, printable, remark
 
@@ -49,22 +50,23 @@ def precompute(
     labels = options.labels(label)
     if damaged and selection.as_query():
         raise InvalidInput("--damaged chooses the instances, so leave out any range or sample.")
-    domains = _domains(puzzles or (_loadable() if damaged else list(registry.BUILTIN)), selection)
     with (
         connect(workers=0 if no_wait else None) as connection,
         following.waiting(connection, timeout, _ADVICE) as wait,
     ):
+        client = connection.client
+        chosen = _puzzles(client, puzzles or (None if damaged else list(registry.BUILTIN)))
         if damaged:
-            to_mend = {item.puzzle for item in connection.client.store().items if item.has_damage}
-            if not (domains := [domain for domain in domains if domain.puzzle.id in to_mend]):
+            to_mend = {item.puzzle for item in client.store().items if item.has_damage}
+            if not (chosen := [puzzle for puzzle in chosen if puzzle.id in to_mend]):
                 remark("No audit has found any damage.")
         submit = partial(
-            connection.client.submit, **dict(selection), force=force, damaged=damaged, labels=labels
+            client.submit, **dict(selection), force=force, damaged=damaged, labels=labels
         )
-        resume = None if damaged else partial(_unfinished, connection, force, labels)
-        status = _sweep(wait, domains, submit, resume, no_wait, as_json)
+        resume = None if damaged else partial(_unfinished, client, selection, force, labels)
+        status = _sweep(wait, chosen, submit, resume, no_wait, as_json)
     if status == 0 and connection.is_temporary and not (as_json or damaged):
-        print(_next_steps(domains[-1]))
+        print(_next_steps(chosen[-1]))
     raise typer.Exit(status)
 
 
@@ -85,113 +87,120 @@ def audit(
     """Replay everything that is stored, or a range that ought to be."""
     selection = options.selection(rows, cols, where, sample, seed, all)
     labels = options.labels(label)
-    domains = _domains(puzzles or _loadable(), selection)
     with (
         connect(workers=0 if no_wait else None) as connection,
         following.waiting(connection, timeout, _ADVICE) as wait,
     ):
+        client = connection.client
+        chosen = _puzzles(client, puzzles)
         if not (puzzles or selection.as_query()):
-            domains = _with_anything_stored(connection, domains)
-        submit = partial(connection.client.audit, **dict(selection), labels=labels)
-        raise typer.Exit(_sweep(wait, domains, submit, None, no_wait, as_json))
+            chosen = _with_anything_stored(client, chosen)
+        submit = partial(client.audit, **dict(selection), labels=labels)
+        raise typer.Exit(_sweep(wait, chosen, submit, None, no_wait, as_json))
 
 
-def _loadable() -> list[str]:
-    found = []
-    for puzzle_id in registry.ids():
+def _puzzles(client: Client, names: list[str] | None) -> list[PuzzleInfo]:
+    """Each of the named puzzles once, or else all that the server can use."""
+    if names:
+        return list({puzzle.id: puzzle for puzzle in map(client.puzzle, names)}.values())
+    listed = client.puzzles()
+    for name in listed.unavailable:  # The list does not wait for a plug-in that is slow to load.
         try:
-            found.append(registry.get(puzzle_id).id)
-        except PluginError as error:
-            remark(f"Leaving out {puzzle_id}. {printable(str(error))}")
-    return found
+            listed.items.append(client.puzzle(name))
+        except ApiError as error:
+            if error.code != PluginError.code:
+                raise
+            remark(printable(f"Leaving out {name}. {error}"))
+    return listed.items
 
 
-def _domains(names: list[str], selection: Selection) -> list[Domain]:
-    settings, ids = Settings.load(), dict.fromkeys(map(registry.resolve, names))
-    return [selection.domain(registry.get(puzzle_id), settings) for puzzle_id in ids]
-
-
-def _with_anything_stored(connection: Connection, domains: list[Domain]) -> list[Domain]:
+def _with_anything_stored(client: Client, puzzles: list[PuzzleInfo]) -> list[PuzzleInfo]:
     """Leave out puzzles with no results. If that is all of them, keep all, so none can pass."""
-    empty = {item.puzzle for item in connection.client.store().items if item.is_empty}
-    if not (stored := [domain for domain in domains if domain.puzzle.id not in empty]):
-        return domains
-    for domain in domains:
-        if domain.puzzle.id in empty:
-            count = f"{domain.extent.instances:,} " if domain.extent else ""
-            remark(f"{domain.puzzle.id}: none of its {count}instances is stored.")
+    empty = {item.puzzle for item in client.store().items if item.is_empty}
+    if not (stored := [puzzle for puzzle in puzzles if puzzle.id not in empty]):
+        return puzzles
+    for puzzle in puzzles:
+        if puzzle.id in empty:
+            count = f"{puzzle.domain.instances:,} " if puzzle.domain.instances else ""
+            remark(f"{puzzle.id}: none of its {count}instances is stored.")
     return stored
 
 
 def _sweep(
     wait: following.Wait,
-    domains: Sequence[Domain],
+    puzzles: Sequence[PuzzleInfo],
     submit: Callable[[str], Job],
-    resume: Callable[[Domain], Job | None] | None,
+    resume: Callable[[PuzzleInfo], Job | None] | None,
     no_wait: bool,
     as_json: bool,
 ) -> int:
-    """Run a job for each domain and print the reports. `resume` may find an earlier one to join."""
-    connection, jobs = wait.connection, []
-    for domain in domains:
+    """Run a job for each puzzle and print the reports. `resume` may find an earlier one to join."""
+    client, jobs = wait.connection.client, []
+    for puzzle in puzzles:
         try:
-            if resume and (earlier := resume(domain)):
+            if resume and (earlier := resume(puzzle)):
                 remark(f"{earlier.puzzle}: going on with job {earlier.id}.")
                 jobs.append(earlier)
             else:
-                jobs.append(wait.started(submit(domain.puzzle.id)))
+                jobs.append(wait.started(submit(puzzle.id)))
         except ApiError as error:
             if error.code != "nothing_damaged":
-                _cancel(connection, wait.own)  # all of the command, or none of it
+                _cancel(client, wait.own)  # A command that is refused leaves no job running.
                 raise
             remark(printable(str(error)))
     if no_wait:
-        following.detach(connection, jobs, as_json)
+        following.detach(wait.connection, jobs, as_json)
     jobs = wait.follow(jobs)
     for n, job in enumerate(jobs):
         if _was_interrupted(job):  # Ctrl-C ended another command, whose job this had joined.
-            (jobs[n],) = wait.follow([wait.started(connection.client.retry(job.id))])
-    reports = [connection.client.report(job.id) for job in jobs]
+            (jobs[n],) = wait.follow([wait.started(client.retry(job.id))])
+    reports = [client.report(job.id) for job in jobs]
 
     if as_json:
         print_json(reports)
     elif reports:
-        print("\n\n".join(map(render, reports)))
+        displays = {puzzle.id: Display.of(puzzle) for puzzle in puzzles}
+        print("\n\n".join(render(report, displays[report.puzzle]) for report in reports))
     return following.exit_code(jobs)
 
 
-def _cancel(connection: Connection, jobs: Sequence[Job]) -> None:
+def _cancel(client: Client, jobs: Sequence[Job]) -> None:
     for job in jobs:
-        with suppress(ApiError):  # it has finished already
-            connection.client.cancel(job.id)
+        with suppress(ApiError):  # It has finished already.
+            client.cancel(job.id)
 
 
 def _unfinished(
-    connection: Connection, force: bool, labels: dict[str, str], domain: Domain
+    client: Client, selection: Selection, force: bool, labels: dict[str, str], puzzle: PuzzleInfo
 ) -> Job | None:
     """The puzzle's latest solve job, if it is this very sweep and has not been completed."""
-    job = next(connection.client.jobs(puzzle=domain.puzzle.id, kind="solve"), None)
-    if job is None or job.sampled or job.instance or job.damaged or domain.sampled:
-        return None  # A job does not tell which sample it has.
-    if (job.where, job.force, job.labels) != (domain.where, force, labels):
+    job = next(client.jobs(puzzle=puzzle.id, kind="solve"), None)
+    # A job does not tell which sample it has, nor whether it has one until it is planned.
+    if job is None or job.sampled or not job.total or selection.sample:
         return None
-    if force and _was_interrupted(job):  # a new forced job would start from the top
-        return connection.client.retry(job.id)
+    if job.instance or job.damaged or (job.force, job.labels) != (force, labels):
+        return None
+    rows = "R" if "R" in puzzle.parameters or not puzzle.domain.R else "N"  # N is a square's side.
+    sides = {name: bounds for name, bounds in ((rows, selection.R), ("C", selection.C)) if bounds}
+    if puzzle.domain.where | job.where != puzzle.domain.where | joined(sides, selection.where):
+        return None
+    if force and _was_interrupted(job):  # A new forced job would start from the top.
+        return client.retry(job.id)
     return None if job.finished else job
 
 
 def _was_interrupted(job: Job) -> bool:
-    """Whether Ctrl-C cancelled it. A job that an operator cancelled stays so."""
+    """Whether Ctrl-C or a timeout cancelled it. A job that an operator cancelled stays so."""
     return (job.state, job.error_code) == ("cancelled", Interrupted.code)
 
 
-def _next_steps(domain: Domain) -> str:
+def _next_steps(puzzle: PuzzleInfo) -> str:
     on_path = shutil.which("gridproof") == sys.argv[0]
     program = "gridproof" if on_path else shlex.quote(os.path.relpath(sys.argv[0]))
-    numbers = " ".join(map(str, domain.example().values()))
-    show = domain.puzzle.picture != "none"
+    numbers = " ".join(map(str, puzzle.example.values()))
+    show = puzzle.picture != "none"
     steps = {
-        f"answer {domain.puzzle.id} {numbers}{' --show' * show}": "see an answer",
+        f"answer {puzzle.id} {numbers}{' --show' * show}": "see an answer",
         "up": "start the API and the dashboard",
         "--help": "see what else there is",
     }

@@ -7,6 +7,10 @@ import subprocess
 import pytest
 
 import gridproof
+from gridproof import registry
+from services.cli.display import Display
+from tests.support.api import Api
+from tests.support.plugins import LAMPS, TERMS, counting, put_on_path
 from tests.support.servers import free_port
 from tests.support.stack import GRIDPROOF, Stack
 
@@ -40,6 +44,9 @@ def test_check_exits_by_its_verdict(embedded):
         ("answer sudoku 1 1", "Choose from collect-all-coins"),
         ("answer lilypads 3 3", "r0 is missing"),
         ("answer lilypads 3 3 -1 0", "r0 must be from 0 to 2"),
+        ("answer lilypads 3 3 1 1 1", "Too many numbers"),
+        ("answer lilypads 3 three 1 1", "C must be a whole number"),
+        ("audit --all --sample 5", "not for both"),
         ("check click-on-all 3 3 1", "Too many numbers"),
         ("precompute --rows 9-2", "reversed"),
         ("precompute --cols 1-1000000000000000000", "GRIDPROOF_MAX_CELLS"),
@@ -116,3 +123,41 @@ def test_version_and_completion(embedded):
     asking = {"_GRIDPROOF_COMPLETE": "complete_bash", "COMP_WORDS": "gridproof answer li"}
     env = embedded.env | asking | {"COMP_CWORD": "2"}
     assert subprocess.check_output([GRIDPROOF], env=env, text=True) == "lilypads\n"
+
+
+@pytest.mark.parametrize("own_copy", [None, "raise SystemExit('This copy was loaded.')"])
+def test_a_command_needs_no_copy_of_the_servers_plugin(embedded, tmp_path, monkeypatch, own_copy):
+    (tmp_path / "theirs").mkdir()
+    wrong_once = counting("if (R, C) == (2, 3): return [0, 2, 1]", more='picture="tour"')
+    plugin = put_on_path(monkeypatch, tmp_path / "theirs", wrong_once)
+    (tmp_path / "theirs/terms.py").write_text(TERMS)
+    if own_copy:
+        (tmp_path / "counting.py").write_text(counting() + own_copy)
+        embedded.settings["puzzle_path"] = tmp_path / "counting.py"
+    with Api(tmp_path / "server", token="secret") as api, api.working():
+        embedded.settings |= {"url": api.url, "token": "secret"}
+        solved = embedded.run("precompute", "Counting", "counting", "--rows", 2, expect=1).stdout
+        assert solved.startswith("order on 2×3: Count.\n       c0 c1 c2\n    r0  0  2  1\n")
+        (job,) = api.client.jobs()
+        assert embedded.run("report", job.id, expect=1).stdout == solved
+        drawn = embedded.run("answer", "counting", 1, 2, "--show").stdout
+        assert drawn == "{0, 1 }\n\n   c0 c1\nr0  0  1\n"
+        assert embedded.run("answer", "terms", -3, 2).stdout == "NO\n"
+        audits = embedded.run_json("audit", expect=1)
+        assert [audit["puzzle"] for audit in audits] == ["counting", "terms"]
+        assert len(embedded.run_json("results", "counting", "--rows", 2)) == 3
+        exported = embedded.run("export", "counting", "--rows", 1, "--cols", 2).stdout
+        assert json.loads(exported)["answer"] == [0, 1]
+
+        plugin.unlink()
+        assert embedded.run("report", job.id, expect=1).stdout.startswith("order on R=2, C=3:")
+
+
+def test_a_command_names_instances_as_the_server_does(tmp_path, monkeypatch):
+    monkeypatch.setenv("GRIDPROOF_PUZZLE_PATH", str(LAMPS.parent))
+    with Api(tmp_path) as api:
+        described = list(map(api.client.puzzle, ("lilypads", "click-on-all", "lamps", "pothole")))
+    for info in described:
+        puzzle = registry.get(info.id)
+        assert Display.of(info) == Display.of(puzzle)
+        assert Display.of(info).describe(info.example) == puzzle.space.describe(info.example)

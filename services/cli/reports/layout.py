@@ -3,40 +3,39 @@
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from functools import singledispatch
-from typing import Protocol
+from typing import Any, Protocol
 
 from gridproof import registry
 from gridproof.findings.reports import Failure
 from gridproof.space import Params
-from gridproof.space.base import list_values
-from services.cli.drawing import draw
+from services.cli.display import Display
 from services.cli.terminal import printable
 
 _FAILURES_IN_FULL = 3
 
 
 class Printable(Protocol):
-    puzzle: str
-
     @property
     def failures(self) -> Sequence[Failure]: ...
 
 
-def render(report: Printable) -> str:
-    text = "\n".join([*_failures(report), *summary(report)])
-    return "\t".join(map(printable, text.split("\t")))  # tabs matter in code and commands
+def render(report: Printable, display: Display | None = None) -> str:
+    display = display or _here(report.puzzle)  # type: ignore[attr-defined]
+    lines: Any = summary.dispatch(type(report))
+    given = (report, display)[: lines.__code__.co_argcount]
+    text = "\n".join([*_failures(report, display), *lines(*given)])
+    return "\t".join(map(printable, text.split("\t")))  # Tabs matter in code and in commands.
 
 
 @singledispatch
-def summary(report: Printable) -> Iterator[str]:
+def summary(report: Printable, display: Display) -> Iterator[str]:
     """The lines that end a report. Each kind of report registers its own."""
     raise NotImplementedError(type(report))
 
 
 @singledispatch
-def headline(failure: Failure, puzzle_id: str) -> str:
-    params = failure.params
-    where = f"on {describe(puzzle_id, params)}" if params else "before the first case"
+def headline(failure: Failure, display: Display) -> str:
+    where = f"on {display.describe(failure.params)}" if failure.params else "before the first case"
     return f"{failure.code} {where}: {failure.message}"
 
 
@@ -46,25 +45,23 @@ def evidence(failure: Failure) -> Iterator[str]:
     return iter(())
 
 
-def describe(puzzle_id: str, params: Params) -> str:
-    """Name an instance. The server may have a plug-in that this machine lacks."""
-    if puzzle_id in registry.ids():
-        return registry.get(puzzle_id).space.describe(params)
-    return list_values(params)
+def describe(puzzle: str | Display, params: Params) -> str:
+    return (_here(puzzle) if isinstance(puzzle, str) else puzzle).describe(params)
+
+
+def _here(puzzle_id: str) -> Display:
+    return Display.of(registry.get(puzzle_id)) if puzzle_id in registry.ids() else Display()
 
 
 def counts(by_name: Mapping[str, int]) -> str:
     return ", ".join(f"{count:,} {name}" for name, count in by_name.items())
 
 
-def _failures(report: Printable) -> Iterator[str]:
+def _failures(report: Printable, display: Display) -> Iterator[str]:
     for failure in report.failures[:_FAILURES_IN_FULL]:
-        yield headline(failure, report.puzzle)
-        puzzle = registry.get(report.puzzle) if report.puzzle in registry.ids() else None
-        if puzzle and puzzle.picture != "none" and failure.params and failure.answer:
-            assert isinstance(failure.answer, list)
-            picture = draw(puzzle, failure.params, failure.answer, failure.step)
+        yield headline(failure, display)
+        if picture := display.draw(failure.params or {}, failure.answer or None, failure.step):
             yield textwrap.indent(picture, "    ") + "\n"
         yield from (paragraph + "\n" for paragraph in evidence(failure))
     if others := report.failures[_FAILURES_IN_FULL:]:
-        yield "\n".join(headline(failure, report.puzzle) for failure in others) + "\n"
+        yield "\n".join(headline(failure, display) for failure in others) + "\n"
