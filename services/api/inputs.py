@@ -24,9 +24,10 @@ IdempotencyKey: TypeAlias = Annotated[
         description="A repeat with the same key returns the same job.",
     ),
 ]
-#: How /docs shows what `instance_in` reads.
+#: How /docs shows what `instance_in` reads. The name is never sent, but generated clients make a
+#: variable of it, and openapi-python-client has a `params` of its own.
 INSTANCE_PARAMETER = {
-    "name": "params",
+    "name": "instance",
     "in": "query",
     "required": True,
     "description": "The puzzle's `parameters`, each as a query parameter of its own.",
