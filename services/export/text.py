@@ -15,8 +15,8 @@ from services.export.rows import Columns, Rows
 TextFormat: TypeAlias = Literal["jsonl", "csv"]
 
 _PIECE_BYTES = 2**16  # The allocator takes larger buffers from the kernel each time.
-#: Text without these, such as `-4 -2` or `+--+`, can call nothing in a spreadsheet.
-_FORMULA_SIGNS = re.compile(r"[=@]|[^\W\d]")
+#: It begins as a formula does, but a spreadsheet reads it as the number that it is.
+_NEGATIVE_NUMBER = re.compile(r"-[0-9]+(\.[0-9]+)?")
 
 
 def header(columns: Columns, text_format: TextFormat) -> bytes:
@@ -54,7 +54,7 @@ def _csv(value: Any) -> bytes:
     if isinstance(value, np.ndarray):
         return b'"%b"' % _json(value)
     if isinstance(value, str):
-        text = (inert(value) if _FORMULA_SIGNS.search(value) else value).encode()
+        text = (value if _NEGATIVE_NUMBER.fullmatch(value) else inert(value)).encode()
     elif isinstance(value, dict):
         text = to_json(value)
     else:

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import random
+import re
 from itertools import permutations
 
 import numpy as np
@@ -16,6 +17,10 @@ from gridproof.engine.batch import Batch, narrowest
 from services.api.streaming import encoding_for
 from services.export import parquet, text
 from services.export.rows import answers_at
+from tests.support.stack import ROOT
+
+FORMULAS = ["+1 +2", "-4 -2", "+--+\n|..|", "-SUM(A1)", "@1", " \t=1", "'-5", "-5\n", "＝1"]  # noqa: RUF001
+PLAIN = ["LRL", "01", "NA", "", "'tis", "1-2", "-2.5", str(-(10**30))]
 
 
 @st.composite
@@ -84,9 +89,24 @@ def test_an_answer_is_told_from_what_looks_like_one(names):
 
 
 def test_csv_alters_only_text_that_could_be_a_formula():
-    given = ["-4 -2", "+--+\n|..|", "-SUM(A1)", "@1", "LRL"]
-    written = [row["answer"] for row in as_csv({"answer": given})]
-    assert written == ["-4 -2", "+--+\n|..|", "'-SUM(A1)", "'@1", "LRL"]
+    written = [row["answer"] for row in as_csv({"answer": [*FORMULAS, *PLAIN, "a;=1"]})]
+    assert written == [*(f"'{formula}" for formula in FORMULAS), *PLAIN, "a;'=1"]
+
+
+@pytest.mark.parametrize("answers", [["01", "10", "1e3"], [*FORMULAS, *PLAIN, "a;=1"]])
+def test_pandas_reads_text_unchanged_as_the_manual_says(answers, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rows, columns = {"answer": answers}, {"answer": "text"}
+    for ending in ("csv", "jsonl"):
+        pieces = [text.header(columns, ending), *text.lines(rows, ending)]
+        (tmp_path / f"words.{ending}").write_bytes(b"".join(pieces))
+    with (tmp_path / "words.parquet").open("wb") as file:
+        parquet.write(columns, [rows], file)
+
+    (example,) = re.findall(r"```py\n(.*?)```", (ROOT / "docs/query.md").read_text(), re.DOTALL)
+    exec(example, frames := {})
+    for name in ("from_parquet", "from_json", "from_csv"):
+        assert list(frames[name]["answer"]) == answers
 
 
 @pytest.mark.parametrize(
