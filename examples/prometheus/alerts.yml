@@ -31,17 +31,45 @@ groups:
         annotations:
           summary: Jobs are open, but none has moved. /readyz names what is down.
 
-      - alert: GridproofVerificationFailed
-        expr: max by (puzzle) (gridproof_instances{state="failed"}) > 0
+      - alert: GridproofNoWorkers
+        expr: max(gridproof_workers) == 0
+        for: 5m
         labels: {severity: critical}
         annotations:
-          summary: Results of {{ $labels.puzzle }} failed verification or are damaged.
+          summary: No worker is running, so no job can start.
 
-      - alert: GridproofAuditFailed
-        expr: max by (puzzle) (gridproof_last_audit_verdict{verdict=~"failed|error"}) > 0
+      - alert: GridproofJobsFailed
+        expr: max(gridproof_failed_jobs) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: Jobs could not finish. Retry or dismiss them under "Needs attention".
+
+      # One of the next two fires exactly while a puzzle's status is failed.
+      - alert: GridproofWrongResults
+        expr: max by (puzzle) (gridproof_wrong_instances) > 0
         labels: {severity: critical}
         annotations:
-          summary: The last audit of {{ $labels.puzzle }} found damage, or could not run.
+          summary: Results of {{ $labels.puzzle }} are wrong. Fix the puzzle, and precompute it again.
+
+      - alert: GridproofDamagedResults
+        expr: max by (puzzle) (gridproof_has_damage) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: Results of {{ $labels.puzzle }} are damaged. Run gridproof precompute --damaged.
+
+      # The hour leaves time for the replay or the sweep that follows a new version.
+      - alert: GridproofStaleResults
+        expr: max by (puzzle) (gridproof_instances{state="stale"}) > 0
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: Results of {{ $labels.puzzle }} are from another version. Precompute it again.
+
+      - alert: GridproofAuditCouldNotFinish
+        expr: max by (puzzle) (gridproof_last_audit_verdict{verdict="error"}) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: The last audit of {{ $labels.puzzle }} could not finish.
 
       # A puzzle with stored results should have had an audit within the last two periods.
       - alert: GridproofAuditOverdue

@@ -10,12 +10,16 @@ class StoredPuzzle(Model):
 
     puzzle: str
     status: Outcome | None
-    """`failed` while any result is known to be damaged or wrong, and else the last audit's."""
+    """`failed` while any result is known to be damaged or wrong. Otherwise null until all that is
+    stored has been audited, and then `incomplete` while any is unproven or awaits a replay."""
+    basis: str
+    """What the status rests on, in words."""
     solved: int
     impossible: int
     asserted: int
     """Claimed impossible without a proof, by a puzzle that asks to be trusted."""
     failed: int
+    """Wrong or damaged."""
     unproven: int
     stale: int
     """From another solver, and still served, or awaiting a replay by this validator."""
@@ -23,7 +27,8 @@ class StoredPuzzle(Model):
     """Of the failed: in blocks that are known to be damaged."""
     has_damage: bool
     """It may be true where `damaged` is 0, since a block with a damaged key names no instance."""
-    last_audit: Job | None
+    last_audit: Job | None = None
+    """It may have covered only a range, so its verdict is not the status."""
 
     @property
     def is_empty(self) -> bool:

@@ -16,8 +16,6 @@ from db.connection import sql
 from db.connection.database import Database
 from db.errors import StoreUnavailable
 from db.queue import fleet, jobs, shards, webhooks
-from db.queue.jobs import JobRow
-from db.results import coverage
 from db.schema import OPEN_SHARD
 from gridproof import __version__
 from gridproof.catalogue import Catalogue
@@ -25,6 +23,7 @@ from gridproof.findings.findings import Outcome
 from gridproof.puzzle import Puzzle
 from gridproof.schemas.resources import JobState
 from gridproof.settings import Settings
+from services.api.store_status import last_audit, status_of
 from workers.queue.scheduler import Scheduler
 
 MEDIA_TYPE = "text/plain; version=0.0.4; charset=utf-8"
@@ -92,6 +91,9 @@ class Metrics(Collector):
 def _of_queue(connection: Connection) -> Iterator[Metric]:
     by_state = dict.fromkeys(get_args(JobState), 0) | jobs.count_by_state(connection)
     yield _gauge("jobs", "Jobs on record.", "state", by_state)
+    failed = jobs.count_by_state(connection, needs_attention=True).get("failed", 0)
+    about = "Jobs that could not finish, and that nobody has retried or dismissed."
+    yield GaugeMetricFamily("gridproof_failed_jobs", about, failed)
 
     queue = Counter(dict.fromkeys(map(str, OPEN_SHARD), 0))
     for group in shards.open_counts(connection):
@@ -115,32 +117,23 @@ def _of_queue(connection: Connection) -> Iterator[Metric]:
 def _of_verification(
     connection: Connection, puzzles: Sequence[Puzzle], settings: Settings
 ) -> Iterator[Metric]:
-    stored = {p.id: coverage.of_puzzle(connection, p, settings.max_cells) for p in puzzles}
+    stored = {p.id: status_of(connection, p, settings.max_cells) for p in puzzles}
     counts = {(p, state): getattr(stored[p], state) for p in stored for state in _INSTANCE_STATES}
     about = "Stored instances. Only solved, impossible and asserted ones are served."
     yield _gauge("instances", about, "puzzle state", counts)
+    wrong = {p: held.failed - held.damaged for p, held in stored.items()}
+    yield _gauge("wrong_instances", "Of the failed: those that are not damaged.", "puzzle", wrong)
+    damage = {p: held.has_damage for p, held in stored.items()}
+    yield _gauge("has_damage", "1 while any known damage remains.", "puzzle", damage)
 
     now, ended = sql.now(connection), ("succeeded", "failed")
     audits = {p: audit for p in stored if (audit := last_audit(connection, p, ended))}
     ages = {p: max(0, now - audit.finished_at) for p, audit in audits.items()}
     yield _gauge("last_audit_age_seconds", "Time since the last audit ended.", "puzzle", ages)
-    said = {p: a.verdict if a.state == "succeeded" else "error" for p, a in audits.items()}
-    found = {p: stored[p].status(said.get(p)) for p in stored}
-    verdicts = {
-        (p, verdict): verdict == status
-        for p, status in found.items()
-        if status
-        for verdict in (*get_args(Outcome), "error")
-    }
-    about = "1 for what it found, but failed for as long as any known damage remains."
+    verdicts = {(p, v): stored[p].status == v for p in stored for v in get_args(Outcome)}
+    verdicts |= {(p, "error"): audit.state == "failed" for p, audit in audits.items()}
+    about = "1 for the puzzle's status, and for error if its last audit could not finish."
     yield _gauge("last_audit_verdict", about, "puzzle verdict", verdicts)
-
-
-def last_audit(connection: Connection, puzzle_id: str, states: Sequence[str]) -> JobRow | None:
-    """An audit of a single answer, which is urgent, says little about the store."""
-    return jobs.last_finished(
-        connection, kind=["audit"], puzzle=[puzzle_id], urgent=[False], state=states
-    )
 
 
 def _of_process(settings: Settings, puzzles: Sequence[Puzzle]) -> Iterator[Metric]:

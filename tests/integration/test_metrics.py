@@ -1,4 +1,4 @@
-"""What probes, metrics and logs say about audits, webhooks, requests and a read-only database."""
+"""What probes, metrics and logs say about webhooks, requests and a read-only database."""
 
 import json
 import re
@@ -6,13 +6,12 @@ import subprocess
 import time
 
 import pytest
-from prometheus_client.parser import text_string_to_metric_families
 
 from gridproof import __version__
+from tests.support.metrics import samples, value
 from tests.support.problems import assert_problem
 from tests.support.programs import need
 from tests.support.stack import ROOT, Stack
-from tests.support.store import sizes_sql
 from tests.support.waiting import eventually
 
 PUZZLE = "click-on-all"
@@ -25,20 +24,6 @@ def watched(tmp_path_factory, postgres):
         stack.start_up()
         stack.finish(stack.client.submit(PUZZLE, R=(1, 3), C=3))
         yield stack
-
-
-def samples(stack, name, **labels):
-    families = text_string_to_metric_families(stack.http.get("/metrics").text)
-    return [
-        sample
-        for family in families
-        for sample in family.samples
-        if sample.name == f"gridproof_{name}" and sample.labels.items() >= labels.items()
-    ]
-
-
-def value(stack, name, **labels):
-    return sum(sample.value for sample in samples(stack, name, **labels))
 
 
 def test_requests_are_counted_by_declared_route(watched):
@@ -66,27 +51,8 @@ def test_versions_are_shown(watched):
     assert (worker["versions"][PUZZLE], worker["judges"]) == (versions, False)
 
 
-def test_the_last_audit_shows_with_its_age_and_verdict(watched):
-    def verdicts():
-        return [s.labels["verdict"] for s in samples(watched, "last_audit_verdict") if s.value]
-
-    assert verdicts() == samples(watched, "last_audit_age_seconds") == []
+def test_every_metric_of_the_example_alerts_is_served(watched):
     watched.finish(watched.client.audit(PUZZLE))
-    assert verdicts() == ["passed"]
-    watched.sql("UPDATE jobs SET finished_at = finished_at - 5000")
-    assert 5000 <= value(watched, "last_audit_age_seconds", puzzle=PUZZLE) < 5500
-
-    watched.sql(f"UPDATE blocks SET payload = 'damaged' WHERE {sizes_sql((2, 3))}")
-    watched.finish(watched.client.audit(PUZZLE))
-    assert verdicts() == ["failed"]
-    assert value(watched, "last_audit_age_seconds", puzzle=PUZZLE) < 500
-    assert watched.finish(watched.client.audit(PUZZLE, R=1, C=3)).verdict == "passed"
-    assert verdicts() == ["failed"]
-    watched.finish(watched.client.submit(PUZZLE, damaged=True))
-    assert verdicts() == ["passed"]
-    watched.sql("UPDATE jobs SET state = 'failed' WHERE kind = 'audit'")
-    assert verdicts() == ["error"]
-
     metrics = watched.http.get("/metrics").content
     subprocess.run([need("promtool"), "check", "metrics"], input=metrics, check=True)
     rules = (ROOT / "examples/prometheus/alerts.yml").read_text()
