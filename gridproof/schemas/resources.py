@@ -48,15 +48,17 @@ class Job(Model):
     stored: bool = False
     """It audits all that was stored, instead of a range."""
     damaged: bool = False
-    """It mends what audits had found damaged, instead of a range."""
+    """It mends what was known to be damaged, instead of a range."""
     state: JobState
     """Whether the work ran to its end. What it found is in `verdict`."""
     verdict: Outcome | None
     """Null until the job has succeeded."""
     needs_attention: bool = False
     """It failed or did not pass, and nobody has dismissed it."""
+    backs_results: bool = False
+    """Stored results name its report as their evidence, so it cannot be deleted."""
     total: int
-    """Instances. A grade job counts rows, and has 0 here until it has read them all."""
+    """Instances, or a grade job's rows. It is 0 until the job has counted them."""
     done: int
     progress: float
     """The share of the work done, from 0 to 1. Large instances weigh more than small ones."""

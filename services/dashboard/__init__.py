@@ -7,7 +7,7 @@ These routes serve files and need no token. All data comes from the public API. 
 - `reports/`: how each kind of job is reported. `kinds.js` lists them.
 - `parts/`: what pages are put together from.
 - `board/`: drawing and replaying grids. `generic-view.js` describes a puzzle's `view.js`.
-- `core/`: elements, requests, refreshing, routing, the puzzles and wording.
+- `core/`: elements, requests, refreshing, routing, the puzzles, numbers and messages.
 """
 
 import html

@@ -14,6 +14,8 @@ from tests.support.browser import (
     click_cell,
     colour_at,
     downloaded,
+    field,
+    fill,
     refresh,
 )
 
@@ -127,8 +129,9 @@ def test_the_coins_proof_is_drawn_a_step_at_a_time(page):
 def test_a_million_cells_are_computed_on_request_and_seen_through_a_window(page):
     page.goto("/answers?puzzle=click-on-all&R=1000&C=1000")
     button(page, "Compute it now").click()
-    page.get_by_label("Go to move").fill("765432")
-    page.keyboard.press("Enter")
+    fill(page, {"Go to move": 765432})
+    page.keyboard.press("Tab")
+    expect(field(page, "Go to move")).not_to_be_focused()
     expect(page.locator(".caption")).to_contain_text("Move 765,432: ")
     expect(page.locator(".zoom")).to_contain_text("of 1,000×1,000 cells")
     expect(card(page, "Answer")).to_contain_text("The first 5,000 of 2,000,000 numbers")
@@ -166,7 +169,7 @@ def test_a_long_grid_is_legible_on_a_phone_and_can_be_moved_and_zoomed(page):
         touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": fingers})
     assert area_of(board)["cols"] == pytest.approx(first["cols"] / 2, abs=0.1)
 
-    page.get_by_label("Go to move").fill("49")
+    fill(page, {"Go to move": 49})
     page.keyboard.press("Enter")
     assert colour_at(board, 0.3, 49.3, ["green-soft", "silver", "black"]) == "green-soft"
     while button(page, "Zoom out").is_enabled():

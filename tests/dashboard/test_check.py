@@ -47,6 +47,10 @@ def test_an_answer_of_many_numbers_is_checked_and_drawn(page):
     expect(page.locator(".caption")).to_contain_text("Move 20,008: (0, 20009) is illegal")
     assert colour_at(page.locator(".stage"), 0.44, 20_009, ["red", "blank", "black"]) == "red"
 
+    expect(page.locator("main")).to_contain_text("This answer is too long for a link.")
+    page.reload()
+    expect(page.locator("main .notice")).to_contain_text("This link leaves out the answer")
+
 
 @pytest.mark.parametrize(
     ("body", "numbers"),
@@ -105,5 +109,12 @@ def test_a_refusal_is_shown_at_its_field_in_the_forms_words_until_it_is_correcte
     page.goto("/answers?puzzle=lilypads&R=2&C=2&r0=5")
     expect(card(page, "Instance")).to_be_visible()
     expect(page.get_by_text(re.compile("^Start row must be from 0 to 1"))).to_be_visible()
+    for query, reason in {
+        "R=0": "strides does not allow R=0",
+        "R=one": "R must be a whole",
+    }.items():
+        page.goto(f"/answers?puzzle=strides&{query}")
+        expect(page.locator("main .notice")).to_contain_text(reason)
+        expect(card(page, "Instance")).to_be_visible()
     page.goto("/answers?puzzle=nonesuch")
     expect(page.locator("main")).to_contain_text("There is no puzzle named nonesuch.")

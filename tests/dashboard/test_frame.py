@@ -87,6 +87,11 @@ def test_a_named_token_is_made_used_and_revoked(page, window, site):
     page.locator("#role").select_option("submit")
     button(page, "Create token").click()
     secret = page.locator(".secret").inner_text()
+    link(page, "Given up").click()
+    expect(link(page, "Given up")).to_have_attribute("aria-current", "true")
+    expect(page.locator(".secret")).to_have_text(secret)
+    button(page, "Done").click()
+    expect(page.locator(".secret")).to_have_count(0)
 
     with visit(window, tolerate="401|403") as holder:
         holder.goto(f"/jobs/{others}/report#token={secret}")

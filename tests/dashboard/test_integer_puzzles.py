@@ -16,6 +16,7 @@ from tests.support.browser import (
     fill,
     fits,
     link,
+    refresh,
     rows,
     upload,
 )
@@ -25,6 +26,7 @@ HUGE = 10**99 + 2
 
 
 def test_a_huge_number_goes_in_and_comes_out_exactly_and_text_stays_text(page):
+    page.add_init_script("delete JSON.rawJSON")  # Not every supported browser has it.
     page.goto("/answers?puzzle=halves")
     field(page, "N").fill(str(HUGE))
     button(page, "Show").click()
@@ -42,6 +44,8 @@ def test_a_huge_number_goes_in_and_comes_out_exactly_and_text_stays_text(page):
         field(page, "Answer").fill(answer)
         button(page, "Check").click()
         expect(page.locator("main .notice")).to_contain_text(verdict)
+    page.reload()  # The link holds even an empty answer.
+    expect(page.locator("main .notice")).to_contain_text("That is not half")
     assert fits(page)
 
 
@@ -67,7 +71,7 @@ def test_each_kind_of_proof_is_named(page, site, N, badge, basis, verdict):
     expect(page.locator("main .notice strong")).to_have_text(verdict)
 
 
-def test_a_sample_never_looks_like_the_whole_range(page):
+def test_a_sample_never_looks_like_the_whole_range(page, site):
     page.goto("/jobs/new?puzzle=halves")
     expect(field(page, "N to")).to_have_value("10^100")
     fill(page, {"N to": "10^30", "Sample size": 200, "Seed": 7})
@@ -75,7 +79,7 @@ def test_a_sample_never_looks_like_the_whole_range(page):
     link(page, "Read the report").click()
     expect(page.locator(".verdict strong")).to_have_text("Passed on a sample")
     expect(page.locator(".verdict")).to_contain_text(re.compile(r"Only a sample.*seed 7"))
-    expect(page.locator(".page-header")).to_contain_text("N=1..10^30, sampled")
+    expect(page.locator(".page-header")).to_contain_text("N=1..10³⁰, sampled")
     expect(figure(page, "Impossible")).to_have_text("2")
     report = json.loads(downloaded(page, "Report (JSON)"))
     assert report["where"] == {"N": [1, 10**30]}
@@ -84,6 +88,21 @@ def test_a_sample_never_looks_like_the_whole_range(page):
     link(page, "Overview").click()
     expect(card(page, "Halves")).to_contain_text("Too many to try them all")
     expect(card(page, "Halves")).to_contain_text("Proved impossible2")
+    expect(card(page, "Halves")).to_contain_text("Last samplePassed on a sample200 instances")
+
+    # Neither this sample nor a newer one that failed may look like the end of the work.
+    newer = site.finish(site.client.submit("halves", sample=3)).job
+    site.sql(f"UPDATE jobs SET verdict = 'failed' WHERE id = '{newer}'")
+    refresh(page)
+    expect(card(page, "Halves")).to_contain_text("Last sampleFound failures3 instances")
+    asked_for = []
+    page.route(
+        "**/v1/jobs",
+        lambda route: (asked_for.append(route.request.post_data_json), route.fulfill(json={})),
+    )
+    button(page, "Precompute the rest").click()
+    expect(page.locator("#precompute:not([aria-busy])")).to_be_visible()
+    assert {"puzzle": "halves"} in asked_for
 
 
 def test_negative_bounds_are_exhausted_and_scores_are_compared(page):

@@ -10,13 +10,13 @@ from playwright.sync_api import expect
 from tests.support.browser import (
     button,
     card,
+    confirming,
     downloaded,
     field,
     figure,
     fill,
     link,
     provokes,
-    refresh,
 )
 
 
@@ -80,9 +80,11 @@ def test_a_running_job_shows_its_pace_and_its_worker(page, site):
 def test_a_failed_job_shows_the_errors_of_its_attempts(page, site):
     job = site.http.post("/v1/jobs", json={"puzzle": "in-order", "R": 4, "C": 1}).json()["id"]
     page.goto(f"/jobs/{job}?outcome=failed")
-    expect(page.locator(".notice", has_text="The job could not finish")).to_contain_text(
-        "<b>too tall</b>"
-    )
+    failure = page.locator(".notice", has_text="The job could not finish")
+    expect(failure).to_contain_text("The plug-in in-order failed in solve")
+    assert "ValueError" not in page.locator("main").inner_text()
+    failure.locator("summary").press("Enter")
+    assert "ValueError: <b>too tall</b>" in failure.inner_text()
     expect(card(page, "Shard attempts")).to_contain_text("<b>too tall</b>")
     expect(button(page, "Retry")).to_be_visible()
 
@@ -90,6 +92,8 @@ def test_a_failed_job_shows_the_errors_of_its_attempts(page, site):
 def test_an_audit_of_a_single_answer_covers_only_that_answer(page, site):
     result = site.http.post("/v1/puzzles/lilypads/answer?R=8&C=3&r0=1&c0=2").json()
     page.goto(f"/jobs/{result['verification']['job']}")
+    expect(button(page, "Audit")).to_be_visible()
+    expect(button(page, "Delete")).to_have_count(0)  # The stored answer rests on this job.
     button(page, "Audit").click()
     expect(page).to_have_title("Audit · Lilypads · gridproof")
     expect(page.locator(".page-header")).to_contain_text("8×3 from (1, 2)")
@@ -122,12 +126,49 @@ def test_the_list_is_paged_and_filtered_and_keeps_the_place(page, site, paused):
 
     link(page, 'parity="<i>a, b</i>"').first.click()
     expect(first_row(page)).to_contain_text("1 × 50 ")
-    fill(page, {"Labels": "list = long, parity=odd", "From": "2001-01-01"})
+    fill(page, {"Labels": "list = long parity=odd"})
+    field(page, "From").fill("2001-01-01")
     button(page, "Filter").click()
     expect(first_row(page)).to_contain_text("1 × 51 ")
+    expect(page.locator(".matches p")).to_have_text("26 jobs match")
     field(page, "Until").fill("2001-12-31")
     button(page, "Filter").click()
     expect(card(page, "History")).to_contain_text("No jobs match these filters.")
+
+
+def test_all_jobs_that_match_are_cancelled_and_retried_after_a_question(page, site, paused):
+    def states():
+        return [site.client.job(job).state for job in (*jobs, other)]
+
+    jobs, other = [new_job(site, C, bulk="yes") for C in (1, 2)], new_job(site, 3, bulk="no")
+    page.goto("/jobs?labels=bulk=yes")
+    asked = confirming(page, accept=False)
+    with page.expect_event("dialog"):
+        button(page, "Cancel 2 open").click()
+    assert (asked, states()) == (["Cancel 2 open jobs, on all pages of this list?"], ["queued"] * 3)
+
+    page.once("dialog", lambda dialog: (jobs.append(new_job(site, 4, bulk="yes")), dialog.accept()))
+    page.locator("#cancel-all:not([aria-busy])").click()
+    expect(button(page, "Retry 2 stopped")).to_be_visible()
+    assert states() == ["cancelled", "cancelled", "queued", "queued"]  # The third came too late.
+
+    confirming(page)
+    button(page, "Retry 2 stopped").click()
+    expect(button(page, "Cancel 3 open")).to_be_visible()
+
+
+def test_a_new_job_does_not_slide_under_the_pointer(page, site, paused):
+    aimed_at = new_job(site, 1, aim="here")
+    page.goto("/jobs?labels=aim=here")
+    page.locator(f"#Cancel-{aimed_at}").hover()
+    newer = new_job(site, 2, aim="here")
+    expect(page.locator(".matches p")).to_have_text("2 jobs match")
+    asked = confirming(page)
+    page.mouse.down()
+    page.mouse.up()
+    expect(page.locator(f"#Retry-{aimed_at}")).to_be_visible()
+    assert asked == [f"Cancel “Solve · Click on all” (1 × 1, aim=here, {aimed_at})?"]
+    expect(page.locator(f"#Cancel-{newer}")).to_be_visible()
 
 
 @pytest.mark.parametrize("device", ["mouse", "keyboard"])
@@ -171,17 +212,18 @@ def test_the_error_of_a_button_goes_once_it_works(page, site, paused):
     expect(page.locator("#toast")).to_be_empty()
 
 
-def test_the_queue_is_paused_and_resumed(page, site):
+def test_the_queue_is_resumed_wherever_its_pause_is_shown(page, site):
     page.goto("/")
     button(page, "Pause the queue").click()
     try:
-        expect(page.get_by_role("status").get_by_text("The queue is paused")).to_be_visible()
+        expect(button(page, "Resume the queue")).to_be_visible()
         job = new_job(site, 6)
-        refresh(page)
-        row = page.locator("tr", has=page.locator(f"#job-{job}"))
-        expect(row).to_contain_text("The queue is paused")
-        button(page, "Resume the queue").click()
-        expect(row).to_contain_text("Passed")
+        page.goto(f"/jobs/{job}")
+        expect(button(page, "Resume the queue")).to_be_visible()
+        expect(page.locator("main")).not_to_contain_text("gridproof queue")
+        link(page, "Jobs").click()
+        button(first_row(page), "Resume it").click()
+        expect(first_row(page)).to_contain_text("Passed")
     finally:
         site.http.post("/v1/queue/resume")
 
@@ -196,10 +238,10 @@ def test_a_job_is_dismissed_and_then_deleted(page, site):
     page.goto(f"/jobs/{job}/report")
     expect(page.locator(".verdict strong")).to_have_text("Found failures")
     expect(card(page, "The job")).to_contain_text("StateFinished")
-    page.once("dialog", lambda dialog: dialog.dismiss())
+    confirming(page, accept=False)
     button(page, "Delete").click()
     assert site.http.get(f"/v1/jobs/{job}").is_success
-    page.once("dialog", lambda dialog: dialog.accept())
+    confirming(page)
     button(page, "Delete").click()
     expect(page).to_have_title("Jobs · gridproof")
     assert site.http.get(f"/v1/jobs/{job}").status_code == 404

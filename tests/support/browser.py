@@ -99,8 +99,10 @@ def field(page, label):
 
 
 def fill(page, values):
+    """Type each value. Playwright's own `fill` sends no keys, and so misses a swallowed one."""
     for label, value in values.items():
-        field(page, label).fill(str(value))
+        field(page, label).clear()
+        field(page, label).press_sequentially(str(value))
 
 
 def upload(page, name, content):
@@ -111,6 +113,18 @@ def upload(page, name, content):
 def refresh(page):
     """Start the page's next round of refreshing now, as coming back to its tab does."""
     page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+
+
+def confirming(page, accept=True):
+    """Answer the next question. The list that is returned then holds its text."""
+    asked = []
+
+    def answer(dialog):
+        asked.append(dialog.message)
+        dialog.accept() if accept else dialog.dismiss()
+
+    page.once("dialog", answer)
+    return asked
 
 
 def fits(page):

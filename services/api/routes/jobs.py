@@ -4,7 +4,7 @@ import time
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import aclosing, suppress
 from datetime import UTC, datetime
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal, TypeAlias, get_args
 
 from fastapi import Header, Query, Response
 from fastapi.sse import EventSourceResponse, format_sse_event
@@ -106,6 +106,15 @@ def list_jobs(
         page, cursor = query.page(rows, lambda row: (row.created_at, row.id))
         items = context.jobs.of(connection, page)
     return Page(items=list(map(caller.view, items)), next_cursor=cursor)
+
+
+@router.get("/count")
+@Policy("read")
+def count_jobs(context: AppContext, query: Annotated[JobFilter, Query()]) -> dict[str, int]:
+    """How many jobs match, by state."""
+    with context.database.read() as connection:
+        found = jobs.count_by_state(connection, **query.conditions())
+    return dict.fromkeys(get_args(JobState), 0) | found
 
 
 def _seconds(moment: datetime | None) -> float | None:

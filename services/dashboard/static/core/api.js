@@ -1,10 +1,13 @@
 // Requests to the API, and JSON in which no integer is rounded.
 
 import { ROOT } from "./address.js";
+import { parseInteger } from "./format.js";
 
 const READ_TIMEOUT_MS = 60_000;
 const UNAVAILABLE = [502, 503, 504];
-const WOULD_ROUND = "This browser would round these large numbers. Use a newer one.";
+/** A long integer passes through `JSON` as a string that begins with this, which no text does. */
+const MARK = `integer-${crypto.getRandomValues(new Uint32Array(4)).join("-")}:`;
+const ESCAPE_QUOTE_OR_LONG_INTEGER = /\\.|"|(?<![\d.eE+-])-?\d{16,}(?![\d.eE])/g;
 
 export const NO_ANSWER = "The server does not answer.";
 
@@ -95,23 +98,21 @@ export function save(blob, filename) {
 /** An integer becomes a BigInt if a Number cannot hold it. */
 export function parseJson(text) {
   // A reviver is slow on an answer of millions of numbers, and only 16 digits or more need one.
-  return JSON.parse(text, /(?<![\d.])\d{16}/.test(text) ? reviveInteger : undefined);
+  if (!/(?<![\d.])\d{16}/.test(text)) return JSON.parse(text);
+  let isInString = false;
+  const marked = text.replace(ESCAPE_QUOTE_OR_LONG_INTEGER, (token) => {
+    if (token === '"') isInString = !isInString;
+    return isInString || token === '"' ? token : `"${MARK}${token}"`;
+  });
+  const isMarked = (value) => typeof value === "string" && value.startsWith(MARK);
+  return JSON.parse(marked, (_, value) =>
+    isMarked(value) ? parseInteger(value.slice(MARK.length)) : value,
+  );
 }
 
 export function toJson(data, indent) {
-  return JSON.stringify(data, writeInteger, indent);
-}
-
-function writeInteger(_, value) {
-  if (typeof value !== "bigint") return value;
-  if (!JSON.rawJSON) throw new Error(WOULD_ROUND);
-  return JSON.rawJSON(String(value));
-}
-
-function reviveInteger(_, value, context) {
-  if (typeof value !== "number" || Math.abs(value) <= Number.MAX_SAFE_INTEGER) return value;
-  if (!context) throw new Error(WOULD_ROUND);
-  return /^-?\d+$/.test(context.source) ? BigInt(context.source) : value;
+  const mark = (_, value) => (typeof value === "bigint" ? MARK + value : value);
+  return JSON.stringify(data, mark, indent).replace(RegExp(`"${MARK}(-?\\d+)"`, "g"), "$1");
 }
 
 /** Resolves to the whole body as a Blob, so that a reply that is cut short is an outage too. */

@@ -14,7 +14,7 @@ export function svg(tag, ...content) {
   return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), content);
 }
 
-/** A message of the server's, with what it puts between backticks set as code. */
+/** A text with what it puts between backticks set as code. */
 export function prose(message) {
   if (typeof message !== "string") return message;
   return message.split(/`([^`\n]+)`/).map((part, i) => (i % 2 ? h("code", part) : part));
@@ -52,7 +52,8 @@ function patchNode(old, node) {
     if (old.data !== node.data) old.data = node.data;
   } else if (key === undefined) {
     for (const name of old.getAttributeNames()) {
-      if (!node.hasAttribute(name)) old.removeAttribute(name);
+      // Whether `details` are open is the visitor's choice.
+      if (!node.hasAttribute(name) && name !== "open") old.removeAttribute(name);
     }
     for (const { name, value } of node.attributes) {
       if (old.getAttribute(name) !== value) old.setAttribute(name, value);
@@ -79,7 +80,8 @@ function fill(element, content) {
   const attributes = content[0]?.constructor === Object ? content.shift() : {};
   for (const [name, value] of Object.entries(attributes)) {
     if (isAbsent(value)) continue;
-    if (name.startsWith("on")) element[name] = value;
+    // A handler that happened to return false would cancel its event, such as a key press.
+    if (name.startsWith("on")) element[name] = (event) => void value(event);
     else if (name === "href" && value.startsWith("/")) element.setAttribute(name, ROOT + value);
     else element.setAttribute(name, value === true ? "" : value);
   }

@@ -1,6 +1,7 @@
 // Numbers and times in words. An integer is a Number, or a BigInt if it is too large for one.
 
 const NOTHING = "–";
+const SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹";
 const WHOLE = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 const MOMENT = new Intl.DateTimeFormat(undefined, {
   month: "short",
@@ -60,19 +61,35 @@ export const cell = ([r, c]) => `(${r}, ${c})`;
 
 export const sum = (values) => values.reduce((total, value) => total + value, 0);
 
-/** An integer, exactly. Limits are often long powers of ten, which are written as such. */
-export function integer(value) {
-  return String(value).replace(/^(-?)1(0{6,})$/, (_, sign, zeros) => `${sign}10^${zeros.length}`);
+/** An integer, exactly, as one would type it. Limits are often long powers of ten. */
+export function typed(value) {
+  const power = (_, sign, digit, zeros) =>
+    `${sign}${digit > 1 ? `${digit}*` : ""}10^${zeros.length}`;
+  return String(value)
+    .replace(/^(-?)(\d)(0{6,})$/, power)
+    .replace(/^9{10,}$/, (nines) => `10^${nines.length}-1`);
 }
 
-/** The integer in a text such as `-7`, `1,000`, `10^18` or `2e9`. Null if it is not one. */
+/** The same as one would read it, such as 2·10¹⁸. */
+export const integer = (value) => raised(typed(value).replace("*", "·"));
+
+export function raised(text) {
+  const raise = (_, exponent) => exponent.replace(/\d/g, (digit) => SUPERSCRIPTS[digit]);
+  return text.replace(/\^(\d+)/, raise);
+}
+
+/** The integer in a text such as `-7`, `1,000`, `10¹⁸`, `10^9+7` or `2e9`. Null if it is not one. */
 export function parseInteger(text) {
   const plain = text
     .trim()
+    .replaceAll("−", "-")
     .replace(/,(?=\d{3}(,|$))/g, "")
-    .replace(/(?<=^[-+]?)10\^/, "1e");
-  const [, digits, exponent = 0] = /^([-+]?\d+)(?:e(\d{1,4}))?$/i.exec(plain) ?? [];
+    .replace(RegExp(`[${SUPERSCRIPTS}]+`), (exponent) => `^${exponent.normalize("NFKC")}`)
+    .replace(/(?<=^[-+]?)10\^/, "1e")
+    .replace(/[*·×]10\^/, "e");
+  const [, digits, exponent = 0, rest = 0] =
+    /^([-+]?\d+)(?:e(\d{1,4})([-+]\d+)?)?$/i.exec(plain) ?? [];
   if (!digits) return null;
-  const value = BigInt(digits) * 10n ** BigInt(exponent);
+  const value = BigInt(digits) * 10n ** BigInt(exponent) + BigInt(rest);
   return Number.isSafeInteger(Number(value)) ? Number(value) : value;
 }

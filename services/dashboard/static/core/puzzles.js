@@ -60,6 +60,11 @@ class Puzzle {
     return this.parameters;
   }
 
+  /** A grid's sizes are few, so its forms have no fields for a sample unless they need them. */
+  get offersSamples() {
+    return !this.isGrid || this.domain.sampled;
+  }
+
   labelOf(parameter) {
     return parameter;
   }
@@ -89,11 +94,16 @@ class Puzzle {
     return { params: this.paramsIn(query, this.parameters, this.example), ranges: {} };
   }
 
+  /** The first parameter for which a query has something other than an integer. */
+  unreadableIn(query) {
+    const named = this.parameters.filter((name) => Object.hasOwn(query, name));
+    return named.find((name) => format.parseInteger(query[name]) === null);
+  }
+
   paramsIn(query, names, defaults) {
     const valueOf = (name) => {
       const value = Object.hasOwn(query, name) ? format.parseInteger(query[name]) : defaults[name];
-      if (value === null) throw new Error(`${this.labelOf(name)} must be a whole number.`);
-      return value ?? 0;
+      return value ?? defaults[name] ?? 0;
     };
     return Object.fromEntries(names.map((name) => [name, valueOf(name)]));
   }
@@ -161,7 +171,7 @@ class GridPuzzle extends Puzzle {
     try {
       return (await read(url(`/v1/puzzles/${this.id}/ranges`, this.sizeOf(size)), signal)).ranges;
     } catch (error) {
-      if (error instanceof Problem && error.field) return {};
+      if (error instanceof Problem) return {};
       throw error;
     }
   }

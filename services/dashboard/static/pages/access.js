@@ -8,7 +8,7 @@ import { keepFresh, refreshNow } from "../core/refresh.js";
 import { navigate, reload } from "../core/router.js";
 import { may, me, startSession } from "../core/session.js";
 import { selectField, textField } from "../parts/fields.js";
-import { actionButton, copyButton, form } from "../parts/forms.js";
+import { actionButton, copyButton, drafts, form } from "../parts/forms.js";
 import { actionGroup, card, pageHeader, Pager, subject, table, tabs } from "../parts/layout.js";
 import { badge, notice, roleNotice } from "../parts/status.js";
 
@@ -83,25 +83,47 @@ async function tokenCards({ signal }) {
   return h("div.narrow-and-wide", card("New token", entry), card("Tokens", list));
 }
 
+/** A new token cannot be read again, so it stays among the drafts until it is put away. */
 function tokenForm() {
-  const outcome = h("div.stack", { role: "status" });
+  if (!drafts.has("new tokens")) drafts.set("new tokens", new Map());
+  const made = drafts.get("new tokens");
+  const outcome = h("div.stack", { id: "new-tokens", role: "status" });
+
+  function tokenNotice([name, token]) {
+    const putAway = async () => made.delete(name) && show();
+    return notice(
+      "good",
+      `Copy the token for ${name} now`,
+      "It cannot be shown again once you press Done or reload.",
+      h("code.secret", token),
+      actionGroup(
+        copyButton(() => token, `copy-${name}`),
+        actionButton("button.small", `done-${name}`, "Done", putAway),
+      ),
+    );
+  }
+
+  // By the time the server answers, the page may have been drawn anew.
+  const show = (region = document.getElementById(outcome.id) ?? outcome) =>
+    replace(region, [...made].map(tokenNotice));
 
   async function submit({ name, role }) {
-    const made = await post("/v1/tokens", { name: name.trim(), role });
-    const headline = `Copy the token for ${made.name} now`;
-    const secret = [h("code.secret", made.token), copyButton(() => made.token)];
-    replace(outcome, notice("good", headline, "It cannot be shown again.", ...secret));
+    const reply = await post("/v1/tokens", { name: name.trim(), role });
+    made.set(reply.name, reply.token);
+    drafts.delete("token");
     element.reset();
+    show();
     refreshNow();
   }
 
   const element = form(
-    { submit },
+    { submit, draft: "token" },
     textField("name", { label: "Name", required: true, autocomplete: "off" }),
     selectField("role", Object.entries(ROLES), { label: "Role" }),
     h("button.primary", "Create token"),
     outcome,
   );
+  show(outcome);
   return element;
 }
 

@@ -4,12 +4,13 @@ import { picker } from "../board/board.js";
 import { picture, proofPicture } from "../board/picture.js";
 import { url } from "../core/address.js";
 import { post, Problem, read, save, toJson } from "../core/api.js";
-import { h, patch, prose, replace } from "../core/dom.js";
+import { h, patch, replace } from "../core/dom.js";
 import * as format from "../core/format.js";
 import { choosePuzzle } from "../core/puzzles.js";
 import { keepFresh } from "../core/refresh.js";
 import { navigate } from "../core/router.js";
 import { may } from "../core/session.js";
+import { explain } from "../core/wording.js";
 import { coverageLegend, coverageMap } from "../parts/coverage.js";
 import { instanceFields, instanceIn, withLabel } from "../parts/fields.js";
 import { actionButton, downloadButton, form, submitJobs } from "../parts/forms.js";
@@ -21,6 +22,7 @@ import { answerCard } from "../parts/verdicts.js";
 const PICKABLE_SIDE = 64;
 const LISTED_VALUES = 120;
 const PAGE_SIZE = 12;
+const NO_INSTANCE = "There is no such instance";
 
 export async function answersPage(visit) {
   const puzzle = choosePuzzle(visit.query);
@@ -49,6 +51,12 @@ export async function answersPage(visit) {
 
 /** The stored result. Until there is one, it offers to compute it and looks again in each round. */
 async function resultPanel(puzzle, params, { query, signal }) {
+  const unreadable = puzzle.unreadableIn(query);
+  if (unreadable) {
+    return subject(
+      notice("bad", NO_INSTANCE, `${puzzle.labelOf(unreadable)} must be a whole number.`),
+    );
+  }
   const panel = subject();
   let [isSettled, jobId] = [false, null];
 
@@ -69,11 +77,14 @@ async function resultPanel(puzzle, params, { query, signal }) {
   }
 
   await keepFresh(signal, refresh).catch((error) => {
-    if (!(error instanceof Problem && error.field)) throw error;
+    if (!(error instanceof Problem)) throw error;
     // A bulk lookup's refusal begins by saying which item it is about. Here there is only one.
     const message = error.message.replace(/^Item 1 of instances: /, "");
     const reason = withLabel({ message, field: error.field }, puzzle.labelOf(error.field));
-    replace(panel, notice("bad", "There is no such instance", reason));
+    replace(
+      panel,
+      notice("bad", error.code === "invalid_input" ? NO_INSTANCE : "It cannot be shown", reason),
+    );
   });
   return panel;
 }
@@ -86,7 +97,10 @@ function whyMissing({ message }, job, compute) {
   if (job?.error) return errorNotice(job, report);
   if (job?.verdict) return notice("bad", "It was computed, but could not be verified", report);
   const offer = may("submit")
-    ? [h("p", prose(message)), actionButton("button.primary", "compute", "Compute it now", compute)]
+    ? [
+        h("p", explain(message)),
+        actionButton("button.primary", "compute", "Compute it now", compute),
+      ]
     : h("p", "No verified result is stored, and you are not allowed to have one computed.");
   return h("div.invitation", offer);
 }
@@ -145,11 +159,17 @@ function evidenceCard(result, filename) {
   );
 }
 
+/** A card that the server refuses to fill must not take the form down with it. */
+const showRefusalIn = (element) => (error) => {
+  if (!(error instanceof Problem)) throw error;
+  replace(element, notice("warning", "It cannot be shown", error.message));
+};
+
 async function sizeCard(puzzle, params, { signal }) {
   const map = coverageMap(puzzle, params);
   await keepFresh(signal, async () => {
     return (await map.refresh(signal)).some(({ state }) => state === "running");
-  });
+  }).catch(showRefusalIn(map.element));
   return card("Size", map.element, coverageLegend([puzzle]));
 }
 
@@ -172,7 +192,7 @@ async function storedCard(puzzle, params, { query, signal }) {
       ? h("ul.stored", page.items.map(entry))
       : h("p.empty", "None.");
     patch(list, entries, pager.links(page));
-  });
+  }).catch(showRefusalIn(list));
   const note = "There are too many to store them all. Any other is computed on request.";
   return card("Stored instances", puzzle.domain.sampled && h("small", note), list);
 }
@@ -184,14 +204,14 @@ function valuesCard(puzzle, params, name, range) {
   const length = Math.min(Number((last - first) / step) + 1, LISTED_VALUES);
   const values = Array.from({ length }, (_, i) => first + BigInt(i) * step);
   const link = (value) => [
-    value,
+    format.integer(value),
     puzzle.answerUrl({ ...params, [name]: value }),
     value === BigInt(params[name]),
   ];
   return card(
     name,
     tabs(name, values.map(link)),
-    values.at(-1) !== last && h("small", `It goes on to ${format.number(last)}.`),
+    values.at(-1) !== last && h("small", `It goes on to ${format.integer(last)}.`),
   );
 }
 

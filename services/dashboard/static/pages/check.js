@@ -8,13 +8,15 @@ import { remember, reveal } from "../core/router.js";
 import { checkbox, enableWhile, instanceFields, instanceIn, textField } from "../parts/fields.js";
 import { fillIn, form } from "../parts/forms.js";
 import { card, puzzleHeader } from "../parts/layout.js";
+import { notice } from "../parts/status.js";
 import { verdictNotice } from "../parts/verdicts.js";
 
 const NOTATIONS = "{0, 1, 2 }, JSON, tuples, pairs or plain numbers.\n{ } claims that none exists.";
-/** An answer up to this long goes into the URL, so that its verdict can be shared. */
-const LINKABLE_CHARACTERS = 1500;
+/** An answer goes into the URL, so that its verdict can be shared, unless a proxy might refuse it. */
+const LINKABLE_BYTES = 4000;
+const TOO_LONG = "This answer is too long for a link. The page’s address names only the instance.";
 /** The URL's names for the rest of a check. No parameter can be called the same. */
-const UNCHECKED = { answer: null, "is-counted": null, "is-impossible": null };
+const UNCHECKED = { answer: null, "answer-is": null, "is-counted": null, "is-impossible": null };
 
 export async function checkPage({ query, signal }) {
   const puzzle = choosePuzzle(query);
@@ -32,11 +34,17 @@ export async function checkPage({ query, signal }) {
     const drawn = await picture(puzzle, { params, answer: verdict.answer, verdict });
     if (edits !== editsBefore || signal.aborted) return;
 
-    const answer = text?.length <= LINKABLE_CHARACTERS ? text : null;
-    remember({ ...params, answer, "is-counted": answer && counted, "is-impossible": impossible });
+    const isTooLong = String(new URLSearchParams({ answer: text })).length > LINKABLE_BYTES;
+    remember({
+      ...params,
+      answer: isTooLong ? null : text,
+      "answer-is": isTooLong ? "too-long" : text === "" ? "empty" : null,
+      "is-counted": counted,
+      "is-impossible": impossible,
+    });
     const stored = h("a", { href: puzzle.answerUrl(params) }, "See the stored result");
     replace(drawing, card([puzzle.describe(params), stored], drawn));
-    replace(verdictRegion, verdictNotice(verdict));
+    replace(verdictRegion, verdictNotice(verdict), isTooLong && h("p.muted", TOO_LONG));
     reveal(verdictRegion);
   }
 
@@ -67,10 +75,16 @@ export async function checkPage({ query, signal }) {
   // What the URL names counts for more than what was typed earlier.
   const named = puzzle.parameters.filter((name) => Object.hasOwn(query, name));
   fillIn(entry, Object.fromEntries(named.map((name) => [`param-${name}`, query[name]])));
-  const { answer, "is-counted": counted = "", "is-impossible": impossible = "" } = query;
-  if (answer || impossible) fillIn(entry, { answer, counted, impossible });
+  const { "is-counted": counted = "", "is-impossible": impossible = "" } = query;
+  const answer = query["answer-is"] === "empty" ? "" : query.answer;
+  const isComplete = answer !== undefined || impossible;
+  if (isComplete || query["answer-is"]) fillIn(entry, { answer, counted, impossible });
   enableWhile(entry, answerField, () => !entry.elements.impossible?.checked);
-  if (answer || impossible) entry.dispatchEvent(new Event("submit"));
+  if (isComplete) entry.dispatchEvent(new Event("submit"));
+  else if (query["answer-is"] && !entry.elements.answer.value) {
+    const advice = "It was too long for a link. Paste it here to check it again.";
+    replace(verdictRegion, notice("warning", "This link leaves out the answer", advice));
+  }
 
   return [
     puzzleHeader("Check", puzzle),

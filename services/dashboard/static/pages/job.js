@@ -6,6 +6,8 @@ import { h, patch } from "../core/dom.js";
 import * as format from "../core/format.js";
 import { puzzleOf } from "../core/puzzles.js";
 import { keepFresh } from "../core/refresh.js";
+import { may } from "../core/session.js";
+import { explainFailure } from "../core/wording.js";
 import { downloadButton } from "../parts/forms.js";
 import {
   doneOfTotal,
@@ -21,6 +23,7 @@ import { badge, notice, outcomeNotice } from "../parts/status.js";
 import { kindOf } from "../reports/kinds.js";
 
 const PAGE_SIZE = 20;
+const LONG_SECONDS = 60;
 const OUTCOMES = { running: "Running", committed: "Done", failed: "Failed", stopped: "Stopped" };
 
 export async function progressPage({ id, query, signal }) {
@@ -41,6 +44,7 @@ export async function progressPage({ id, query, signal }) {
       job.verdict && outcomeNotice(job, reportLink()),
       h("div.stack", !job.error && failed.items.map(failedAttemptNotice)),
       h("div.job-progress", progressFigures(job)),
+      sampleHint(job),
       subject(attemptsCard(job, attempts, pager)),
     );
     return isOpen(job);
@@ -50,7 +54,7 @@ export async function progressPage({ id, query, signal }) {
 
 /** An error is worth seeing even if it is pages down the list, and a later attempt succeeded. */
 function failedAttemptNotice({ shard, error }) {
-  return notice("warning", `An attempt at shard ${shard} failed`, error);
+  return notice("warning", `An attempt at shard ${shard} failed`, explainFailure(error));
 }
 
 function progressFigures(job) {
@@ -63,6 +67,15 @@ function progressFigures(job) {
   );
 }
 
+function sampleHint(job) {
+  const puzzle = puzzleOf(job);
+  const isLong = job.eta_seconds > LONG_SECONDS && job.kind === "solve" && !job.sampled;
+  if (!(isLong && puzzle.offersSamples && may("submit"))) return null;
+  const form = h("a", { href: url("/jobs/new", { puzzle: puzzle.id }) }, "start a job");
+  const advice = ["For a quick look, ", form, " with a sample size. It runs beside this one."];
+  return notice("info", "This job tries every instance", advice);
+}
+
 function attemptsCard(job, attempts, pager) {
   const chosen = pager.query.outcome;
   const tab = ([outcome, text]) => [text, url(`/jobs/${job.id}`, { outcome }), outcome === chosen];
@@ -71,7 +84,7 @@ function attemptsCard(job, attempts, pager) {
     Attempt: ({ attempt }) => attempt,
     Outcome: ({ outcome, error }) => [
       badge(outcome, OUTCOMES[outcome]),
-      error && h("small.error", error),
+      error && h("small.error", explainFailure(error)),
     ],
     Worker: ({ worker }) => h("code", worker),
     // A grading's shard is planned before its rows have been counted.
@@ -93,7 +106,7 @@ export async function reportPage({ id, ...visit }) {
   await keepFresh(visit.signal, async (revision) => {
     const job = await read(`/v1/jobs/${id}`, visit.signal);
     // A report can be large, so it is read again only on a sign of change.
-    const situation = String([job.state, job.done, job.needs_attention, revision]);
+    const situation = String([job.state, job.done, job.total, job.needs_attention, revision]);
     if (situation !== shownFor) patch(findings, await findingsOf(job, visit).catch(privateNotice));
     patch(header, jobHeader(job, "Report"));
     shownFor = situation;
@@ -142,6 +155,9 @@ function jobFacts(job, report) {
     Started: when(job.started_at),
     Ended: when(job.finished_at),
     "Time worked": timeWorked(job),
+    Kept: job.backs_results
+      ? "It cannot be deleted, since stored results rest on its report"
+      : null,
     "Solver version": job.solver_version,
     "Validator version": job.validator_version,
   });

@@ -22,6 +22,7 @@ import {
 } from "../parts/fields.js";
 import { drafts, filterForm, form, startJob, submitJobs } from "../parts/forms.js";
 import { isOpen, jobTable, STATE_LABELS } from "../parts/jobs.js";
+import { matchesBar } from "../parts/matches.js";
 import { card, pageHeader, Pager, puzzleHeader, subject } from "../parts/layout.js";
 import { notice, roleNotice } from "../parts/status.js";
 import { KINDS } from "../reports/kinds.js";
@@ -60,11 +61,19 @@ export async function jobsPage({ query, signal }) {
   const whenEmpty = isFiltered ? "No jobs match these filters." : "No jobs so far.";
   const pager = new Pager("jobs", query);
   const list = subject();
+  let [shown, shownRevision] = [[], null];
 
-  await keepFresh(signal, async () => {
-    const filter = { ...apiFilter(query), cursor: pager.cursor, limit: PAGE_SIZE };
-    const page = await read(url("/v1/jobs", filter), signal);
-    patch(list, jobTable(page.items, whenEmpty), pager.links(page));
+  await keepFresh(signal, async (revision) => {
+    const filter = apiFilter(query);
+    const [page, matches] = await Promise.all([
+      read(url("/v1/jobs", { ...filter, cursor: pager.cursor, limit: PAGE_SIZE }), signal),
+      matchesBar(filter, isFiltered, signal),
+    ]);
+    // While the visitor aims at a row, none comes or goes unless they have done something.
+    const isAiming = revision === shownRevision && list.querySelector("tbody:hover");
+    shown = isAiming ? await renewed(shown, page.items, signal) : page.items;
+    shownRevision = revision;
+    patch(list, matches, jobTable(shown, whenEmpty), pager.links(page));
     return page.items.some(isOpen);
   }).catch((error) => {
     if (error instanceof Outage) throw error;
@@ -86,6 +95,13 @@ export async function jobsPage({ query, signal }) {
     ),
     card(["History", clear], filters(query), list),
   ];
+}
+
+/** The same jobs as they are now. One that has been deleted stays as it was. */
+function renewed(jobs, known, signal) {
+  const renew = (job) =>
+    known.find(({ id }) => id === job.id) ?? read(`/v1/jobs/${job.id}`, signal).catch(() => job);
+  return Promise.all(jobs.map(renew));
 }
 
 function apiFilter({ puzzle, kind, state, labels, submitter, since, until }) {

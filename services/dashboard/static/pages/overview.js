@@ -9,10 +9,10 @@ import { keepFresh } from "../core/refresh.js";
 import { reload } from "../core/router.js";
 import { may } from "../core/session.js";
 import { coverageLegend, coverageMap } from "../parts/coverage.js";
-import { actionButton, submitJobs } from "../parts/forms.js";
-import { jobTable, OPEN_STATES, waitingNotice } from "../parts/jobs.js";
+import { actionButton, startJob, submitJobs } from "../parts/forms.js";
+import { jobBadge, jobTable, OPEN_STATES, waitingNotice } from "../parts/jobs.js";
 import { card, facts, figures, pageHeader, progressBar, table } from "../parts/layout.js";
-import { badge, notice, outcomeBadge } from "../parts/status.js";
+import { badge, notice } from "../parts/status.js";
 import { Throughput } from "../parts/throughput.js";
 import { mendButton, storedCount } from "../reports/sweep.js";
 
@@ -80,7 +80,7 @@ export async function overviewPage({ signal }) {
   ];
 }
 
-/** One puzzle: what is stored of it, its last audit, and any damage. */
+/** One puzzle: what is stored of it, and its status. */
 class Panel {
   /** Of the standard range. A claim that is only asserted is served, but does not count. */
   verified = 0;
@@ -107,7 +107,10 @@ class Panel {
         await (this.#map ? this.#refreshMap(held, signal) : this.#refreshSummary(held, signal));
       this.isEmpty = !held || !storedCount(held);
       const share = `${number(this.verified)} of ${number(this.instances)}`;
-      patch(this.#share, this.instances ? share : "Too many to try them all");
+      patch(
+        this.#share,
+        this.instances ? share : this.puzzle.domain.sampled && "Too many to try them all",
+      );
       patch(this.#health, held && health(held));
     } catch (error) {
       if (!error.code) throw error;
@@ -123,14 +126,15 @@ class Panel {
     this.isFinished = served >= this.instances && !sizes.some(({ state }) => state === "stale");
   }
 
+  /** The store does not say which instances a sample would draw, so one is never finished. */
   async #refreshSummary(held, signal) {
     const { id, domain } = this.puzzle;
-    const filter = { puzzle: id, kind: "solve", verdict: "passed", limit: 200 };
-    const passed = domain.sampled ? (await read(url("/v1/jobs", filter), signal)).items : [];
-    const sample = passed.find((job) => job.sampled);
+    const filter = { puzzle: id, kind: "solve", state: ["succeeded", "failed"], limit: 200 };
+    const ended = (await read(url("/v1/jobs", filter), signal)).items;
+    const sample = ended.find((job) => job.sampled);
     const served = held.solved + held.impossible + held.asserted;
     this.verified = held.solved + held.impossible;
-    this.isFinished = !held.stale && (domain.sampled ? Boolean(sample) : served >= this.instances);
+    this.isFinished = !held.stale && this.instances !== null && served >= this.instances;
     const ifAny = (value) => (value ? number(value) : null);
     const counts = facts({
       Range: this.puzzle.describeBounds(domain.where),
@@ -138,32 +142,38 @@ class Panel {
       "Proved impossible": number(held.impossible),
       "Asserted impossible": ifAny(held.asserted),
       Unproven: ifAny(held.unproven),
-      Failed: ifAny(held.failed),
+      Wrong: ifAny(held.failed - held.damaged),
+      Damaged: ifAny(held.damaged),
       Stale: ifAny(held.stale),
-      "Last sample": sample && reportLink(sample, ""),
+      "Last sample": sample && [jobBadge(sample), h("small", reportLink(sample))],
     });
     patch(this.#summary, counts);
   }
 }
 
-function reportLink({ id, finished_at }, verb) {
-  return h("a", { href: `/jobs/${id}/report` }, verb + format.moment(finished_at));
+function reportLink({ id, total, finished_at }) {
+  const text = `${count(total, "instance")}, ${format.moment(finished_at)}`;
+  return h("a", { href: `/jobs/${id}/report` }, text);
 }
 
-/** A bad result is the puzzle's status, whatever a later audit of another part has found. */
-function health({ puzzle, failed, damaged, has_damage, last_audit: audit }) {
-  if (has_damage) {
-    const label = damaged ? `${count(damaged, "result")} damaged` : "Damaged";
-    return h("p", badge("failed", label), mendButton(puzzle));
-  }
-  const audited = audit ? reportLink(audit, "Audited ") : "Never audited";
-  if (failed) return h("p", badge("failed", `${count(failed, "result")} failed`), audited);
-  const isPast = audit?.verdict === "failed";
-  return h(
-    "p",
-    isPast ? badge("stopped", "No damage remains") : audit && outcomeBadge(audit),
-    audited,
-  );
+/** The server decides the status, and says what it rests on. */
+function health(held) {
+  const { puzzle, status, basis, failed, damaged, has_damage, last_audit: audit } = held;
+  if (!status && !storedCount(held)) return h("p", basis);
+  const faults = [failed > damaged && "wrong", has_damage && "damaged"].filter(Boolean);
+  const label = status === "failed" ? `${faults.join(" and ")} results` : (status ?? "not audited");
+  const auditAll = () => startJob({ puzzle, kind: "audit", stored: true });
+  const needsAudit = (!status || (status === "incomplete" && held.stale > 0)) && may("submit");
+  return [
+    h(
+      "p",
+      badge(status ?? "idle", format.words(label)),
+      has_damage && mendButton(puzzle),
+      needsAudit && actionButton("button.small", `audit-${puzzle}`, "Audit it all", auditAll),
+    ),
+    h("p", basis),
+    audit && h("p", "Last audit:", reportLink(audit)),
+  ];
 }
 
 function header(panels, { paused }, open) {
@@ -172,14 +182,13 @@ function header(panels, { paused }, open) {
   const isEmpty = panels.every((panel) => panel.isEmpty);
   const label = rest.length === panels.length && isEmpty ? "everything" : "the rest";
   const precompute = () => submitJobs(rest.map(({ puzzle }) => ({ puzzle: puzzle.id })));
-  const command = paused ? "resume" : "pause";
-  const toggle = () => post(`/v1/queue/${command}`);
+  const pause = () => post("/v1/queue/pause");
   return pageHeader(
     "Overview",
     isEmpty
       ? "Nothing is stored yet. Solve and verify the instances, and watch the maps fill in."
       : "What is stored of each puzzle. Every answer was replayed before it was stored.",
-    may("admin") && actionButton("button", command, `${format.words(command)} the queue`, toggle),
+    may("admin") && !paused && actionButton("button", "pause", "Pause the queue", pause),
     may("submit") &&
       rest.length > 0 &&
       actionButton("button.primary", "precompute", `Precompute ${label}`, precompute),
@@ -190,7 +199,7 @@ function header(panels, { paused }, open) {
 function queueNotices({ paused, broker_error }, open) {
   const reasons = [
     ...open.map((job) => job.waiting),
-    paused && { code: "paused", message: "Jobs are accepted, and wait until it is resumed." },
+    paused && { code: "paused" },
     broker_error && { code: "broker_unreachable", message: broker_error },
   ];
   const byCode = new Map(reasons.filter(Boolean).map((reason) => [reason.code, reason]));
@@ -243,8 +252,7 @@ function workersCard({ items }, puzzles) {
       job && h("small", h("a", { href: `/jobs/${job}` }, `Shard ${shard}`)),
     ],
   };
-  const advice = ["No workers are running. Start some with ", h("code", "gridproof worker"), "."];
-  return card("Workers", table(items, columns, advice));
+  return card("Workers", table(items, columns, "No workers are running."));
 }
 
 /** A worker takes no job for a puzzle of which it has other versions than the API. */

@@ -5,35 +5,17 @@
 import { Problem } from "../core/api.js";
 import { h } from "../core/dom.js";
 import * as format from "../core/format.js";
-
-/** The label of each option of a job, by the API's name for it. */
-const OPTION_LABELS = {
-  batch: "The program reads many cases in one run",
-  counted: "Each answer begins with a count of its numbers",
-  encoding: "Encoding",
-  keep_going: "Keep going after the first failure",
-  memory_limit: "Memory in MB",
-  name_column: "Name columns",
-  quick: "Judge only the edge cases and a sample",
-  sample: "Sample size",
-  seed: "Seed",
-  sheet: "Sheet",
-  time_limit: "Seconds for a case",
-};
-
-/** A message may name a flag of the command line. In the browser, that is a field of a form. */
-export function withoutFlags(message) {
-  return message.replace(/`?--([a-z-]+)`?/g, (flag, name) => {
-    const label = OPTION_LABELS[name.replaceAll("-", "_")];
-    return label ? `“${label}”` : flag;
-  });
-}
+import { OPTION_LABELS } from "../core/wording.js";
 
 /** The server begins a message with its own name for the value at fault. A form has a label. */
 export function withLabel({ message, field }, label) {
   const isNamed = label && message.startsWith(`${field} `);
-  return withoutFlags(isNamed ? label + message.slice(field.length) : message);
+  return isNamed ? label + message.slice(field.length) : message;
 }
+
+const QUOTED = /"(?:[^"\\]|\\["\\])*"/.source;
+/** A label ends at a comma, or where a space is followed by another key. */
+const LABEL = RegExp(String.raw`(?:${QUOTED}|(?!;?\s+[^\s,="]+\s*=)[^,])+`, "g");
 
 const named = (name) => ({ id: name, name, "data-field": name });
 
@@ -82,7 +64,7 @@ export function instanceFields(puzzle, params, ...beside) {
   const fields = Object.entries(params).map(([name, value]) =>
     field(
       puzzle.labelOf(name),
-      integerInput(`param-${name}`, name, { value: format.integer(value), required: true }),
+      integerInput(`param-${name}`, name, { value: format.typed(value), required: true }),
     ),
   );
   return h(puzzle.isGrid ? "div.instance.short" : "div.instance", fields, beside);
@@ -99,7 +81,7 @@ export function boundsFields(puzzle) {
     const [label, standard] = [puzzle.labelOf(name), puzzle.domain.where[name]];
     const [from, to] = ["from", "to"].map((end, i) =>
       integerInput(`${end}-${name}`, name, {
-        value: standard && format.integer(standard[i]),
+        value: standard && format.typed(standard[i]),
         placeholder: "Any",
         "aria-label": `${label} ${end}`,
       }),
@@ -117,17 +99,18 @@ export function whereIn(puzzle, values) {
   return Object.fromEntries(names.map((name) => [name, boundsOf(name)]));
 }
 
-/** For a puzzle with too many instances to try them all. `sampleIn` reads them. */
-export function sampleFields({ domain }) {
+/** For a puzzle that may have too many instances to try them all. `sampleIn` reads them. */
+export function sampleFields(puzzle) {
   const optional = (name) => textField(name, { placeholder: "The default", class: "integer" });
-  const note = h("small", "A range that is too large to try in full is sampled.");
-  return domain.sampled && [h("div.fields", optional("sample"), optional("seed")), note];
+  const note = "A sample gives a quick look. A range too large to try in full is sampled anyway.";
+  const fields = h("div.fields", optional("sample"), optional("seed"));
+  return puzzle.offersSamples && [fields, h("small", note), checkbox("all")];
 }
 
 export function sampleIn(values) {
   const names = ["sample", "seed"].filter((name) => values[name]?.trim());
   const entry = (name) => [name, readInteger(values, name, OPTION_LABELS[name])];
-  return Object.fromEntries(names.map(entry));
+  return { ...Object.fromEntries(names.map(entry)), ...(values.all && { all: true }) };
 }
 
 /** Labels are written in this one way, whether they are given to a job or searched for. */
@@ -138,13 +121,17 @@ export function labelsField() {
 
 /** A value is quoted if it would not be read back otherwise. */
 export function writeLabel([key, value]) {
-  return `${key}=${/[,"]|^\s|\s$/.test(value) ? JSON.stringify(value) : value}`;
+  return `${key}=${/[,"]|^\s|\s$|\s.*=/.test(value) ? JSON.stringify(value) : value}`;
 }
 
 /** The `[key, value]` pairs in the text of a `labelsField`. */
 export function labelsIn(text = "") {
-  const entries = text.match(/("([^"\\]|\\["\\])*"|[^,])+/g) ?? [];
-  return entries.filter((entry) => entry.trim()).map(readLabel);
+  const entries = (text.match(LABEL) ?? []).filter((entry) => entry.trim()).map(readLabel);
+  const last = new Map(entries);
+  const [key] = entries.find(([key, value]) => last.get(key) !== value) ?? [];
+  if (key)
+    throw new Problem({ detail: `The label “${key}” is given two values.`, field: "labels" });
+  return entries;
 }
 
 function readLabel(entry) {
@@ -153,7 +140,7 @@ function readLabel(entry) {
     const detail = `A label is written like build=41, which “${key}” is not.`;
     throw new Problem({ detail, field: "labels" });
   }
-  return [key, /^"([^"\\]|\\["\\])*"$/.test(value) ? JSON.parse(value) : value];
+  return [key, RegExp(`^${QUOTED}$`).test(value) ? JSON.parse(value) : value];
 }
 
 /** The same, as a query takes them. */

@@ -107,10 +107,10 @@ export function downloadButton(selector, label, act) {
 }
 
 /** `textOf` is asked only on a press, because a text may be long. */
-export function copyButton(textOf) {
+export function copyButton(textOf, id = "copy") {
   const outcome = h("span.muted", { role: "status" });
   const act = () => copy(textOf()).then(() => replace(outcome, "Copied"));
-  const button = actionButton("button.small", "copy", [icon("copy"), "Copy"], act);
+  const button = actionButton("button.small", id, [icon("copy"), "Copy"], act);
   return h("span.actions", outcome, button);
 }
 

@@ -7,8 +7,9 @@ import * as format from "../core/format.js";
 import { puzzleOf } from "../core/puzzles.js";
 import { navigate, returnTo } from "../core/router.js";
 import { may, owns } from "../core/session.js";
+import { explainFailure } from "../core/wording.js";
 import { kindOf } from "../reports/kinds.js";
-import { withoutFlags, writeLabel } from "./fields.js";
+import { writeLabel } from "./fields.js";
 import { actionButton, startJob } from "./forms.js";
 import { actionGroup, pageHeader, progressBar, table, tabs } from "./layout.js";
 import { badge, notice, outcomeBadge } from "./status.js";
@@ -24,10 +25,12 @@ export const STATE_LABELS = {
   cancelled: "Cancelled",
 };
 
+const START_ONE = "None is running. The job will begin once the server’s operator starts one.";
+/** A tone and a headline. A third entry stands in for a message that advises a command. */
 const WAITS = {
-  paused: ["stopped", "The queue is paused"],
-  no_workers: ["warning", "Waiting for a worker"],
-  no_judge_workers: ["warning", "Waiting for a worker that judges"],
+  paused: ["stopped", "The queue is paused", "Jobs are accepted, and wait until it is resumed."],
+  no_workers: ["warning", "Waiting for a worker", START_ONE],
+  no_judge_workers: ["warning", "Waiting for a worker that judges", START_ONE],
   version_mismatch: ["warning", "Waiting for a worker with this version"],
   broker_unreachable: ["warning", "The broker is unreachable"],
   plugin_missing: ["warning", "Waiting for a worker with the plug-in"],
@@ -40,10 +43,27 @@ export const isOpen = (job) => OPEN_STATES.includes(job.state);
 const waitOf = ({ code }) => WAITS[code] ?? ["warning", format.words(code)];
 
 /** Why a job does not move, from its `waiting`. */
-export const waitingNotice = (waiting) => notice(...waitOf(waiting), waiting.message);
+export function waitingNotice(waiting) {
+  const [tone, headline, message = waiting.message] = waitOf(waiting);
+  return notice(
+    tone,
+    headline,
+    message,
+    resumeButton(waiting, "button", "resume", "Resume the queue"),
+  );
+}
+
+function resumeButton({ code }, ...look) {
+  return code === "paused" && may("admin") && actionButton(...look, () => post("/v1/queue/resume"));
+}
+
+function waitingNote({ id, waiting }) {
+  const resume = resumeButton(waiting, "button.link", `resume-${id}`, "Resume it");
+  return h("small", waitOf(waiting)[1], resume && [". ", resume]);
+}
 
 export function errorNotice(job, ...more) {
-  return notice("bad", "The job could not finish", withoutFlags(job.error), ...more);
+  return notice("bad", "The job could not finish", explainFailure(job.error), ...more);
 }
 
 /** The top of a job's pages, with the reason if it has failed or cannot move. */
@@ -56,7 +76,7 @@ export function jobHeader(job, currentTab) {
     pageHeader(
       title(job),
       [jobBadge(job), subtitle, h("code", job.id), labels(job)],
-      jobActions(job, "button"),
+      jobActions(job),
     ),
     tabs("Job", Object.entries(pages).map(tab)),
     h(
@@ -80,7 +100,7 @@ export function jobTable(jobs, whenEmpty, { brief = false } = {}) {
       h("a.title", { id: `job-${job.id}`, href: `/jobs/${job.id}` }, title(job)),
       h("small", scope(job), labels(job)),
     ],
-    State: (job) => [jobBadge(job), job.waiting && h("small", waitOf(job.waiting)[1])],
+    State: (job) => [jobBadge(job), job.waiting && waitingNote(job)],
     Progress: (job) => [progressBar(shareDone(job), "Progress"), h("small", doneOfTotal(job))],
     "#Created": (job) => [
       format.moment(job.created_at),
@@ -89,7 +109,7 @@ export function jobTable(jobs, whenEmpty, { brief = false } = {}) {
   };
   const details = {
     "#Worked": timeWorked,
-    "#Actions": (job) => actionGroup(jobActions(job, "button.small")),
+    "#Actions": (job) => actionGroup(jobActions(job, { isInList: true })),
   };
   return table(jobs, brief ? columns : { ...columns, ...details }, whenEmpty);
 }
@@ -97,9 +117,10 @@ export function jobTable(jobs, whenEmpty, { brief = false } = {}) {
 /** By count, so that it agrees with `doneOfTotal`. The API's `progress` goes by cost. */
 export const shareDone = ({ done, total, progress }) => (total ? done / total : progress);
 
-/** A job that reads a file knows its total only at the end. */
+/** A job has no total until a worker has planned it, or has read its file to the end. */
 export function doneOfTotal(job) {
   const { unit } = kindOf(job);
+  if (!job.total && !job.done && isOpen(job)) return `Counting the ${unit}s`;
   if (!job.total) return format.count(job.done, unit);
   return `${format.number(job.done)} of ${format.count(job.total, unit)}`;
 }
@@ -121,6 +142,11 @@ function title(job) {
   return `${format.words(job.kind)} · ${puzzleOf(job).name}`;
 }
 
+function fullName(job) {
+  const details = [scope(job), ...Object.entries(job.labels).map(writeLabel), job.id];
+  return `“${title(job)}” (${details.join(", ")})`;
+}
+
 function labels(job) {
   const link = (label) => h("a.label", { href: url("/jobs", { labels: label }) }, label);
   return h(
@@ -130,15 +156,19 @@ function labels(job) {
 }
 
 /** A job that ran to its end is known by what it found. */
-function jobBadge(job) {
+export function jobBadge(job) {
   return job.verdict ? outcomeBadge(job) : badge(job.state, STATE_LABELS[job.state]);
 }
 
 /** Delete comes last, where Cancel was. It asks first, so a stray second tap does no harm. */
-function jobActions(job, selector) {
+function jobActions(job, { isInList = false } = {}) {
+  const selector = isInList ? "button.small" : "button";
   const button = (label, act) => actionButton(selector, `${label}-${job.id}`, label, act);
   const command = (name) => button(format.words(name), () => post(`/v1/jobs/${job.id}/${name}`));
-  if (isOpen(job)) return owns(job) && command("cancel");
+  // A row may have moved just before it was pressed, so a list says which job would stop.
+  const cancel = async () =>
+    (!isInList || confirm(`Cancel ${fullName(job)}?`)) && post(`/v1/jobs/${job.id}/cancel`);
+  if (isOpen(job)) return owns(job) && button("Cancel", cancel);
 
   const next = job.state === "succeeded" && may("submit") && kindOf(job).followUp?.(job);
   return [
@@ -146,13 +176,13 @@ function jobActions(job, selector) {
     owns(job) && [
       job.state !== "succeeded" && command("retry"),
       job.needs_attention && command("dismiss"),
-      button("Delete", () => deleteJob(job)),
+      !job.backs_results && button("Delete", () => deleteJob(job)),
     ],
   ];
 }
 
 async function deleteJob(job) {
-  const question = `Delete “${title(job)}” (${scope(job)})?`;
+  const question = `Delete ${fullName(job)}?`;
   if (!confirm(`${question} ${kindOf(job).lostWithIt} That cannot be undone.`)) return;
   await remove(`/v1/jobs/${job.id}`);
   if (pathOf().startsWith(`/jobs/${job.id}`)) await navigate(returnTo("/jobs").href);

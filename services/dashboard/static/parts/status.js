@@ -1,7 +1,8 @@
 // Icons, badges, notices and the toast. A state has a word and a shape as well as a colour.
 
-import { h, prose, replace, svg } from "../core/dom.js";
+import { h, replace, svg } from "../core/dom.js";
 import * as format from "../core/format.js";
+import { explain } from "../core/wording.js";
 
 const TOAST_MS = 12_000;
 
@@ -70,11 +71,11 @@ export function badge(state, label = format.words(state)) {
 }
 
 export function notice(tone, headline, ...details) {
-  const paragraphs = details.filter(Boolean).map((detail) => h("p", prose(detail)));
+  const paragraphs = details.filter(Boolean).map((detail) => h("p", explain(detail)));
   return h(
     `div.notice.${tone}`,
     h("span.emblem", icon(TONE_ICONS[tone])),
-    h("div", h("strong", prose(headline)), paragraphs),
+    h("div", h("strong", explain(headline)), paragraphs),
   );
 }
 
@@ -106,7 +107,7 @@ let toastTimer;
 export function toast(message) {
   const dismiss = h("button.small", { onclick: dismissToast }, "Close");
   dismissToast();
-  replace(toastRegion, h("p", prose(message)), dismiss);
+  replace(toastRegion, h("p", explain(message)), dismiss);
   toastTimer = setTimeout(dismissToast, TOAST_MS);
 }
 

@@ -1,9 +1,9 @@
 // The verdict on one answer, the answer as text, and a report's lists of failures.
 
 import { save } from "../core/api.js";
-import { h, prose } from "../core/dom.js";
+import { h } from "../core/dom.js";
 import * as format from "../core/format.js";
-import { withoutFlags } from "./fields.js";
+import { explain } from "../core/wording.js";
 import { copyButton, downloadButton } from "./forms.js";
 import { card, progressBar, table, textCard } from "./layout.js";
 import { icon, notice, PROOFS } from "./status.js";
@@ -14,7 +14,7 @@ const SHOWN_CHARACTERS = 50_000;
 /** What the validator said about one answer. */
 export function verdictNotice(verdict) {
   const { valid, code, first_illegal, refutes, proof } = verdict;
-  const details = [withoutFlags(verdict.message), first_illegal?.message];
+  const details = [verdict.message, first_illegal?.message];
   if (refutes) return notice("warning", "Accepted, and the puzzle is at fault", ...details);
   if (code === "unproven") return notice("warning", "Unproven", ...details);
   if (!valid) return notice("bad", `Rejected: ${format.words(code).toLowerCase()}`, ...details);
@@ -50,7 +50,7 @@ export function failureColumns(puzzle, hrefOf) {
   return {
     Instance: (failure) => h("a.watch", { href: hrefOf(failure) }, icon("play"), caseOf(failure)),
     Reason: ({ code }) => format.words(code),
-    Message: ({ message }) => prose(withoutFlags(message)),
+    Message: ({ message }) => explain(message),
   };
 }
 
@@ -101,7 +101,7 @@ export function unprovedFigures({ asserted, unproven }) {
 
 /** Which instances a job set out to cover, and whether those are all or only a sample. */
 export function scopeNote({ scope }) {
-  return scope && [h("b", "Range: "), scope];
+  return scope && [h("b", "Range: "), explain(scope)];
 }
 
 /** What "optimal" means in a report on a puzzle with an objective. */

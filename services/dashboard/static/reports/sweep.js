@@ -5,11 +5,13 @@ import { h } from "../core/dom.js";
 import * as format from "../core/format.js";
 import { puzzleOf } from "../core/puzzles.js";
 import { may } from "../core/session.js";
+import { explain } from "../core/wording.js";
 import { answerLinks } from "../parts/coverage.js";
 import { actionButton, startJob } from "../parts/forms.js";
 import { card, facts, figures, Pager, subject } from "../parts/layout.js";
 import { badge, outcomeNotice } from "../parts/status.js";
 import { failuresCard, listCard, scopeNote, unprovedFigures } from "../parts/verdicts.js";
+import { sampleTable } from "./sample.js";
 
 const { count, duration, number } = format;
 const DAMAGED_PER_PAGE = 300;
@@ -17,7 +19,7 @@ const STORED_AS = ["solved", "impossible", "asserted", "failed", "unproven", "st
 
 export const audit = {
   unit: "instance",
-  lostWithIt: "Its report is deleted, and the answers that it stored stay.",
+  lostWithIt: "Its report is deleted. No stored result rests on it.",
   report: sweepReport,
   scope({ stored, damaged }) {
     if (stored) return "Everything stored";
@@ -61,6 +63,7 @@ async function sweepReport(job, { query, signal }) {
     report.damaged.length > 0 && damageCard(puzzle, report, query),
     failuresCard(puzzle, report, report.failed),
     listCard("Results that changed", report.changes, report.changed, changeColumns),
+    sampleTable(report.sample),
     h("div.halves", card("What was checked, and how", checks(report)), timingsCard(report)),
   ];
   const verdict = outcomeNotice({ ...job, ...report }, conclusion(report), scopeNote(report));
@@ -105,7 +108,7 @@ function checks({ checks }) {
   if (!checks.length) return h("p.empty", "Nothing has been checked.");
   return h(
     "ul.checks",
-    checks.map((sentence) => h("li", sentence)),
+    checks.map((sentence) => h("li", explain(sentence))),
   );
 }
 
