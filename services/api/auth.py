@@ -66,11 +66,6 @@ class Caller:
 
 _OPERATOR = Caller("admin")
 _READER = Caller("read", advice="Use the token in GRIDPROOF_TOKEN.")
-_OTHER_USER = Caller(
-    "read",
-    advice="This server has no token, so only the user who started it may do more. "
-    "If that is you, open the link in the file sign-in-PORT.url in its home.",
-)
 
 
 class Authenticator:
@@ -95,10 +90,10 @@ class Authenticator:
         digest, is_named = _token_in(request.headers.get("authorization", ""))
         if self.local_key:
             self._refuse_other_sites(request)
-            is_own = local.is_own_connection(request.scope["client"], request.scope["server"])
-            return _OPERATOR if is_own else self._configured.get(digest, _OTHER_USER)
         if caller := self._configured.get(digest):
             return caller
+        if self.local_key:
+            return _owner(request)
         if self._has_named_tokens and is_named:
             return await self._named_caller(digest)
         raise Unauthorized("This server needs a valid bearer token.")
@@ -132,6 +127,19 @@ class Authenticator:
         is_foreign |= origin not in (None, f"http://{host}")
         if is_foreign and origin not in self._trusted_origins:
             raise Forbidden("Without a token, requests from other sites are refused.")
+
+
+def _owner(request: Request) -> Caller:
+    """The owner's proxy or tunnel makes its connections as the owner, whoever comes through it."""
+    client, server = request.scope["client"], request.scope["server"]
+    if local.is_forwarded(request.scope["headers"]):
+        raise Unauthorized("To serve through a proxy or tunnel, this server needs GRIDPROOF_TOKEN.")
+    if not local.is_own_connection(client, server):
+        raise Unauthorized(
+            "This server has no token, so it answers only the user who started it. "
+            f"If that is you, open the link in the file sign-in-{server[1]}.url in its home."
+        )
+    return _OPERATOR
 
 
 @lru_cache(maxsize=64)  # Hashing it for every request would take a twentieth of a lookup.

@@ -12,6 +12,8 @@ from typing import TypeAlias
 Address: TypeAlias = tuple[str, int]
 
 _HOST = re.compile(r"(?:\[(.+)\]|([^:]+))(?::[0-9]+)?")
+#: The headers with which proxies and tunnels mark a request that they pass on.
+_FORWARDED = re.compile(rb"forward|^via$|(real|client|connecting)-ip$|^tailscale-")
 
 # These come from sock_diag(7).
 _NETLINK_SOCK_DIAG, _SOCK_DIAG_BY_FAMILY, _NLM_F_REQUEST, _TCP_LISTEN = 4, 20, 1, 10
@@ -34,6 +36,10 @@ def names_loopback(host_header: str) -> bool:
     return match is not None and is_loopback(match[1] or match[2])
 
 
+def is_forwarded(headers: list[tuple[bytes, bytes]]) -> bool:
+    return any(_FORWARDED.search(name) for name, _ in headers)
+
+
 def is_own_connection(client: Address, server: Address) -> bool:
     """Whether the user who runs this process also owns the client's socket. Only Linux can tell."""
     if sys.platform != "linux":
@@ -52,12 +58,3 @@ def is_own_connection(client: Address, server: Address) -> bool:
     # gives whichever socket now listens on its port.
     is_open = kind == _SOCK_DIAG_BY_FAMILY and inode != 0 and state != _TCP_LISTEN
     return bool(is_open and uid == os.geteuid())
-
-
-def can_tell_users_apart() -> bool:
-    """Try it on a connection of our own, since some sandboxes and kernels lack the means."""
-    with (
-        socket.create_server(("127.0.0.1", 0)) as server,
-        socket.create_connection(server.getsockname()) as client,
-    ):
-        return is_own_connection(client.getsockname(), server.getsockname())

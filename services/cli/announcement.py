@@ -1,13 +1,11 @@
-"""How a server tells other commands on its home where it listens, and how to get in."""
+"""How a server tells other commands on its home where it listens."""
 
 import fcntl
-import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
-from urllib.parse import urlsplit
 
 _FILE = "server.url"
 
@@ -34,32 +32,6 @@ def announced_url(home: Path) -> str | None:
             return None if _try_lock(file, fcntl.LOCK_SH) else file.read().strip() or None
     except OSError:
         return None
-
-
-@contextmanager
-def sign_in_link(home: Path, url: str, key: str) -> Iterator[str]:
-    """Keep the key of a server without a token where only its user can read it."""
-    path, link = _link_file(home, url), f"{url}/#token={key}"
-    path.unlink(missing_ok=True)
-    with open(path, "x", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-        print(link, file=file)
-    try:
-        yield link
-    finally:
-        path.unlink(missing_ok=True)
-
-
-def with_own_key(home: Path, url: str) -> tuple[str, str | None]:
-    """The address to call and its key, if `url` names a server of this home that has no token."""
-    with suppress(OSError, ValueError):
-        own_url, key = _link_file(home, url).read_text().strip().split("/#token=")
-        if url.rstrip("/").replace("//localhost:", "//127.0.0.1:") == own_url:
-            return own_url, key
-    return url, None
-
-
-def _link_file(home: Path, url: str) -> Path:
-    return home / f"sign-in-{urlsplit(url).port}.url"
 
 
 def _try_lock(file: IO[str], mode: int) -> bool:

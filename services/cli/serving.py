@@ -2,6 +2,7 @@
 
 import logging
 import signal
+import sys
 import threading
 from contextlib import ExitStack
 from typing import Annotated, TypeAlias
@@ -10,10 +11,11 @@ import typer
 
 from db.errors import StoreRefused, StoreUnavailable
 from db.migrate import open_database
+from gridproof.client.sign_in import sign_in_file
 from gridproof.errors import GridproofError
 from gridproof.judge.workspace import require_sandbox
 from gridproof.settings import Settings, warn_of_unknown_variables
-from services.cli.announcement import announced, sign_in_link
+from services.cli.announcement import announced
 from workers.queue.scheduler import Scheduler
 from workers.runtime import logs
 from workers.runtime.supervisor import Supervisor, default_workers
@@ -54,7 +56,7 @@ def worker(workers: Workers = None, judge: Judge = False) -> None:
 
 
 def _run_until_stopped(workers: int, judge: bool, address: tuple[str, int] | None) -> None:
-    """A start during an outage waits for its end, because there may be nobody to start again."""
+    """A start during an outage waits for its end, since nobody may be there to try again."""
     if judge:
         require_sandbox()
     settings, stop, causes = Settings.load(quiet=True), threading.Event(), set()
@@ -91,8 +93,7 @@ def _work(workers: int, judge: bool, settings: Settings, stop: threading.Event) 
 def _serve(
     host: str, port: int, workers: int, judge: bool, settings: Settings, stop: threading.Event
 ) -> None:
-    # Deferred: it takes longer to import than all the rest, and `worker` restarts sooner without.
-    from services.api.local import can_tell_users_apart
+    # The API takes longer to import than all the rest, and `gridproof worker` does not need it.
     from services.api.server import Server, address_of, listen
 
     crashed = threading.Event()
@@ -107,14 +108,15 @@ def _serve(
         database = stack.enter_context(open_database(settings))
         stack.enter_context(Supervisor(settings, judge=judge).running(workers))
         server, url = Server(settings, database), address_of(listener)
-        key = server.context.auth.local_key
-        link = key and stack.enter_context(sign_in_link(settings.make_home(), url, key))
+        home, key = settings.make_home(), server.context.auth.local_key
+        file = key and stack.enter_context(sign_in_file(url, key))
         stack.enter_context(server.in_background(listener, on_exit))
         if workers:
-            stack.enter_context(announced(settings.make_home(), url))
+            stack.enter_context(announced(home, url))
         print(f"gridproof is at {url} (Ctrl-C stops it)", flush=True)
-        if link and not can_tell_users_apart():
-            print(f"To do more than read, sign in at {link}", flush=True)
+        if file:  # Others may be able to read a log, so only a terminal is shown the key.
+            link = file.read_text().strip() if sys.stdout.isatty() else f"the link in {file}"
+            print(f"If your browser asks you to sign in, open {link}", flush=True)
         stop.wait()
         log.info("Draining.")
     if crashed.is_set():

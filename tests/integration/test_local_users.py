@@ -1,44 +1,71 @@
-"""On a server with no token, only the user who started it may do more than read."""
+"""On a server with no token, only the user who started it gets more than the probes."""
 
 import os
+import pty
+import re
 import socket
 import stat
 import subprocess
 import sys
+from pathlib import Path
 
+import httpx
 import pytest
 
+from gridproof.client.sign_in import sign_in_file, with_own_key
 from services.api import local
-from services.cli.announcement import sign_in_link, with_own_key
+from tests.support import forking
 from tests.support.api import bearer
+from tests.support.forking import GRIDPROOF
+from tests.support.nginx import Nginx
 from tests.support.problems import assert_problem
 from tests.support.programs import need
+from tests.support.waiting import eventually
 
 JOB = {"puzzle": "click-on-all", "R": 2, "C": 2}
-ROWS = "name,R,C,answer\nZoë,1,1,0 0"
 NOBODY = 65534
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux names a socket's owner.")
 
 
 @on_linux
-def test_another_user_may_only_read(api, monkeypatch):
-    grading = api.http.post("/v1/puzzles/click-on-all/gradings", content=ROWS).json()["id"]
-    api.work()
-    assert "Zoë" in api.http.get(f"/v1/jobs/{grading}/results").text
-    is_root = os.geteuid() == 0
-    if not is_root:  # The client cannot become another user, so the server has to.
+def test_another_user_gets_the_probes_and_nothing_else(api, monkeypatch):
+    job = api.finish(api.client.submit(**JOB)).job
+    paths = {
+        re.sub("{.*?}", "x", path.replace("{puzzle}", "click-on-all").replace("{id}", job)): methods
+        for path, methods in api.http.get("/openapi.json").json()["paths"].items()
+    }
+
+    def status(path, method="get", user=None):
+        command = [need("curl"), "-qs", "--noproxy", "*", "-w", "%{http_code}", "-X"]
+        reply = subprocess.check_output(
+            [*command, method.upper(), api.url + path], user=user, cwd="/"
+        )
+        return int(reply[-3:])
+
+    assert status("/v1/puzzles/click-on-all/answer?R=2&C=2") == 200
+    stranger = NOBODY if os.geteuid() == 0 else None
+    if not stranger:  # The client cannot become another user, so the server has to.
         monkeypatch.setattr(os, "geteuid", lambda: NOBODY)
+    answered = {p for p, methods in paths.items() for m in methods if status(p, m, stranger) != 401}
+    assert answered == {"/healthz", "/readyz", "/readyz/lookups"}
 
-    def status(path, *options):
-        command = [need("curl"), "-qs", "--noproxy", "*", "-w", "%{http_code}", api.url + path]
-        user = NOBODY if is_root else None
-        return int(subprocess.check_output([*command, *options], user=user, cwd="/")[-3:])
 
-    assert status("/v1/jobs") == status("/v1/puzzles") == 200
-    for part in ("report", "results", "rejections"):
-        assert status(f"/v1/jobs/{grading}/{part}") == 403
-    assert status("/v1/jobs", "-XPOST") == status(f"/v1/jobs/{grading}/retry", "-XPOST") == 403
+@on_linux
+def test_a_forwarded_request_is_not_the_owners(api):
+    marks = "Forwarded X-Forwarded-For X-Forwarded-Proto X-Real-IP Via CF-Connecting-IP"
+    for name in (*marks.split(), "True-Client-IP", "Tailscale-User-Login"):
+        refused = api.http.get("/v1/puzzles", headers={name: "127.0.0.1"})
+        assert_problem(refused, 401, "unauthorized", hint="GRIDPROOF_TOKEN")
+
+    proxy = Nginx(api.url)
+    proxy.site = proxy.site.replace(
+        "proxy_pass", "proxy_set_header X-Forwarded-For $remote_addr; proxy_pass"
+    )
+    with proxy, httpx.Client(base_url=proxy.url, trust_env=False) as visitor:
+        assert visitor.get("/healthz").status_code == 200
+        assert visitor.post("/v1/jobs", json=JOB).status_code == 401
+        assert visitor.get("/v1/me", headers=bearer(api.server.context.auth.local_key)).is_success
 
 
 @on_linux
@@ -50,32 +77,46 @@ def test_only_an_open_socket_has_an_owner():
             client.close()  # The kernel now calls it root's.
             assert not local.is_own_connection(*ends)
         assert not local.is_own_connection(server.getsockname(), ("127.0.0.1", 1))
-    assert local.can_tell_users_apart()
 
 
 def test_where_the_owner_is_unknown_the_key_signs_in(api, monkeypatch):
     monkeypatch.setattr(local, "is_own_connection", lambda *_: False)
     for headers in ({}, bearer("the-key-of-an-earlier-run")):
         refused = api.http.post("/v1/jobs", json=JOB, headers=headers)
-        assert_problem(refused, 403, "forbidden", hint="sign-in-PORT.url")
+        assert_problem(refused, 401, "unauthorized", hint=f"sign-in-{api.port}.url")
     key = bearer(api.server.context.auth.local_key)
     assert api.http.post("/v1/jobs", json=JOB, headers=key).status_code == 202
     foreign = key | {"Origin": "https://other.example"}
     assert api.http.post("/v1/jobs", json=JOB, headers=foreign).status_code == 403
 
 
-def test_the_key_is_private_and_goes_only_to_its_own_server(tmp_path):
+def test_the_key_is_private_and_goes_only_to_its_own_server(tmp_path, monkeypatch):
+    monkeypatch.setenv("GRIDPROOF_HOME", str(tmp_path))
     url = "http://127.0.0.1:8000"
-    with sign_in_link(tmp_path, url, "secret") as link:
-        assert link == f"{url}/#token=secret"
-        assert stat.S_IMODE((tmp_path / "sign-in-8000.url").stat().st_mode) == 0o600
-        assert with_own_key(tmp_path, "http://localhost:8000/") == (url, "secret")
+    with sign_in_file(url, "secret") as file:
+        assert (file, file.read_text()) == (tmp_path / "sign-in-8000.url", f"{url}/#token=secret\n")
+        assert stat.S_IMODE(file.stat().st_mode) == 0o600
+        assert with_own_key("http://localhost:8000/") == (url, "secret")
         for other in ("http://127.0.0.1:8001", "http://[::1]:8000", "http://example.org:8000"):
-            assert with_own_key(tmp_path, other) == (other, None)
-    assert with_own_key(tmp_path, url) == (url, None)
+            assert with_own_key(other) == (other, None)
+    assert with_own_key(url) == (url, None)
 
 
-def test_up_then_prints_a_link_and_commands_need_none(embedded):
+def test_a_terminal_is_shown_the_sign_in_link(embedded):
+    screen, terminal = pty.openpty()
+    with os.fdopen(screen) as screen, os.fdopen(terminal, "w") as terminal:
+        command = [GRIDPROOF, "api", "--port", str(embedded.port)]
+        streams = {"stdin": subprocess.DEVNULL, "stdout": terminal, "stderr": terminal}
+        with forking.popen(command, env=embedded.env, **streams) as server:
+            try:
+                shown = next(line for line in screen if "sign in" in line)
+                link = (embedded.home / f"sign-in-{embedded.port}.url").read_text()
+            finally:
+                server.kill()
+    assert shown.endswith(link)
+
+
+def test_a_log_names_the_links_file_and_commands_need_no_link(embedded):
     embedded.patch(
         """
         import sys
@@ -86,8 +127,10 @@ def test_up_then_prints_a_link_and_commands_need_none(embedded):
     )
     embedded.start_api()
     embedded.settings["url"] = embedded.url
-    key = embedded.logs().split("/#token=")[1].split()[0]
-    assert embedded.http.get("/v1/me").json()["role"] == "read"
+    file = Path(eventually(lambda: re.search("the link in (.*)", embedded.logs()))[1])
+    key = file.read_text().strip().partition("/#token=")[2]
+    assert key not in embedded.logs()
+    assert embedded.http.get("/v1/me").status_code == 401
     job = embedded.http.post("/v1/jobs", json=JOB, headers=bearer(key)).json()["id"]
     embedded.run("jobs", "cancel", job)
-    assert embedded.client.job(job).state == "cancelled"
+    assert embedded.sql("SELECT state FROM jobs") == [("cancelled",)]
