@@ -13,6 +13,8 @@ from gridproof.findings.findings import Outcome
 from gridproof.puzzle import Puzzle
 from gridproof.schemas.store import StoredPuzzle
 
+_AUDITS_PER_QUERY = 50
+
 
 def status_of(connection: Connection, puzzle: Puzzle, max_cells: int) -> StoredPuzzle:
     """It rests on the store and not on what jobs once found, so mending clears it."""
@@ -44,7 +46,7 @@ def last_audit(connection: Connection, puzzle_id: str, states: Sequence[str]) ->
 def _last_full_audit(connection: Connection, puzzle_id: str) -> JobRow | None:
     """An audit of a range says nothing about the rest, and nor does one of an empty store."""
     wanted, before = {"kind": ["audit"], "puzzle": [puzzle_id], "state": ["succeeded"]}, None
-    while audits := jobs.newest(connection, limit=50, before=before, **wanted):
+    while audits := jobs.newest(connection, limit=_AUDITS_PER_QUERY, before=before, **wanted):
         for audit in audits:
             if audit.request.get("stored") and audit.total:
                 return audit

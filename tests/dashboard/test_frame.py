@@ -63,17 +63,11 @@ def test_a_sign_in_link_leaves_no_token_in_the_address(window, site):
         assert page.url == f"{site.url}/jobs?kind=audit"
 
 
-def test_a_visitor_who_may_only_read_is_told_how_to_sign_in(window, tmp_path, monkeypatch):
-    monkeypatch.setattr(local, "is_own_connection", lambda client, server: False)
-    with Api(tmp_path) as api, visit(window) as page:
-        page.goto(f"{api.url}/grade")
-        expect(page.locator(".masthead")).to_contain_text("Read-only")
-        link(page, "Sign in as someone who has it").click()
-        expect(page.locator("main")).to_contain_text("Open the sign-in link")
-        field(page, "Token").fill("mistaken")
-        button(page, "Sign in").click()
-        expect(page.locator("form")).to_contain_text("That is not the token of the sign-in link.")
-
+def test_an_owner_who_is_taken_for_a_stranger_is_told_how_to_sign_in(window, tmp_path, monkeypatch):
+    with Api(tmp_path) as api, visit(window, tolerate="401") as page:
+        monkeypatch.setattr(local, "is_own_connection", lambda client, server: False)
+        page.goto(api.url)
+        expect(page.locator("main")).to_contain_text(f"sign-in-{api.port}.url")
         field(page, "Token").fill(api.server.context.auth.local_key)
         button(page, "Sign in").click()
         expect(button(page, "Precompute everything")).to_be_visible()

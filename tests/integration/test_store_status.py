@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from services.api import store_status
 from tests.support.api import Api
 from tests.support.metrics import samples, value
 from tests.support.plugins import put_on_path
@@ -37,7 +38,7 @@ def solve_and_audit(api, puzzle=PUZZLE, **bounds):
     return api.finish(api.client.audit(puzzle))
 
 
-def test_only_an_audit_of_all_that_is_stored_makes_a_puzzle_pass(api):
+def test_only_an_audit_of_all_that_is_stored_makes_a_puzzle_pass(api, monkeypatch):
     api.finish(api.client.audit(PUZZLE))
     assert status(api) == (None, "Nothing is stored.")
     api.finish(api.client.submit(PUZZLE, R=(1, 3), C=3))
@@ -46,10 +47,9 @@ def test_only_an_audit_of_all_that_is_stored_makes_a_puzzle_pass(api):
     assert status(api) == (None, unaudited)
 
     api.finish(api.client.audit(PUZZLE))
-    for _ in range(51):  # They are more than one page.
-        api.client.audit(PUZZLE, R=9, C=9)
-    api.sql("UPDATE jobs SET state = 'succeeded', verdict = 'incomplete', finished_at = 86400")
-    api.sql("DELETE FROM shards")
+    monkeypatch.setattr(store_status, "_AUDITS_PER_QUERY", 1)
+    assert api.finish(api.client.audit(PUZZLE, R=9, C=9)).verdict == "incomplete"
+    api.sql("UPDATE jobs SET finished_at = 86400")
     api.finish(api.client.submit(PUZZLE, R=4, C=3))
     basis = "4 results are verified. An audit on 1970-01-02 covered all that was stored then: 3."
     assert status(api) == ("passed", basis)

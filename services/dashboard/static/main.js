@@ -55,9 +55,9 @@ function framed(page) {
   async function show(visit) {
     dismissToast();
     forgetIdempotencyKeys();
-    await identify(visit.signal);
+    const refusal = await identify(visit.signal);
     patch(topBar, masthead());
-    if (!me) return signInPage(whySignedOut);
+    if (!me) return signInPage(whySignedOut, refusal);
     await loadPuzzles(visit.signal);
     visit.signal.throwIfAborted();
     return page(visit);
@@ -99,8 +99,6 @@ function identity() {
   return [
     isReader && h("span.badge.warning.identity", { title }, "Read-only"),
     !isReader && token.get() && h("span.badge.waiting.identity", { title }, h("span", title)),
-    // A server without tokens lets anyone read, and prints a sign-in link for the rest.
-    isReader && !me.named_tokens && h("a", { href: "/sign-in" }, "Sign in"),
     token.get() && h("button.small", { onclick: () => signOut(null) }, "Sign out"),
   ];
 }

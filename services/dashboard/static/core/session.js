@@ -8,11 +8,13 @@ const ROLES = ["read", "submit", "judge", "admin"];
 /** What `GET /v1/me` says about the visitor, or null while nobody is signed in. */
 export let me = null;
 
+/** Resolves to the server's reason if it does not let the visitor in. */
 export async function identify(signal) {
   try {
     me ??= await read("/v1/me", signal);
   } catch (error) {
     if (error.code !== "unauthorized") throw error;
+    return error.message;
   }
 }
 

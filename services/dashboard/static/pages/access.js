@@ -22,33 +22,23 @@ const ROLES = {
 const DELIVERY_STATES = { delivered: "Delivered", pending: "Waiting", failed: "Given up" };
 const GONE = "It answered with status 410, so nothing more is sent to that address.";
 
-/** `whySignedOut` is the server's reason for refusing the token that the visitor had. */
-export function signInPage(whySignedOut) {
+/** The server gives both reasons: for refusing the token that the visitor had, and having none. */
+export function signInPage(whySignedOut, refusal) {
   async function submit(values) {
     const candidate = values.token.trim();
     if (!/^[!-~]+$/.test(candidate)) throw new Error("A token has no spaces and no accents.");
-    const { role, named_tokens } = await holderOf(candidate);
-    // A server without tokens refuses none, but lets a stranger only read.
-    const isIgnored = me && !named_tokens && role === "read";
-    if (isIgnored) throw new Error("That is not the token of the sign-in link.");
+    await holderOf(candidate);
     startSession(candidate);
     await (pathOf() === "/sign-in" ? navigate("/") : reload());
   }
 
-  const advice =
-    me && !me.named_tokens
-      ? ["Open the sign-in link that ", h("code", "gridproof up"), " printed, or enter its token."]
-      : [
-          "Enter the token that you were given, or this server’s ",
-          h("code", "GRIDPROOF_TOKEN"),
-          ".",
-        ];
   const secret = { type: "password", autocomplete: "current-password" };
   return h(
     "section.card.sign-in",
     h("h1", "Sign in"),
     whySignedOut && notice("warning", "You were signed out", whySignedOut),
-    h("p.muted", advice, " It is kept until this tab is closed."),
+    refusal && refusal !== whySignedOut && h("p", refusal),
+    h("p.muted", "Enter the token that you were given. It is kept until this tab is closed."),
     form(
       { submit },
       textField("token", { label: "Token", ...secret, required: true, autofocus: true }),
