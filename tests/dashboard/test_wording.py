@@ -1,4 +1,4 @@
-"""How pages read numbers and labels, and word the server's messages. The modules are called bare."""
+"""How pages read numbers and labels, and word the server's messages."""
 
 import json
 
@@ -9,7 +9,7 @@ from tests.support.browser import visit
 
 @pytest.fixture(scope="module")
 def call(window):
-    """`call("core/format", "integer(5)")` gives the value of an expression of a module's exports."""
+    """`call("core/format", "integer(5)")` evaluates an expression with a module's exports."""
     script = """async ([module, expression]) => {
         const exports = await import(`/static/${module}.js`);
         return Function(...Object.keys(exports), `return ${expression}`)(...Object.values(exports));
