@@ -61,7 +61,8 @@ class Wait:
         if job.finished:
             del self.open[job.id]
         self.connection.require_workers()
-        if job.instance and time.monotonic() - self._began < _QUIET_SECONDS:
+        waited = time.monotonic() - self._began
+        if job.instance and waited < _QUIET_SECONDS:
             return  # Most single answers come at once, and need no bar.
         bars.update(
             label or job.puzzle,
@@ -72,7 +73,9 @@ class Wait:
             eta_seconds=job.eta_seconds,
             note=self._note(job),
         )
-        if (job.eta_seconds or 0) > _LONG_SECONDS and _could_sample(job) and not self._has_advised:
+        # Until its first shard is done, a job has no estimate but the time that it has taken.
+        expected = (job.eta_seconds or 0) if job.done else waited
+        if expected > _LONG_SECONDS and _could_sample(job) and not self._has_advised:
             self._has_advised = True
             remark("This will take a while. For a quick look, use --sample 1000.")
 
@@ -99,7 +102,7 @@ class Wait:
             return
         for job in jobs:
             done = f", with {job.done:,} of {job.total:,} done" if job.total else ""
-            remark(f"Job {job.id} ({job.puzzle}) is {job.state}{done}.")
+            remark(f"Job {job.id} ({job.puzzle}) is {job.state if job.finished else 'open'}{done}.")
         if ids := [job.id for job in jobs if not job.finished]:
             remark(_NO_SERVER if interrupt else "The server goes on.")
             remark(_to_follow(ids))
@@ -155,7 +158,9 @@ def _to_follow(ids: Collection[str]) -> str:
 
 
 def _could_sample(job: Job) -> bool:
-    return job.kind != "grade" and not (job.sampled or job.stored or job.damaged or job.instance)
+    """Whether a running job tries a whole range, of which a sample would be quicker."""
+    is_range = job.kind != "grade" and not (job.stored or job.damaged or job.instance)
+    return is_range and not job.sampled and job.state == "running"
 
 
 @contextmanager
