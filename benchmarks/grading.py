@@ -10,7 +10,9 @@ from concurrent.futures import ProcessPoolExecutor
 from benchmarks.baseline import Reference
 from benchmarks.measuring import Row, peak_megabytes
 from gridproof import registry
-from gridproof.grading.grader import Options, Progress, grade_file
+from gridproof.grading.class_file import Choices, ClassFile
+from gridproof.grading.grader import Progress, grade_file
+from gridproof.settings import Settings
 
 #: A class of 200 students with 100 answers each.
 USUAL_ROWS = 20_000
@@ -58,6 +60,7 @@ def _graded(lines: Callable[[int], Iterator[str]], rows: int) -> tuple[float, fl
     with tempfile.TemporaryFile() as upload, tempfile.TemporaryFile("w") as grades:
         upload.writelines(map(str.encode, lines(rows)))
         began = time.process_time()
-        findings = grade_file(coins, upload, grades, Options(), Progress())
+        file = ClassFile(coins, upload, Choices(), Settings(), lambda: None)
+        findings = grade_file(file, None, grades, Progress())
     assert findings.verdict == "passed"
     return time.process_time() - began, peak_megabytes(os.getpid())

@@ -1,15 +1,14 @@
 """What a grading finds, and its report."""
 
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal, Self
+from typing import Any, ClassVar, Literal
 
 from pydantic import Field, computed_field
 
 from gridproof.findings.findings import Findings, Outcome, Smallest
 from gridproof.findings.reports import Failure, Model, Timings
+from gridproof.reading.rows import ChoiceField, SkipReason
 from gridproof.verdict import IllegalMove
-
-_FACTS = ("scope", "sampled", "name_columns", "encoding", "sheet", "other_puzzle")
 
 
 class RowFailure(Failure):
@@ -28,7 +27,7 @@ class RejectedRow(RowFailure):
 
 class SkippedRow(Model):
     line: int
-    reason: Literal["title", "units", "totals", "comment"]
+    reason: SkipReason
     text: str
 
 
@@ -44,11 +43,22 @@ class MissingRow(Model):
     name: str | None
 
 
+class Difference(Model):
+    """Two rows that count as one student's, although they differ in a column that is ignored."""
+
+    column: str
+    name: str
+    lines: tuple[int, int]
+    cells: tuple[str, str]
+
+
 class StudentTotals(Model):
     COUNTS: ClassVar = ("accepted", "rejected", "unproven", "duplicates", "missing", "solved")
 
     name: str
     """Empty for the rows that have no name."""
+    account: str | None = None
+    """The e-mail address, login or number by which the student was told from namesakes."""
     accepted: int
     rejected: int
     unproven: int
@@ -67,25 +77,22 @@ class StudentTotals(Model):
             return "failed"
         return "incomplete" if self.unproven or self.missing or not self.name else "passed"
 
-    def plus(self, other: Self) -> Self:
-        sums = {name: getattr(self, name) + getattr(other, name) for name in self.COUNTS}
-        gaps = sorted(self.missing_rows + other.missing_rows, key=lambda gap: list(gap.values()))
-        return self.model_copy(update=sums | {"missing_rows": gaps})
-
 
 class Refusal(Model):
     """Why a file was not graded, and the choice that would settle it, if there is one."""
 
     message: str
-    field: Literal["name_column", "sheet", "encoding", "puzzle"] | None = None
+    field: ChoiceField | None = None
     options: list[str] = Field(default_factory=list)
     """The file's own columns or sheets, the usual encodings, or the puzzles that fit the file."""
     suggested: list[str] = Field(default_factory=list)
-    """The columns that together tell the doubtful rows apart."""
+    """The columns that together tell all doubtful rows of the file apart."""
 
 
 @dataclass
 class GradeFindings(Findings):
+    """A grading has one shard, so these are never merged."""
+
     failures: Smallest[RowFailure] = field(default_factory=Smallest)
     asserted: int = 0
     students: dict[str, StudentTotals] = field(default_factory=dict)
@@ -99,28 +106,19 @@ class GradeFindings(Findings):
     encoding: str | None = None
     sheet: str | None = None
     other_puzzle: str | None = None
+    unnamed: int = 0
+    differences: list[Difference] = field(default_factory=list)
 
-    def merge(self, other: Self) -> None:
-        super().merge(other)
-        for name, more in other.students.items():
-            self.students[name] = self.students[name].plus(more) if name in self.students else more
-        self.duplicate_rows.merge(other.duplicate_rows)
-        self.missing_rows.merge(other.missing_rows)
-        self.asserted += other.asserted
-        self.skipped += other.skipped
-        self.skipped_rows.merge(other.skipped_rows)
-        # A fact about the file is the same wherever it is known, and `max` needs no order.
-        for fact in _FACTS:
-            if known := [value for side in (self, other) if (value := getattr(side, fact))]:
-                setattr(self, fact, max(known))
+    @property
+    def verdict(self) -> Outcome:
+        verdict = super().verdict
+        return "incomplete" if verdict == "passed" and self.unnamed else verdict
 
     def summary(self) -> dict[str, Any]:
         students = sorted(self.students.values(), key=lambda student: student.name.casefold())
-        lists = ("duplicate_rows", "missing_rows", "skipped_rows")
         return {
+            **{name: v.entries if isinstance(v, Smallest) else v for name, v in vars(self).items()},
             **super().summary(),
-            **{name: getattr(self, name) for name in ("asserted", "skipped", *_FACTS)},
-            **{name: getattr(self, name).entries for name in lists},
             "missing": self.missing - self.unproven,  # An unproven answer does have a row.
             "students": students if any(self.students) else [],
             "duplicates": sum(student.duplicates for student in students),
@@ -168,11 +166,15 @@ class GradeReport(Model):
     missing_rows: list[MissingRow]
     """The first ones."""
     skipped: int
-    """Lines that are part of the table's layout, such as titles and totals."""
+    """Lines that are nobody's answer, such as titles and totals."""
     skipped_rows: list[SkippedRow]
     """The first ones."""
     name_columns: list[str]
     """The columns by which students were told apart."""
+    differences: list[Difference]
+    """An example for each ignored column in which a student's rows differ."""
+    unnamed: int
+    """Rows without a name among rows that have one. They keep the class from passing."""
     filename: str | None
     encoding: str | None
     sheet: str | None

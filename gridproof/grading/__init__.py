@@ -1,5 +1,6 @@
 """Grade a file of answers, one row at a time.
 
-`grader` judges each row that `gridproof.reading` finds, `roster` tells whose it is, `gradebook`
-keeps each student's totals, and `grades` writes down the verdict on each row.
+`class_file` reads it as the teacher chose, `roster` tells whose each row is, `grader` judges it,
+`gradebook` keeps each student's totals, and `grades` writes down the verdicts and the marks.
+`preview` shows the reading before anything is judged.
 """

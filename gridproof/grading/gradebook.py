@@ -98,6 +98,8 @@ class Gradebook:
             if student.name or counts["instances"] or len(students) == 1:
                 counts["missing"] = self._required.count - counts["required"]
                 self.findings.expected += counts["missing"]
+            if not student.name and len(students) > 1:
+                self.findings.unnamed = student.rows
         lacking = sum(counts["missing"] > 0 for counts in self._counts.values())
         share = max(1, MAX_MISSING_LINES // max(1, lacking))
         for student in students:
@@ -105,12 +107,12 @@ class Gradebook:
             listed = list(self._list_missing(student, share, checkpoint))
             totals = {name: counts[name] for name in StudentTotals.COUNTS}
             self.findings.students[student.name] = StudentTotals(
-                name=student.name, missing_rows=listed[:_MISSING_PER_STUDENT], **totals
+                name=student.name,
+                account=student.account or None,
+                missing_rows=listed[:_MISSING_PER_STUDENT],
+                **totals,
             )
         return self.findings
-
-    def required_answered(self, student: Student) -> int:
-        return self._counts[student.number]["required"]
 
     def _enter(self, row: GradedRow, params: Params) -> int | None:
         """Record an answer. If it repeats one of the student's instances, return the first line."""

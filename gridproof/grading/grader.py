@@ -2,39 +2,23 @@
 
 import json
 import sqlite3
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
-from dataclasses import dataclass, replace
-from typing import IO, TextIO
+from dataclasses import replace
+from typing import TextIO
 
-from gridproof import registry
 from gridproof.domain import Domain
 from gridproof.engine.checking import check_answer
 from gridproof.errors import InvalidInput, MalformedAnswer
 from gridproof.findings.grade_report import GradeFindings
+from gridproof.grading.class_file import ClassFile
 from gridproof.grading.gradebook import Gradebook
 from gridproof.grading.grades import GradedRow
-from gridproof.grading.roster import Roster
 from gridproof.puzzle import Puzzle
-from gridproof.reading.columns import Columns, Layout
-from gridproof.reading.files import AnswerFile
-from gridproof.reading.rows import ChoiceNeeded, Row, Skipped, spreadsheet_hint
+from gridproof.reading.rows import Row, Skipped, spreadsheet_hint
 from gridproof.reading.text import storable
-from gridproof.space import MAX_CELLS, Params
+from gridproof.space import Params
 from gridproof.verdict import IllegalMove, Verdict
-
-#: Room for `(0, 999999), ` in every cell of the largest grid.
-_ROW_CHARACTERS_PER_CELL = 16
-
-
-@dataclass(frozen=True)
-class Options:
-    required: Domain | None = None
-    counted: bool = False
-    name_columns: Sequence[str] = ()
-    encoding: str | None = None
-    sheet: str | None = None
-    max_cells: int = MAX_CELLS
 
 
 class Progress:
@@ -44,52 +28,40 @@ class Progress:
         """The verdicts on the first rows, if an earlier attempt has judged them already."""
         return iter(())
 
-    def checkpoint(self) -> None:
-        """Called for every row, and on the way through a stretch without any."""
-
     def graded(self, row: GradedRow, fraction_read: Callable[[], float]) -> None:
         """Called for every row."""
 
 
 def grade_file(
-    puzzle: Puzzle, upload: IO[bytes], grades: TextIO, options: Options, progress: Progress
+    file: ClassFile, required: Domain | None, grades: TextIO, progress: Progress
 ) -> GradeFindings:
-    """Grade `upload`, write a verdict for each row to `grades`, and add them up.
+    """Grade the file, write a verdict for each row to `grades`, and add them up.
 
     A bad row is rejected. Only a file that is unreadable or ambiguous raises `InvalidInput`.
     """
-    row_limit = _ROW_CHARACTERS_PER_CELL * max(options.max_cells, MAX_CELLS)
-    # Looking at the plug-ins too would start a process for each.
-    others = [other for other in registry.BUILTIN.values() if other.id != puzzle.id]
-    wanted = Columns(puzzle, options.name_columns, others)
-    file = AnswerFile(upload, wanted, row_limit, progress.checkpoint)
+    puzzle, counted, roster = file.puzzle, file.choices.counted, file.roster
+    file.find_students()
     earlier = progress.earlier_verdicts()
     # A database without a name spills to disk, so memory stays flat for any file.
-    with closing(sqlite3.connect("")) as scratch, closing(file):
-        roster = Roster(scratch)
-        book = Gradebook(puzzle, options.required, options.counted, scratch, grades)
-        for row in file.rows(options.encoding, options.sheet):
+    with closing(sqlite3.connect("")) as scratch:
+        book = Gradebook(puzzle, required, counted, scratch, grades)
+        for row in file.rows():
             if isinstance(row, Skipped):
                 book.skip(row)
-                continue
-            student, layout = roster.student_of(row), row.layout
-            params, fault = _instance(puzzle, row, options.max_cells)
-            verdict = next(earlier, None) or _judge(puzzle, row, params, fault, options.counted)
-            graded = GradedRow(row.line, student, params, row.answer, verdict)
-            book.add(graded)
-            progress.graded(graded, file.fraction_read)
-            row.answer = None  # Or a huge answer would still be held while the next is read.
-            del graded, row.cells[:]
-        students = roster.finish()
-        findings = book.finish(students, progress.checkpoint)
-    unnamed = sum(book.required_answered(student) for student in students if not student.name)
-    if unnamed > 1 and len(students) > 1 and findings.verdict == "passed":
-        problem = f"{unnamed:,} required rows have no name, so they may be several students'."
-        raise ChoiceNeeded(f"{problem} Fill in the names.", "name_column", layout.other_titles)
-    findings.name_columns = roster.name_columns
-    findings.encoding, findings.sheet = file.encoding, file.sheet
+            elif student := roster.student_of(row):
+                params, fault = _instance(puzzle, row, file.max_cells)
+                verdict = next(earlier, None) or _judge(puzzle, row, params, fault, counted)
+                graded = GradedRow(row.line, student, params, row.answer, verdict)
+                book.add(graded)
+                progress.graded(graded, file.reader.fraction_read)
+                del graded  # Or a huge answer would still be held while the next is read.
+            else:
+                book.skip(Skipped.of(row.line, "no_student", row.cells))
+        findings = book.finish(roster.students, file.checkpoint)
+    findings.name_columns, findings.differences = roster.name_columns, roster.differences
+    findings.encoding, findings.sheet = file.reader.encoding, file.reader.sheet
     if findings.rejected > findings.accepted:
-        fitting = (other.id for other in others if _fits_better(other, puzzle, layout, findings))
+        fitting = (other.id for other in file.other_puzzles() if _fits(other, puzzle, findings))
         findings.other_puzzle = next(fitting, None)
     return findings
 
@@ -126,10 +98,8 @@ def _storable(verdict: Verdict) -> Verdict:
     return replace(verdict, code=code, message=message, first_illegal=move)
 
 
-def _fits_better(other: Puzzle, puzzle: Puzzle, layout: Layout, findings: GradeFindings) -> bool:
+def _fits(other: Puzzle, puzzle: Puzzle, findings: GradeFindings) -> bool:
     """Whether `other` has more of the file's columns, or accepts most of its listed failures."""
-    if Columns(other).layout(layout.titles).lacking:
-        return False
     if other.space.names != puzzle.space.names:
         return len(other.space.names) > len(puzzle.space.names)
     right = 0

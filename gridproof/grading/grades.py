@@ -1,13 +1,14 @@
-"""What a grading keeps of each row: a line in the CSV of grades, and a rejected row's answer."""
+"""The files of a grading: a verdict for each row, the rejected answers, and the marks."""
 
 import csv
+import io
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, astuple
 from typing import NamedTuple, TextIO
 
 from gridproof.engine.checking import REPLAYABLE_NUMBERS, replayable
-from gridproof.findings.grade_report import RejectedRow
+from gridproof.findings.grade_report import GradeFindings, RejectedRow, StudentTotals
 from gridproof.grading.roster import Student
 from gridproof.puzzle import Answer, Impossible, Puzzle
 from gridproof.reading.rows import Written
@@ -70,6 +71,18 @@ def grades_of(name: str, pieces: Iterable[bytes]) -> Iterator[bytes]:
         *lines, rest = (rest + piece).split(b"\n")
         rows = zip(lines, csv.reader(map(bytes.decode, lines)), strict=True)
         yield b"".join(line + b"\n" for line, row in rows if row[0] == "line" or row[1] == wanted)
+
+
+def marks(findings: GradeFindings, range_required: bool) -> bytes:
+    """A line of CSV for each student. Without a required range, `missing` is left empty."""
+    writer = csv.writer(text := io.StringIO(), lineterminator="\n")
+    writer.writerow(["name", "account", "mark", *StudentTotals.COUNTS])
+    for student in sorted(findings.students.values(), key=lambda each: each.name.casefold()):
+        mark = student.verdict if any(findings.students) else findings.verdict
+        counts = {name: getattr(student, name) for name in StudentTotals.COUNTS}
+        counts["missing"] = student.missing if range_required else None
+        writer.writerow([inert(student.name), inert(student.account or ""), mark, *counts.values()])
+    return text.getvalue().encode()
 
 
 def shown_answer(

@@ -1,201 +1,272 @@
 """Tell whose each row is.
 
-Two students who are taken for one could pass on each other's answers. So the rows under one name
-must agree in every other column, whatever its heading, or the file is refused until someone chooses
-the name columns. Only remarks, times and a column that numbers the rows may differ.
+Two students who are taken for one could pass on each other's answers. So unless every answer has an
+account, the rows under one name must agree in every other column, whatever its heading or its
+values. If they do not, the file is refused until someone chooses the name columns.
 """
 
 import re
-import sqlite3
 import zlib
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import takewhile
+from typing import Literal, NamedTuple, TypeAlias
 
 from gridproof.errors import excerpt
-from gridproof.reading.rows import ChoiceNeeded, Row
+from gridproof.findings.findings import LISTED
+from gridproof.findings.grade_report import Difference
+from gridproof.reading.columns import MAX_COLUMNS, Roles
+from gridproof.reading.rows import ChoiceNeeded, Row, Skipped
 from gridproof.reading.text import as_seen, storable
 
 MAX_NAMES = 10_000
 
 _MAX_NAME = 100
-_MAX_REMEMBERED_CELLS = 20 * MAX_NAMES
+_MAX_REMEMBERED_CELLS = 50 * MAX_NAMES
 # Letters lost in an earlier conversion, or a student number that a spreadsheet has rounded.
-_DAMAGED = re.compile(r"\ufffd|\?\?|^\d[.,]\d+[eE]\+\d+$")
-# A timestamp or a tick names nobody. A date alone may be a birthday, and "Mon 9:00" a section.
-_NAMES_NOBODY = re.compile(
-    r"(?=.*\d:\d\d)(?:.*\d{4}.*|[\d\s/.,:+-]+(?:[ap]m)?)|true|false|yes|no", re.IGNORECASE
-)
+_DAMAGED = re.compile(r"\ufffd|\?\?|^(?=.*\?)\W+$|^\d[.,]\d+[eE]\+\d+$")
 _TYPEWRITTEN = str.maketrans("’\u2018\u2010\u2011–", "''---")
-_ROW_NUMBER = re.compile(r"([0-9]{1,9})(?:\.0*)?")
+
+#: The filled cells of a row by title, apart from its parameters and its answer.
+_Cells: TypeAlias = dict[str, str]
+_Identity: TypeAlias = frozenset[tuple[str, str]]
 
 
-@dataclass(slots=True)
+@dataclass
 class Student:
-    """All rows under one name. The rows without a name count as one more student."""
+    """The rows without a name count as one more student."""
 
     number: int
     name: str
     """As it was first written. No two students have the same."""
+    account: str
     rows: int = 0
-    first_row: tuple[int, dict[str, str]] | None = None
-    """The line of the student's first readable row, and its watched cells by title."""
+
+
+class _Key(NamedTuple):
+    name: _Identity
+    account: _Identity
+    state: Literal["whole", "broken", "blank"]
+    """A broken row's cells may have shifted. A blank row has no account, parameter or answer."""
 
 
 @dataclass
-class _Numbering:
-    """What is known of a column that has so far held nothing but whole numbers."""
+class _Group:
+    """The rows that have one key."""
 
-    may_start_anywhere: bool
-    """Forms number their responses under `ID`, next to the account of whoever sent them."""
-    repeats: bool = False
-    smallest: int = 10**9
-    largest: int = 0
-    offsets: set[int] = field(default_factory=set)
-    """By how much its numbers exceed the count of the student's earlier rows."""
-    refusal: ChoiceNeeded | None = None
-    """The refusal that is due if it does not merely number the rows."""
+    name: str
+    account: str
+    is_named: bool
+    """Whether it has something under a heading that is known to mean a name."""
+    cells: _Cells
+    """Those of its first row."""
+    lines: list[int] = field(default_factory=list)
+    rows: int = 0
+    differences: dict[str, Difference] = field(default_factory=dict)
 
-    def numbers_rows(self, rows: int) -> bool:
-        """It counts each student's rows, or else the file's, of which a few may be deleted."""
-        if self.offsets in ({0}, {1}):
-            return True
-        is_count = self.smallest <= 2 and self.largest <= 1.5 * rows
-        return not self.repeats and (is_count or self.may_start_anywhere)
+    def compare(self, line: int, cells: _Cells) -> None:
+        for title in self.cells | cells:
+            pair = self.cells.get(title, ""), cells.get(title, "")
+            if title not in self.differences and _folded(pair[0]) != _folded(pair[1]):
+                self.differences[title] = Difference(
+                    column=title, name=self.name, lines=(self.lines[0], line), cells=pair
+                )
 
 
 class Roster:
-    def __init__(self, scratch: sqlite3.Connection) -> None:
-        self.name_columns: list[str] = []
-        self._students: dict[tuple[str, ...], Student] = {}
-        self._name_uses: Counter[str] = Counter()
-        self._owners: dict[tuple[str, str], tuple[Student, int]] = {}
-        self._numberings: dict[str, _Numbering] | None = None
-        self._remembered = 0
-        self._scratch = scratch
-        scratch.execute("CREATE TABLE seen (title, n, PRIMARY KEY (title, n)) WITHOUT ROWID")
+    """`add` every row and `finish`. After that, `student_of` tells whose each is."""
 
-    def student_of(self, row: Row) -> Student:
-        parts = [_tidy(row.cell(place)) for place in row.layout.names]
-        key = tuple(map(_folded, parts)) if any(parts) else ()
-        if key not in self._students:
-            self._students[key] = self._new_student(parts, row)
-        student = self._students[key]
-        if row.answer is not None:  # The cells of a broken row may have shifted.
-            self._note_name_columns(row)
-            self._compare(student, row)
-        student.rows += 1
-        return student
+    def __init__(self, is_chosen: bool, allows_unnamed: bool) -> None:
+        self.students: list[Student] = []
+        self.differences: list[Difference] = []
+        #: The columns that might tell students apart, and whether each is used for that.
+        self.titles: dict[str, bool] = {}
+        self._is_chosen, self._allows_unnamed = is_chosen, allows_unnamed
+        self._groups: dict[_Key, _Group] = {}
+        self._student_of: dict[_Key, Student] = {}
+        self._roles: Roles | None = None
+        self._absent: list[str] = []
+        self._damaged: str | None = None
+        self._all_have_accounts, self._remembered = True, 0
 
-    def finish(self) -> list[Student]:
-        """Only the whole file shows whether a column numbers its rows."""
-        rows = sum(student.rows for student in self._students.values())
-        for numbering in (self._numberings or {}).values():
-            if numbering.refusal and not numbering.numbers_rows(rows):
-                raise numbering.refusal
-        return list(self._students.values())
+    @property
+    def name_columns(self) -> list[str]:
+        return [title for title, is_used in self.titles.items() if is_used]
 
-    def _new_student(self, parts: list[str], row: Row) -> Student:
-        if len(self._students) == MAX_NAMES:
-            problem = f"By line {row.line} the file has more than {MAX_NAMES:,} different names."
-            raise _refusal(row, f"{problem} Split it, or choose another column.")
-        if damaged := next(filter(_DAMAGED.search, parts), None):
-            raise _refusal(
-                row,
-                f"The name {excerpt(damaged)} on line {row.line} has lost letters or digits, so it "
-                "may stand for several students. Save the file again as UTF-8 with the names as "
-                "text, or choose another column.",
+    def add(self, row: Row) -> None:
+        roles, cells = row.roles, _cells(row)
+        if roles is not self._roles and len(self.titles) < MAX_COLUMNS:
+            self.titles |= {title: title in roles.student for title in roles.others.values()}
+            self._absent = [t for t in roles.absent if not self._roles or t in self._absent]
+            self._roles = roles
+        key = _key(row, cells)
+        group = self._groups.get(key) or self._new_group(key, row, cells)
+        group.rows += 1
+        if len(group.lines) < LISTED:
+            group.lines.append(row.line)
+        if key.state != "broken" and cells != group.cells:
+            self._remembered -= len(group.differences)
+            group.compare(row.line, cells)
+            self._remembered += len(group.differences)
+        if key.state == "whole":
+            self._all_have_accounts &= _has_account(roles, cells)
+        if self._remembered > _MAX_REMEMBERED_CELLS:
+            raise self._question("Too many columns could name the students.")
+
+    def finish(self) -> ChoiceNeeded | None:
+        """Make students of the groups. Return the question that the file needs, if any."""
+        if self._all_have_accounts:
+            self._groups = {key: g for key, g in self._groups.items() if key.state != "blank"}
+        unnamed = self._unnamed()
+        self._make_students(unnamed)
+        doubts = self._doubts(unnamed)
+        lines = sorted(
+            n for key in unnamed if key.state == "whole" for n in self._groups[key].lines
+        )
+        if self._absent:
+            return self._question(f"There is no column {excerpt(self._absent[0])} to name anyone.")
+        if self._damaged:
+            return self._question(
+                f"The name {self._damaged} has lost its letters or digits, so it may stand for "
+                "several students. Save the file again as UTF-8 with the names as text, or choose "
+                "another column."
             )
-        name = storable(" ".join(filter(None, parts)), 4 * _MAX_NAME)
-        # "Ann Li" and "Wu" read the same as "Ann" and "Li Wu" once they are joined.
-        while uses := self._name_uses[name]:
-            self._name_uses[name] += 1
-            name = f"{name} ({uses + 1})"
-        self._name_uses[name] = 1
-        return Student(len(self._students), name)
+        if lines and not self._allows_unnamed:
+            more = " and more" if lines[LISTED - 1 :] else ""
+            where = f"line{'s' if lines[1:] else ''} {', '.join(map(str, lines[:LISTED]))}{more}"
+            problem = f"Other answers have a name, but there is none on {where}."
+            return ChoiceNeeded(problem, "unnamed", list(self.titles))
+        return self._doubt_question(doubts) if doubts and not self._is_chosen else None
 
-    def _note_name_columns(self, row: Row) -> None:
-        layout = row.layout
-        # A later row that lacks every chosen column merely has no name.
-        if layout.absent and (layout.names or not self.name_columns):
-            raise _refusal(row, f"Line {row.line} has no column {excerpt(layout.absent[0])}.")
-        for place in layout.names:
-            if layout.titles[place] not in self.name_columns and len(self.name_columns) < 100:
-                self.name_columns.append(layout.titles[place])
+    def student_of(self, row: Row) -> Student | None:
+        """None for a blank row in a file whose answers all have accounts."""
+        return self._student_of.get(_key(row, _cells(row)))
 
-    def _compare(self, student: Student, row: Row) -> None:
-        titles, roles = row.layout.titles, row.layout.watched
-        filled = list(takewhile(lambda place: place < len(row.cells), roles))
-        cells = {titles[place]: _tidy(row.cell(place)) for place in filled}
-        cells = {title: c for title, c in cells.items() if c and not _NAMES_NOBODY.fullmatch(c)}
-        numberings = self._follow_numberings(student, row, cells)
-        if student.first_row is None:
-            student.first_row = row.line, cells
-            if (remembered := self._remembered + len(cells)) > _MAX_REMEMBERED_CELLS:
-                raise _refusal(row, "Too many columns could name the students.")
-            self._remembered = remembered
-        line, first = student.first_row
-        for title in first | cells:
-            before, now = first.get(title, ""), cells.get(title, "")
-            numbering = numberings.get(title)
-            if _folded(before) != _folded(now) and not (numbering and numbering.refusal):
-                whose = (
-                    f"are both under {excerpt(student.name)}" if student.name else "have no name"
-                )
-                refusal = _refusal(
-                    row,
-                    f"Lines {line} and {row.line} {whose}, but may be two students': the column "
-                    f"{excerpt(title)} has {excerpt(before)} and {excerpt(now)}.",
-                    title,
-                )
-                if numbering is None:
-                    raise refusal
-                numbering.refusal = refusal
-        for place in filled:
-            if roles[place] == "account" and titles[place] in cells:
-                self._require_one_owner(student, row, titles[place], cells[titles[place]])
+    def _new_group(self, key: _Key, row: Row, cells: _Cells) -> _Group:
+        if len(self._groups) == MAX_NAMES:
+            problem = f"By line {row.line} the file has more than {MAX_NAMES:,} different names."
+            raise self._question(f"{problem} Split it, or choose another column.")
+        parts = {title: cell for title, cell in cells.items() if title in row.roles.student}
+        if damaged := next(filter(_DAMAGED.search, parts.values()), None):
+            self._damaged = self._damaged or f"{excerpt(damaged)} on line {row.line}"
+        name = " ".join(cell for title, cell in parts.items() if title not in row.roles.accounts)
+        account = next((cell for title, cell in parts.items() if title in row.roles.accounts), "")
+        is_named = any(title in cells for title in row.roles.names)
+        self._groups[key] = group = _Group(name or account, account, is_named, cells)
+        self._remembered += len(cells)
+        return group
 
-    def _follow_numberings(
-        self, student: Student, row: Row, cells: dict[str, str]
-    ) -> dict[str, _Numbering]:
-        """The columns that may still turn out to number the rows."""
-        if self._numberings is None:
-            has_accounts = "account" in row.layout.watched.values()
-            self._numberings = {
-                row.layout.titles[place]: _Numbering(role == "id" and has_accounts)
-                for place, role in row.layout.watched.items()
-                if role != "account"
-            }
-        for title, numbering in list(self._numberings.items()):
-            if not (match := _ROW_NUMBER.fullmatch(cells.get(title, ""))):
-                if numbering.refusal:
-                    raise numbering.refusal
-                del self._numberings[title]
-                continue
-            number = int(match[1])
-            numbering.smallest = min(numbering.smallest, number)
-            numbering.largest = max(numbering.largest, number)
-            if len(numbering.offsets) < 2:
-                numbering.offsets.add(number - student.rows)
-            if not numbering.repeats:
-                insert = "INSERT OR IGNORE INTO seen VALUES (?, ?)"
-                numbering.repeats = not self._scratch.execute(insert, (title, number)).rowcount
-        return self._numberings
+    def _unnamed(self) -> set[_Key]:
+        """The groups that lack a name, unless all do."""
+        named = {key for key, group in self._groups.items() if group.is_named}
+        named = named or {key for key, group in self._groups.items() if group.name}
+        return self._groups.keys() - named if named else set()
 
-    def _require_one_owner(self, student: Student, row: Row, title: str, account: str) -> None:
-        """Taken for two, a student would lack the answers given under the other spelling."""
-        owner, line = self._owners.setdefault((title, _folded(account)), (student, row.line))
-        if owner is not student:
-            problem = f"Lines {line} and {row.line} have two names for {excerpt(account)}."
-            raise ChoiceNeeded(problem, "name_column", row.layout.other_titles, [title])
+    def _make_students(self, unnamed: set[_Key]) -> None:
+        """A row that is broken before its name or its account goes to the one student it fits."""
+        by_part: dict[_Identity, set[tuple[_Identity, _Identity]]] = defaultdict(set)
+        for key in self._groups.keys() - unnamed:
+            for part in filter(None, key[:2] if key.state == "whole" else ()):
+                by_part[part].add(key[:2])
+        students: dict[object, Student] = {}
+        for key, group in sorted(self._groups.items(), key=lambda item: item[0].state != "whole"):
+            is_cut_short = key.state == "broken" and not (key.name and key.account)
+            fitting = by_part[key.name or key.account] if is_cut_short else ()
+            who = min(fitting) if len(fitting) == 1 else None if key in unnamed else key[:2]
+            name, account = (group.name, group.account) if who else ("", "")
+            if account and len(by_part[key.name]) > 1:
+                name = f"{name} ({account})"
+            student = students.setdefault(who, Student(len(students), name, account))
+            student.rows += group.rows
+            self._student_of[key] = student
+        self.students = list(students.values())
+        _name_distinctly(self.students)
+
+    def _doubts(self, unnamed: set[_Key]) -> list[Difference]:
+        """Note where a student's rows differ, and return the differences that no account settles.
+
+        An account that several names share, such as a parent's address, settles nothing.
+        """
+        groups = {k: g for k, g in self._groups.items() if k.state != "broken" and k not in unnamed}
+        first: dict[object, _Group] = {}
+        for key, group in groups.items():
+            who = key[:2] if self._all_have_accounts or self._is_chosen else key.name
+            first.setdefault(who, group).compare(group.lines[0], group.cells)
+        self.differences = _one_for_each_column(groups.values())[:100]
+        users = Counter(key.account for key in groups)
+        return _one_for_each_column(
+            g for key, g in groups.items() if not self._all_have_accounts or users[key.account] > 1
+        )
+
+    def _doubt_question(self, doubts: list[Difference]) -> ChoiceNeeded:
+        first, columns = doubts[0], [doubt.column for doubt in doubts]
+        whose = f"are both under {excerpt(first.name)}" if first.name else "have no name"
+        problem = (
+            f"Lines {first.lines[0]} and {first.lines[1]} {whose}, but may be two students': the "
+            f"column {excerpt(first.column)} has {' and '.join(map(excerpt, first.cells))}."
+        )
+        if columns[1:]:
+            problem += f" Rows also differ in {', '.join(map(excerpt, columns[1:LISTED]))}."
+        if not first.name:  # A column that never differs may be all the name that some rows have.
+            columns += next(iter(self._groups.values())).cells
+        suggested = [title for title, is_used in self.titles.items() if is_used or title in columns]
+        return self._question(problem, suggested)
+
+    def _question(self, problem: str, suggested: Iterable[str] = ()) -> ChoiceNeeded:
+        return ChoiceNeeded(problem, "name_column", list(self.titles), list(suggested))
 
 
-def _refusal(row: Row, problem: str, differing: str | None = None) -> ChoiceNeeded:
-    """`differing` is a column in which two rows under one name differ."""
-    names = [row.layout.titles[place] for place in row.layout.names]
-    suggested = [*names, differing] if differing else []
-    options = list(dict.fromkeys([*suggested, *row.layout.other_titles]))
-    return ChoiceNeeded(problem, "name_column", options, suggested)
+def named_from_above(rows: Iterable[Row | Skipped]) -> Iterator[Row | Skipped]:
+    """Fill the gaps in a row without a name from the last row that has one, as merged cells do."""
+    above: _Cells = {}
+    for row in rows:
+        if isinstance(row, Row) and not row.is_blank:
+            cells = _cells(row)
+            if any(title in cells for title in row.roles.names or row.roles.student):
+                above = cells
+            else:
+                row.cells += [""] * (len(row.roles.titles) - len(row.cells))
+                for place, title in row.roles.others.items():
+                    row.cells[place] = cells.get(title) or above.get(title, "")
+        yield row
+
+
+def _cells(row: Row) -> _Cells:
+    others = row.roles.others
+    tidy = ((others[n], _tidy(cell)) for n, cell in enumerate(row.cells) if cell and n in others)
+    return {title: cell for title, cell in tidy if cell}
+
+
+def _key(row: Row, cells: _Cells) -> _Key:
+    roles = row.roles
+    parts = {t: (kind, _folded(cells[t])) for t, kind in roles.student.items() if t in cells}
+    name = frozenset(part for title, part in parts.items() if title not in roles.accounts)
+    account = frozenset(parts.values()) - name
+    if row.is_blank and not _has_account(roles, cells):
+        return _Key(name, account, "blank")
+    return _Key(name, account, "broken" if row.answer is None else "whole")
+
+
+def _has_account(roles: Roles, cells: _Cells) -> bool:
+    return any(sign.search(cells.get(title, "")) for title, sign in roles.accounts.items())
+
+
+def _one_for_each_column(groups: Iterable[_Group]) -> list[Difference]:
+    examples: dict[str, Difference] = {}
+    for group in groups:
+        examples |= {t: d for t, d in group.differences.items() if t not in examples}
+    return list(examples.values())
+
+
+def _name_distinctly(students: list[Student]) -> None:
+    """Once joined, "Ann Li" and "Wu" read the same as "Ann" and "Li Wu"."""
+    uses: Counter[str] = Counter()
+    for student in students:
+        name = storable(student.name, 4 * _MAX_NAME)
+        while count := uses[name]:
+            uses[name] += 1
+            name = f"{name} ({count + 1})"
+        student.name, uses[name] = name, 1
 
 
 def _folded(name: str) -> str:
@@ -205,7 +276,7 @@ def _folded(name: str) -> str:
 
 def _tidy(cell: str) -> str:
     """A long cell is cut short, with a checksum that keeps apart those that begin alike."""
-    text = as_seen(cell[: 4 * _MAX_NAME])
+    text = storable(as_seen(cell[: 4 * _MAX_NAME]), 4 * _MAX_NAME)
     if len(text) <= _MAX_NAME and len(cell) <= 4 * _MAX_NAME:
         return text
     checksum = zlib.crc32(cell.lower().encode(errors="surrogatepass"))

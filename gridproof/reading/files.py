@@ -13,7 +13,7 @@ import webencodings
 
 from gridproof.errors import InvalidInput, excerpt
 from gridproof.reading import objects, tables, workbooks
-from gridproof.reading.columns import ANSWER, Columns, Layout
+from gridproof.reading.columns import RoleFinder
 from gridproof.reading.rows import ChoiceNeeded, Row, Skipped, Source
 from gridproof.reading.text import check_encoding
 
@@ -35,19 +35,19 @@ _USUAL_ENCODINGS = (
 
 
 class AnswerFile:
-    """Reads one upload, and remembers in which encoding or from which sheet."""
+    """Reads one upload as often as asked, and tells in which encoding or from which sheet."""
 
     def __init__(
-        self, upload: IO[bytes], wanted: Columns, row_limit: int, checkpoint: Callable[[], None]
+        self, upload: IO[bytes], finder: RoleFinder, row_limit: int, checkpoint: Callable[[], None]
     ) -> None:
         self.encoding: str | None = None
         self.sheet: str | None = None
         self._file, self._size = upload, upload.seek(0, io.SEEK_END)
-        self._wanted, self._row_limit, self._checkpoint = wanted, row_limit, checkpoint
+        self._finder, self._row_limit, self._checkpoint = finder, row_limit, checkpoint
         self._cleanup = ExitStack()
 
     def rows(self, encoding: str | None, sheet: str | None) -> Iterator[Row | Skipped]:
-        """Every row, broken or not. Raises `InvalidInput` if there is nothing to grade."""
+        """Every row, broken or not. A row is emptied once the next is asked for."""
         self._file.seek(0)
         signature = self._file.read(8)
         self._file.seek(0)
@@ -55,10 +55,13 @@ class AnswerFile:
             if signature.startswith(start):
                 raise InvalidInput(f"The file is {kind}. Give CSV, JSON or a workbook.")
         if signature.startswith(workbooks.SIGNATURES):
-            return self._with_something_to_grade(self._workbook_rows(sheet))
-        if sheet:
+            self._open_sheet(sheet)
+        elif sheet and self.sheet is None:
             raise InvalidInput("A sheet was chosen, but the file is not a workbook.", field="sheet")
-        return self._with_something_to_grade(self._text_rows(encoding))
+        for row in self._text_rows(encoding) if self.sheet is None else self._sheet_rows():
+            yield row
+            if isinstance(row, Row):  # Or a huge answer would still be held while the next is read.
+                row.answer, row.cells[:] = None, []
 
     def fraction_read(self) -> float:
         return self._file.tell() / self._size
@@ -71,13 +74,13 @@ class AnswerFile:
         head = source.peek(_HEAD)
         if "\0" in head[:4]:  # UTF-16 without its mark would decode, but not to text.
             raise _not_decodable(f"The file is not {self.encoding} text.")
-        header = tables.find_csv_header(head, self._wanted)
-        if header and not header.layout.lacking:
-            records = tables.read_csv(source, header.delimiter, self._wanted)
-            return tables.read_table(records, self._wanted)
-        if objects.LOOKS_LIKE_JSON.search(head):
-            return objects.read_objects(source, self._wanted)
-        raise self._no_header(header, head.strip().partition("\n")[0])
+        header = tables.find_csv_header(head, self._finder)
+        if (not header or header.roles.lacking) and objects.LOOKS_LIKE_JSON.search(head):
+            return objects.read_objects(source, self._finder)
+        if not header:
+            raise self._no_header(head.strip().partition("\n")[0])
+        records = tables.read_csv(source, header.delimiter, self._finder)
+        return tables.read_table(records, header, self._finder)
 
     def _decoded(self, encoding: str | None) -> Iterator[str]:
         """The file's text, in which every line ends in LF."""
@@ -95,66 +98,44 @@ class AnswerFile:
             raise _not_decodable(f"Line {line} is not {self.encoding} text.") from None
         yield "\n"
 
-    def _workbook_rows(self, chosen: str | None) -> Iterator[Row | Skipped]:
+    def _open_sheet(self, chosen: str | None) -> None:
+        """From here on, the unpacked sheet is read in place of the upload."""
         folder = Path(self._cleanup.enter_context(tempfile.TemporaryDirectory()))
         sheets = workbooks.unpack_sheets(self._file, folder, chosen)
         headers = {name: self._header_of(path) for name, path in sheets.items()}
-        fitting = [name for name, header in headers.items() if header and not header.layout.lacking]
+        fitting = [name for name, header in headers.items() if header and not header.roles.lacking]
         if len(candidates := fitting or list(sheets)) > 1:
             how_many = f"{len(fitting)} sheets have" if fitting else "No sheet has"
-            problem = f"{how_many} the columns {', '.join(self._wanted.required)}."
+            problem = f"{how_many} the columns {', '.join(self._finder.required)}."
             raise ChoiceNeeded(problem, "sheet", candidates)
         (self.sheet,) = candidates
         path = sheets[self.sheet]
         self._file, self._size = self._cleanup.enter_context(path.open("rb")), path.stat().st_size
-        records = self._records(self._file)
-        if not fitting:
+
+    def _sheet_rows(self) -> Iterator[Row | Skipped]:
+        header, records = self._header_of(Path(self._file.name)), self._records(self._file)
+        if not header:
             cells = (cell for record in records for cell in record.cells)
-            raise self._no_header(headers[self.sheet], next(filter(None, cells), ""))
-        return tables.read_table(records, self._wanted)
+            raise self._no_header(next(filter(None, cells), ""))
+        return tables.read_table(records, header, self._finder)
 
     def _header_of(self, sheet: Path) -> tables.Header | None:
         with sheet.open("rb") as file:
-            return tables.find_header(self._records(file.readlines(_HEAD)), self._wanted)
+            return tables.find_header(self._records(file.readlines(_HEAD)), self._finder)
 
     def _records(self, sheet: Iterable[bytes]) -> Iterator[tables.Record]:
         for number, line in enumerate(sheet, 1):
             self._checkpoint()
             yield tables.Record(number, json.loads(line))
 
-    def _with_something_to_grade(self, rows: Iterator[Row | Skipped]) -> Iterator[Row | Skipped]:
-        first, any_complete = None, False
-        for row in rows:
-            if not any_complete and isinstance(row, Row):
-                first = first or row
-                any_complete = not row.layout.lacking and row.answer is not None
-            yield row
-        if first is None:
-            raise InvalidInput("The file has no rows to grade.")
-        if not any_complete:
-            lacking = ", ".join(first.layout.lacking or [ANSWER])
-            cause = f": {first.fault}" if first.fault else f" lacks {lacking}."
-            problem = f"No row has all of {', '.join(self._wanted.required)}."
-            raise self._lacking(f"{problem} The one on line {first.line}{cause}", first.layout)
-
-    def _no_header(self, closest: tables.Header | None, beginning: str) -> InvalidInput:
+    def _no_header(self, beginning: str) -> InvalidInput:
         what = f"The sheet {excerpt(self.sheet)}" if self.sheet else "The file"
-        needed = ", ".join(self._wanted.required)
         if not beginning:
             return InvalidInput(f"{what} is empty.")
-        if closest:
-            lacking = ", ".join(closest.layout.lacking)
-            problem = f"The header on line {closest.line} lacks {lacking}. It must name {needed}."
-            return self._lacking(problem, closest.layout)
         return InvalidInput(
-            f"Found neither a header that names {needed} between commas, semicolons or tabs, "
-            f"nor JSON objects with those keys. {what} begins with {excerpt(beginning)}."
+            f"Found neither a header with columns for {', '.join(self._finder.required)} between "
+            f"commas, semicolons or tabs, nor JSON objects. {what} begins {excerpt(beginning)}."
         )
-
-    def _lacking(self, problem: str, layout: Layout) -> InvalidInput:
-        others = self._wanted.other_puzzles if layout.lacking else ()
-        fitting = [other.id for other in others if not Columns(other).layout(layout.titles).lacking]
-        return ChoiceNeeded(problem, "puzzle", fitting) if fitting else InvalidInput(problem)
 
 
 def _not_decodable(problem: str) -> ChoiceNeeded:

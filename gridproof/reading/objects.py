@@ -14,7 +14,7 @@ from pydantic_core import from_json
 
 from gridproof.errors import InvalidInput, excerpt
 from gridproof.puzzle import Impossible
-from gridproof.reading.columns import ANSWER, MAX_COLUMNS, Columns
+from gridproof.reading.columns import ANSWER, MAX_COLUMNS, RoleFinder
 from gridproof.reading.notation import shared_int
 from gridproof.reading.rows import BrokenRow, Row, Source
 
@@ -34,7 +34,7 @@ _BETWEEN_ROWS = re.compile(r'(?://|#|```).*+|[^\w\[\]{}"/#`]++')
 _START_OF_LIST = re.compile(r"\[\s*+(?:[{\]]|\Z)")
 
 
-def read_objects(source: Source, wanted: Columns) -> Iterator[Row]:
+def read_objects(source: Source, finder: RoleFinder) -> Iterator[Row]:
     """In JSON Lines, a broken line costs one row. A broken list is refused."""
     list_opened_on = None
     while ahead := source.skip(_BETWEEN_ROWS):
@@ -44,11 +44,11 @@ def read_objects(source: Source, wanted: Columns) -> Iterator[Row]:
             source.advance(1)
             continue
         try:
-            yield _row(line, _next_object(source), wanted)
+            yield _row(line, _next_object(source), finder)
         except BrokenRow as fault:
             if list_opened_on:
                 raise InvalidInput(f"The row on line {line} cannot be read. {fault}") from None
-            yield _row(line, _before_fault(ahead), wanted, str(fault))
+            yield _row(line, _before_fault(ahead), finder, str(fault))
             source.skip_line()
     if list_opened_on:
         raise InvalidInput(f"The file ends before the list on line {list_opened_on} is closed.")
@@ -91,17 +91,17 @@ def _before_fault(beginning: str) -> _Pairs:
     return ()
 
 
-def _row(line: int, pairs: _Pairs, wanted: Columns, fault: str | None = None) -> Row:
-    layout = wanted.layout([key for key, _ in pairs[:MAX_COLUMNS]])
-    if layout.repeated:
-        fault = f"The key {layout.repeated[0]} is given twice, in upper or lower case."
-    place = layout.places.get(ANSWER)
+def _row(line: int, pairs: _Pairs, finder: RoleFinder, fault: str | None = None) -> Row:
+    roles = finder.roles([key for key, _ in pairs[:MAX_COLUMNS]])
+    if roles.repeated:
+        fault = f"The key {roles.repeated[0]} is given twice, in upper or lower case."
+    place = roles.places.get(ANSWER)
     cells = ["" if n == place else _text(pair[1]) for n, pair in enumerate(pairs[:MAX_COLUMNS])]
     if place is None or fault:
-        return Row(line, layout, cells, None, fault)
-    if (answer := pairs[place][1]) is None and wanted.puzzle.text:
-        return Row(line, layout, cells, Impossible())
-    return Row(line, layout, cells, answer if isinstance(answer, list) else _text(answer))
+        return Row(line, roles, cells, None, fault)
+    if (answer := pairs[place][1]) is None and finder.puzzle.text:
+        return Row(line, roles, cells, Impossible())
+    return Row(line, roles, cells, answer if isinstance(answer, list) else _text(answer))
 
 
 def _text(value: object) -> str:

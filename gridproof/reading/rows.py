@@ -8,11 +8,12 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 from gridproof.errors import InvalidInput, excerpt
 from gridproof.puzzle import Impossible, Puzzle
-from gridproof.reading.columns import NO_NAMES, Layout
+from gridproof.reading.columns import NO_NAMES, Roles
+from gridproof.reading.text import one_line
 from gridproof.space import Params
 
-SkipReason: TypeAlias = Literal["title", "units", "totals", "comment"]
-ChoiceField: TypeAlias = Literal["name_column", "sheet", "encoding", "puzzle"]
+SkipReason: TypeAlias = Literal["title", "units", "totals", "comment", "no_student"]
+ChoiceField: TypeAlias = Literal["column", "name_column", "unnamed", "sheet", "encoding", "puzzle"]
 #: An answer as the file has it: text, a list in JSON, or an export's claim that none exists.
 Written: TypeAlias = str | list[Any] | Impossible
 
@@ -47,16 +48,23 @@ class ChoiceNeeded(InvalidInput):
         options: Sequence[str],
         suggested: Sequence[str] = (),
     ) -> None:
-        listed = ", ".join(map(excerpt, options[:20]))
+        self.problem, self.options, self.suggested = problem, list(options[:100]), list(suggested)
+        listed = ", ".join(excerpt(option, 100) for option in self.options)
+        names = f"`--name-column`, choose one or more of {listed}"
         advice = {
-            "name_column": f"With `--name-column`, choose one or more of {listed}, "
-            f"or `{NO_NAMES}` if all rows are one person's.",
+            "column": f"With `--column ROLE=HEADING` for each, choose among {listed}.",
+            "name_column": f"With {names}, or `{NO_NAMES}` if all rows are one person's.",
+            "unnamed": "`--unnamed above` gives such a row the name above it, and "
+            f"`--unnamed apart` grades it as nobody's. Or, with {names}.",
             "sheet": f"With `--sheet`, choose one of {listed}.",
             "encoding": f"`--encoding` takes names such as {listed}.",
-            "puzzle": f"Its columns fit {listed}.",
         }
         super().__init__(f"{problem} {advice[field]}", field=field)
-        self.problem, self.options, self.suggested = problem, options[:100], suggested
+
+    def offer_puzzles(self, ids: list[str]) -> None:
+        """The file may be for one of these, which would settle the question too."""
+        self.args = (f"{self} Its columns fit the puzzle {' or '.join(ids)}.",)
+        self.field, self.options, self.suggested = "puzzle", ids, []
 
 
 class BrokenRow(Exception):
@@ -104,28 +112,38 @@ class Source:
 
 
 class Skipped(NamedTuple):
-    """A line that belongs to the table's layout and is nobody's answer."""
+    """A line that is nobody's answer."""
 
     line: int
     reason: SkipReason
     text: str
 
+    @classmethod
+    def of(cls, line: int, reason: SkipReason, cells: list[str], delimiter: str = ",") -> "Skipped":
+        return cls(line, reason, one_line(delimiter.join(cells[:100]), 100))
+
 
 @dataclass(slots=True)
 class Row:
     line: int
-    layout: Layout
+    roles: Roles
     cells: list[str]
     """A broken row keeps the cells before the fault, which may say whose it is."""
     answer: Written | None
     """None if the row is broken, or ends too early."""
     fault: str | None = None
 
-    def cell(self, place: int | None) -> str:
-        return self.cells[place].strip() if place is not None and place < len(self.cells) else ""
+    def get(self, role: str) -> str:
+        place = self.roles.places.get(role, len(self.cells))
+        return self.cells[place].strip() if place < len(self.cells) else ""
 
-    def get(self, column: str) -> str:
-        return self.cell(self.layout.places.get(column))
+    @property
+    def is_blank(self) -> bool:
+        """Whether it has neither a parameter nor an answer."""
+        has_answer = (
+            self.answer.strip() if isinstance(self.answer, str) else self.answer is not None
+        )
+        return not (self.fault or has_answer or any(map(self.get, self.roles.places)))
 
     def params(self, puzzle: Puzzle, max_cells: int) -> Params:
         given = {

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from gridproof.errors import InvalidInput
 from gridproof.puzzle import Impossible
-from gridproof.reading.columns import ANSWER, MAX_COLUMNS, SOLVABLE, Columns
-from gridproof.reading.rows import BrokenRow, Row, Skipped, SkipReason, Source
-from gridproof.reading.text import from_inert, one_line
+from gridproof.reading.columns import ANSWER, SOLVABLE, RoleFinder
+from gridproof.reading.rows import BrokenRow, ChoiceNeeded, Row, Skipped, SkipReason, Source
+from gridproof.reading.text import from_inert
 
 _DELIMITERS = ",;\t|"
 # Empty rows, the end-of-file mark of DOS, and the fence of a Markdown block.
@@ -26,10 +26,9 @@ _UNIT = re.compile(
     r"|units?|int(?:eger)?s?|numbers?|count|index|text|str(?:ing)?|list",
     re.IGNORECASE,
 )
+# "Sum", "Mean" and "Count" are left out, because people have those names.
 _TOTAL = re.compile(
-    r"(?:(?:grand |sub-?|class )?totals?|sum|count|average|avg|mean|summe|gesamt"
-    r"|points possible):?",
-    re.IGNORECASE,
+    r"(?:(?:grand |sub-?|class )?totals?|average|avg|summe|gesamt|points possible):?", re.IGNORECASE
 )
 
 csv.field_size_limit(2**31 - 1)  # `_LinesAhead` bounds a whole row instead.
@@ -43,23 +42,15 @@ class Record(NamedTuple):
     delimiter: str = ","
     fault: str | None = None
 
-    def skipped(self, reason: SkipReason) -> Skipped:
-        return Skipped(self.line, reason, one_line(self.delimiter.join(self.cells[:100]), 100))
 
-    @property
-    def may_be_header(self) -> bool:
-        """A quick test, which spares most lines the work of being laid out."""
-        return ANSWER in "".join([cell[:100] for cell in self.cells[:MAX_COLUMNS]]).lower()
-
-
-def read_csv(source: Source, delimiter: str, wanted: Columns | None = None) -> Iterator[Record]:
-    """A stray quote costs one line. With `wanted`, a later header may change the delimiter."""
+def read_csv(source: Source, delimiter: str, finder: RoleFinder | None = None) -> Iterator[Record]:
+    """A stray quote costs one line. With `finder`, a later header may change the delimiter."""
     reread = 0
     while ahead := source.skip(_NO_ROW):
         first, line = ahead.partition("\n")[0], source.line
-        if wanted and ANSWER in first.lower():
-            header = find_csv_header(first, wanted)
-            delimiter = header.delimiter if header and not header.layout.lacking else delimiter
+        if finder and finder.may_be_header(first.split()):
+            header = find_csv_header(first, finder)
+            delimiter = header.delimiter if header and not header.roles.lacking else delimiter
         lines = _LinesAhead(source, delimiter)
         try:
             cells = next(csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True))
@@ -93,30 +84,35 @@ class _LinesAhead:
 
 
 class Header:
-    """Makes rows of the records below it."""
+    """Makes rows of the records around it."""
 
-    def __init__(self, record: Record, wanted: Columns) -> None:
+    def __init__(self, record: Record, finder: RoleFinder) -> None:
         self.line, self.delimiter = record.line, record.delimiter
-        self.layout = wanted.layout(record.cells)
-        self._width, self._is_text = len(record.cells), wanted.puzzle.text
-        self._answer = self.layout.places.get(ANSWER, 0)
+        self.roles, self._parameters = finder.roles(record.cells), finder.puzzle.space.names
+        self._width, self._is_text = len(record.cells), finder.puzzle.text
+        self._answer = self.roles.places.get(ANSWER, self._width)
         self._answer_is_last = not any(map(str.strip, record.cells[self._answer + 1 :]))
-        self._rows, self._sums = 0, dict.fromkeys(wanted.puzzle.space.names, 0.0)
-        self._students_like_totals: set[str] = set()
+        self._has_rows = False
+        found = len(self.roles.places)
+        #: One match may be chance, as a section "C" is. Then any line that is wide enough will do.
+        self.is_plausible = found > 1 or sum(map(bool, record.cells)) >= len(finder.required)
+        self.rank = -found if found > 1 else 0, self.line, -self._width
+
+    def holds_instance(self, record: Record) -> bool:
+        row = self._row(record._replace(cells=list(record.cells)))
+        return all(_NUMBER.fullmatch(row.get(name)) for name in self._parameters)
 
     def above(self, record: Record) -> Row | Skipped:
         """Sorting a sheet can move rows above its header, and they must still be graded."""
-        row = self._row(record._replace(cells=list(record.cells)))
-        is_row = all(_NUMBER.fullmatch(row.get(name)) for name in self._sums)
-        return row if is_row else record.skipped("title")
+        if self.holds_instance(record):
+            return self._row(record)
+        return Skipped.of(record.line, "title", record.cells, record.delimiter)
 
     def below(self, record: Record) -> Row | Skipped:
         row = self._row(record)
         if not row.fault and (reason := self._reason_to_skip(row)):
-            return record.skipped(reason)
-        self._rows += 1
-        for name in self._sums:
-            self._sums[name] += _number(row.get(name)) or 0
+            return Skipped.of(record.line, reason, record.cells, record.delimiter)
+        self._has_rows = True
         return row
 
     def _row(self, record: Record) -> Row:
@@ -130,12 +126,13 @@ class Header:
                 f"Put quotes around any cell that contains {self.delimiter!r}."
             )
         del cells[self._width :]
-        row = Row(record.line, self.layout, cells, None, fault)
+        row = Row(record.line, self.roles, cells, None, fault)
         if start < len(cells) and not fault:
             row.answer = cells[start]
-            if self._is_text and SOLVABLE in self.layout.titles:
+            if self._is_text and SOLVABLE in self.roles.titles:
                 # An export guards its text against formulas, and has none for an impossible row.
-                solvable = row.cell(self.layout.titles.index(SOLVABLE)).lower() != "false"
+                claim = dict(zip(self.roles.titles, cells, strict=False)).get(SOLVABLE, "")
+                solvable = claim.strip().lower() != "false"
                 row.answer = from_inert(cells[start]) if solvable or row.answer else Impossible()
         return row
 
@@ -156,75 +153,59 @@ class Header:
         label = next(filter(None, map(str.strip, row.cells)), "")[:100]
         if label.startswith("#") and not any(map(str.strip, row.cells[1:])):
             return "comment"
-        if not self._rows and any(map(row.get, self._sums)):
-            cells = map(row.cell, [*self.layout.places.values(), *self.layout.names])
+        if not self._has_rows and any(map(row.get, self._parameters)):
+            named = (n for n, title in self.roles.others.items() if title in self.roles.student)
+            places = {*self.roles.places.values(), *named}
+            cells = (cell.strip() for place, cell in enumerate(row.cells) if place in places)
             if all(_UNIT.fullmatch(cell) for cell in cells if cell):
                 return "units"
-        if _TOTAL.fullmatch(label):
-            if label not in self._students_like_totals and self._is_totals(row, label):
-                return "totals"
-            self._students_like_totals.add(label)
-        return None
-
-    def _is_totals(self, row: Row, label: str) -> bool:
-        """It has no answer, and its numbers are the sums, counts or means of the rows above."""
-        answer, is_instance = row.get(ANSWER), all(map(row.get, self._sums))
-        is_figure = _number(answer) is not None and (self._rows > 1 or not is_instance)
-        return (not answer or is_figure or (answer == label and not is_instance)) and all(
-            row.get(name) in ("", label) or self._sums_up(row.get(name), total)
-            for name, total in self._sums.items()
-        )
-
-    def _sums_up(self, cell: str, total: float) -> bool:
-        number = _number(cell)
-        if number is None or not self._rows:
-            return False
-        rounding = 0 if cell.isdigit() else 0.051
-        return number in (total, self._rows) or abs(number - total / self._rows) <= rounding
+        is_answer = all(map(row.get, self._parameters)) and (self._is_text or row.get(ANSWER))
+        return "totals" if _TOTAL.fullmatch(label) and not is_answer else None
 
 
-def _number(cell: str) -> float | None:
-    return float(cell.replace(",", ".")) if _NUMBER.fullmatch(cell) else None
-
-
-def find_header(records: Iterable[Record], wanted: Columns) -> Header | None:
-    """The first line that names every required column, or else the one that names the most."""
-    best, fewest = None, len(wanted.required)
+def find_header(records: Iterable[Record], finder: RoleFinder) -> Header | None:
+    """The first line that has a heading for every role, or else the one that comes closest."""
+    headers = []
     for count, record in enumerate(records):
-        if count < 20 or record.may_be_header:
-            header = Header(record, wanted)
-            if len(header.layout.lacking) < fewest:
-                best, fewest = header, len(header.layout.lacking)
-            if not fewest:
+        if count < 20 or finder.may_be_header(record.cells):
+            headers.append(header := Header(record, finder))
+            if not header.roles.lacking:
                 break
-    return best
+    return _best(headers)
 
 
-def find_csv_header(head: str, wanted: Columns) -> Header | None:
+def find_csv_header(head: str, finder: RoleFinder) -> Header | None:
     """The best header in the beginning of a file, under whichever delimiter."""
-    headers = (
-        find_header(read_csv(Source([head, "\n"], 8 * len(head)), delimiter), wanted)
+    return _best(
+        find_header(read_csv(Source([head, "\n"], 8 * len(head)), delimiter), finder)
         for delimiter in _DELIMITERS
         if delimiter in head
     )
-    return min(filter(None, headers), key=lambda h: (len(h.layout.lacking), h.line), default=None)
 
 
-def read_table(records: Iterable[Record], wanted: Columns) -> Iterator[Row | Skipped]:
-    """Files that are joined end to end keep their headers, so any line may be a new one."""
-    header: Header | None = None
-    above: list[Record] = []
+def _best(headers: Iterable[Header | None]) -> Header | None:
+    plausible = (header for header in headers if header and header.is_plausible)
+    return min(plausible, key=lambda header: header.rank, default=None)
+
+
+def read_table(
+    records: Iterable[Record], header: Header, finder: RoleFinder
+) -> Iterator[Row | Skipped]:
+    """Files that are joined end to end keep their headers, so any later line may be a new one."""
+    first_line = header.line
     for record in records:
-        if record.may_be_header and not (new := Header(record, wanted)).layout.lacking:
-            if new.layout.repeated:
-                raise InvalidInput(
-                    f"The header on line {new.line} has more than one column "
-                    f"{new.layout.repeated[0]}, in upper or lower case. Remove all but one."
-                )
-            yield from map(new.above, above)
-            header, above = new, []
-        elif record.fault or any(map(str.strip, record.cells)):
-            if header:
+        if record.line > first_line and finder.may_be_header(record.cells):
+            new = Header(record, finder)
+            if not (new.roles.lacking or new.holds_instance(record)):
+                header = new
+        if header.roles.repeated:
+            problem = f"The header on line {header.line} has more than one column"
+            raise ChoiceNeeded(
+                f"{problem} {header.roles.repeated[0]}.", "column", header.roles.titles
+            )
+        if record.line == header.line:
+            # In a file without a header, columns are chosen by the cells of its first row.
+            if header.holds_instance(record):
                 yield header.below(record)
-            else:
-                above.append(record)
+        elif record.fault or any(map(str.strip, record.cells)):
+            yield header.below(record) if record.line > first_line else header.above(record)

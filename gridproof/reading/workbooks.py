@@ -21,7 +21,7 @@ from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, Shee
 
 from gridproof.errors import InvalidInput, LimitExceeded, excerpt
 from gridproof.reading.rows import ChoiceNeeded
-from gridproof.reading.text import decode, one_line
+from gridproof.reading.text import one_line
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 MAX_UNPACKED_BYTES = 64 * 2**20
@@ -42,8 +42,10 @@ def unpack_sheets(upload: IO[bytes], folder: Path, chosen: str | None) -> dict[s
             "counting the empty cells between its filled ones. Save the sheet as CSV."
         )
     if child.returncode:
-        why = one_line(decode(child.stderr), 200)
-        raise InvalidInput(f"The file is not an xlsx, xls or ods workbook that can be read: {why}")
+        raise InvalidInput(
+            "The file is not an xlsx, xls or ods workbook that can be read. "
+            "It may be damaged, or protected by a password."
+        )
     names = [one_line(name, 100) for name in json.loads(child.stdout)]
     paths = {name: folder / f"{number}.jsonl" for number, name in enumerate(names)}
     if sheets := {name: path for name, path in paths.items() if path.exists()}:
@@ -121,4 +123,4 @@ if __name__ == "__main__":
         _unpack(Path(sys.argv[1]), json.loads(sys.argv[2]))
     except Exception as error:
         is_too_large = isinstance(error, MemoryError) or "limit exceeded" in str(error)
-        sys.exit(_TOO_LARGE if is_too_large else str(error))
+        sys.exit(_TOO_LARGE if is_too_large else 1)

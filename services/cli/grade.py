@@ -4,15 +4,18 @@ import shutil
 import sys
 import tempfile
 from contextlib import ExitStack
+from itertools import combinations
 from pathlib import Path
-from typing import IO, Annotated
+from typing import IO, Annotated, Literal
 
 import typer
 
 from gridproof.errors import InvalidInput, LimitExceeded
+from gridproof.reading.columns import split_columns
 from gridproof.reading.text import one_line
 from services.cli import following, options
 from services.cli.connection import connect
+from services.cli.display import Display
 from services.cli.output import atomic_write
 from services.cli.reports import render
 
@@ -35,14 +38,27 @@ def grade(
         Path | None,
         typer.Option("--output", "-o", metavar="FILE", help="Write each row's verdict, as CSV."),
     ] = None,
+    marks: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write each student's mark, as CSV.")
+    ] = None,
     as_json: options.Json = False,
+    column: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="ROLE=HEADING", help="The column of a parameter or the answer. May be repeated."
+        ),
+    ] = None,
     name_columns: Annotated[
         list[str] | None,
         typer.Option(
             "--name-column",
-            metavar="TITLE",
+            metavar="HEADING",
             help="A column that names the students, or none. May be repeated.",
         ),
+    ] = None,
+    unnamed: Annotated[
+        Literal["above", "apart"] | None,
+        typer.Option(help="Give a row without a name the one above it, or grade it as nobody's."),
     ] = None,
     encoding: Annotated[
         str | None, typer.Option(metavar="NAME", help="The file's encoding, if it is not UTF-8.")
@@ -51,10 +67,11 @@ def grade(
         str | None, typer.Option(metavar="NAME", help="The workbook's sheet to grade.")
     ] = None,
     excel: Annotated[
-        bool, typer.Option("--excel", help="Mark the --output as UTF-8, as Excel needs.")
+        bool, typer.Option("--excel", help="Mark the written files as UTF-8, as Excel needs.")
     ] = False,
     labels: options.Labels = None,
     no_wait: following.NoWait = False,
+    timeout: options.Timeout = None,
 ) -> None:
     """Grade a file of answers.
 
@@ -62,20 +79,30 @@ def grade(
     --rows, --cols or --where, every student must answer every instance in that range.
     """
     required = options.selection(rows, cols, where, sample, seed)
-    if output and no_wait:
-        raise InvalidInput("With --no-wait there are no grades to write yet. Leave out --output.")
-    if output and output.exists() and file.exists() and output.samefile(file):
-        raise InvalidInput(f"The grades would overwrite {file}. Choose another --output.")
+    columns = split_columns(column or ())
+    targets = [path for path in (output, marks) if path]
+    if targets and no_wait:
+        raise InvalidInput(
+            "With --no-wait there is nothing to write yet. Leave out -o and --marks."
+        )
+    if any(_is_same(*pair) for pair in combinations([file, *targets], 2)):
+        raise InvalidInput(f"-o and --marks would overwrite {file} or each other. Choose others.")
     with ExitStack() as stack:
         upload = _open_seekable(file, stack)
-        grades = stack.enter_context(atomic_write(output, private=True)) if output else None
+        grades_file, marks_file = (
+            stack.enter_context(atomic_write(path, private=True)) if path else None
+            for path in (output, marks)
+        )
         connection = stack.enter_context(connect(workers=0 if no_wait else 1))
+        wait = stack.enter_context(following.waiting(connection, timeout))
         job = connection.client.grade(
             name,
             upload,
             **required.model_dump(),
             counted=counted,
+            columns=columns,
             name_columns=name_columns or (),
+            unnamed=unnamed,
             encoding=encoding,
             sheet=sheet,
             filename=None if str(file) == "-" else one_line(file.name, 200) or None,
@@ -83,17 +110,23 @@ def grade(
         )
         if no_wait:
             following.detach(connection, [job], as_json)
-        with following.interruptible(connection, [job]):
-            (job,) = following.follow(connection, [job])
+        (job,) = wait.follow([wait.started(job)])
         if job.error_code in (InvalidInput.code, LimitExceeded.code):
             raise InvalidInput(f"Cannot grade {file}: {job.error}")
         if job.state != "succeeded":
             raise typer.Exit(following.exit_code([job]))
         report = connection.client.report(job.id)
-        if grades:
-            grades.writelines(connection.client.results(job.id, excel=excel))
-    print(report.model_dump_json(indent=2) if as_json else render(report))
+        display = Display.from_server(connection.client, name)
+        if grades_file:
+            grades_file.writelines(connection.client.results(job.id, excel=excel))
+        if marks_file:
+            marks_file.writelines(connection.client.marks(job.id, excel=excel))
+    print(report.model_dump_json(indent=2) if as_json else render(report, display))
     raise typer.Exit(following.exit_code([job]))
+
+
+def _is_same(a: Path, b: Path) -> bool:
+    return a.samefile(b) if a.exists() and b.exists() else a.resolve() == b.resolve()
 
 
 def _open_seekable(path: Path, stack: ExitStack) -> IO[bytes]:

@@ -19,6 +19,7 @@ from tests.support.browser import (
     rows,
     upload,
 )
+from tests.unit.test_grading_classes import CLASSES
 
 MARKUP = "<img src=x>"
 
@@ -33,14 +34,22 @@ def graded(site, text, **options):
     return site.finish(job).job
 
 
+def role(page, heading):
+    return field(page, f"Role of {heading}")
+
+
+def previewed(page):
+    """Each student's name, and number of rows."""
+    return page.locator("#students tbody tr")
+
+
 def first_column(table):
     return table.locator("tbody td:first-child")
 
 
 def test_a_class_is_graded_student_by_student(page):
     page.goto("/grade")
-    page.get_by_label("Require an answer").check()
-    fill(page, {"Rows to": 1, "Columns from": 2, "Columns to": 3})
+    require_two_sizes(page)
     lines = ["name,R,C,answer", "Zoë,1,2,0 1", "Zoë,1,3,0 1 2", "Zoë,1,3,0 1 2"]
     lines += [f"{MARKUP},1,3,0 2 1", f"{MARKUP},one,2,0 1", "Total,,,"]
     grade(page, "class.csv", "\n".join(lines))
@@ -111,24 +120,89 @@ def test_paging_keeps_the_focus_and_a_row_leads_back_to_its_page(page, site):
     expect(link(page, "1×47")).to_be_in_viewport()
 
 
-def test_each_refusal_leads_to_the_choice_that_settles_it(page):
+def require_two_sizes(page):
+    page.get_by_label("Require an answer").check()
+    fill(page, {"Rows to": 1, "Columns from": 2, "Columns to": 3})
+
+
+def test_the_suggested_columns_separate_the_class_and_can_be_changed(page):
     page.goto("/grade")
-    text = "team,desk,R,C,answer\n赤,窓,1,2,0 1\n青,扉,1,2,0 1\n赤,扉,1,1,0\n"
-    grade(page, "teams.csv", text.encode("shift_jis"))
+    require_two_sizes(page)
+    upload(page, "dutch.csv", (CLASSES / "dutch.csv").read_bytes())
+    expect(previewed(page)).to_have_text(["Een A1", "Twee B2", "Een C1"])
+    expect(card(page, "Upload")).to_contain_text("Check who the students are")
+    button(page, "Grade the file").click()
+    assert [row[:2] for row in rows_when_shown(page, "By student")] == [
+        ["Een A", "Incomplete"],
+        ["Een C", "Incomplete"],
+        ["Twee B", "Passed"],
+    ]
+
+    link(page, "Grade it again").click()
+    role(page, "Achternaam").press("ArrowUp")
+    expect(previewed(page)).to_have_text(["Een2", "Twee2"])
+    expect(role(page, "Achternaam")).to_be_focused()
+    button(page, "Grade the file").click()
+    expect(page.locator(".verdict")).to_contain_text("2 of 2 students passed")
+    expect(page.locator("main")).to_contain_text("“Achternaam” has “A” and “C” on lines 2 and 5")
+
+
+def rows_when_shown(page, title):
+    expect(card(page, title)).to_be_visible()
+    return rows(card(page, title))
+
+
+def test_a_moodle_export_gets_its_roles_from_the_keyboard(page):
+    page.goto("/grade")
+    grade(page, "moodle.csv", (CLASSES / "moodle.csv").read_bytes())
+    expect(page.locator(".refusal")).to_contain_text("No column was found for R, C, answer.")
+    role(page, "Response 1").focus()
+    for steps in (2, 3, 4):  # On the way, each list passes the roles that were given before.
+        for _ in range(steps):
+            page.keyboard.press("ArrowDown")
+            expect(page.locator("form [aria-busy]")).to_have_count(0)
+        page.keyboard.press("Tab")
+    expect(previewed(page)).to_have_text(["A S1s1@example.org2", "B S2s2@example.org2"])
+    button(page, "Grade the file").press("Enter")
+    expect(page.locator(".verdict")).to_contain_text("No instance was required")
+    assert downloaded(page, "Marks (CSV)").splitlines()[1:] == [
+        "A S1,s1@example.org,passed,2,0,0,0,,2",
+        "B S2,s2@example.org,failed,1,1,0,0,,1",
+    ]
+
+
+def test_every_choice_survives_a_reload(page):
+    content = "名前,R,C,解\n赤,1,2,0 1\n,1,1,0\n".encode("shift_jis")
+    page.goto("/grade")
+    require_two_sizes(page)
+    upload(page, "teams.csv", content)
+    expect(card(page, "Upload")).to_contain_text("is not utf-8 text")
+    expect(card(page, "Upload")).not_to_contain_text("--")
+    page.locator("#encoding").select_option(label="Japanese (Shift JIS)")
+    role(page, "解").select_option("answer")
+    page.locator("#unnamed").select_option("above")
+    for _ in ("the form", "the report"):
+        page.reload()
+        if "report" in page.url:
+            link(page, "Grade it again").click()
+        grade(page, "teams.csv", content)
+        assert rows_when_shown(page, "Missing rows") == [["赤", "1×3"]]
+
+
+def test_a_choice_of_names_does_not_carry_over_to_another_file(page):
+    page.goto("/grade?filename=old.csv&name_column=Name")
+    upload(page, "section.csv", (CLASSES / "section.csv").read_bytes())
+    expect(previewed(page)).to_have_text(["S1 Mon 9:001", "S1 Tue 11:001"])
+
+
+def test_a_refused_grading_leads_back_to_the_form(page, site):
+    job = site.client.grade("collect-all-coins", io.BytesIO(b"R,C,moves\n1,1,0\n"), R=1, C=(1, 2))
+    page.goto(f"/jobs/{site.client.wait(job.id).id}/report")
     expect(page.locator(".verdict")).to_contain_text("The file was not graded")
     expect(page.locator("main")).not_to_contain_text("--")
-    link(page, "Choose the encoding").click()
-    page.locator("#encoding").select_option(label="Japanese (Shift JIS)")
-    button(page, "Grade the file").click()
-
-    link(page, "Choose the name columns").click()
-    expect(page.locator("#encoding")).to_have_value("shift_jis")
-    page.get_by_label("None: the whole file").check()
-    expect(page.locator("[name=name_column]:checked")).to_have_count(1)
-    field(page, "team").check()
-    button(page, "Grade the file").click()
-    expect(card(page, "How the file was read")).to_contain_text("Name columnsteam")
-    assert set(first_column(card(page, "By student")).all_inner_texts()) == {"赤", "青"}
+    link(page, "Choose the columns").click()
+    expect(page.get_by_label("Require an answer")).to_be_checked()
+    expect(field(page, "Columns to")).to_have_value("2")
 
 
 def test_the_sheets_of_a_workbook_are_offered(page):
@@ -139,8 +213,7 @@ def test_the_sheets_of_a_workbook_are_offered(page):
         sheet.append([1, 2, answer])
     book.save(file)
     page.goto("/grade")
-    grade(page, "weeks.xlsx", file.getvalue())
-    link(page, "Choose the sheet").click()
+    upload(page, "weeks.xlsx", file.getvalue())
     page.locator("select#sheet").select_option("Week 2")
     button(page, "Grade the file").click()
     expect(page.locator(".verdict")).to_contain_text("1 of 1 row accepted")
@@ -151,6 +224,7 @@ def test_a_file_for_another_puzzle_is_pointed_out(page):
     page.goto("/grade?puzzle=collect-all-coins")
     grade(page, "pond.csv", "R,C,r0,c0,answer\n1,2,0,0,0 0 0 1\n")
     link(page, "Grade it as Lilypads").click()
+    expect(role(page, "r0")).to_have_value("r0")
     button(page, "Grade the file").click()
     expect(page).to_have_title("Grade · Lilypads · gridproof")
     expect(page.locator(".verdict")).to_contain_text("1 of 1 row accepted")
@@ -173,6 +247,7 @@ def test_a_long_file_name_does_not_widen_a_phones_page(page):
     page.set_viewport_size(PHONE)
     page.goto("/grade")
     upload(page, "answers" * 20 + ".csv", "R,C,answer\n1,1,0\n")
+    expect(role(page, "R")).to_be_visible()
     assert fits(page)
     button(page, "Grade the file").click()
     expect(card(page, "How the file was read")).to_be_visible()

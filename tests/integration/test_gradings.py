@@ -15,7 +15,7 @@ from sqlalchemy import select
 
 from db import schema
 from db.queue import files, jobs, shards
-from gridproof.grading import grader
+from gridproof.grading import grader, preview
 from tests.support.api import Api
 from tests.support.plugins import TERMS, put_on_path
 from tests.support.problems import assert_problem
@@ -54,17 +54,25 @@ def test_the_options_reach_the_reader_and_the_report(api):
     assert b"".join(api.client.results(job.id, excel=True)) == codecs.BOM_UTF8 + plain
 
 
-@pytest.mark.parametrize("encoding", ["klingon", "zlib", "punycode"])
-def test_an_unknown_encoding_is_refused_at_once(api, encoding):
-    response = api.http.post(GRADINGS, params={"encoding": encoding}, content=b"x")
-    assert_problem(response, 422, "invalid_input", field="encoding", hint="Unknown encoding")
+@pytest.mark.parametrize(
+    ("field", "value", "hint"),
+    [
+        *(("encoding", name, "Unknown encoding") for name in ("klingon", "zlib", "punycode")),
+        ("column", "N=Size", "only R, C, answer"),
+        ("column", "Size", "answer=Response"),
+        ("column", ["R=a", "R=b"], "one column for each role"),
+    ],
+)
+def test_a_bad_choice_is_refused_at_once(shared_api, field, value, hint):
+    response = shared_api.http.post(GRADINGS, params={field: value}, content=b"x")
+    assert_problem(response, 422, "invalid_input", field=field, hint=hint)
 
 
 def test_every_rejected_row_can_be_opened(api):
     long = list(range(30_000, 0, -1))
     rows = [{"name": "Zoë", "R": 1, "C": 2, "answer": [n % 2, 1]} for n in range(90)]
     rows += [{"R": 1, "C": 30_000, "answer": long}] * 15 + [{"R": 1, "C": 1, "answer": "\ud800"}]
-    get = graded(api, json.dumps(rows))
+    get = graded(api, json.dumps(rows), unnamed="apart")
     assert get("report").json()["range_required"] is False
 
     items, cursor = [], "0"
@@ -81,7 +89,7 @@ def test_every_rejected_row_can_be_opened(api):
 def test_a_teacher_finds_who_failed_and_that_students_rows(shared_api):
     rows = "".join(f"s{n},1,2,0 1\ns{n},1,1,0\n" for n in range(600))
     rows += "=Zoë,1,2,1 0\nBo,1,2,1 1\n=Zoë,1,2,0 0\n,1,2,x\n"
-    get = graded(shared_api, "name,R,C,answer\n" + rows, R="1", C="1-2")
+    get = graded(shared_api, "name,R,C,answer\n" + rows, R="1", C="1-2", unnamed="apart")
     students = get("report").json()["students"]
     assert len(students) == 603
     assert [each["name"] for each in students if each["verdict"] != "passed"] == ["", "=Zoë", "Bo"]
@@ -102,9 +110,10 @@ def test_a_teacher_finds_who_failed_and_that_students_rows(shared_api):
         ((CLASSES / "surnames.csv").read_bytes(), "name_column", ["Nombre", "Primer apellido"]),
         ((CLASSES / "shift-jis.csv").read_bytes(), "encoding", ["windows-1252", "windows-1250"]),
         (saved(xlsx_book(A=CLASS, B=CLASS)), "sheet", ["A", "B"]),
+        (b"R,C,moves\n1,1,0\n", "column", ["R", "C"]),
         (b"R,C,answer\n", None, []),
     ],
-    ids=["columns", "encodings", "sheets", "nothing"],
+    ids=["columns", "encodings", "sheets", "roles", "nothing"],
 )
 def test_a_refusal_offers_what_can_be_chosen(api, content, field, options):
     get = graded(api, content)
@@ -112,6 +121,26 @@ def test_a_refusal_offers_what_can_be_chosen(api, content, field, options):
     assert (refusal["field"], refusal["options"][:2]) == (field, options)
     assert "--" not in refusal["message"]
     assert get("").json()["error"].startswith(refusal["message"])
+    assert api.http.post(f"{GRADINGS}/preview", content=content).json()["refusal"] == refusal
+
+
+def test_a_preview_shows_roles_rows_and_students_and_stores_nothing(api, monkeypatch):
+    def previewed():
+        content = json.dumps([{"Who": "ab"[n > 5], "R": 1, "C": 1, "x": [0]} for n in range(9)])
+        query = {"column": "answer=x", "name_column": "who"}
+        return api.http.post(f"{GRADINGS}/preview", params=query, content=content).json()
+
+    shown = previewed()
+    assert (shown["columns"], shown["name_columns"]) == (
+        {"R": "R", "C": "C", "answer": "x"},
+        ["Who"],
+    )
+    assert shown["rows"] == [{"line": 1, "cells": {"Who": "a", "R": "1", "C": "1", "x": "[0]"}}] * 5
+    assert [(each["name"], each["rows"]) for each in shown["students"]] == [("a", 6), ("b", 3)]
+    assert list(api.client.jobs()) == []
+
+    monkeypatch.setattr(preview, "MAX_SECONDS", -1)
+    assert [previewed()[key] for key in ("students", "refusal")] == [None, None]
 
 
 def test_only_the_teacher_sees_a_refusal(tmp_path):
@@ -172,19 +201,22 @@ def test_a_grading_of_the_first_release_gets_all_its_rejected_rows(tmp_path):
 
 def test_the_command_names_the_option_that_settles_a_doubt(tmp_path):
     path = tmp_path / "class.xlsx"
-    path.write_bytes(saved(xlsx_book(A=CLASS, B=[["Week 4"], HEADER, ["Li", 1, 1, 0]])))
+    path.write_bytes(saved(xlsx_book(A=[], B=[["Week 4"], [*HEADER[:3], "x"], ["Li", 1, 1, 0]])))
     with Stack(tmp_path / "stack") as stack:
         stack.start_up()
         assert "`--sheet`" in stack.run("grade", COINS.id, path, expect=2).stderr
-        lines = stack.run("grade", COINS.id, path, "--sheet", "B").stdout.splitlines()
-        assert lines[2:6] == [
+        choices, marks = ("--sheet", "B", "--column", "answer=x"), tmp_path / "marks.csv"
+        lines = stack.run("grade", COINS.id, path, *choices, "--marks", marks).stdout.splitlines()
+        assert marks.read_text().splitlines()[1:] == ["Li,,passed,1,0,0,0,,1"]
+        assert lines[2:7] == [
             "  Li: passed; 1 accepted, 0 rejected, 0 duplicate, missing not checked; "
             "1 distinct solved",
+            "  No instance was required, so a pass only means that nothing given was wrong.",
             "  Skipped line 1 (title): Week 4,,,",
             "  Students are named by: name",
             "  File: class.xlsx, sheet B",
         ]
-        options = ("--sheet", "B", "--where", "R=1", "--where", "C=1-2", "--no-wait")
+        options = (*choices, "--where", "R=1", "--where", "C=1-2", "--no-wait")
         (job_id,) = stack.run("grade", COINS.id, path, *options).stdout.splitlines()
         assert stack.finish(job_id).missing == 1
 

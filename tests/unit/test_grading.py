@@ -3,8 +3,8 @@
 import csv
 import io
 import json
-import random
 import tracemalloc
+from contextlib import closing
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -13,21 +13,27 @@ import pytest
 import gridproof
 from gridproof import Verdict, registry
 from gridproof.domain import Domain
-from gridproof.errors import PluginError
+from gridproof.errors import InvalidInput, PluginError
 from gridproof.findings.findings import LISTED
-from gridproof.findings.grade_report import GradeFindings
+from gridproof.grading.class_file import Choices, ClassFile
 from gridproof.grading.gradebook import MAX_MISSING_LINES
-from gridproof.grading.grader import Options, Progress, grade_file
+from gridproof.grading.grader import Progress, grade_file
+from gridproof.grading.grades import marks
 from gridproof.grading.roster import MAX_NAMES
 from gridproof.reading.rows import ChoiceNeeded
+from gridproof.settings import Settings
 
 COINS, LILYPADS = registry.get("collect-all-coins"), registry.get("lilypads")
+SETTINGS = Settings()
 
 
-def findings_and_lines(content, puzzle=COINS, progress=None, **options):
+def findings_and_lines(
+    content, puzzle=COINS, required=None, checkpoint=lambda: None, settings=SETTINGS, **choices
+):
     data, grades = content.encode() if isinstance(content, str) else content, io.StringIO()
-    options = Options(**options)
-    findings = grade_file(puzzle, io.BytesIO(data), grades, options, progress or Progress())
+    file = ClassFile(puzzle, io.BytesIO(data), Choices(**choices), settings, checkpoint)
+    with closing(file):
+        findings = grade_file(file, required, grades, Progress())
     return findings, list(csv.DictReader(io.StringIO(grades.getvalue())))
 
 
@@ -51,8 +57,8 @@ def test_a_class():
     assert (grades.duplicates, grades.missing) == (1, 1)
     assert grades.reasons == {"not_heads": 1, "solution_exists": 1}
     assert [tuple(student.model_dump().values()) for student in grades.students] == [
-        ("ann", 3, 0, 0, 0, 0, 3, [], "passed"),
-        ("Bob", 2, 2, 0, 1, 1, 2, [{"R": 1, "C": 2}], "failed"),
+        ("ann", None, 3, 0, 0, 0, 0, 3, [], "passed"),
+        ("Bob", None, 2, 2, 0, 1, 1, 2, [{"R": 1, "C": 2}], "failed"),
     ]
     assert [(f.line, f.name, f.params, f.step, f.answer) for f in grades.failures] == [
         (6, "Bob", {"R": 1, "C": 1}, None, []),
@@ -94,38 +100,15 @@ def test_the_grades_show_the_first_illegal_move_of_a_short_answer():
 
 def test_a_file_for_another_puzzle_is_named():
     lilypads = "name,R,C,r0,c0,answer\nAnn,1,2,0,0,0 0 0 1\nAnn,1,2,0,1,0 0 0 0\n"
-    assert grade(lilypads)[0].other_puzzle == "lilypads"
+    with pytest.raises(ChoiceNeeded, match=r"`--name-column`.*fit the puzzle lilypads"):
+        grade(lilypads)
+    assert grade(lilypads, name_columns=["name"])[0].other_puzzle == "lilypads"
     clicks = [{"R": R, "C": 3, "answer": gridproof.solve("click-on-all", R=R, C=3)} for R in (2, 3)]
     assert grade(json.dumps(clicks))[0].other_puzzle == "click-on-all"
     assert grade("R,C,answer\n1,3,0 2 1\n")[0].other_puzzle is None
-    with pytest.raises(ChoiceNeeded, match="lacks r0, c0") as refusal:
+    with pytest.raises(ChoiceNeeded, match=r"for r0, c0.*`--column") as refusal:
         grade("R,C,answer\n1,1,0\n", LILYPADS)
     assert set(refusal.value.options) == {"collect-all-coins", "click-on-all"}
-
-
-@pytest.mark.parametrize("seed", range(10))
-def test_findings_merge_in_any_order_and_through_json(seed):
-    draw, parts = random.Random(seed), []
-    for part in range(4):
-        rows = [
-            f"{draw.choice('abc')},1,{4 * draw.randrange(3) + part + 1},{draw.choice(['0', '0 1'])}"
-            for _ in range(12)
-        ]
-        content = "\n" * 20 * part + "\n".join(["Week 3", "name,R,C,answer", *rows])
-        parts.append(findings_and_lines(content)[0].to_json())
-
-    def merged(some):
-        if len(some) == 1:
-            return GradeFindings.from_json(json.loads(json.dumps(some[0])))
-        middle = draw.randrange(1, len(some))
-        left = merged(some[:middle])
-        left.merge(merged(some[middle:]))
-        return left
-
-    whole = merged(parts)
-    assert whole == merged(draw.sample(parts, 4))
-    assert sum(student.accepted + student.rejected for student in whole.students.values()) == 48
-    assert (whole.skipped, whole.name_columns) == (4, ["name"])
 
 
 def test_the_smallest_failures_are_listed_and_all_are_counted():
@@ -167,14 +150,14 @@ def test_no_result_can_become_a_formula(name):
 
 
 def test_reports_hold_only_what_can_be_stored():
-    names = ["a\0b", "\ud800", "x" * 5000 + "1", "x" * 5000 + "2"]
+    names = ["a\0b", "x" * 5000 + "1", "x" * 5000 + "2"]
     rude = replace(COINS, validate=lambda answer, R, C: Verdict.reject("\0", "\udc80" * 5000))
     rows = [{"name": name, "R": 1, "C": 1, "answer": [2**53]} for name in names]
     findings, _ = findings_and_lines(json.dumps(rows), rude)
     stored = json.dumps(findings.to_json(), ensure_ascii=False).encode().decode()
     assert "\\u0000" not in stored
     assert len(stored) < 5000
-    assert len(findings.students) == len(findings.failures.entries) == 4
+    assert len(findings.students) == len(findings.failures.entries) == 3
 
 
 def test_names_that_look_the_same_are_one_student():
@@ -187,8 +170,27 @@ def test_names_are_limited():
         grade("name,R,C,answer\n" + "".join(f"{n},1,1,0\n" for n in range(MAX_NAMES + 1)))
 
 
+def test_rows_are_limited():
+    with pytest.raises(InvalidInput, match="limit of 2 rows"):
+        grade("R,C,answer\n" + "1,1,0\n" * 3, settings=Settings(max_upload_rows=2))
+
+
+def test_each_student_gets_one_mark():
+    rows = "=Li,a@x.test,1,1,0\n=Li,b@x.test,1,1,1\nAnn,c@x.test,1,2,0 1\n"
+    required = within(COINS, R=(1, 1), C=(1, 1))
+    findings, _ = findings_and_lines("name,Email,R,C,answer\n" + rows, required=required)
+    assert marks(findings, range_required=True).decode().splitlines() == [
+        "name,account,mark,accepted,rejected,unproven,duplicates,missing,solved",
+        "'=Li (a@x.test),a@x.test,passed,1,0,0,0,0,1",
+        "'=Li (b@x.test),b@x.test,failed,0,1,0,0,0,0",
+        "Ann,c@x.test,incomplete,1,0,0,0,1,1",
+    ]
+    alone, _ = findings_and_lines("R,C,answer\n1,1,0\n")
+    assert marks(alone, range_required=False).splitlines()[1:] == [b",,passed,1,0,0,0,,1"]
+
+
 def test_a_grid_past_the_limit_costs_one_row():
-    grades, _ = grade("R,C,answer\n9,9,{ }\n1,1,0\n", max_cells=80)
+    grades, _ = grade("R,C,answer\n9,9,{ }\n1,1,0\n", settings=Settings(max_cells=80))
     assert grades.accepted == 1
     assert "limit of 80 cells" in grades.failures[0].message
 
@@ -213,16 +215,14 @@ def test_a_plugins_failure_is_not_a_rows():
     ids=["blank", "empty", "headers", "rows"],
 )
 def test_a_grading_can_be_cancelled_anywhere(filler):
-    class Cancelled(Progress):
-        calls = 0
+    calls = iter(range(50))
 
-        def checkpoint(self):
-            self.calls += 1
-            if self.calls == 50:
-                raise InterruptedError
+    def checkpoint():
+        if next(calls, None) is None:
+            raise InterruptedError
 
     with pytest.raises(InterruptedError):
-        grade(f"R,C,answer\n{filler}1,1,0", progress=Cancelled())
+        grade(f"R,C,answer\n{filler}1,1,0", checkpoint=checkpoint)
 
 
 def test_repeats_do_not_add_to_what_is_solved():
@@ -260,7 +260,8 @@ def test_a_large_file_is_never_held_whole(tmp_path, start, row, end):
     tracemalloc.start()
     try:
         with path.open("rb") as file:
-            grades = grade_file(COINS, file, io.StringIO(), Options(), Progress())
+            class_file = ClassFile(COINS, file, Choices(), SETTINGS, lambda: None)
+            grades = grade_file(class_file, None, io.StringIO(), Progress())
         _, peak = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()

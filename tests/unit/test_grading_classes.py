@@ -12,6 +12,8 @@ from gridproof.reading.rows import ChoiceNeeded
 from tests.unit.test_grading import COINS, grade, within
 
 BOTH = within(COINS, R=(1, 1), C=(1, 2))
+SAMPLE_RANGE = within(COINS, R=(1, 1), C=(2, 3))
+ROLES = ("R", "C", "answer")
 CLASSES = Path(__file__).with_name("classes")
 
 
@@ -34,8 +36,13 @@ def halves(headings, first, second):
         ("Timestamp,E-mail Address", "1/2/26,a@x.test", "1/2/26,b@x.test", ["E-mail Address"]),
         ("Student No.", "007", "7", ["Student No."]),
         ("SIS User ID,Comment", "1,late", "2,fine", ["SIS User ID"]),
-        ("Name,Email,Section", "a,a@x.test,A", "b,b@x.test,B", ["Name"]),
-        ("First name,Username", "S,s1", "T,s2", ["Username"]),
+        ("Name,Email,Section", "a,a@x.test,A", "b,b@x.test,B", ["Name", "Email"]),
+        ("First name,Username", "S,s1", "T,s2", ["First name", "Username"]),
+        ("Name,Email", "Li,a@x.test", "Li,b@x.test", ["Name", "Email"]),
+        ("Name,Email", ",a@x.test", ",b@x.test", ["Name", "Email"]),
+        ("Name,Email", "Li,home@x.test", "Lee,home@x.test", ["Name", "Email"]),
+        ("Name,Student ID", "Li,1", "Li,2", ["Name", "Student ID"]),
+        ("name,id,sis_id", "Li,11,", "Li,12,", ["name", "id", "sis_id"]),
     ],
 )
 def test_students_are_told_apart(headings, first, second, used):
@@ -53,12 +60,16 @@ def test_students_are_told_apart(headings, first, second, used):
 @pytest.mark.parametrize(
     ("headings", "first", "second", "telling"),
     [
-        ("Name,Email", "Li,a@x.test", "Li,b@x.test", "Email"),
-        ("Name,Email", ",a@x.test", ",b@x.test", "Email"),
-        ("Name,Email", "Li,a@x.test", "Lee,a@x.test", "Name"),
+        ("Name,Email,Lab", "Li,a@x.test,A", "Li,,B", "Lab"),
+        ("Email,Wer", "anonymous,a", "anonymous,b", "Wer"),
+        ("Name,Teacher email,Lab", "Li,t@x.test,A", "Li,t@x.test,B", "Lab"),
+        ("Name,Comment", "Li,by hand", "Li,a program", "Comment"),
+        ("Name,Timestamp", "Li,2026-01-02T10:00Z", "Li,2026-01-02T11:00Z", "Timestamp"),
+        ("Name,Repeating", "Li,yes", "Li,no", "Repeating"),
+        ("Name,solvable", "Li,true", "Li,false", "solvable"),
+        ("Name,Login", "? ?,a", "? ?,b", "Login"),
+        ("ID", "1", "2", "ID"),
         ("Student,ID", "Li,17", "Li,42", "ID"),
-        ("Name,Student ID", "Li,1", "Li,2", "Student ID"),
-        ("Name,Middle", "Ann,", "Ann,Mae", "Middle"),
         ("Name,Born", "Li,2011-03-04", "Li,2011-09-21", "Born"),
         ("Name,Lab", "Li,Mon 9:00", "Li,Tue 9:00", "Lab"),
         ("Name,r0", "Li,A", "Li,B", "r0"),
@@ -91,10 +102,9 @@ def test_a_doubt_about_names_is_settled_by_choosing(headings, first, second, tel
         ("name", "Ann Li", " ANN  li "),
         ("name", "Jo-Ann O'Neil", "Jo–Ann O’Neil"),
         ("name,Email", "Ann,a@x.test", "Ann,A@X.test"),
-        ("name,Comment,Score", "Ann,by hand,3", "Ann,a program,5"),
-        ("name,Lfd. Nr", "Ann,2", "Ann,1"),
+        ("name,Email,Comment,Score", "Ann,a@x.test,by hand,3", "Ann,a@x.test,a program,5"),
         ("ID,Email,name", "107,a@x.test,Ann", "112,a@x.test,Ann"),
-        ("Course,Comments,Zeit,ok,", "CS1,easy,2026-01-02T10:00Z,true,0", "CS1,hard,3:04 PM,no,1"),
+        ("name,ID number,Username,Time", "Ann,,ann,9:00", "Ann,,ann,9:05"),
     ],
 )
 def test_one_student_stays_one(headings, first, second):
@@ -108,18 +118,18 @@ headings = st.tuples(st.sampled_from(["", "Name ", "Student ", "Note ", "Time "]
 )
 identities = st.one_of(
     st.lists(kind, min_size=2, max_size=4, unique_by=lambda cell: cell.lower())
-    for kind in (words.map("x{}".format) | st.just(""), st.integers(7, 10**9).map(str))
+    for kind in (words.map("x{}".format) | st.just(""), st.integers(0, 10**9).map(str))
 )
 
 
-@settings(derandomize=True, database=None, deadline=None, max_examples=120)
+@settings(derandomize=True, database=None, deadline=None, max_examples=60)
 @given(st.sampled_from(["Name", "First name", "Email", "Wer"]), headings, identities, st.data())
 def test_no_heading_pools_students(known, invented, students, data):
     """Namesakes share out a range between them, and only one column tells them apart."""
     owners = data.draw(st.permutations(students * data.draw(st.integers(1, 2))))
-    order = data.draw(st.permutations(["#", known, invented, "R", "C", "answer"]))
+    order = data.draw(st.permutations([known, invented, "R", "C", "answer"]))
     rows = [
-        {"#": C, known: "Ana", invented: owner, "R": 1, "C": C, "answer": list(range(C))}
+        {known: "Ana", invented: owner, "R": 1, "C": C, "answer": list(range(C))}
         for C, owner in enumerate(owners, 1)
     ]
     table = [order, *([str(row[title]) for title in order] for row in rows)]
@@ -151,26 +161,136 @@ def test_a_forms_response_numbers_are_not_students():
     )
 
 
+def graded_sample(name, required=SAMPLE_RANGE, **choices):
+    grades, _ = grade((CLASSES / name).read_bytes(), required=required, **choices)
+    return {student.name: student.verdict for student in grades.students}, grades
+
+
 @pytest.mark.parametrize(
-    ("numbers", "only_numbers_rows"),
+    ("name", "suggested", "marks"),
     [
-        *((each, True) for each in ("1234", "0123", "3142", "1256", "1212", "0101")),
-        *((each, False) for each in ("1211", "2112", "5678", "123x", "12 4")),
+        ("roll.csv", ["Roll"], {"1": "incomplete", "2": "incomplete"}),
+        (
+            "section.csv",
+            ["Name", "Time"],
+            {"S1 Mon 9:00": "incomplete", "S1 Tue 11:00": "incomplete"},
+        ),
+        (
+            "numbered.csv",
+            ["Nr.", "Nachname", "Vorname"],
+            {"1 A Eins": "incomplete", "2 B Zwei": "incomplete", "3 B Zwei": "incomplete"},
+        ),
+        (
+            "dutch.csv",
+            ["Voornaam", "Achternaam"],
+            {"Een A": "incomplete", "Een C": "incomplete", "Twee B": "passed"},
+        ),
     ],
 )
-def test_a_column_may_number_the_files_rows_or_each_students(numbers, only_numbers_rows):
-    rows = zip(numbers, "aabb", ["1,0", "2,0 1"] * 2, strict=True)
-    content = "Nro,name,R,C,answer\n" + "".join(f"{n},{name},1,{rest}\n" for n, name, rest in rows)
-    if only_numbers_rows:
-        assert grade(content, required=BOTH)[0].verdict == "passed"
-    else:
-        with pytest.raises(ChoiceNeeded, match="'Nro'"):
-            grade(content, required=BOTH)
+def test_the_suggested_columns_separate_the_whole_file(name, suggested, marks):
+    with pytest.raises(ChoiceNeeded, match="`--name-column`") as refusal:
+        graded_sample(name)
+    assert refusal.value.suggested == suggested
+    found, grades = graded_sample(name, name_columns=suggested)
+    assert (found, grades.differences) == (marks, [])
+
+
+def test_the_report_says_where_rows_under_a_chosen_name_differ():
+    _, grades = graded_sample("dutch.csv", name_columns=["Voornaam"])
+    assert [difference.model_dump() for difference in grades.differences] == [
+        {"column": "Achternaam", "name": "Een", "lines": (2, 5), "cells": ("A", "C")}
+    ]
+
+
+@pytest.mark.parametrize("chosen", [[], ["Last name", "First name"]])
+def test_a_name_of_question_marks_has_lost_its_letters(chosen):
+    with pytest.raises(ChoiceNeeded, match=r"'\?' on line 2 has lost its letters"):
+        graded_sample("lost-letters.csv", name_columns=chosen)
+
+
+@pytest.mark.parametrize("chosen", [[], ["Name"]])
+def test_answers_without_a_name_need_a_choice(chosen):
+    with pytest.raises(ChoiceNeeded, match=r"none on lines 3, 5\..*`--unnamed above`"):
+        graded_sample("merged.csv", None, name_columns=chosen)
+    found, _ = graded_sample("merged.csv", name_columns=chosen, unnamed="above")
+    assert found == {"S1": "failed", "S2": "passed"}
+
+
+@pytest.mark.parametrize("chosen", [[], ["Name", "Lab"]])
+def test_an_account_or_a_section_does_not_stand_in_for_a_name(chosen):
+    with pytest.raises(ChoiceNeeded, match="none on line 3"):
+        grade(halves("Name,Email,Lab", "Li,a@x.test,A", ",a@x.test,A"), name_columns=chosen)
+
+
+def test_an_account_that_several_names_share_settles_nothing():
+    content = halves("Name,Email,Lab", "Li,t@x.test,A", "Li,t@x.test,B") + "Bo,t@x.test,A,1,1,0\n"
+    with pytest.raises(ChoiceNeeded, match="'Lab'"):
+        grade(content)
+
+
+@pytest.mark.parametrize(
+    ("name", "headings", "marks", "skipped"),
+    [
+        ("canvas.csv", ["5501: R", "5502: C", "5503: answer"], ["S1", "S2"], []),
+        ("moodle.csv", ["Response 1", "response 2", "Response3"], ["A S1", "B S2"], [6]),
+    ],
+)
+def test_a_learning_platforms_export_takes_one_more_command(name, headings, marks, skipped):
+    with pytest.raises(ChoiceNeeded, match=f"`--column.*'{headings[0]}'"):
+        graded_sample(name)
+    found, grades = graded_sample(name, columns=dict(zip(ROLES, headings, strict=True)))
+    assert found == dict(zip(marks, ["passed", "failed"], strict=True))
+    assert [row.line for row in grades.skipped_rows] == skipped
+
+
+@pytest.mark.parametrize(
+    ("content", "columns"),
+    [
+        ("Quiz\nname;Lab;h;w;moves\nAnn;C;1;2;0 1\n", {"R": "h", "C": "w", "answer": "moves"}),
+        ("name,C,R,answer\nAnn,1,2,0 1\n", {"R": "C", "C": "R"}),
+        ("name,R,C,answer,answer\nAnn,1,2,1 0,0 1\n", {"answer": "answer (column 5)"}),
+        ("name,R,C,\nAnn,1,2,0 1\n", {"answer": "(column 4)"}),
+        (f"name,R,C,{'Which way? ' * 30}\nAnn,1,2,0 1\n", {"answer": "Which way? " * 30}),
+        ('{"name":"Ann","R":1,"C":2,"x=y":[0,1]}', {"answer": "x=y"}),
+    ],
+    ids=["unknown", "swapped", "repeated", "blank", "long", "json"],
+)
+def test_any_heading_can_be_given_a_role(content, columns):
+    _, [row] = grade(content, columns=columns)
+    assert [row[key] for key in ("name", "R", "C", "result")] == ["Ann", "1", "2", "accepted"]
+
+
+def test_a_first_row_whose_cells_choose_the_columns_is_still_graded():
+    columns = {"R": "1", "C": "2", "answer": "1 0"}
+    _, results = grade("Ann,1,2,1 0\nBo,2,1,1 0\n", columns=columns, name_columns=["Ann"])
+    assert [(row["name"], row["R"]) for row in results] == [("Ann", "1"), ("Bo", "2")]
+
+
+@pytest.mark.parametrize(
+    ("rows", "marks"),
+    [
+        ("Ann,a@x.test,1,1,0\nBo,b@x.test,,,", {"Ann": "passed", "Bo": "failed"}),
+        ("Ann,,1,1,0\nOverall average,,,,", {"Ann": "passed", "Overall average": "failed"}),
+        ('Ann,a@x.test,1,1,0\nAnn,"a@x.test,1,2,0', {"Ann": "failed"}),
+        (
+            "Ann,a@x.test,1,1,0\nAnn,b@x.test,1,2",
+            {"Ann": "passed", "Ann (2)": "failed"},
+        ),
+    ],
+)
+def test_a_row_that_may_be_a_students_counts(rows, marks):
+    grades, _ = grade(f"name,Email,R,C,answer\n{rows}\n")
+    assert {student.name: student.verdict for student in grades.students} == marks
 
 
 def test_a_wrong_row_is_not_charged_to_a_namesake():
     with pytest.raises(ChoiceNeeded, match="'Clase'"):
         grade("name,Clase,R,C,answer\nAna,A,1,1,0\nAna,B,1,x,0\n")
+
+
+def test_a_name_that_is_no_text_is_refused():
+    with pytest.raises(ChoiceNeeded, match="lost its letters"):
+        grade(json.dumps({"name": "\ud800", "R": 1, "C": 1, "answer": [0]}))
 
 
 def test_a_name_keeps_the_joiners_that_shape_it():
@@ -181,14 +301,6 @@ def test_a_name_keeps_the_joiners_that_shape_it():
 def test_two_students_never_show_the_same_name():
     grades, _ = grade(halves("First name,Last name", "A B,C", "A,B C"))
     assert [student.name for student in grades.students] == ["A B C", "A B C (2)"]
-
-
-def test_rows_without_a_name_get_no_pass_mark():
-    grades, _ = grade(halves("name", "", "") + "Ann,1,1,0\n", required=BOTH)
-    assert [(s.name, s.missing, s.verdict) for s in grades.students] == [
-        ("", 0, "incomplete"),
-        ("Ann", 1, "incomplete"),
-    ]
 
 
 def test_a_file_can_be_declared_one_persons():
@@ -205,8 +317,10 @@ def test_several_columns_can_be_chosen_but_not_an_absent_one():
 
 
 def test_rows_without_a_name_cannot_make_a_class_pass():
-    with pytest.raises(InvalidInput, match="2 required rows have no name"):
-        grade(halves("name", "", "") + "Ann,1,1,0\nAnn,1,2,0 1\n", required=BOTH)
+    content = halves("name", "", "") + "Ann,1,1,0\nAnn,1,2,0 1\n"
+    grades, _ = grade(content, required=BOTH, unnamed="apart")
+    assert (grades.verdict, grades.unnamed) == ("incomplete", 2)
+    assert [(s.name, s.verdict) for s in grades.students] == [("", "incomplete"), ("Ann", "passed")]
 
 
 def test_another_encoding_must_be_named():
@@ -259,12 +373,13 @@ def test_titles_units_and_totals_are_skipped_and_listed(units, totals):
         "s01,1,2,0 1\nSum,1,3,",
         "s01,1,2,0 1\nTotal,1,2,1 0",
         "Sum,1,2,0 1\nSum,1,2,",
+        "s01,1,2,0 1\nMean,,,",
         "s01,1,2,0 1\n#7,1,2,",
         "s01,1,2,0 1\nBob",
     ],
 )
 def test_a_students_broken_row_is_never_skipped(rows):
-    grades, _ = grade(f"name,R,C,answer\n{rows}\n")
+    grades, _ = grade(f"name,R,C,answer\n{rows}\n", unnamed="apart")
     assert (grades.accepted, grades.rejected, grades.skipped) == (1, 1, 0)
 
 

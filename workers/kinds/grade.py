@@ -5,6 +5,7 @@ import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -15,8 +16,9 @@ from db.errors import Conflict
 from db.queue import files
 from db.queue.jobs import JobRow, Shard
 from gridproof.errors import InvalidInput
-from gridproof.findings.grade_report import GradeFindings, GradeReport, Refusal
-from gridproof.grading.grader import Options, Progress, grade_file
+from gridproof.findings.grade_report import GradeFindings, GradeReport
+from gridproof.grading.class_file import Choices, ClassFile, refusal_of
+from gridproof.grading.grader import Progress, grade_file
 from gridproof.grading.grades import GRADES, REFUSAL, REJECTIONS, GradedRow, pack_rejected
 from gridproof.reading.rows import ChoiceNeeded
 from gridproof.verdict import Verdict
@@ -27,14 +29,10 @@ SAVE_SECONDS = 0.5
 _PIECE_BYTES = 2**20
 
 
-class GradeRequest(Request):
+class GradeRequest(Request, Choices):
     """With any bounds or a sample, every student must answer each of the selected instances."""
 
     sampled: bool = False
-    counted: bool = False
-    name_columns: tuple[str, ...] = ()
-    encoding: str | None = None
-    sheet: str | None = None
 
     @property
     def range_required(self) -> bool:
@@ -61,13 +59,17 @@ class Grade(Kind[GradeRequest, GradeFindings]):
 
     def run(self, attempt: Attempt[GradeRequest]) -> Outcome[GradeFindings]:
         job_id, journal = attempt.claim.job_id, _Journal(attempt)
+        request, puzzle, settings = attempt.request, attempt.puzzle, attempt.settings
+        required = request.domain(puzzle, settings) if request.range_required else None
         with (
             tempfile.TemporaryFile() as upload,
             io.TextIOWrapper(tempfile.TemporaryFile(), "utf-8", newline="") as grades,
         ):
             upload.writelines(files.stream(attempt.database, job_id, "upload"))
+            file = ClassFile(puzzle, upload, request, settings, attempt.checkpoint)
             try:
-                findings = grade_file(attempt.puzzle, upload, grades, _options(attempt), journal)
+                with closing(file):
+                    findings = grade_file(file, required, grades, journal)
             except ChoiceNeeded as choice:
                 journal.save_refusal(choice)
                 raise
@@ -81,6 +83,12 @@ class Grade(Kind[GradeRequest, GradeFindings]):
         rows = findings.accepted + findings.rejected + findings.unproven
         return Outcome(findings, store, total=rows)
 
+    def merge(
+        self, order: Order[GradeRequest], findings: GradeFindings, more: GradeFindings
+    ) -> None:
+        """What the only shard found is all that the job finds."""
+        vars(findings).update(vars(more))
+
     def report(self, job: JobRow, findings: GradeFindings, common: dict[str, Any]) -> GradeReport:
         if job.state != "succeeded":
             message = f"Job {job.id} is {job.state} and has no grades. {job.error or ''}"
@@ -89,18 +97,6 @@ class Grade(Kind[GradeRequest, GradeFindings]):
         return GradeReport(
             **common, filename=request.filename, range_required=request.range_required
         )
-
-
-def _options(attempt: Attempt[GradeRequest]) -> Options:
-    request, puzzle = attempt.request, attempt.puzzle
-    return Options(
-        required=request.domain(puzzle, attempt.settings) if request.range_required else None,
-        counted=request.counted,
-        name_columns=request.name_columns,
-        encoding=request.encoding,
-        sheet=request.sheet,
-        max_cells=attempt.settings.max_cells,
-    )
 
 
 class _Journal(Progress):
@@ -125,13 +121,7 @@ class _Journal(Progress):
             self._saved_rows += 1
             yield self._json.validate_json(line)
 
-    def checkpoint(self) -> None:
-        self._attempt.checkpoint()
-
     def graded(self, row: GradedRow, fraction_read: Callable[[], float]) -> None:
-        if self._rows == (most := self._attempt.settings.max_upload_rows):
-            limit = f"{most:,} rows (GRIDPROOF_MAX_UPLOAD_ROWS)"
-            raise InvalidInput(f"The file is past the limit of {limit}.")
         self._rows += 1
         self._rejected += row.result == "rejected"
         if self._rows <= self._saved_rows:
@@ -150,8 +140,7 @@ class _Journal(Progress):
 
     def save_refusal(self, choice: ChoiceNeeded) -> None:
         """A job's error is only a sentence, so the options are kept beside the upload."""
-        options = {"options": list(choice.options), "suggested": list(choice.suggested)}
-        refusal = Refusal(message=choice.problem, field=choice.field, **options).model_dump_json()
+        refusal = refusal_of(choice).model_dump_json()
 
         def store(connection: Connection) -> None:
             files.remove_others(connection, self._job_id, keep=("upload",))

@@ -1,30 +1,30 @@
 """What is particular to the text of a grading's report."""
 
 from collections.abc import Iterator
-from functools import partial
 
 from gridproof.findings.grade_report import GradeReport, RowFailure, StudentTotals
-from services.cli.reports.layout import counts, describe, headline, summary
+from services.cli.display import Display
+from services.cli.reports.layout import counts, headline, summary
 
 _SHOWN = 10
 _WORST_FIRST = ("failed", "incomplete", "passed")
 
 
 @summary.register
-def _summary(report: GradeReport) -> Iterator[str]:
+def _summary(report: GradeReport, display: Display) -> Iterator[str]:
     yield f"{report.puzzle}: {report.verdict}" + (", on a sample" if report.sampled else "")
-    yield from (f"  {line}" for line in _details(report))
+    yield from (f"  {line}" for line in _details(report, display))
 
 
 @headline.register
-def _headline(failure: RowFailure, puzzle_id: str) -> str:
-    instance = failure.params and describe(puzzle_id, failure.params)
+def _headline(failure: RowFailure, display: Display) -> str:
+    instance = failure.params and display.describe(failure.params)
     place = (f"line {failure.line}", failure.name, instance)
     return f"{failure.code} on {', '.join(part for part in place if part)}: {failure.message}"
 
 
-def _details(report: GradeReport) -> Iterator[str]:
-    name_of = partial(describe, report.puzzle)
+def _details(report: GradeReport, display: Display) -> Iterator[str]:
+    name_of = display.describe
     if report.other_puzzle:
         yield f"This file seems to be made for {report.other_puzzle}, not {report.puzzle}."
     for params in report.refuted:
@@ -37,8 +37,12 @@ def _details(report: GradeReport) -> Iterator[str]:
     for student in sorted(report.students, key=lambda each: _WORST_FIRST.index(each.verdict)):
         totals = _totals(student, report.range_required)
         yield f"{student.name or '(no name)'}: {student.verdict}; {totals}"
-    if report.scope:
+    if not report.range_required:
+        yield "No instance was required, so a pass only means that nothing given was wrong."
+    elif report.scope:
         yield f"Required: {report.scope}"
+    if report.unnamed:
+        yield f"Rows without a name, which may be any student's: {report.unnamed:,}"
     for twin in report.duplicate_rows[:_SHOWN]:
         yield f"Line {twin.line} repeats {name_of(twin.params)} from line {twin.first_line}."
     for gap in report.missing_rows[:_SHOWN]:
@@ -49,6 +53,9 @@ def _details(report: GradeReport) -> Iterator[str]:
         yield f"Skipped {unlisted:,} more."
     if report.name_columns:
         yield f"Students are named by: {', '.join(report.name_columns)}"
+    if report.differences:
+        columns = (f"{d.column} (lines {d.lines[0]}, {d.lines[1]})" for d in report.differences)
+        yield f"Ignored, although one student's rows differ there: {', '.join(columns)}"
     source = (report.filename, report.sheet and f"sheet {report.sheet}", report.encoding)
     if any(source):
         yield f"File: {', '.join(filter(None, source))}"

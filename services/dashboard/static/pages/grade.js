@@ -1,20 +1,25 @@
 // The page that sends a file of answers to be graded.
 
+import { url } from "../core/address.js";
 import { read } from "../core/api.js";
 import { h } from "../core/dom.js";
 import * as format from "../core/format.js";
 import { choosePuzzle } from "../core/puzzles.js";
+import { remember } from "../core/router.js";
 import { may } from "../core/session.js";
 import {
   boundsFields,
   checkbox,
   enableWhile,
   labelsField,
+  sampleFields,
+  sampleIn,
   selectField,
-  textField,
 } from "../parts/fields.js";
+import { drafts, fillIn } from "../parts/forms.js";
+import { ImportStep } from "../parts/import.js";
 import { card, facts, puzzleHeader } from "../parts/layout.js";
-import { notice, roleNotice } from "../parts/status.js";
+import { roleNotice } from "../parts/status.js";
 import { recentJobsCard, uploadForm, whereQuery } from "../parts/uploads.js";
 
 /** The encodings in which spreadsheets are saved, by their labels in the Encoding Standard. */
@@ -40,95 +45,129 @@ const ENCODINGS = {
   "utf-16le": "UTF-16 without a byte-order mark",
 };
 
-/** With `again=JOB` in the query, the form comes back as it was sent for that grading. */
+/**
+ * The URL holds every choice, so that a reload cannot quietly require less or read the file another
+ * way. With `again=JOB`, the form comes back as it was sent for that grading.
+ */
 export async function gradePage({ query, signal }) {
   const puzzle = choosePuzzle(query);
   const subtitle = "Replay every answer in a file, and get a verdict for each student.";
-  const [refusal, recent] = await Promise.all([
-    query.again && refusalOf(query.again, signal),
+  const [values, recent] = await Promise.all([
+    query.again ? valuesOfJob(query.again, signal) : query,
     recentJobsCard("Recent gradings", "grade", signal),
   ]);
-  const upload = may("submit") && card("Upload", gradeForm(puzzle, query.again, refusal));
+  signal.throwIfAborted();
+  const draft = query.again ?? `grade ${puzzle.id}`;
   return [
     puzzleHeader("Grade", puzzle, subtitle),
-    upload
-      ? h("div.halves", upload, card("The file", classFileFacts(puzzle)))
-      : roleNotice("submit"),
+    may("submit") ? card("Upload", gradeForm(puzzle, draft, values)) : roleNotice("submit"),
+    card("The file", classFileFacts(puzzle)),
     recent,
   ];
 }
 
-async function refusalOf(jobId, signal) {
-  const { state } = await read(`/v1/jobs/${jobId}`, signal);
-  return state === "failed" ? read(`/v1/jobs/${jobId}/refusal`, signal) : null;
+/** A grading's choices, as the URL would hold them. */
+async function valuesOfJob(id, signal) {
+  const [job, choices] = await Promise.all(
+    ["", "/choices"].map((part) => read(`/v1/jobs/${id}${part}`, signal)),
+  );
+  const { R, C, where, sample, seed, encoding, counted } = choices;
+  const bounds = Object.entries({ R, C, ...where }).flatMap(([name, ends]) =>
+    (ends ?? []).map((end, i) => [`${i ? "to" : "from"}-${name}`, end]),
+  );
+  const complete = bounds.length > 0 || sample !== null || choices.all;
+  const fields = { ...Object.fromEntries(bounds), complete, sample, seed, encoding, counted };
+  const given = Object.entries(fields).filter(([, value]) => value !== null && value !== false);
+  const texts = Object.fromEntries(given.map(([name, value]) => [name, String(value)]));
+  return { ...texts, ...writeChoices(choices), filename: job.filename };
 }
 
-function gradeForm(puzzle, earlierJob, refusal) {
-  function optionsOf(values) {
-    const { counted, complete, name_column = "", encoding, sheet } = values;
+function writeChoices({ columns, name_columns, unnamed, sheet }) {
+  const column = Object.entries(columns).map((pair) => pair.join("="));
+  return { column: column.join("\n"), name_column: name_columns.join("\n"), unnamed, sheet };
+}
+
+function readChoices(puzzle, { column, name_column, unnamed, sheet }) {
+  const lines = (text) => (text ? text.split("\n") : []);
+  const pairs = lines(column).map((line) => line.split(/=(.*)/, 2));
+  const own = pairs.filter(([role]) => [...puzzle.parameters, "answer"].includes(role));
+  const reading = { unnamed: unnamed ?? "", sheet: sheet ?? "" };
+  return { columns: Object.fromEntries(own), name_columns: lines(name_column), ...reading };
+}
+
+function gradeForm(puzzle, draft, values) {
+  let { filename } = values;
+
+  async function optionsOf(values) {
+    const { counted, complete } = values;
     const where = complete ? whereQuery(puzzle, values) : null;
     if (where?.length === 0) throw new Error("Give the bounds of the range that is required.");
-    const titles = name_column.split("\n").map((title) => title.trim());
-    return { where, name_column: titles, encoding, sheet, counted };
+    return { where, ...sampleIn(values), counted, ...(await step.settled()) };
   }
 
-  const range = h("fieldset", boundsFields(puzzle));
+  function rememberChoices() {
+    const fields = [...element.querySelectorAll("[name]:not([type=file])")].map((control) => {
+      const isOff = control.matches(":disabled, [type=checkbox]:not(:checked)");
+      return [control.name, isOff ? null : control.value];
+    });
+    const choices = { ...Object.fromEntries(fields), ...writeChoices(step.choices) };
+    remember({ puzzle: puzzle.id, again: null, filename, ...choices });
+  }
+
+  function readFile() {
+    const [chosen] = file.files;
+    if (chosen && chosen.name !== filename) step.forget();
+    filename = chosen?.name ?? filename;
+    step.read(chosen ?? null, encoding.value);
+  }
+
+  function otherPuzzleLink(id) {
+    const onclick = () => drafts.set(`grade ${id}`, drafts.get(draft));
+    const href = url("/grade", { puzzle: id });
+    return h("a.button", { href, onclick }, `Grade it as ${format.words(id)}`);
+  }
+
+  const hooks = { onChoice: rememberChoices, otherPuzzleLink };
+  const step = new ImportStep(puzzle, readChoices(puzzle, values), hooks);
+  const range = h("fieldset", h("div.fields", boundsFields(puzzle)), sampleFields(puzzle));
   const element = uploadForm(
     {
       path: `/v1/puzzles/${puzzle.id}/gradings`,
       fileLabel: "File of answers",
       limit: puzzle.limits.max_upload_bytes,
-      draft: earlierJob ?? `grade ${puzzle.id}`,
+      draft,
       optionsOf,
     },
-    refusal && notice("warning", "The file was not graded", refusal.message),
-    nameColumnsField(refusal),
-    h("div.fields", selectField("encoding", Object.entries(ENCODINGS)), sheetField(refusal)),
+    h("div.fields", selectField("encoding", encodings(values.encoding))),
+    step.element,
     !puzzle.text && checkbox("counted"),
     checkbox("complete", "Require an answer for every instance in a range"),
-    h("div.fields", range),
+    range,
     labelsField(),
     h("button.primary", "Grade the file"),
   );
-  enableWhile(element, range, () => element.elements.complete.checked);
+  const { file, encoding, complete } = element.elements;
+  fillIn(element, values);
+  enableWhile(element, range, () => complete.checked);
+  element.addEventListener("input", rememberChoices);
+  element.addEventListener("change", ({ target }) => {
+    if (target === file || target === encoding) readFile();
+    rememberChoices();
+  });
+  readFile();
+  if (drafts.has(draft)) rememberChoices();
   return element;
 }
 
-/** After a refusal, the file's own columns are offered. */
-function nameColumnsField(refusal) {
-  if (refusal?.field !== "name_column") {
-    const placeholder = "Found in the file. To choose them, write one title on each line.";
-    return textField("name_column", { tag: "textarea", rows: 2, placeholder });
-  }
-  const choice = (value, text = value) =>
-    checkbox("name_column", text, { value, checked: refusal.suggested?.includes(value) });
-  const label = "Which columns tell the students apart?";
-  return h(
-    "div.field.choices",
-    { role: "group", "aria-label": label, oninput: keepNoneAlone },
-    h("span", label),
-    refusal.options.map((title) => choice(title)),
-    choice("none", "None: the whole file is one person’s"),
-  );
-}
-
-function keepNoneAlone({ target, currentTarget: group }) {
-  for (const other of group.querySelectorAll("input")) {
-    if (other !== target && [other.value, target.value].includes("none")) other.checked = false;
-  }
-}
-
-function sheetField(refusal) {
-  if (refusal?.field !== "sheet")
-    return textField("sheet", { placeholder: "The one with answers" });
-  const sheets = refusal.options.map((title) => [title, title]);
-  return selectField("sheet", [["", "Choose one"], ...sheets], { required: true });
+/** A grading that was sent from elsewhere may have an encoding that is not in the list. */
+function encodings(chosen) {
+  return Object.entries({ ...ENCODINGS, ...(chosen && { [chosen]: ENCODINGS[chosen] ?? chosen }) });
 }
 
 function classFileFacts({ parameters, text, impossible_word, limits }) {
   return facts({
     Format: "CSV, TSV, JSON, JSON Lines, xlsx, xls or ods",
-    "Columns or keys": h("code", [...parameters, "answer"].join(", ")),
+    "Columns or keys": [h("code", [...parameters, "answer"].join(", ")), ", under any headings"],
     Students: "A name, given and family names, an e-mail address or a number",
     "An answer": text ? "Text" : [h("code", "{0, 1, 2 }"), ", JSON, pairs or plain numbers"],
     "No answer exists": h("code", text ? impossible_word : "{ }"),

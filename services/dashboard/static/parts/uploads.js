@@ -27,8 +27,9 @@ export async function recentJobsCard(title, kind, signal) {
 export function uploadForm({ path, fileLabel, limit, draft, optionsOf }, ...content) {
   async function submit(values) {
     const { file, labels } = values;
-    const options = { filename: file.name, label: labelQuery(labels), ...optionsOf(values) };
     await requireSendable(file, limit);
+    const more = await optionsOf(values);
+    const options = { filename: file.name, label: labelQuery(labels), ...more };
     const [job] = await createJobs([[url(path, options), file]]);
     // The next upload starts from a blank form. These values return only if asked for by job.
     drafts.delete(draft);
@@ -40,7 +41,7 @@ export function uploadForm({ path, fileLabel, limit, draft, optionsOf }, ...cont
 }
 
 /** Both faults would otherwise look like a lost connection. */
-async function requireSendable(file, limit) {
+export async function requireSendable(file, limit) {
   const refuse = (detail) => new Problem({ detail, field: "file" });
   if (file.size > limit) throw refuse(`The file is past the limit of ${format.bytes(limit)}.`);
   try {

@@ -7,6 +7,7 @@ import * as format from "../core/format.js";
 import { puzzleOf } from "../core/puzzles.js";
 import { selectField, textField } from "../parts/fields.js";
 import { downloadButton, filterForm } from "../parts/forms.js";
+import { differencesNotice, nameOf, whoColumns } from "../parts/import.js";
 import { card, facts, figures, Pager, subject, table } from "../parts/layout.js";
 import { badge, notice, outcomeNotice } from "../parts/status.js";
 import {
@@ -22,6 +23,7 @@ import {
 const { count, number } = format;
 const STUDENTS_PER_PAGE = 50;
 const ROWS_PER_PAGE = 20;
+const NO_RANGE = "No instance was required, so a pass only means that nothing given was wrong.";
 
 /** In the order in which a teacher needs them. */
 const MARKS = ["failed", "incomplete", "passed"];
@@ -34,7 +36,9 @@ const ORDERS = {
 };
 /** What to offer for each cause of a refusal. */
 const REMEDIES = {
+  column: "Choose the columns",
   name_column: "Choose the name columns",
+  unnamed: "Say whose the rows are",
   sheet: "Choose the sheet",
   encoding: "Choose the encoding",
 };
@@ -58,11 +62,19 @@ async function gradeReport(job, visit) {
   const details = [
     report.other_puzzle && otherPuzzleNotice(job, report.other_puzzle),
     refutedNotice(puzzle, report),
+    differencesNotice(report.students, report.differences),
     await (student ? studentCard(job, student, visit) : classCards(job, report, visit)),
   ];
-  const range = report.range_required && scopeNote(report);
-  const verdict = outcomeNotice(report, conclusion(report), range, objectiveNote(puzzle));
-  return { report, verdict, details, downloads: gradesButton(job, "button", "Grades (CSV)") };
+  const range = report.range_required ? scopeNote(report) : NO_RANGE;
+  const unnamed =
+    report.unnamed > 0 && `${count(report.unnamed, "row")} without a name may be any student’s.`;
+  const verdict = outcomeNotice(report, conclusion(report), range, unnamed, objectiveNote(puzzle));
+  const marks = () => download(`/v1/jobs/${job.id}/marks?excel=true`, `marks-${job.id}.csv`);
+  const downloads = [
+    downloadButton("button", "Marks (CSV)", marks),
+    gradesButton(job, "button", "Grades (CSV)"),
+  ];
+  return { report, verdict, details, downloads };
 }
 
 async function classCards(job, report, visit) {
@@ -96,7 +108,7 @@ async function classCards(job, report, visit) {
         "Taken for": ({ reason }) => format.words(reason),
         Text: ({ text }) => h("code", text),
       }),
-      readingCard(report),
+      readingCard(job, report),
     ),
   ];
 }
@@ -144,10 +156,6 @@ function gradesButton(job, selector, label, student) {
   return downloadButton(selector, label, () => download(path, `${filename}.csv`));
 }
 
-function nameOf({ name }) {
-  return name || h("span.muted", "No name");
-}
-
 function studentsCard({ job, students, range_required }, query) {
   const { mark, find = "", order = "" } = query;
   const sought = find.trim().toLocaleLowerCase();
@@ -162,8 +170,9 @@ function studentsCard({ job, students, range_required }, query) {
   const hrefOf = ({ index }) =>
     url(`/jobs/${job}/report`, { ...query, "rows-page": null, student: index });
   const columns = {
-    Name: (student) =>
+    ...whoColumns(students, (student) =>
       h("a", { id: `student-${student.index}`, href: hrefOf(student) }, nameOf(student)),
+    ),
     Result: ({ verdict }) => badge(verdict),
     "#Instances solved": ({ solved }) => number(solved),
     "#Accepted": ({ accepted }) => number(accepted),
@@ -234,15 +243,16 @@ async function rejectedRows(job, who, { query, signal }, student) {
   return [table(page.items, columns, "None."), pager.links(page)];
 }
 
-function readingCard({ filename, encoding, sheet, name_columns, students }) {
+function readingCard(job, { filename, encoding, sheet, name_columns, students, differences }) {
   const unnamed = students.length ? null : "None: the file counts as one person’s";
   return card(
-    "How the file was read",
+    ["How the file was read", againLink(job, "Grade it again")],
     facts({
       File: filename,
       Encoding: encoding,
       Sheet: sheet,
       "Name columns": name_columns.join(", ") || unnamed,
+      "Ignored, but differing": differences.map(({ column }) => column).join(", ") || null,
     }),
   );
 }
