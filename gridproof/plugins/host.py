@@ -24,6 +24,7 @@ from types import ModuleType
 from typing import Any
 
 from gridproof.errors import GridproofError
+from gridproof.plugins import versions
 from gridproof.plugins.guard import Guard
 from gridproof.plugins.sources import MODULE, PluginSource
 from gridproof.puzzle import Puzzle
@@ -41,26 +42,32 @@ def main(descriptor: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     gc.set_threshold(100_000)  # Solvers and validators make many tuples, but hardly any cycles.
     sys.set_int_max_str_digits(MAX_ANSWER_DIGITS)
-    under_way = mmap.mmap(descriptor, 0)
+    under_way, puzzle = mmap.mmap(descriptor, 0), None
 
-    def reply(function: Callable[..., Any], *arguments: Any) -> Any:
+    def reply(function: Callable[..., Any], *arguments: Any) -> None:
         try:
             value = function(*arguments)
         except Exception as error:
             value = error if isinstance(error, GridproofError) else RuntimeError(_summary(error))
-        pickle.dump(describe(value) if isinstance(value, Puzzle) else value, replies)
+        pickle.dump(value, replies)
         replies.flush()
-        return value
+
+    def load(source: PluginSource, seconds: float) -> tuple[dict[str, Any], list[Path]]:
+        nonlocal puzzle
+        guard, known = Guard(under_way, seconds), set(sys.modules)
+        own = guard.around("import", _import, lambda puzzle: puzzle)(source)
+        paths = versions.dependencies(own, source, imported=sys.modules.keys() - known)
+        puzzle = guard.puzzle(versions.versioned(own, source, paths))
+        return _describe(puzzle), paths
 
     with suppress(EOFError, BrokenPipeError):  # The parent is gone.
-        source, seconds = pickle.load(requests)
-        puzzle = reply(_load, source, Guard(under_way, seconds))
+        reply(load, *pickle.load(requests))
         while True:
             function, arguments = pickle.load(requests)
             reply(function, puzzle, *arguments)
 
 
-def describe(puzzle: Puzzle) -> dict[str, Any]:
+def _describe(puzzle: Puzzle) -> dict[str, Any]:
     """The puzzle's fields as plain data, with an Ellipsis in the place of each function."""
 
     def plain(value: object) -> object:
@@ -85,10 +92,6 @@ def module_texts(_: Puzzle, target: str) -> dict[str, str]:
 def _has_text(module: ModuleType) -> bool:
     path = Path(getattr(module, "__file__", None) or "")
     return path.suffix == ".py" and path.stat().st_size > 0
-
-
-def _load(source: PluginSource, guard: Guard) -> Puzzle:
-    return guard.puzzle(guard.around("import", _import, lambda puzzle: puzzle)(source))
 
 
 def _import(source: PluginSource) -> Puzzle:

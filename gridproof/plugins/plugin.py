@@ -1,6 +1,5 @@
 """A plug-in as the rest of gridproof sees it: a `Puzzle` whose functions call into its process."""
 
-import hashlib
 import threading
 import time
 from collections.abc import Callable
@@ -14,10 +13,12 @@ from gridproof.light_settings import setting
 from gridproof.plugins import host
 from gridproof.plugins.process import PluginProcess
 from gridproof.plugins.sources import MODULE, PluginSource
+from gridproof.plugins.watch import Watch
 from gridproof.puzzle import Arguments, Puzzle, Returned
 from gridproof.space import Params
 
 _LONGEST_PAUSE_SECONDS = 60
+_IMPORTS = 3
 _REMEMBERED_RANGES = 2**16
 
 
@@ -43,18 +44,24 @@ class Plugin:
         self.source, self.process = source, PluginProcess(source, seconds)
         # Every lookup asks which instances exist, and must not wait behind a slow solver.
         self._spare = PluginProcess(source, seconds)
-        self._puzzle: Puzzle | None = None
+        #: None until it has been imported.
+        self.loaded: Puzzle | None = None
+        self._dependencies = Watch([])
         self._failure, self._pause, self._retry_at = "", 0.5, 0.0
 
     def puzzle(self) -> Puzzle:
         """A failed import is tried again after a pause, which is longer if it failed slowly."""
-        if self._puzzle is None:
+        if self.loaded is None:
             with self.process.lock:
-                if self._puzzle is None and time.monotonic() >= self._retry_at:
+                if self.loaded is None and time.monotonic() >= self._retry_at:
                     self._try_import()
-        if self._puzzle is None:
+        if self.loaded is None:
             raise PluginError(self._failure)
-        return self._puzzle
+        return self.loaded
+
+    def is_current(self) -> bool:
+        is_outdated = self.process.is_outdated or self._spare.is_outdated
+        return not is_outdated and self._dependencies.is_unchanged()
 
     def module_texts(self) -> tuple[dict[str, str], str]:
         """The text of each of its modules by name, and where its `Puzzle` is, as `module:name`."""
@@ -63,7 +70,7 @@ class Plugin:
         return self.process.call(host.module_texts, self.source.target), self.source.target
 
     def retire(self) -> None:
-        """End the processes that are idle. Whoever still has the puzzle starts one again."""
+        """End its idle processes. A call to the old puzzle starts one again."""
         for process in (self.process, self._spare):
             if process.lock.acquire(blocking=False):
                 process.stop()
@@ -72,24 +79,31 @@ class Plugin:
     def _try_import(self) -> None:
         began = time.monotonic()
         try:
-            self._puzzle = self._import()
+            self.loaded = self._import()
         except PluginError as error:
             now = time.monotonic()
             self._pause = min(_LONGEST_PAUSE_SECONDS, 2 * max(self._pause, now - began))
             self._failure, self._retry_at = str(error), now + self._pause
 
+    def _start(self) -> dict[str, Any]:
+        """A file that changes during the import could give the old code the new versions."""
+        for _ in range(_IMPORTS):
+            began, self.process.fields = time.time(), None
+            fields, watch = self.process.start(), Watch(self.process.dependencies)
+            if not began <= watch.changed_at <= time.time():
+                self._dependencies = watch
+                return fields
+            self.process.stop()
+        raise PluginError(f"The files of the plug-in {self.source.id} change with every import.")
+
     def _import(self) -> Puzzle:
-        described = self._spare.fields = self.process.start()
+        described = self._spare.fields = self._start()
         fields: dict[str, Any] = {
             n: self._remote(n) if v is ... else v for n, v in described.items()
         }
         if isinstance(fields["parameters"], dict):
             given = fields["parameters"].items()
             fields["parameters"] = {n: self._remote("values") if v is ... else v for n, v in given}
-        if self.source.text is not None:
-            # Nobody remembers to raise a version after each edit, so the text is the version.
-            version = int.from_bytes(hashlib.sha256(self.source.text).digest()) % (2**31 - 1) + 1
-            fields |= {"solver_version": version, "validator_version": version}
         puzzle = _RemotePuzzle(**fields, process=self.process)
         self.process.describe = self._spare.describe = puzzle.space.describe
         return puzzle
@@ -122,10 +136,10 @@ _choosing = threading.Lock()
 
 
 def plugin_for(source: PluginSource) -> Plugin:
-    """The same plug-in each time, until its file is edited."""
+    """The same plug-in each time, until one of its files is edited."""
     with _choosing:
         known = _plugins.get(source.id)
-        if known is None or known.source != source:
+        if known is None or known.source != source or not known.is_current():
             _plugins[source.id] = Plugin(source)
             if known is not None:
                 known.retire()

@@ -1,6 +1,5 @@
 """The child process that a plug-in runs in, so that a crash or a hang takes nothing else down."""
 
-import atexit
 import contextlib
 import os
 import pickle
@@ -9,10 +8,12 @@ import subprocess
 import sys
 import tempfile
 import threading
+import weakref
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
-from gridproof.errors import GridproofError, PluginCrashed, PluginError
+from gridproof.errors import GridproofError, Interrupted, PluginCrashed, PluginError
 from gridproof.plugins.sources import PluginSource
 from gridproof.space import Params
 from gridproof.space.base import list_values
@@ -29,13 +30,17 @@ class PluginProcess:
         self.source, self.seconds = source, seconds
         #: The puzzle's fields as the first import gave them.
         self.fields: dict[str, Any] | None = None
+        #: The files that went into its versions, besides the text in `source`.
+        self.dependencies: list[Path] = []
+        #: Whether a later import gave another puzzle than the first.
+        self.is_outdated = False
         #: Names an instance in an error.
         self.describe: Callable[[Params], str] = list_values
         #: Held during a call, since the child serves one at a time.
         self.lock = threading.RLock()
         self._child: subprocess.Popen[bytes] | None = None
         self._resources = contextlib.ExitStack()
-        atexit.register(self.stop)
+        weakref.finalize(self, self._resources.close)
 
     def start(self) -> dict[str, Any]:
         """Return the puzzle's fields."""
@@ -56,14 +61,12 @@ class PluginProcess:
             return self._exchange((function, arguments))
 
     def stop(self) -> None:
-        if self._child is not None:
-            self._child.kill()
-            self._child = None
-        with contextlib.suppress(BrokenPipeError):
-            self._resources.close()
+        self._child = None
+        self._resources.close()
 
     def _spawn(self) -> None:
         self.stop()
+        self._resources.enter_context(contextlib.suppress(BrokenPipeError))
         self._under_way = self._resources.enter_context(tempfile.TemporaryFile(buffering=0))  # noqa: SIM115
         self._under_way.write(pickle.dumps(("import", {})).ljust(_UNDER_WAY_BYTES))
         shared, pipe = self._under_way.fileno(), subprocess.PIPE
@@ -71,11 +74,12 @@ class PluginProcess:
             (*_COMMAND, str(shared)), stdin=pipe, stdout=pipe, pass_fds=[shared]
         )
         self._child = self._resources.enter_context(child)
+        self._resources.callback(child.kill)
         # A file's text goes with the request, since the file may have been edited in the meantime.
-        fields = self._exchange((self.source, self.seconds))
+        fields, self.dependencies = self._exchange((self.source, self.seconds))
         if self.fields not in (None, fields):
-            name = self.source.id
-            raise PluginError(f"The plug-in {name} was upgraded while in use. Restart gridproof.")
+            self.is_outdated = True
+            raise Interrupted(f"The plug-in {self.source.id} has changed while in use. Try again.")
         self.fields = fields
 
     def _exchange(self, request: object) -> Any:

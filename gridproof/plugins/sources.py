@@ -26,7 +26,8 @@ class PluginSource(NamedTuple):
 
 @cache
 def installed() -> list[PluginSource]:
-    entries = import_module("importlib.metadata").entry_points(group=ENTRY_POINT_GROUP)  # slow
+    # The import is slow, and a plug-in on the path does not need it.
+    entries = import_module("importlib.metadata").entry_points(group=ENTRY_POINT_GROUP)
     targets = {entry.name: "".join(entry.value.partition("[")[0].split()) for entry in entries}
     return [PluginSource(name, target) for name, target in targets.items()]
 
@@ -34,23 +35,31 @@ def installed() -> list[PluginSource]:
 def on_path() -> Iterator[PluginSource]:
     """Read afresh each time, so that an edit takes effect at once."""
     for place in _places():
-        is_folder = place.is_dir()
-        for path in sorted(place.glob("[!._]*.py")) if is_folder else [place]:
+        for path in _files_in(place):
             try:
                 text = path.read_bytes()
             except OSError:
-                continue  # whoever then misses the puzzle is told of it
-            if _DEFINITION.search(text) or not is_folder:
-                yield PluginSource(_id_in(path, text), str(path), text)
+                continue  # The error for an unknown puzzle names what cannot be read.
+            if _DEFINITION.search(text) or path == place:
+                yield PluginSource(_id_in(path, text), str(path.absolute()), text)
+
+
+def searched() -> list[Path]:
+    """The folders and files that decide what `on_path` finds."""
+    return [path for place in _places() for path in (place, *_files_in(place))]
 
 
 def unreadable() -> list[Path]:
-    return [place for place in _places() if not os.access(place, os.R_OK)]
+    return [place.absolute() for place in _places() if not os.access(place, os.R_OK)]
 
 
 def _places() -> list[Path]:
     entries = os.environ.get("GRIDPROOF_PUZZLE_PATH", "").split(os.pathsep)
-    return [Path(entry).expanduser().absolute() for entry in entries if entry]
+    return [Path(entry).expanduser() for entry in entries if entry]
+
+
+def _files_in(place: Path) -> list[Path]:
+    return sorted(place.glob("[!._]*.py")) if place.is_dir() else [place]
 
 
 def _id_in(path: Path, text: bytes) -> str:

@@ -97,10 +97,9 @@ def _start_temporary(
     from gridproof.client.client import Client
     from services.api.server import Server, address_of, listen
 
-    token = secrets.token_urlsafe()  # nobody else has any business with this server
+    token = secrets.token_urlsafe()  # Only this command may use its server.
     private = settings.model_copy(
-        # A miss soon becomes a job to follow, whose progress says what the workers are doing.
-        update={"token": SecretStr(token), "read_token": None, "answer_wait_seconds": 0.3}
+        update={"token": SecretStr(token), "read_token": None}
         # These are for a lasting server.
         | dict.fromkeys(("audit_every_seconds", "keep_jobs_days", "public_url"))
     )

@@ -16,6 +16,8 @@ from gridproof.errors import GridproofError
 from gridproof.judge.workspace import require_sandbox
 from gridproof.settings import Settings, warn_of_unknown_variables
 from services.cli.announcement import announced
+from workers.queue.duties import Duty
+from workers.queue.replays import Replayer
 from workers.queue.scheduler import Scheduler
 from workers.runtime import logs
 from workers.runtime.supervisor import Supervisor, default_workers
@@ -111,6 +113,9 @@ def _serve(
         home, key = settings.make_home(), server.context.auth.local_key
         file = key and stack.enter_context(sign_in_file(url, key))
         stack.enter_context(server.in_background(listener, on_exit))
+        # The temporary stack of a single command starts no jobs of its own, so this is done here.
+        replayer = Replayer(server.context.submitter, server.context.catalogue)
+        stack.enter_context(Duty("replay", 1, replayer.submit_due))
         if workers:
             stack.enter_context(announced(home, url))
         print(f"gridproof is at {url} (Ctrl-C stops it)", flush=True)

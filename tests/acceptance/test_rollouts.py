@@ -1,4 +1,6 @@
-"""Upgrades and rollbacks of real processes, with a one-file plug-in as the thing that changes."""
+"""Upgrades and rollbacks of real processes, with a plug-in as the thing that changes."""
+
+import pytest
 
 from tests.support.problems import assert_problem
 from tests.support.waiting import eventually
@@ -24,6 +26,11 @@ PUZZLE = Puzzle(
 ANSWER = "/v1/puzzles/any-order/answer?R=5&C=5"
 
 
+def versions_in(reply):
+    return reply.get("solver_version"), reply.get("validator_version")
+
+
+@pytest.mark.parametrize("stack", ["servers"], indirect=True)
 def test_a_rollout_in_steps(stack):
     stack.install_plugin("any-order", PLUGIN)
 
@@ -32,27 +39,31 @@ def test_a_rollout_in_steps(stack):
         return how()
 
     def served_by():
-        proof = stack.http.get(ANSWER).json()["verification"]
-        return f"{proof['solver_version']}{proof['validator_version']}"
+        return versions_in(stack.http.get(ANSWER).json()["verification"])
+
+    def release_of_api():
+        return versions_in(stack.http.get("/v1/puzzles/any-order").json())
 
     def versions():
-        return [worker["versions"]["any-order"] for worker in stack.workers()]
+        return [versions_in(worker["versions"]["any-order"] or {}) for worker in stack.workers()]
 
     old_workers, api = start(stack.start_workers, "11"), start(stack.start_api, "11")
     stack.finish(stack.client.submit("any-order"))
-    eventually(lambda: versions() == [{"solver_version": 1, "validator_version": 1}])
+    first = release_of_api()
+    eventually(lambda: versions() == [first])
 
     api.terminate()
     api = start(stack.start_api, "21")
     job = stack.client.submit("any-order")
-    assert (job.waiting.code, served_by()) == ("version_mismatch", "11")
+    assert (job.waiting.code, served_by()) == ("version_mismatch", first)
     coverage = stack.http.get("/v1/puzzles/any-order/coverage").json()["sizes"]
     assert [(size["state"], size["verified"]) for size in coverage] == [("stale", 1)] * 2
 
     new_workers = start(stack.start_workers, "21")
     report = stack.finish(job)
-    assert (report.verdict, report.changed, report.changes[0]) == ("passed", 2, {"R": 4, "C": 5})
-    assert served_by() == "21"
+    assert (report.verdict, report.changed, len(report.changes)) == ("passed", 2, 2)
+    second = release_of_api()
+    assert served_by() == second == (second[0], first[1]) != first
 
     for workers in (old_workers, new_workers):
         workers.terminate()
@@ -62,14 +73,17 @@ def test_a_rollout_in_steps(stack):
     assert_problem(stack.http.get(ANSWER), 404, "not_computed", hint="stale")
     start(stack.start_workers, "32")
     report = stack.finish(left_open)
-    assert (report.verdict, report.solver_version, report.failures[0].code) == ("failed", 3, "no")
-    assert served_by() == "22"
-    eventually(lambda: versions() == [{"solver_version": 3, "validator_version": 2}])
+    third = release_of_api()
+    assert (report.verdict, report.failures[0].code) == ("failed", "no")
+    assert (report.solver_version, served_by()) == (third[0], (second[0], third[1]))
+    eventually(lambda: versions() == [third])
 
 
 EDITED = """
 import pathlib, time
 from gridproof import Puzzle, Verdict
+
+LENGTH = int(pathlib.Path(__file__).with_name("length").read_text())
 
 def solve(R, C):
     while pathlib.Path("hold").exists():
@@ -81,20 +95,30 @@ PUZZLE = Puzzle(
     id="edited", rules="List the cells.", rows=range(1, 3), cols=range(1, 3), numbers_per_move=1,
     parameters=("R", "C", "K"), ranges=lambda R, C: {"K": range(LENGTH)},
     solve=lambda R, C, K: solve(R, C), validate=lambda answer, R, C, K: Verdict.accept(),
+    depends_on=["length"],
 )
 """
 
 
-def test_editing_a_plug_in_in_mid_job_starts_it_over_with_its_new_instances(embedded):
-    source, hold = embedded.folder / "edited.py", embedded.folder / "hold"
-    source.write_text(EDITED.replace("LENGTH", "2"))
+def test_a_plug_in_is_added_and_edited_on_a_running_service(stack):
+    folder, hold = stack.folder / "plugins", stack.folder / "hold"
+    folder.mkdir()
     hold.touch()
-    embedded.settings |= {"puzzle_path": source, "plugin_seconds": 60}
-    embedded.start_up()
-    job = embedded.client.submit("edited")
-    eventually((embedded.folder / "held").exists)
-    source.write_text(EDITED.replace("LENGTH", "3"))
-    eventually(lambda: embedded.client.job(job.id).solver_version != job.solver_version)
+    stack.settings |= {"puzzle_path": folder, "plugin_seconds": 60, "lease_seconds": 5}
+    stack.start_up()
+
+    (folder / "length").write_text("2")
+    (folder / "edited.py").write_text(EDITED)
+    job = stack.client.submit("edited")
+    eventually((stack.folder / "held").exists)
+
+    (folder / "length").write_text("3")
+    eventually(lambda: stack.client.job(job.id).solver_version != job.solver_version)
     hold.unlink()
-    report = embedded.finish(job)
+    report = stack.finish(job)
     assert (job.total, report.verdict, report.solved) == (8, "passed", 12)
+
+    (folder / "edited.py").write_text(EDITED + "# A comment.")
+    eventually(lambda: stack.http.get("/v1/puzzles/edited/answer?R=2&C=2&K=2").is_success)
+    (replay,) = stack.client.jobs(kind="audit")
+    assert (replay.labels, stack.finish(replay).solved) == ({"replay": "true"}, 12)

@@ -1,6 +1,7 @@
 """One-file plug-ins, each in a real child process."""
 
 import dataclasses
+import hashlib
 import os
 import threading
 import time
@@ -12,11 +13,19 @@ from gridproof import Puzzle, registry
 from gridproof.catalogue import Catalogue
 from gridproof.domain import Domain
 from gridproof.engine.sweeping import engine_for
-from gridproof.errors import InvalidInput, PluginCrashed, PluginError, VerificationFailed
+from gridproof.errors import (
+    Interrupted,
+    InvalidInput,
+    PluginCrashed,
+    PluginError,
+    VerificationFailed,
+)
+from gridproof.plugins import sources
 from gridproof.settings import Settings
 from gridproof.space import Run
-from services.cli.drawing import draw
+from services.cli.display import Display
 from tests.support.plugins import LAMPS, counting, lamps, put_on_path
+from tests.support.stack import Stack
 from tests.support.waiting import eventually
 
 
@@ -51,6 +60,98 @@ def test_an_edit_changes_both_versions_and_the_old_puzzle_keeps_the_old_code(wri
     with pytest.raises(PluginCrashed, match="on 4×1: its process ended with exit status 9"):
         old.solve(R=4, C=1)
     assert (old.solve(R=1, C=2), new.solve(R=1, C=2)) == ([0, 1], [7])
+
+
+def versions():
+    puzzle = registry.get("counting")
+    return puzzle.solver_version, puzzle.validator_version
+
+
+def test_a_files_version_is_its_hash_and_a_stated_one_counts_too(write, monkeypatch):
+    text = counting(more='solver_version=int(os.environ.get("SOLVER", 1))')
+    write(text)
+    as_released = int(hashlib.sha256(text.encode()).hexdigest(), 16) % (2**31 - 1) + 1
+    old = registry.get("counting")
+    assert versions() == (as_released, as_released)
+    monkeypatch.setenv("SOLVER", "2")
+    registry.plugin("counting").retire()
+    with pytest.raises(Interrupted, match="has changed while in use"):
+        old.solve(R=1, C=1)
+    assert [version == as_released for version in versions()] == [False, True]
+
+
+def test_a_change_to_what_it_depends_on_is_an_edit(write, tmp_path):
+    table, jury = tmp_path / "table.txt", tmp_path / "jury/deep"
+    jury.mkdir(parents=True)
+    table.write_text("1")
+    reading = "TABLE = int(pathlib.Path(__file__).with_name('table.txt').read_text())"
+    write(counting("return [TABLE]", 'depends_on=["table.txt", "jury"]') + reading)
+    first = versions()
+    table.write_text("2")
+    second = versions()
+    assert registry.get("counting").solve(R=1, C=1) == [2]
+    (jury / "main.cpp").touch()
+    assert len({*first, *second, *versions()}) == 3
+
+    (jury / "main.cpp").rename(jury / ".main.cpp.swp")
+    table.write_text("1")
+    assert versions() == first
+    table.unlink()
+    with pytest.raises(PluginError, match=r"table\.txt"):
+        versions()
+
+
+@pytest.mark.parametrize(
+    ("depends_on", "cause"),
+    [
+        ('["absent"]', "depends_on names .*absent, which does not exist"),
+        ('"log"', r"must be a list, such as \['log'\]"),
+        ('["log"]', "change with every import"),
+    ],
+)
+def test_a_dependency_that_cannot_be_followed_is_refused(write, depends_on, cause):
+    writing = "pathlib.Path(__file__).with_name('log').write_text('imported')"
+    write(counting(more=f"depends_on={depends_on}") + writing)
+    with pytest.raises(PluginError, match=cause):
+        versions()
+
+
+def test_an_installed_plug_ins_versions_follow_all_of_its_code(tmp_path, monkeypatch):
+    site = Stack(tmp_path).add_module("sibling", "FIRST = 1")
+    (package := site / "contest").mkdir()
+    (package / "late.py").write_text("SECOND = 1")
+    solver = "from contest import late; return [sibling.FIRST, late.SECOND]"
+    (package / "__init__.py").write_text("import sibling" + counting(solver))
+    monkeypatch.setenv("PYTHONPATH", str(site))
+    installed = [sources.PluginSource("counting", "contest:PUZZLE")]
+    monkeypatch.setattr(sources, "installed", lambda: installed)
+
+    seen = {*versions()}
+    for file, answer in ((site / "sibling.py", [2, 1]), (package / "late.py", [2, 2])):
+        file.write_text(file.read_text().replace("1", "2"))
+        assert registry.get("counting").solve(R=1, C=1) == answer
+        seen |= {*versions()}
+    assert len(seen) == 3
+
+
+def test_an_unchanged_plug_in_is_at_hand_and_any_change_shows_at_once(write, tmp_path, monkeypatch):
+    monkeypatch.setattr(registry, "_ROUNDING_SECONDS", 0)
+    file = write(counting("return [1]"))
+    assert registry.loaded("counting") is None
+    puzzle = registry.get("counting")
+    assert registry.loaded("Counting") is puzzle
+
+    (tmp_path / "added.py").touch()
+    assert registry.loaded("counting") is None
+    assert registry.get("counting") is registry.loaded("counting") is puzzle
+
+    before = file.stat()
+    write(counting("return [2]"))
+    os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))  # as `cp -p` would
+    assert registry.loaded("counting") is None
+    assert registry.get("counting").solve(R=1, C=1) == [2]
+    monkeypatch.delenv("GRIDPROOF_PUZZLE_PATH")
+    assert registry.loaded("counting") is None
 
 
 def test_a_plug_in_that_crashed_once_on_import_comes_back(write, tmp_path):
@@ -156,8 +257,9 @@ def test_the_lamps_are_right_on_small_grids_and_agree_with_their_search(monkeypa
 
 def test_a_puzzle_says_how_its_answer_is_drawn(monkeypatch):
     puzzle, params = lamps(monkeypatch), {"N": 2, "K": 2}
-    assert draw(puzzle, params, [1, 0, 0, 1]).split("\n") == ["   c0 c1", "r0  1  0", "r1  0  1"]
-    assert "no picture" in draw(dataclasses.replace(puzzle, picture="none"), params, [1, 0, 0, 1])
+    drawn = Display.of(puzzle).draw(params, [1, 0, 0, 1])
+    assert drawn.split("\n") == ["   c0 c1", "r0  1  0", "r1  0  1"]
+    assert Display.of(dataclasses.replace(puzzle, picture="none")).draw(params, [1]) is None
 
 
 @pytest.mark.parametrize(

@@ -31,6 +31,8 @@ RETIRED = {"keeps_state"}
 #: What is not stored, or goes on changing while a job is open.
 PASSING = {"request_id", "waiting", "eta_seconds"}
 CLOCKS = {"timings", "seconds", "rate", "active_seconds"}
+#: Up to 2.0.0, an installed plug-in's versions did not follow its code. Its results are replayed.
+REPLAYED = {"solver_version", "validator_version", "job", "verified_at"}
 
 
 def each(stores):
@@ -175,19 +177,41 @@ def test_a_busy_store_opens_whole_and_its_work_goes_on(saved, embedded, request)
 
         embedded.sql("UPDATE webhooks SET due_at = 0")  # or they would wait out their back-off
         embedded.start("worker", "--workers", 1, *["--judge"] if judges else [])
+        embedded.http.post("/v1/queue/resume").raise_for_status()
+        eventually(lambda: not list(changed_installed_results(embedded, then)), every=0.3)
         reports = store.carry_on(embedded, then)
         # An upgrade may do a job's work again, and a new job has an id of its own.
         ignored = CLOCKS | {"slowest", "job", "reused", "steps"}
-        assert_none(differences(reports, then["reports"], "", ignored))
+        for name, report in then["reports"].items():
+            is_installed = report["puzzle"] in then["plugins"]["installed"]
+            more = REPLAYED if is_installed else set()
+            assert_none(differences(reports[name], report, name, ignored | more))
         assert_pending_webhooks_arrive(receiver, then)
 
 
 def changed_replies(stack, then):
     open_jobs = {*then["open"].values(), *then["repeats"]}
+    losing_its_lease = f"/v1/jobs/{then['open']['a running sweep']}/attempts"
     for path, reply in then["replies"].items():
-        if path != f"/v1/jobs/{then['open']['a running sweep']}/attempts":  # its lease runs out
+        if path == "/v1/store":  # Its `status` has changed its meaning.
+            now = {item["puzzle"]: item for item in reply_to(stack, path)["items"]}
+            for item in reply["items"]:
+                if item["puzzle"] not in then["plugins"]["installed"]:
+                    yield from differences(now[item["puzzle"]], item, item["puzzle"], {"status"})
+        elif path != losing_its_lease and not is_of_installed_plugin(path, then):
             is_open = any(job_id in path for job_id in open_jobs)
             yield from differences(reply_to(stack, path), reply, path, CLOCKS if is_open else set())
+
+
+def is_of_installed_plugin(path, then):
+    return any(path.startswith(f"/v1/puzzles/{name}/") for name in then["plugins"]["installed"])
+
+
+def changed_installed_results(stack, then):
+    """Their coverage is left out, which says `stale` until they have been solved again."""
+    for path, reply in then["replies"].items():
+        if is_of_installed_plugin(path, then) and "/coverage" not in path:
+            yield from differences(reply_to(stack, path), reply, path, REPLAYED)
 
 
 def assert_tokens_and_keys_hold(stack, then):

@@ -75,8 +75,8 @@ def fail_jobs_without_plugin(database: Database, settings: Settings) -> None:
                     connection,
                     job.id,
                     "plugin_missing",
-                    f"No running worker has the plug-in {job.puzzle}. Install it where the "
-                    "workers run, restart them, and retry the job.",
+                    f"No running worker has the plug-in {job.puzzle}. Put it on the workers' "
+                    "GRIDPROOF_PUZZLE_PATH, or install it and restart them. Then retry the job.",
                 )
 
 

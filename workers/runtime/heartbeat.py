@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from db.connection.database import Database
@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 
 class Heartbeat:
     def __init__(
-        self, database: Database, worker: str, queues: list[str], lease_seconds: float
+        self, database: Database, worker: str, queues: Callable[[], list[str]], lease_seconds: float
     ) -> None:
         self.worker = worker
         self.is_failing = False
@@ -87,7 +87,7 @@ class Heartbeat:
         held = self._held
         loaded = {puzzle.id: jobs.versions_of(puzzle) for puzzle in self._catalogue.loaded()}
         self.versions = {puzzle_id: loaded.get(puzzle_id) for puzzle_id in registry.ids()}
-        status = {"state": self._state, "queues": self._queues, "versions": self.versions}
+        status = {"state": self._state, "queues": self._queues(), "versions": self.versions}
         with self._database.write() as connection:
             fleet.check_in(connection, self.worker, self._seconds, **status)
             try:

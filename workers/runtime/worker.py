@@ -59,8 +59,9 @@ class Worker:
         self._dispatcher = Dispatcher(
             self._database, self._broker, settings.lease_seconds, _FLEET_SECONDS
         )
-        self._queues = installed_queues(sandbox=judges)
-        self._heartbeat = Heartbeat(self._database, name, self._queues, settings.lease_seconds)
+        self._judges, self._queues = judges, installed_queues(sandbox=judges)
+        self._consumer: Consumer | None = None
+        self._heartbeat = Heartbeat(self._database, name, self._subscribe, settings.lease_seconds)
         self._busy = threading.Lock()
         #: Since when shards have been waiting for this worker while no message arrived.
         self._expecting_since = time.monotonic()
@@ -68,7 +69,7 @@ class Worker:
     def run(self) -> None:
         self._heartbeat.start()
         threading.Thread(target=self._shut_down_when_asked, name="drain", daemon=True).start()
-        # The last takes longest to compile, so it is begun first.
+        # The last built-in puzzle takes longest to compile, so its kernels are begun first.
         kernels.load([*reversed(registry.BUILTIN.values())], self._on_compile)
 
         app = self._broker.app
@@ -95,8 +96,17 @@ class Worker:
         log.info("Compiling the kernels for %s. This happens once.", puzzle_id)
         self._heartbeat.announce("compiling")
 
-    def _on_ready(self, consumer: object) -> None:
+    def _subscribe(self) -> list[str]:
+        """Listen to the queues of plug-ins that have been added, and return all queues."""
+        for name in installed_queues(sandbox=self._judges):
+            if self._consumer and name not in self._queues:
+                self._consumer.call_soon(self._consumer.add_task_queue, name)
+                self._queues.append(name)
+        return self._queues
+
+    def _on_ready(self, consumer: Consumer) -> None:
         log.info("Worker ready.")
+        self._consumer = consumer
         self._heartbeat.announce("ready")
         self._expecting_since = time.monotonic()
         Duty("watchdog", self._settings.lease_seconds / 10, self._restart_if_not_consuming).start()

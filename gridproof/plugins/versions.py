@@ -1,0 +1,72 @@
+"""Work out a plug-in's versions from its files, since nobody remembers to raise a number.
+
+This runs in the plug-in's process, once the plug-in has been imported.
+"""
+
+import dataclasses
+import hashlib
+import sys
+import time
+from contextlib import suppress
+from importlib import metadata, util
+from pathlib import Path
+
+from gridproof.plugins.sources import PluginSource
+from gridproof.puzzle import Puzzle
+
+
+def versioned(puzzle: Puzzle, source: PluginSource, paths: list[Path]) -> Puzzle:
+    """The versions that the plug-in states go into those that it gets."""
+    code = source.text or b""
+    for path in filter(Path.is_file, paths):
+        with path.open("rb") as file:
+            code += b"\0" + bytes(Path(path.name)) + hashlib.file_digest(file, "sha256").digest()
+
+    def version(stated: int) -> int:
+        digest = hashlib.sha256(code if stated == 1 else b"%b\0%d" % (code, stated)).digest()
+        return int.from_bytes(digest) % (2**31 - 1) + 1
+
+    solver, validator = version(puzzle.solver_version), version(puzzle.validator_version)
+    return dataclasses.replace(puzzle, solver_version=solver, validator_version=validator)
+
+
+def dependencies(puzzle: Puzzle, source: PluginSource, imported: set[str]) -> list[Path]:
+    """The files and folders that count as the plug-in, besides the text of a one-file plug-in."""
+    if isinstance(puzzle.depends_on, str):
+        raise TypeError(f"depends_on must be a list, such as [{puzzle.depends_on!r}]")
+    own_file, paths = source.target, []
+    if source.text is None:
+        module = source.target.partition(":")[0]
+        own_file, paths = str(sys.modules[module].__file__), _installed_code(module, imported)
+    for name in puzzle.depends_on:
+        if not (path := Path(own_file).parent / name).exists():
+            raise FileNotFoundError(f"depends_on names {path}, which does not exist")
+        paths += [path, *_below(path)]
+    return paths
+
+
+def _installed_code(module: str, imported: set[str]) -> list[Path]:
+    """Its distribution's code. An editable install lists none, so what it `imported` counts too."""
+    owners, package = metadata.packages_distributions(), module.partition(".")[0]
+    names = {name for name in imported if "." not in name} - owners.keys() - sys.stdlib_module_names
+    names = {name for name in names if getattr(sys.modules[name], "__spec__", None)} | {package}
+    names |= {
+        name for name in owners if name.isidentifier() and owners[name] == owners.get(package)
+    }
+    paths = []
+    for spec in filter(None, map(util.find_spec, sorted(names))):
+        folders = spec.submodule_search_locations or []
+        paths += [path for f in folders for path in _below(Path(f))] or [Path(spec.origin or "")]
+    paths = [path for path in paths if path.suffix in (".py", ".so")]
+    for path in paths:
+        # Python would miss a second edit of the same size within a second, and run the old code.
+        if 0 <= time.time() - path.stat().st_mtime < 2:
+            with suppress(OSError):
+                Path(util.cache_from_source(path)).unlink()
+    return paths
+
+
+def _below(folder: Path) -> list[Path]:
+    """Without what editors and Python leave there."""
+    found = (path for path in folder.glob("[!.]*") if path.name != "__pycache__")
+    return [each for path in sorted(found) for each in (path, *_below(path))]
