@@ -6,6 +6,7 @@ from pydantic import Field
 
 from gridproof.findings.findings import Outcome
 from gridproof.findings.reports import Failure, Model, Timings
+from gridproof.sampling import Summary
 
 #: The names of the folders that say what their solutions should get.
 Expectation: TypeAlias = Literal[
@@ -19,7 +20,9 @@ class JudgeFailure(Failure):
     output: str
     """The compiler's messages, or the end of the solution's stderr."""
     input: str = ""
-    """The contest's input file, if the case only fails among the others in it."""
+    """The input that it failed on, in the puzzle's format."""
+    intermittent: bool = False
+    """The same input passed in another process."""
     reproduce: str
     """A shell command."""
     shrunk_from: dict[str, int] | None = None
@@ -57,6 +60,8 @@ class JudgeReport(Model):
     """Claims of impossibility that the puzzle can neither prove nor refute."""
     asserted: int
     """Claims of impossibility that were accepted on the puzzle's word, without a proof."""
+    fresh: int
+    """Cases that ran in a process of their own. Releases before 3.0 did not count them."""
     reasons: dict[str, int]
     """Rejections by verdict code."""
     coverage: JudgeCoverage
@@ -64,6 +69,10 @@ class JudgeReport(Model):
     """Only a sample, or one case, was to be judged."""
     scope: str
     """What was to be exhausted and what sampled, in words."""
+    sample: Summary | None
+    time_limit: float
+    memory_limit: int
+    """CPU seconds and megabytes for one input."""
     seconds: float
     failures: list[JudgeFailure]
     """The smallest ones."""
@@ -71,6 +80,10 @@ class JudgeReport(Model):
     """All of them, smallest first, if the puzzle is on a grid."""
     refuted: list[dict[str, int]]
     """The smallest instances on which a valid answer beat the puzzle's own result."""
+    unconfirmed: list[dict[str, int]]
+    """Instances on which a class failed among other cases, but never in a process of its own."""
+    main: str | None = None
+    """The file in which the submission started."""
     language: str | None = None
     """Such as C++11. Null for a command, and for a source that did not build."""
     warnings: list[str] = Field(default_factory=list)
@@ -102,6 +115,7 @@ class FolderRow(Model):
 class FolderReport(Model):
     puzzle: str
     verdict: Literal["passed", "failed"]
-    """Every expectation was met or, in a folder with none, every solution passed."""
+    """Every entry was judged, and none refuted the puzzle. Every expectation was met or, in a
+    folder with none, every solution passed."""
     sampled: bool
     solutions: list[FolderRow]

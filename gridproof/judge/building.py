@@ -10,7 +10,8 @@ from pathlib import Path, PurePath
 
 from gridproof.errors import InvalidInput
 from gridproof.judge import sandbox
-from gridproof.judge.languages import CPP, JAVA, PYTHON, SCRIPT, SUFFIXES, Call, Language
+from gridproof.judge.calls import Call
+from gridproof.judge.languages import CPP, JAVA, PYTHON, SCRIPT, Language
 from gridproof.judge.limits import COMPILER_LIMITS, DEFAULT_LIMITS, Fault, Limits
 from gridproof.judge.submissions import Submission
 from gridproof.judge.workspace import Mode, Result, Workspace
@@ -21,7 +22,7 @@ _DIAGNOSTICS_CHARACTERS = 4000
 _WARNINGS, _WARNING_CHARACTERS = 20, 500
 
 
-@dataclass(frozen=True)
+@dataclass
 class Build:
     workspace: Workspace
     command: Callable[[Limits], list[str]]
@@ -33,10 +34,18 @@ class Build:
     warnings: list[str] = field(default_factory=list)
     rename_files: Callable[[str], str] = str
     """Replaces the paths in a message with the names that the files' author knows."""
+    main: str | None = None
+    """The file in which a submission starts. A command has none."""
+    is_driver_refuted: bool = False
+    """Its driver has rejected a case that real processes pass."""
 
     def with_runtime(self, limits: Limits) -> Limits:
-        seconds, megabytes = self.language.runtime_seconds, self.language.runtime_megabytes
-        return replace(limits, runtime_seconds=seconds, runtime_megabytes=megabytes)
+        return replace(
+            limits,
+            runtime_seconds=self.language.runtime_seconds,
+            runtime_megabytes=max(limits.runtime_megabytes, self.language.runtime_megabytes),
+            runtime_threads=self.language.runtime_threads,
+        )
 
     def run(self, limits: Limits, input: str, mode: Mode | None = None) -> Result:
         """Run it in a fresh process."""
@@ -91,7 +100,9 @@ def build(
     run = partial(language.run, tool, program, folder)
     mode: Mode = "command" if language is SCRIPT else "solution"
     warnings = _warnings(language, rename_files(result.stderr))
-    built = Build(workspace, run, mode, language, driver, standard, warnings, rename_files)
+    built = Build(
+        workspace, run, mode, language, driver, standard, warnings, rename_files, submission.main
+    )
     # Python and Java only notice that the class or its method is missing when they run.
     if driver and language is not CPP and (loaded := built.run(limits, "")).fault:
         if loaded.fault.code == "crashed":
@@ -127,11 +138,11 @@ def _tool(language: Language, workspace: Workspace) -> list[str]:
 def _standards(language: Language, flags: list[str]) -> dict[str, str]:
     """A standard that the user has chosen is the only one tried."""
     chosen = [flag for flag in flags if flag.startswith("-std=")][-1:]
-    return {f"C++{flag.rpartition('+')[2]}": flag for flag in chosen} or dict(language.standards)
+    return {language.name + flag[-2:]: flag for flag in chosen} or dict(language.standards)
 
 
 def _rename_files(submission: Submission, folder: Path, text: str) -> str:
-    if PurePath(submission.name).suffix.lower() in SUFFIXES:
+    if PurePath(submission.name).name == submission.main:
         copy = re.escape(f"{folder}/{submission.entry}")
         text = re.sub(rf"{copy}(\.h)?", lambda _: submission.name, text)
     return text.replace(f"{folder}/", "")

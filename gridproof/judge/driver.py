@@ -11,7 +11,6 @@ import numpy as np
 from gridproof.engine.batch import Numbers
 from gridproof.judge.building import Build
 from gridproof.judge.limits import MEGABYTE, Limits
-from gridproof.judge.process import end_of
 from gridproof.judge.workspace import new_file
 from gridproof.space import Run, Space
 
@@ -31,11 +30,11 @@ class Answers:
     They are valid until the next request.
     """
 
-    def __init__(self, file: IO[bytes], stderr: IO[bytes], most: int, buffer: Numbers) -> None:
-        head = np.frombuffer(os.pread(file.fileno(), 8 + 32 * most, 0), np.int64, 1 + 4 * most)
-        self.count, self._stderr = min(max(int(head[0]), 0), most), stderr
-        table = head[1 : 1 + 4 * self.count].reshape(-1, 4).T
-        self._number_bytes, self._lengths, self._printed, self.nanoseconds = table
+    def __init__(self, file: IO[bytes], most: int, buffer: Numbers) -> None:
+        head = np.frombuffer(os.pread(file.fileno(), 8 + 24 * most, 0), np.int64, 1 + 3 * most)
+        self.count = min(max(int(head[0]), 0), most)
+        table = head[1 : 1 + 3 * self.count].reshape(-1, 3).T
+        self._number_bytes, self._lengths, self.nanoseconds = table
         for size in set(self._number_bytes.tolist()) - {0, 1}:
             lengths = self._lengths[self._number_bytes == size]
             if size not in _NUMBER_TYPES or (lengths % size).any():
@@ -58,11 +57,6 @@ class Answers:
         sizes, lengths = self._number_bytes[start:stop], self._lengths[start:stop]
         is_uniform = sizes[0] and (sizes == sizes[0]).all() and (lengths == lengths[0]).all()
         return self._bytes(start, stop).view(_NUMBER_TYPES[sizes[0]]) if is_uniform else None
-
-    def printed(self, i: int) -> str:
-        """The end of what a case printed."""
-        start = max(0, int(self._printed[i - 1])) if i else 0
-        return end_of(self._stderr, start, int(self._printed[i]))
 
     def _bytes(self, start: int, stop: int) -> Numbers:
         padded = self._data[self._ends[start - 1] if start else 0 : self._ends[stop - 1]]
@@ -98,13 +92,13 @@ class Driver:
         asked = self._ask(runs)
         if self._await_reply():
             with suppress(ValueError):
-                answers = Answers(self._file, self._stderr, asked, self._buffer)
+                answers = Answers(self._file, asked, self._buffer)
                 self.answered += answers.count
                 return answers
         self.has_ended = True
         self._process.stop()
         self._file.truncate(FILE_BYTES)
-        return Answers(self._file, self._stderr, 0, self._buffer)
+        return Answers(self._file, 0, self._buffer)
 
     def _ask(self, runs: Sequence[Run]) -> int:
         """Send a request, and return how many cases it holds."""

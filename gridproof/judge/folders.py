@@ -1,5 +1,6 @@
-"""A folder of solutions, whose sub-folders may say what is expected, as in Kattis packages."""
+"""A folder of solutions: a class's homework, or a setter's, sorted by what each should get."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import zip_longest
@@ -8,12 +9,14 @@ from typing import NamedTuple, TypeAlias, cast, get_args
 
 from gridproof.errors import GridproofError, InvalidInput
 from gridproof.findings.judge_report import Expectation, FolderReport, FolderRow, JudgeReport
-from gridproof.judge.languages import HEADERS, SUFFIXES
+from gridproof.judge.languages.cpp import HEADERS
+from gridproof.judge.uploads import as_upload, called, files_in, is_submitted, is_zip
 
 #: A solution's report, or why there is none.
 Judged: TypeAlias = JudgeReport | GridproofError
 
-_NO_SOURCES = ("", ".md", ".txt", ".yaml", ".class", ".o")
+_EXPECTATIONS = get_args(Expectation)
+_NOTES = ("readme", "readme.md", "readme.txt", "submissions.yaml")
 _KATTIS_VERDICTS: dict[str, Expectation | None] = {
     "compile_error": None,
     "time_limit": "time_limit_exceeded",
@@ -32,32 +35,55 @@ class Listed(NamedTuple):
     expected: Expectation | None
 
 
-def is_folder_of_solutions(path: Path) -> bool:
-    """A folder inside `accepted` and its kin is not. It is one submission."""
+class Entry(NamedTuple):
+    """Where one submission is, and how to read it."""
+
+    path: Path
+    main: str | None
+    alone: bool
+
+    @classmethod
+    def in_folder(cls, path: Path, main: str | None) -> "Entry":
+        """It sees none of its neighbours, and `main` applies only if it has such a file."""
+        with suppress(InvalidInput):  # Judging it will name the cause.
+            if main and not called(main, files_in(path.name, as_upload(path, alone=True))):
+                main = None
+        return cls(path, main, alone=True)
+
+
+def is_folder_of_solutions(path: Path, main: str | None = None) -> bool:
+    """A folder inside `accepted` and its kin is one submission.
+
+    So is one that has the file `main`, and no folder or archive to which that name could apply.
+    """
     with suppress(OSError):  # Reading it as a file will name the cause.
-        return path.is_dir() and path.resolve().parent.name not in get_args(Expectation)
+        if main and (path / main).is_file():
+            return any(each.is_dir() or is_zip(each.name) for each in _entries(path))
+        return path.is_dir() and path.resolve().parent.name not in _EXPECTATIONS
     return False
 
 
 def find_solutions(folder: Path) -> list[Listed]:
-    """The submissions at any depth, by name. Headers and hidden files are left out."""
+    """Every entry that may be someone's work, whether it can be judged or not."""
     if found := list(_find(folder, folder)):
         return found
-    raise InvalidInput(f"{str(folder)!r} holds no .py, .cpp or .java file.")
+    raise InvalidInput(f"{str(folder)!r} holds no solution.")
 
 
 def _find(folder: Path, top: Path) -> Iterator[Listed]:
-    """Where a verdict is expected, a file in an unknown language is listed too, and misses it."""
     name = folder.resolve().name
-    expected = cast(Expectation, name) if name in get_args(Expectation) else None
-    for path in sorted(folder.glob("[!.]*")):
-        suffix = path.suffix.lower()
-        if path.name.startswith("__") or suffix in HEADERS:
-            continue
-        if path.is_dir() and not expected:
-            yield from () if path.is_symlink() else _find(path, top)
-        elif path.is_dir() or suffix in SUFFIXES or (expected and suffix not in _NO_SOURCES):
+    expected = cast(Expectation, name) if name in _EXPECTATIONS else None
+    for path in _entries(folder):
+        is_sorted = any(path.name == each or os.path.isdir(path / each) for each in _EXPECTATIONS)  # noqa: PTH112
+        if not expected and is_sorted and path.is_dir() and not path.is_symlink():
+            yield from _find(path, top)
+        elif not (expected and path.name.endswith(HEADERS)):
             yield Listed(path, path.relative_to(top).as_posix(), expected)
+
+
+def _entries(folder: Path) -> list[Path]:
+    paths = sorted(folder.iterdir())
+    return [path for path in paths if is_submitted(path.name) and path.name.lower() not in _NOTES]
 
 
 def kattis_verdict(code: str) -> Expectation | None:
@@ -69,8 +95,10 @@ def report(puzzle_name: str, listed: Sequence[Listed], outcomes: Sequence[Judged
     """There are fewer outcomes than solutions if the judging was interrupted."""
     rows = [_row(*pair) for pair in zip_longest(listed, outcomes)]
     reports = [row.report for row in rows]
-    met = [row.met for row in rows if row.expected]
-    passed = all(met) if met else all(each and each.verdict == "passed" for each in reports)
+    deciding = [row for row in rows if row.expected] or rows
+    passed = all(each and not each.refuted for each in reports) and all(
+        _meets(row.report, row.expected or "accepted") for row in deciding
+    )
     return FolderReport(
         puzzle=next((each.puzzle for each in reports if each), puzzle_name),
         verdict="passed" if passed else "failed",
@@ -84,13 +112,15 @@ def _row(solution: Listed, outcome: Judged | None) -> FolderRow:
     return FolderRow(
         solution=solution.name,
         expected=expected,
-        met=report is not None and _meets(report, expected) if expected else None,
+        met=_meets(report, expected) if expected else None,
         report=report,
         error=None if report else str(outcome or "The judging was interrupted."),
     )
 
 
-def _meets(report: JudgeReport, expected: Expectation) -> bool:
+def _meets(report: JudgeReport | None, expected: Expectation) -> bool:
+    if report is None or report.refuted:
+        return False
     if expected == "accepted":
         return report.verdict == "passed"
     seen = set(map(kattis_verdict, report.reasons))

@@ -40,7 +40,7 @@ def is_claim(answer: Answer | Impossible) -> bool:
 class Format:
     """With `counted`, a list of integers begins with how many follow."""
 
-    def __init__(self, puzzle: Puzzle, counted: bool = False) -> None:
+    def __init__(self, puzzle: Puzzle, counted: bool = False, batch: bool = False) -> None:
         self.puzzle, self._counted = puzzle, counted
         self._names, self._layout = tuple(puzzle.parameters), puzzle.layout
         #: The most cases that an input may announce on its first line, if it has such a line.
@@ -50,6 +50,8 @@ class Format:
         self._has_output_hooks = bool(puzzle.read_output or puzzle.write_output)
         #: Whether this is a contest's own format, and not the plain one.
         self.is_own = bool(self._layout) or self._has_input_hooks or self._has_output_hooks
+        #: Whether it is the plain format with many cases to an input, and a line for each.
+        self.is_batch = batch and not self.is_own
 
     def read_input(self, text: str) -> list[Params]:
         """Raise `InvalidInput` if it is malformed. The cases need not be instances."""
@@ -126,7 +128,7 @@ class Format:
     def capacity(self, case: Params) -> int:
         """How many cases such as this one an input file can hold."""
         if not self._has_input_hooks:
-            return self._most_announced or 1
+            return self._most_announced or (_MOST_CASES if self.is_batch else 1)
         if self._reads_back([case] * (_MOST_CASES + 1)):
             return _USUAL_CASES
         return len(self._fitting([case] * _MOST_CASES))

@@ -7,15 +7,17 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from queue import SimpleQueue
 from threading import Event
+from typing import Any
 
 from gridproof.findings.findings import rank_of
+from gridproof.findings.judge_findings import JudgeFindings, Rejection, Scope
 from gridproof.findings.judge_report import JudgeReport
 from gridproof.judge.building import Build, build, for_command
-from gridproof.judge.findings import JudgeFindings, Rejection
 from gridproof.judge.limits import Fault
+from gridproof.judge.options import JudgeOptions
 from gridproof.judge.plan import Plan
 from gridproof.judge.referee import Referee
 from gridproof.judge.solutions import Solution, solution_for
@@ -41,7 +43,7 @@ class Judging:
         on_compile: Callable[[str], None] = lambda _: None,
     ) -> None:
         """`solution` may be a command. `on_compile` is called if a kernel has to be compiled."""
-        self._solution, self._plan, self._options = solution, plan, plan.options
+        self._solution, self._plan = solution, plan
         self._sandboxed, self._on_compile = sandboxed, on_compile
         self._total = JudgeFindings(expected=plan.domain.instances)
         self._began = time.monotonic()
@@ -50,21 +52,21 @@ class Judging:
         with closing(self.findings()) as in_order:
             for findings in in_order:
                 self._total.merge(findings)
-                if self._total.rejected and not self._options.keep_going:
+                if self._total.rejected and not self._plan.options.keep_going:
                     break
                 on_progress(self._total)
 
-    def report(self) -> JudgeReport:
+    def report(self, *flags: str) -> JudgeReport:
+        """`flags` are those that its commands need to read the same submission."""
         if isinstance(self._solution, Submission):
             words = [*["--no-sandbox"] * (not self._sandboxed), as_argument(self._solution.name)]
         else:
             words = [*["--sandbox"] * self._sandboxed, "--", *self._solution]
-        puzzle_id, seconds = self._plan.puzzle.id, round(time.monotonic() - self._began, 3)
-        reproduce = partial(self._options.command_line, puzzle_id, words)
-        fields = self._total.report_fields(
-            self._plan.scope, keep_going=self._options.keep_going, reproduce=reproduce
+        plan, seconds = self._plan, round(time.monotonic() - self._began, 3)
+        fields = report_fields(
+            self._total, plan.scope, plan.options, plan.puzzle.id, *flags, *words
         )
-        return JudgeReport(**fields, puzzle=puzzle_id, seconds=seconds)
+        return JudgeReport(**fields, seconds=seconds)
 
     def findings(self) -> Generator[JudgeFindings, None, None]:
         """The build's findings, then each instance's, smallest first. Closing this ends the run."""
@@ -74,15 +76,15 @@ class Judging:
             try:
                 ready = self._build(workspace, referee)
             except Fault as fault:
-                yield findings_of_unusable(plan, fault)
+                yield findings_of_unusable(plan, fault, getattr(self._solution, "main", None))
                 return
-            yield findings_of_build(ready)
+            yield findings_of_build(ready, plan.scope)
             solution, has_failed = solution_for(ready, plan, referee), False
             found = _on_all_cores(solution, plan.tasks(plan.runs, plan.cost), cancelled)
             with closing(solution), closing(found):
                 for findings in found:
                     if findings.rejected and not has_failed:
-                        solution.shrink(findings.failures.entries[0])
+                        solution.examine(findings.failures.entries[0])
                         has_failed = True
                     yield findings
 
@@ -98,13 +100,25 @@ class Judging:
             return build(solution, plan.puzzle, workspace, plan.options.limits)
 
 
-def findings_of_build(ready: Build) -> JudgeFindings:
-    return JudgeFindings(language=ready.standard, warnings=ready.warnings)
+def report_fields(
+    findings: JudgeFindings, scope: Scope, options: JudgeOptions, puzzle_id: str, *solution: str
+) -> dict[str, Any]:
+    """All of a `JudgeReport` but its time. `solution` ends the commands that reproduce it."""
+    reproduce = partial(options.command_line, puzzle_id, solution)
+    fields = findings.report_fields(scope, keep_going=options.keep_going, reproduce=reproduce)
+    limits = options.model_dump(include={"time_limit", "memory_limit"})
+    return fields | limits | {"puzzle": puzzle_id}
 
 
-def findings_of_unusable(plan: Plan, fault: Fault) -> JudgeFindings:
+def findings_of_build(ready: Build, scope: Scope) -> JudgeFindings:
+    found = JudgeFindings(language=ready.standard, main=ready.main, warnings=ready.warnings)
+    found.unreached = bool(scope.sample and scope.sample.shortfall)
+    return found
+
+
+def findings_of_unusable(plan: Plan, fault: Fault, main: str | None) -> JudgeFindings:
     """A solution that does not build or load is one rejection, with no instance."""
-    findings, verdict = JudgeFindings(), Verdict.reject(fault.code, fault.message)
+    findings, verdict = JudgeFindings(main=main), Verdict.reject(fault.code, fault.message)
     failure = Rejection(params=None, code=fault.code, message=fault.message, output=fault.output)
     findings.record(rank_of(plan.puzzle, None), None, verdict, lambda: failure)
     return findings
@@ -142,7 +156,7 @@ def _start(pool: ThreadPoolExecutor, solution: Solution, task: Portion) -> Itera
     made: SimpleQueue[JudgeFindings | None] = SimpleQueue()
 
     def work() -> None:
-        for findings in solution.judge(task.runs):
+        for findings in chain.from_iterable(solution.judge(task.runs)):
             made.put(findings)
 
     def results() -> Iterator[JudgeFindings]:

@@ -12,6 +12,7 @@ nothing outlives the judge, however that ends.
 import ctypes
 import fcntl
 import json
+import mmap
 import os
 import resource
 import select
@@ -47,16 +48,18 @@ def main() -> None:
     while files := socket.recv_fds(judge, 1, _MOST_FILES)[1]:
         with socket.socket(fileno=files.pop()) as connection, connection.makefile() as lines:
             request = json.loads(lines.readline())
+            trouble = mmap.mmap(-1, 200)  # Unlike stderr, the program itself cannot write here.
             if (child := os.fork()) == 0:
-                _become(request, files)
+                _become(request, files, trouble)
             for file in files:
                 os.close(file)
             usage = _await(child, connection, child_ended)
             usage["is_clean"] = _state_of_scratch() == scratch
+            usage["trouble"] = trouble[:].rstrip(b"\0").decode()
             connection.sendall(json.dumps(usage).encode() + b"\n")
 
 
-def _become(request: dict[str, Any], files: list[int]) -> NoReturn:
+def _become(request: dict[str, Any], files: list[int], trouble: mmap.mmap) -> NoReturn:
     """Turn this process into the program, whose descriptors from 0 upwards are `files`."""
     try:
         os.setpgid(0, 0)
@@ -64,12 +67,8 @@ def _become(request: dict[str, Any], files: list[int]) -> NoReturn:
             os.dup2(file, number)
         os.closerange(len(files), 8 * _MOST_FILES)
         os.chdir(request["folder"])
-        # Only the soft limit of the stack is set, since solutions like to raise it.
-        stack, ceiling = request["stack"], resource.getrlimit(resource.RLIMIT_STACK)[1]
-        stack = stack if ceiling == resource.RLIM_INFINITY else min(stack, ceiling)
-        resource.setrlimit(resource.RLIMIT_STACK, (stack, ceiling))
-        for name, bound in request["bounds"].items():
-            resource.setrlimit(getattr(resource, f"RLIMIT_{name}"), (bound, bound))
+        for name, bounds in request["bounds"].items():
+            resource.setrlimit(getattr(resource, f"RLIMIT_{name}"), bounds)
         if code := bytes.fromhex(request["seccomp"]):
             instructions = ctypes.create_string_buffer(code)
             program = struct.pack("HP", len(code) // 8, ctypes.addressof(instructions))
@@ -80,7 +79,7 @@ def _become(request: dict[str, Any], files: list[int]) -> NoReturn:
         shell = ["/bin/sh", "-c", 'exec "$@"', "sh", *request["command"]]
         os.execve(shell[0], shell, request["environment"])
     except BaseException as error:
-        print(f"The program cannot be started: {error}", file=sys.stderr, flush=True)
+        trouble.write(ascii(error)[: len(trouble)].encode())
     os._exit(127)
 
 

@@ -1,6 +1,6 @@
 """What one run of a program may use, and the fault of using more."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 MEGABYTE = 2**20
 
@@ -21,10 +21,15 @@ class Limits:
     """Peak resident memory."""
     output_bytes: int = 16 * MEGABYTE
     """For stdout and for stderr, each."""
+    output_bytes_per_step: int = 0
+    """Extra output for each move that the answers may have."""
     runtime_seconds: float = 0
-    """Extra time for a language's runtime to start."""
     runtime_megabytes: int = 0
-    """Extra memory for a language's runtime."""
+    runtime_threads: int = 0
+    """These three are what a language's runtime gets for itself."""
+
+    def for_answers(self, steps: int) -> "Limits":
+        return replace(self, output_bytes=self.output_bytes + self.output_bytes_per_step * steps)
 
     @property
     def idle_seconds(self) -> float:

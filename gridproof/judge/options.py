@@ -9,7 +9,9 @@ from pydantic import Field
 
 from gridproof.domain import Domain
 from gridproof.errors import InvalidInput
+from gridproof.findings.reports import Model
 from gridproof.judge.limits import DEFAULT_LIMITS, Limits
+from gridproof.judge.submissions import Submission
 from gridproof.puzzle import Puzzle
 from gridproof.schemas.selection import Selection
 from gridproof.settings import Settings
@@ -19,25 +21,40 @@ from gridproof.space.values import write_range
 _QUICK_SAMPLE = 300
 
 
-class JudgeOptions(Selection):
-    case: str | None = None
-    """The parameters of one instance, such as 3,3,1,2."""
+class Terms(Model):
+    case: str | None = Field(default=None, max_length=6000)
+    """Judge only the instance with these parameters, such as 3,3,1,2."""
     quick: bool = False
+    """Judge a sample of 300 instances, with the edge cases among them."""
     keep_going: bool = False
+    """Do not stop at the smallest failure."""
     batch: bool = False
+    """The source is a program that answers many cases, a line for each."""
     counted: bool = False
+    """The source is a program whose answers begin with how many numbers follow."""
+    main: str | None = Field(default=None, max_length=1000)
+    """Of several files, the one in which the submission starts."""
+
+
+class JudgeOptions(Terms, Selection):
     time_limit: Annotated[float, Field(gt=0, allow_inf_nan=False)] = DEFAULT_LIMITS.seconds
     memory_limit: Annotated[int, Field(gt=0)] = DEFAULT_LIMITS.megabytes
 
     @property
     def limits(self) -> Limits:
-        return Limits(self.time_limit, self.memory_limit)
+        return Limits(self.time_limit, self.memory_limit, output_bytes_per_step=64)
+
+    def require_suits(self, submission: Submission, puzzle: Puzzle) -> None:
+        if (self.batch or self.counted) and submission.is_class(puzzle):
+            field = "batch" if self.batch else "counted"
+            cause = f"{submission.name!r} has the Topcoder class, or no main"
+            raise InvalidInput(f"`--{field}` is for a program, but {cause}.", field=field)
 
     def domain(self, puzzle: Puzzle, settings: Settings) -> Domain:
         if self.case is None:
             sample = self.sample or (_QUICK_SAMPLE if self.quick else None)
             return Selection.domain(self.model_copy(update={"sample": sample}), puzzle, settings)
-        if self.has_bounds or self.quick or self.sample:
+        if self.has_bounds or self.quick or self.sample or self.all:
             message = "`--case` names one instance, so leave out any range or sample."
             raise InvalidInput(message, field="case")
         numbers = re.findall(r"[^\s,]+", self.case)

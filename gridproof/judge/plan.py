@@ -1,21 +1,25 @@
 """Which instances a judging runs, smallest first, and how they are shared out."""
 
+from bisect import bisect
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import islice
+from itertools import accumulate, islice
 
 from gridproof.domain import Domain
 from gridproof.engine.sweeping import engine_for
 from gridproof.errors import InvalidInput, LimitExceeded
-from gridproof.findings.reports import Model
+from gridproof.findings.judge_findings import Scope
+from gridproof.judge.calls import Call
 from gridproof.judge.formats import Format
-from gridproof.judge.languages import CPP, Call
+from gridproof.judge.languages import CPP
 from gridproof.judge.options import JudgeOptions
 from gridproof.judge.submissions import Submission
 from gridproof.puzzle import Puzzle
-from gridproof.space import Params, Portion, Run, Space, cut
+from gridproof.space import Params, Portion, Position, Run, Space, cut
 
+#: A bug that shows in one process of ten escapes so many of them twice in a thousand times.
+SPREAD = 60
 # A task's answers are held in memory, so a task has at most a million moves, or 1,000 cases.
 # A kernel takes its answers as bytes, and is so quick that it needs larger tasks to keep it busy.
 _TASK_COST, _KERNEL_TASK_COST = 1_000_000, 4_000_000
@@ -31,15 +35,6 @@ def price(space: Space, run: Run) -> int:
     return max(space.steps(run.group), _LEAST_PRICE)
 
 
-class Scope(Model):
-    """What was to be judged, for the report. A job stores it, since it may outlive its plug-in."""
-
-    requested: int | None
-    standard: int | None
-    sampled: bool
-    description: str
-
-
 @dataclass(frozen=True)
 class Plan:
     domain: Domain
@@ -51,7 +46,7 @@ class Plan:
 
     @cached_property
     def format(self) -> Format:
-        return Format(self.puzzle, self.options.counted)
+        return Format(self.puzzle, self.options.counted, self.options.batch)
 
     @cached_property
     def runs(self) -> list[Run]:
@@ -61,6 +56,27 @@ class Plan:
     def cost(self) -> int:
         return sum(run.instances * price(self.puzzle.space, run) for run in self.runs)
 
+    @cached_property
+    def spread(self) -> list[Position]:
+        """The cases that always get a process of their own, ending with the last of the plan.
+
+        A quarter of them are the smallest, and the others lie evenly up to the largest.
+        """
+        starts = [0, *accumulate(run.instances for run in self.runs)]
+        total, spread = starts[-1], []
+        smallest = min(total, SPREAD // 4)
+        others = min(total, SPREAD) - smallest
+        even = [smallest - 1 + (total - smallest) * (i + 1) // others for i in range(others)]
+        for place in [*range(smallest), *even]:
+            i = bisect(starts, place) - 1
+            spread.append(Position(self.runs[i].group, self.runs[i].start + place - starts[i]))
+        return spread
+
+    @property
+    def takes_many(self) -> bool:
+        """Whether a program may get several cases in one input."""
+        return self.format.is_own or self.format.is_batch
+
     @property
     def scope(self) -> Scope:
         requested, standard = self.domain.extent, Domain.standard(self.puzzle).extent
@@ -69,6 +85,7 @@ class Plan:
             standard=standard.instances if standard else None,
             sampled=self.domain.sampled or self.options.quick or self.options.case is not None,
             description=self.domain.describe() + _OPTIMAL * bool(self.puzzle.objective),
+            sample=self.domain.sample.summary if self.domain.sampled else None,
         )
 
     def tasks(self, runs: Iterable[Run], total_cost: int) -> list[Portion]:
@@ -77,9 +94,8 @@ class Plan:
         Which cases share an input can decide a verdict, so the cuts do not depend on the number of
         cores or workers. A program that takes many cases at once gets many even from a small plan.
         """
-        takes_many = self.options.batch or self.format.is_own
-        least = takes_many * _LEAST_CASES_TOGETHER * _LEAST_PRICE
-        is_bulk = engine_for(self.puzzle).is_compiled and not takes_many
+        least = self.takes_many * _LEAST_CASES_TOGETHER * _LEAST_PRICE
+        is_bulk = engine_for(self.puzzle).is_compiled and not self.takes_many
         most = _KERNEL_TASK_COST if is_bulk else _TASK_COST
         budget = min(most, max(least, total_cost // _LEAST_TASKS))
         return list(cut(runs, partial(price, self.puzzle.space), lambda _: budget))
@@ -90,6 +106,8 @@ class Plan:
         They repeat the largest instance, repeat the largest that has an answer, and list the
         largest ones. The last of these is for solutions that remember earlier answers.
         """
+        if not self.format.is_own or self.options.case is not None:
+            return []
         space = self.puzzle.space
         ends = (
             run._replace(start=max(run.start, run.stop - _LARGEST_PROBED))
@@ -115,16 +133,9 @@ class Plan:
 
     def require_suits(self, submission: Submission) -> None:
         """Refuse a class that these options, or these instances, cannot be applied to."""
-        options = self.options
-        if not submission.is_class(self.puzzle):
-            return
-        if options.batch or options.counted:
-            raise InvalidInput(
-                f"`--batch` and `--counted` are for a command or a program, but "
-                f"{submission.name!r} has the Topcoder class, or no main.",
-                field="batch" if options.batch else "counted",
-            )
-        if submission.language is not CPP or Call.of(self.puzzle).bits == 32:
+        self.options.require_suits(submission, self.puzzle)
+        is_narrow = submission.language is CPP and Call.of(self.puzzle).bits > 32
+        if not (is_narrow and submission.is_class(self.puzzle)):
             return
         for ranges, _ in map(self.puzzle.space.axes, self.runs):
             for name, values in zip(self.puzzle.space.names, ranges, strict=True):

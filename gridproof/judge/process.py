@@ -21,7 +21,7 @@ from typing import IO, Any, NamedTuple
 
 import psutil
 
-from gridproof.errors import GridproofError
+from gridproof.judge.host import HostFault
 from gridproof.judge.limits import Fault, Limits
 
 _TICK_SECONDS = 0.05
@@ -142,7 +142,9 @@ class Process:
                     self._connection.shutdown(socket.SHUT_WR)
                 self._ending = json.loads(lines.readline() or "{}")
         if not self._ending:
-            raise GridproofError("The process that starts solutions for the judge was killed.")
+            raise HostFault("the process that starts solutions was killed, or cannot start any")
+        if trouble := self._ending["trouble"]:
+            raise HostFault(f"it cannot start a program ({trouble})")
         return Usage(self._ending["seconds"], self._ending["peak_bytes"])
 
     def crash(self) -> Fault | None:
@@ -156,12 +158,11 @@ class Process:
         return Fault("crashed", f"It died of signal {-status} ({signal.strsignal(-status)}).")
 
 
-def end_of(file: IO[bytes], start: int = 0, stop: int | None = None) -> str:
-    """The last of what a program printed to a file, or to a part of it."""
-    stop = os.fstat(file.fileno()).st_size if stop is None else stop
-    shown = max(start, stop - _SHOWN_BYTES)
-    text = os.pread(file.fileno(), max(0, stop - shown), shown).decode(errors="replace")
-    return "…" * (shown > start) + text.strip("\n")
+def end_of(file: IO[bytes]) -> str:
+    """The last of what a program printed to a file."""
+    start = max(0, os.fstat(file.fileno()).st_size - _SHOWN_BYTES)
+    text = os.pread(file.fileno(), _SHOWN_BYTES, start).decode(errors="replace")
+    return "…" * (start > 0) + text.strip("\n")
 
 
 def _members_of(session: int) -> list[psutil.Process]:

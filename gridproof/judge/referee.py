@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import asdict
-from typing import NamedTuple, TypeAlias
+from dataclasses import asdict, dataclass, field, replace
+from typing import TypeAlias
 
 import numpy as np
 
@@ -12,28 +12,46 @@ from gridproof.engine.batch import Batch, Numbers
 from gridproof.engine.checking import REPLAYABLE_NUMBERS, check_answers, replayable
 from gridproof.engine.sweeping import engine_for
 from gridproof.findings.findings import rank_of
+from gridproof.findings.judge_findings import JudgeFindings, Rejection, SizeFindings
 from gridproof.findings.judge_report import TimedCase
 from gridproof.judge.driver import Answers
-from gridproof.judge.findings import JudgeFindings, Rejection, SizeFindings
 from gridproof.judge.limits import Fault
 from gridproof.judge.plan import price
 from gridproof.puzzle import Answer, Impossible, Puzzle
 from gridproof.reading.text import decode
 from gridproof.space import Params, Run
-from gridproof.verdict import ASSERTED, Verdict
+from gridproof.verdict import ASSERTED, UNPROVEN, Verdict
 
 #: Bytes are yet to be read, and a fault stands in place of an answer.
 Given: TypeAlias = Answer | Impossible | bytes | Fault
 
 
-class Outcome(NamedTuple):
+@dataclass(frozen=True)
+class Ruling:
     """What came of one case."""
 
     params: Params
     answer: Given
-    seconds: float
-    output: str
+    verdict: Verdict
+    seconds: float = 0
+    output: str = ""
     """The end of stderr."""
+    cases: list[Params] = field(default_factory=list)
+    """All the cases of its input."""
+    intermittent: bool = False
+
+    @property
+    def is_rejected(self) -> bool:
+        return not self.verdict.valid and self.verdict.code != UNPROVEN
+
+    @property
+    def is_fault(self) -> bool:
+        """Whether its input failed as a whole."""
+        return isinstance(self.answer, Fault)
+
+    def worded(self, template: str) -> "Ruling":
+        message = template.format(self.verdict.message)
+        return replace(self, verdict=replace(self.verdict, message=message))
 
 
 class Referee:
@@ -46,42 +64,70 @@ class Referee:
         self._engine.warm_up(on_compile)
         self._compiled = self._engine.is_compiled
 
-    def rule(self, outcomes: Sequence[Outcome]) -> Iterator[JudgeFindings]:
-        """The findings of each case, in order."""
-        known = [self._quick_verdict(outcome) for outcome in outcomes]
-        others = [outcome for outcome, verdict in zip(outcomes, known, strict=True) if not verdict]
-        cases, answers = [o.params for o in others], [o.answer for o in others]
-        checked = iter(check_answers(self.puzzle, cases, answers) if others else ())
-        for outcome, verdict in zip(outcomes, known, strict=True):
-            yield self._findings(outcome, verdict or next(checked))
+    def rule(self, cases: Sequence[Params], answers: Sequence[Given]) -> list[Ruling]:
+        known = list(map(self._quick_verdict, cases, answers))
+        open_ = [i for i, verdict in enumerate(known) if not verdict]
+        asked = [cases[i] for i in open_], [answers[i] for i in open_]
+        checked = iter(check_answers(self.puzzle, *asked) if open_ else ())
+        return list(map(Ruling, cases, answers, [verdict or next(checked) for verdict in known]))
 
     def rule_in_bulk(self, runs: Sequence[Run], answers: Answers) -> Iterator[JudgeFindings]:
         """The findings of a driver's answers to these runs, in order."""
 
-        def outcomes(run: Run, first: int) -> Iterator[Outcome]:
-            for i, params in enumerate(self._space.instances(run), first):
-                seconds = int(answers.nanoseconds[i]) / 1e9
-                yield Outcome(params, answers.answer(i), seconds, answers.printed(i))
+        def one_by_one(cases: list[Params], stop: int) -> Iterator[JudgeFindings]:
+            places = range(stop - len(cases), stop)
+            for i, ruling in enumerate(
+                self.rule(cases, [*map(answers.answer, places)]), places.start
+            ):
+                yield self.findings(replace(ruling, seconds=int(answers.nanoseconds[i]) / 1e9))
 
-        first, waiting = 0, list[Outcome]()
+        first, waiting = 0, list[Params]()
         for run in runs:
             stop = first + run.instances
             if not (self._compiled and self._kernel_accepts(run, answers.matrix(first, stop))):
-                waiting += outcomes(run, first)
+                waiting += self._space.instances(run)
             else:
-                yield from self.rule(waiting)
+                yield from one_by_one(waiting, first)
                 waiting = []
                 yield self._all_accepted(run, answers.nanoseconds[first:stop])
             first = stop
-        yield from self.rule(waiting)
+        yield from one_by_one(waiting, first)
 
-    def _quick_verdict(self, outcome: Outcome) -> Verdict | None:
-        if isinstance(outcome.answer, Fault):
-            return Verdict.reject(outcome.answer.code, outcome.answer.message)
-        if self._compiled and isinstance(outcome.answer, list):
+    def findings(self, ruling: Ruling, input: str = "") -> JudgeFindings:
+        params, verdict, rank = ruling.params, ruling.verdict, rank_of(self.puzzle, ruling.params)
+        is_standard = params in self._standard
+
+        def rejection() -> Rejection:
+            return Rejection(
+                **asdict(verdict),
+                params=params,
+                is_standard=is_standard,
+                answer=self._shown(ruling.answer),
+                output=ruling.output,
+                input=input,
+                cases=ruling.cases if ruling.cases[1:] else [],
+                intermittent=ruling.intermittent,
+            )
+
+        findings = JudgeFindings(slowest=_timed(params, ruling.seconds))
+        findings.record(rank, params, verdict, rejection)
+        findings.asserted = int(verdict.proof == ASSERTED)
+        findings.cost = price(self._space, Run.single(self._space.locate(params)))
+        findings.standard_rejected = is_standard * findings.rejected
+        findings.standard_unrejected = is_standard - findings.standard_rejected
+        if findings.rejected and (size := self._space.size(params)):
+            findings.failing_sizes[size] = SizeFindings(
+                size, 1, rank, findings.failures.entries[0].in_brief()
+            )
+        return findings
+
+    def _quick_verdict(self, params: Params, answer: Given) -> Verdict | None:
+        if isinstance(answer, Fault):
+            return Verdict.reject(answer.code, answer.message)
+        if self._compiled and isinstance(answer, list):
             with suppress(OverflowError):
-                numbers = np.array([outcome.answer], np.int64)
-                run = Run.single(self._space.locate(outcome.params))
+                numbers = np.array([answer], np.int64)
+                run = Run.single(self._space.locate(params))
                 fits = not (numbers >> 32).any()
                 if fits and self._kernel_accepts(run, numbers.astype(np.uint32)):
                     return Verdict.accept()
@@ -104,26 +150,6 @@ class Referee:
             standard_unrejected=sum(part.instances for part in self._standard.overlap(run)),
             slowest=_timed(self._space.instance(run.group, run.start + i), nanoseconds[i] / 1e9),
         )
-
-    def _findings(self, outcome: Outcome, verdict: Verdict) -> JudgeFindings:
-        params, rank = outcome.params, rank_of(self.puzzle, outcome.params)
-        is_standard = params in self._standard
-
-        def rejection() -> Rejection:
-            case = {"params": params, "is_standard": is_standard}
-            evidence = {"answer": self._shown(outcome.answer), "output": outcome.output}
-            return Rejection.model_validate({**asdict(verdict), **case, **evidence})
-
-        findings = JudgeFindings(slowest=_timed(params, outcome.seconds))
-        findings.record(rank, params, verdict, rejection)
-        findings.asserted = int(verdict.proof == ASSERTED)
-        findings.cost = price(self._space, Run.single(self._space.locate(params)))
-        findings.standard_rejected = is_standard * findings.rejected
-        findings.standard_unrejected = is_standard - findings.standard_rejected
-        if findings.rejected and (size := self._space.size(params)):
-            brief = findings.failures.entries[0].model_copy(update={"answer": None, "output": ""})
-            findings.failing_sizes[size] = SizeFindings(size, 1, rank, brief)
-        return findings
 
     def _shown(self, answer: object) -> Answer | None:
         if not self.puzzle.text:

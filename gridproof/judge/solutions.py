@@ -1,178 +1,194 @@
-"""How each kind of solution is taken through its cases: a class, or a program."""
+"""Take a solution through its cases: form the inputs, trace failures, and audit the shortcuts."""
 
-from collections.abc import Generator, Iterator, Sequence
+import time
+from collections.abc import Generator, Iterable, Sequence
+from contextlib import closing
 from dataclasses import replace
+from typing import TypeAlias
 
 from gridproof import sampling
-from gridproof.errors import MalformedAnswer
+from gridproof.findings.findings import rank_of
+from gridproof.findings.judge_findings import JudgeFindings, Rejection
 from gridproof.judge.building import Build
 from gridproof.judge.driver import Driver
-from gridproof.judge.findings import JudgeFindings, Rejection
-from gridproof.judge.languages import Call
-from gridproof.judge.limits import Fault, Limits
-from gridproof.judge.plan import Plan
-from gridproof.judge.referee import Given, Outcome, Referee
-from gridproof.judge.workspace import Result
+from gridproof.judge.plan import SPREAD, Plan
+from gridproof.judge.referee import Referee, Ruling
+from gridproof.judge.step import Step
 from gridproof.space import Params, Portion, Run
 
-_OUTPUT_BYTES_PER_STEP = 64
+#: For each whole input, the findings of its cases. None of them holds more than one rejection.
+ByInput: TypeAlias = Generator[Iterable[JudgeFindings], None, None]
+
+# The first failure is run again so often, or for so long, to see whether it comes and goes.
+_REPEATS, _REPEAT_SECONDS = 5, 2
 # A driver that ends after fewer answers than this has not been worth starting.
 _WORTHWHILE_ANSWERS = 16
 
 
 def solution_for(build: Build, plan: Plan, referee: Referee) -> "Solution":
-    if build.driver:
-        return TopcoderClass(build, plan, referee)
-    takes_many = plan.options.batch or plan.format.is_own
-    return (ManyCasesProgram if takes_many else Solution)(build, plan, referee)
+    is_driven = build.driver and plan.domain.instances > max(SPREAD, build.language.cheap_processes)
+    return (DrivenClass if is_driven else Solution)(build, plan, referee)
 
 
 class Solution:
-    """A program that gets a fresh process for each case. Several threads may use it at once."""
+    """Every input goes to a fresh process. Several threads may use this at once."""
 
     def __init__(self, build: Build, plan: Plan, referee: Referee) -> None:
         self._build, self._plan, self._referee = build, plan, referee
         self._space = plan.puzzle.space
+        self._step = Step(build, plan.format, plan.options.limits, referee)
 
     def close(self) -> None:
         """End its processes. It starts new ones if it is used again."""
 
-    def judge(self, runs: Sequence[Run]) -> Generator[JudgeFindings, None, None]:
-        """Account for every instance, in order. No findings hold more than one rejection."""
-        plan = self._plan
-        has_full_inputs = plan.format.is_own and plan.options.case is None and runs
-        if not (has_full_inputs and _end(runs) == _end(plan.runs)):
-            yield from self._judge(runs)
-            return
-        # The full inputs are judged as part of the last instance, so that no pass can skip them.
-        left = sum(run.instances for run in runs)
-        for findings in self._judge(runs):
-            left -= findings.judged
-            if not left and findings.accepted and (failure := self._first_full_input_failure()):
-                findings.accepted -= 1  # The failure takes the place of that instance.
-                findings.cost -= failure.cost
-                findings.standard_unrejected -= failure.standard_rejected
-                findings.merge(failure)
-            yield findings
+    def judge(self, runs: Sequence[Run]) -> ByInput:
+        """Account for every instance, in order."""
+        cases = [params for run in runs for params in self._space.instances(run)]
+        if self._build.driver:
+            inputs = [[params] for params in cases]
+        else:
+            inputs = [together for together, _ in self._plan.format.inputs(cases)]
+        while inputs:
+            cases = inputs.pop(0)
+            rulings, half = self._step.judge(cases), len(cases) // 2
+            if half and self._plan.format.is_batch and rulings[0].verdict.code == "time_limit":
+                inputs[:0] = cases[:half], cases[half:]  # A batch's time limit is for each case.
+                continue
+            rulings = self._up_to_culprit(rulings)
+            if rest := cases[len(rulings) :]:
+                inputs.insert(0, rest)
+            yield map(self._findings, rulings, range(len(cases)))
 
-    def shrink(self, failure: Rejection) -> None:
-        """Give the failure of a sampled instance a smaller one that fails in the same way.
+    def examine(self, failure: Rejection) -> None:
+        """Learn whether the first failure comes and goes, or else shrink it if it was sampled.
 
-        The smallest instance that is too slow would only just be so, and fail unreliably.
+        A time-out is left alone. It is costly to repeat, and the smallest would only just be one.
         """
-        domain, found = self._plan.domain, []
-        if not (domain.sampled and failure.params) or failure.cases or failure.code == "time_limit":
+        if not failure.params or failure.code == "time_limit":
             return
+        deadline = time.monotonic() + _REPEAT_SECONDS
+        for _ in range(_REPEATS):
+            if failure.intermittent or time.monotonic() > deadline:
+                break
+            again = self._step.judge(failure.cases or [failure.params])
+            failure.intermittent = not any(ruling.is_rejected for ruling in again)
+        domain = self._plan.domain
+        if not domain.sampled or failure.cases or failure.intermittent:
+            return
+        smallest = sampling.shrink(
+            self._space, domain.where, failure.params, lambda p: failure.code in self._tried(p)
+        )
+        if smallest != failure.params and (ruling := self._alone(smallest)).is_rejected:
+            (failure.shrunk,) = self._recorded(ruling).failures.entries
 
-        def fails(params: Params) -> bool:
-            (findings,) = self._judge([Run.single(self._space.locate(params))])
-            found.extend(same := [f for f in findings.failures.entries if f.code == failure.code])
-            return bool(same)
+    def _tried(self, params: Params) -> Iterable[str]:
+        """The case's verdict code, by the quickest way."""
+        return [self._alone(params).verdict.code]
 
-        sampling.shrink(self._space, domain.where, failure.params, fails)
-        failure.shrunk = found[-1] if found else None
+    def _alone(self, params: Params) -> Ruling:
+        (ruling,) = self._step.judge([params])
+        return ruling
 
-    def _judge(self, runs: Sequence[Run]) -> Iterator[JudgeFindings]:
-        return map(self._alone, self._cases(runs))
+    def _findings(self, ruling: Ruling, place: int = 0) -> JudgeFindings:
+        """Some cases take further runs to settle. `place` is this one's in its input."""
+        position, is_fresh = self._space.locate(ruling.params), len(ruling.cases) == 1
+        if not is_fresh and (ruling.is_rejected or position in self._plan.spread):
+            ruling, is_fresh = self._weighed(ruling, self._alone(ruling.params), place), True
+        # The full inputs are judged as part of the last instance, so that no pass can skip them.
+        if ruling.verdict.valid and position == self._plan.spread[-1]:
+            ruling = self._first_full_input_failure() or ruling
+        return replace(self._recorded(ruling), fresh=int(is_fresh))
 
-    def _cases(self, runs: Sequence[Run]) -> list[Params]:
-        return [params for run in runs for params in self._space.instances(run)]
+    def _recorded(self, ruling: Ruling) -> JudgeFindings:
+        cases = ruling.cases if ruling.is_rejected else None
+        return self._referee.findings(ruling, self._plan.format.write_input(cases) if cases else "")
 
-    def _alone(self, params: Params) -> JudgeFindings:
-        (findings,) = self._referee.rule(self._run([params]))
-        return findings
+    def _weighed(self, among_others: Ruling, alone: Ruling, place: int) -> Ruling:
+        """A case must pass both ways. If it can fail by itself, that is easier to reproduce."""
+        if not among_others.is_rejected:
+            return alone if alone.is_rejected else among_others
+        if alone.verdict.code == among_others.verdict.code:
+            ruling = alone
+        elif alone.is_rejected:
+            ruling = among_others.worded("{} On its own, the case fails in another way.")
+        else:
+            ruling = among_others.worded("{} The case passes on its own, but not among others.")
+        too = ", and on its own too" * (ruling is alone)
+        where = f"Case {place + 1} of {len(among_others.cases)} in the input{too}. {{}}"
+        return ruling.worded(where) if self._plan.format.is_own else ruling
 
-    def _run(self, cases: list[Params]) -> list[Outcome]:
-        """The outcomes of one input. If it fails as a whole, only its last case has one."""
-        result = self._execute(cases)
-        try:
-            answers = [result.fault] if result.fault else self._answers(result, cases)
-        except MalformedAnswer as error:
-            message = str(error)
-            if self._build.standard and not (result.stdout or result.stderr):
-                message += f" It ran as a program, since it has no {Call.of(self._plan.puzzle)}."
-            answers = [Fault(error.code, message)]
-        answered, seconds = cases[-len(answers) :], result.seconds / len(answers)
-        return [
-            Outcome(*case, seconds, result.stderr) for case in zip(answered, answers, strict=True)
-        ]
-
-    def _execute(self, cases: list[Params]) -> Result:
-        return self._build.run(self._limits(cases), self._plan.format.write_input(cases))
-
-    def _answers(self, result: Result, cases: list[Params]) -> Sequence[Given]:
-        return self._plan.format.read_output(result.stdout, cases)
-
-    def _limits(self, cases: list[Params]) -> Limits:
-        limits = self._plan.options.limits
-        steps = sum(self._space.steps(self._space.locate(params).group) for params in cases)
-        return replace(limits, output_bytes=limits.output_bytes + _OUTPUT_BYTES_PER_STEP * steps)
-
-    def _first_full_input_failure(self) -> JudgeFindings | None:
+    def _first_full_input_failure(self) -> Ruling | None:
         for cases in self._plan.full_inputs():
-            outcomes = self._up_to_culprit(cases, self._run(cases))
-            for outcome, findings in zip(outcomes, self._referee.rule(outcomes), strict=True):
-                # A case that also fails on its own is counted where it stands among the others.
-                if findings.rejected and self._alone(outcome.params).accepted:
-                    note = f"The input is a full one, of {len(cases):,} of the largest cases."
-                    return self._with_input(cases, findings, note)
-                if findings.rejected:
-                    break
+            rulings = self._up_to_culprit(self._step.judge(cases))
+            failure = next((ruling for ruling in rulings if ruling.is_rejected), None)
+            # A case that also fails on its own is counted where it stands among the others.
+            if failure and not self._alone(failure.params).is_rejected:
+                note = f"{{}} The input is a full one, of {len(cases):,} of the largest cases."
+                return failure.worded(note)
         return None
 
-    def _up_to_culprit(self, cases: list[Params], outcomes: list[Outcome]) -> list[Outcome]:
+    def _up_to_culprit(self, rulings: list[Ruling]) -> list[Ruling]:
         """If an input failed as a whole, bisect for the shortest beginning of it that does."""
-        if not _fault(outcomes):
-            return outcomes
-        good, bad, probe, failed = list[Outcome](), len(cases), 1, outcomes[0]
+        failed, cases = rulings[0], rulings[0].cases
+        if not failed.is_fault:
+            return rulings
+        good, bad, probe = list[Ruling](), len(cases), 1
         while bad - len(good) > 1:
-            if _fault(outcomes := self._run(cases[:probe])):
-                bad, failed = probe, outcomes[0]
+            if (rulings := self._step.judge(cases[:probe]))[0].is_fault:
+                bad, failed = probe, rulings[0]
             else:
-                good = outcomes
+                good = rulings
             probe = (len(good) + bad) // 2
-        return [*good, failed]
-
-    def _with_input(self, cases: list[Params], findings: JudgeFindings, note: str) -> JudgeFindings:
-        """Add to a failure the whole input, without which it would not happen."""
-        (failure,), format_ = findings.failures.entries, self._plan.format
-        failure.message += f" {note}"
-        failure.cases, failure.input = cases, format_.write_input(cases) if format_.is_own else ""
-        for size in findings.failing_sizes.values():
-            assert size.smallest
-            size.smallest.message, size.smallest.cases = failure.message, cases[-1:]
-        return findings
+        return [*good, replace(failed, cases=cases)]
 
 
-class TopcoderClass(Solution):
-    """A driver answers the cases that it can. The others run in the class's wrapper, a program."""
+class DrivenClass(Solution):
+    """A driver answers the cases that it can, and real processes audit it.
+
+    They take the plan's spread, and every case that the driver rejects or gives up on.
+    """
 
     def __init__(self, build: Build, plan: Plan, referee: Referee) -> None:
         super().__init__(build, plan, referee)
         self._idle: list[Driver] = []
         # Each time that a driver gives up early, twice as many cases go without one.
-        self._penalty = 1
-        # How many of the next cases go without a driver. For a single case, none is started.
-        self._without_driver = int(plan.options.case is not None)
+        self._penalty, self._without_driver = 1, 0
 
     def close(self) -> None:
         while self._idle:
             self._idle.pop().close()
 
-    def _judge(self, runs: Sequence[Run]) -> Iterator[JudgeFindings]:
+    def judge(self, runs: Sequence[Run]) -> ByInput:
         rest = Portion(list(runs), sum(run.instances for run in runs), 0)
         while rest.instances:
-            if (count := min(self._without_driver, rest.instances)) > 0:
-                self._without_driver -= count
-            else:
-                rest, gave_up = yield from self._driven(rest)
-                count = min(int(gave_up), rest.instances)
-            if count:
-                first, rest = rest.split(count)
-                yield from super()._judge(first.runs)
+            done, ahead = 0, self._before_spread(rest.runs)
+            if self._without_driver > 0:
+                self._without_driver -= 1
+            elif ahead:
+                with closing(self._driven(rest.split(ahead)[0])) as driven:
+                    for findings in driven:
+                        done += findings.judged
+                        yield [self._confirmed(findings) if findings.rejected else findings]
+                        if self._build.is_driver_refuted:
+                            break
+            first, rest = rest.split(done or 1)
+            if not done:
+                yield from super().judge(first.runs)
 
-    def _driven(self, todo: Portion) -> Generator[JudgeFindings, None, tuple[Portion, bool]]:
-        """Make one request. Return the cases left, and whether the driver gave up on the first."""
+    def _before_spread(self, runs: Sequence[Run]) -> int:
+        """How many of these instances come before the first that belongs to the spread."""
+        count = 0
+        for run in runs:
+            for group, number in self._plan.spread:
+                if group == run.group and number in run.numbers:
+                    return count + number - run.start
+            count += run.instances
+        return count
+
+    def _driven(self, todo: Portion) -> Generator[JudgeFindings, None, None]:
+        """What a driver says of the first few cases. There may be none."""
+        if self._build.is_driver_refuted:
+            return
         try:
             driver = self._idle.pop()
         except IndexError:
@@ -181,80 +197,26 @@ class TopcoderClass(Solution):
         try:
             answers = driver.answer(todo.runs)
             gave_up = driver.has_ended or not answers.count
-            done, rest = todo.split(answers.count)
-            yield from self._referee.rule_in_bulk(done.runs, answers)
+            yield from self._referee.rule_in_bulk(todo.split(answers.count)[0].runs, answers)
         finally:
             driver.close() if gave_up else self._idle.append(driver)
         if gave_up and driver.answered < _WORTHWHILE_ANSWERS:
-            self._without_driver, self._penalty = self._penalty - 1, 2 * self._penalty
+            self._without_driver, self._penalty = self._penalty, 2 * self._penalty
         elif gave_up:
-            self._penalty = 1
-        return rest, gave_up
+            self._without_driver = self._penalty = 1
 
-    def _execute(self, cases: list[Params]) -> Result:
-        lines = "".join(" ".join(map(str, params.values())) + "\n" for params in cases)
-        # The wrapper forks for each further case.
-        return self._build.run(self._limits(cases), lines, "command" if cases[1:] else None)
-
-    def _answers(self, result: Result, cases: list[Params]) -> Sequence[Given]:
-        return [*result.stdout.split(b"\0", len(cases) - 1), *[b""] * len(cases)][: len(cases)]
-
-
-class ManyCasesProgram(Solution):
-    """One input holds many cases: a line for each, or in a contest's own format."""
-
-    def _judge(self, runs: Sequence[Run]) -> Iterator[JudgeFindings]:
-        if self._plan.format.is_own:
-            for cases, _ in self._plan.format.inputs(self._cases(runs)):
-                yield from self._input(cases, self._run(cases))
-        else:
-            yield from self._batch(self._cases(runs))
-
-    def _batch(self, cases: list[Params]) -> Iterator[JudgeFindings]:
-        """The time limit is for one case here, so after a time-out the batches start small."""
-        size = len(cases)
-        while batch := cases[:size]:
-            outcomes = self._run(batch)
-            fault = _fault(outcomes)
-            if fault and fault.code == "time_limit" and len(batch) > 1:
-                size = 1
-                continue
-            yield from self._input(batch, outcomes)
-            cases = cases[size:]
-            if 3 * sum(outcome.seconds for outcome in outcomes) < self._plan.options.time_limit:
-                size *= 2
-
-    def _input(self, cases: list[Params], outcomes: list[Outcome]) -> Iterator[JudgeFindings]:
-        """Rule on each case. After one that ruins the input, the rest form a new input."""
-        while True:
-            outcomes = self._up_to_culprit(cases, outcomes)
-            for i, findings in enumerate(self._referee.rule(outcomes)):
-                yield self._in_context(findings, cases, i) if findings.rejected else findings
-            if not (cases := cases[len(outcomes) :]):
-                return
-            outcomes = self._run(cases)
-
-    def _in_context(self, findings: JudgeFindings, cases: list[Params], i: int) -> JudgeFindings:
-        """To say how to reproduce a failure, find out whether it needs the other cases."""
-        if len(cases) == 1:
-            return findings
-        alone = self._alone(cases[i])
-        if alone.reasons == findings.reasons:
-            findings = alone
-        elif alone.rejected:
-            self._with_input(cases, findings, "On its own, the case fails in another way.")
-        else:
-            self._with_input(cases, findings, "The case passes on its own, but not among others.")
-        if self._plan.format.is_own:
-            (failure,) = findings.failures.entries
-            failure.message = f"Case {i + 1} of {len(cases)} in the input. {failure.message}"
+    def _confirmed(self, rejected: JudgeFindings) -> JudgeFindings:
+        """Only a real process can fail a case. If none does, the driver is not used again."""
+        params = rejected.failures.entries[0].params
+        assert params
+        for earlier in range(SPREAD):
+            if (ruling := self._alone(params)).is_rejected:
+                return self._findings(replace(ruling, intermittent=earlier > 0))
+        self._build.is_driver_refuted, findings = True, self._findings(ruling)
+        findings.unconfirmed.add(rank_of(self._plan.puzzle, params), params)
         return findings
 
-
-def _fault(outcomes: list[Outcome]) -> Fault | None:
-    answer = outcomes[0].answer
-    return answer if isinstance(answer, Fault) else None
-
-
-def _end(runs: Sequence[Run]) -> object:
-    return runs[-1].group, runs[-1].stop
+    def _tried(self, params: Params) -> Iterable[str]:
+        one = Portion([Run.single(self._space.locate(params))], 1, 0)
+        driven = list(self._driven(one)) if self._without_driver <= 0 else []
+        return driven[0].reasons if driven else super()._tried(params)

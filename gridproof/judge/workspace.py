@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import IO, Literal, NamedTuple, Self, TypeAlias
 
 from gridproof.errors import InvalidInput
-from gridproof.judge import sandbox
+from gridproof.judge import host, sandbox
 from gridproof.judge.limits import MEGABYTE, Fault, Limits
 from gridproof.judge.process import Launcher, Process, end_of
 from gridproof.reading.text import decode
@@ -71,6 +71,7 @@ class Workspace:
 
     def write(self, files: Mapping[str, str | bytes]) -> None:
         """Bytes, and texts that begin with `#!`, become executable."""
+        host.require_room(self.folder)
         for name, content in files.items():
             path = self.folder / name
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -100,10 +101,14 @@ class Workspace:
         with ExitStack() as stack:
             files = stdin, stdout, stderr = [stack.enter_context(new_file()) for _ in range(3)]
             os.pwrite(stdin.fileno(), input, 0)
+            kills = host.kills_for_memory()
             with self.start(command, limits, files, mode) as process:
                 fault = process.watch(limits, self.checkpoint)
                 usage = process.stop()
             fault = process.excess(limits, usage) or fault or process.crash()
+            host.require_room(self.folder)
+            if fault and fault.code == "crashed" and host.kills_for_memory() != kills:
+                raise host.HostFault("it ran out of memory, and killed a process")
             said = decode(_read(stderr, MEGABYTE)) if mode == "build" else end_of(stderr)
             return Result(_read(stdout, limits.output_bytes), said, usage.seconds, fault)
 
@@ -146,14 +151,13 @@ class Workspace:
         request: dict[str, object] = {
             "command": [program, *command[1:]],
             "folder": str(self.inside) if mode == "build" else ".",
-            "stack": min(limits.megabytes * MEGABYTE, 2**40),
+            "bounds": host.rlimits(limits, sandboxed=self.sandboxed),
         }
         if not self.sandboxed:
             environment = os.environ | {"TMPDIR": str(self.folder)}
-            return request | {"environment": environment, "bounds": {"CORE": 0}, "seccomp": ""}
+            return request | {"environment": environment, "seccomp": ""}
         return request | {
             "environment": {} if mode == "solution" else {"PATH": sandbox.search_path()},
-            "bounds": {"CORE": 0, **sandbox.bounds(limits)},
             "seccomp": sandbox.seccomp_filter(allows_children=mode != "solution").hex(),
         }
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from gridproof.domain import Domain
 from gridproof.engine.checking import check_answers, verified_result
 from gridproof.errors import InvalidInput, MalformedAnswer, VerificationFailed
-from gridproof.judge.findings import Rejection
+from gridproof.findings.judge_findings import Rejection
 from gridproof.judge.folders import Listed, kattis_verdict
 from gridproof.judge.formats import Format
 from gridproof.judge.judging import Judging
@@ -115,7 +115,8 @@ def _failures(
     solution: Listed, domain: Domain, limits: Limits, sandboxed: bool
 ) -> Generator[Rejection, None, None]:
     """Every failure, smallest first. Raises if the solution shows the puzzle to be wrong."""
-    puzzle, submission, domains = domain.puzzle, Submission.read(solution.path), [domain]
+    puzzle, domains = domain.puzzle, [domain]
+    submission = Submission.read(solution.path, puzzle, alone=True)
     options = JudgeOptions(time_limit=limits.seconds, memory_limit=limits.megabytes)
     if solution.expected == TOO_SLOW:  # On the largest instance, it is too slow on any machine.
         last = domain.runs_smallest_first()[-1]
@@ -143,7 +144,8 @@ class Contest:
 
     def ship(self, trial: Trial, sandboxed: bool) -> dict[str, str]:
         """The files of a submission, once they have got the trial's verdict."""
-        name, program = trial.solution.name, Submission.read(trial.solution.path)
+        name = trial.solution.name
+        program = Submission.read(trial.solution.path, self.puzzle, alone=True)
         is_class = program.is_class(self.puzzle)
         program = program.wrapped(self.puzzle) if is_class else program
         if program.language is PYTHON and "main.py" not in program.files:

@@ -1,9 +1,9 @@
 """`gridproof judge`: run someone's solution on every instance."""
 
 import math
+import os
 import time
-from collections.abc import Generator, Sequence
-from contextlib import closing
+from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias
@@ -12,19 +12,23 @@ import typer
 from typer.core import TyperCommand
 
 from gridproof import registry
-from gridproof.errors import InvalidInput
+from gridproof.errors import InvalidInput, LimitExceeded
+from gridproof.findings.judge_findings import JudgeFindings
 from gridproof.findings.judge_report import JudgeReport
 from gridproof.findings.progress import eta_seconds
 from gridproof.judge import folders
-from gridproof.judge.findings import JudgeFindings
+from gridproof.judge.folders import Entry
 from gridproof.judge.judging import Judging
+from gridproof.judge.languages import is_source
 from gridproof.judge.limits import DEFAULT_LIMITS
 from gridproof.judge.options import JudgeOptions
 from gridproof.judge.plan import Plan
 from gridproof.judge.sandbox import Unavailable
 from gridproof.judge.submissions import Submission
+from gridproof.judge.uploads import is_zip
 from gridproof.settings import Settings
 from services.cli import options
+from services.cli.display import Display
 from services.cli.reports import render
 from services.cli.reports.judge import print_folder
 from services.cli.terminal import print_json, printable, progress_bars, remark
@@ -74,8 +78,8 @@ def judge(
         list[str],
         typer.Argument(
             metavar="SOURCE | FOLDER | -- COMMAND...",
-            help="A .py, .cpp or .java file with a Topcoder-style class or a program, a folder of "
-            "them, or a command. A program reads the parameters on stdin and prints the answer.",
+            help="A .py, .cpp, .c or .java file with a Topcoder-style class or a program, a zip "
+            "archive, a folder of such submissions, or a command.",
         ),
     ],
     rows: options.Rows = None,
@@ -83,6 +87,7 @@ def judge(
     where: options.Where = None,
     sample: options.Sample = None,
     seed: options.Seed = None,
+    all: options.All = False,
     case: Annotated[
         str | None,
         typer.Option(metavar="VALUES", help="Run one instance, given as in 3,3,1,2."),
@@ -94,6 +99,13 @@ def judge(
     batch: Annotated[
         bool, typer.Option("--batch", help="The program answers many cases, a line for each.")
     ] = False,
+    main: Annotated[
+        str | None, typer.Option(metavar="FILE", help="The file in which a submission starts.")
+    ] = None,
+    alone: Annotated[
+        bool,
+        typer.Option("--alone", help="The path is one submission, without the files beside it."),
+    ] = False,
     counted: options.Counted = False,
     time_limit: TimeLimit = DEFAULT_LIMITS.seconds,
     memory_limit: MemoryLimit = DEFAULT_LIMITS.megabytes,
@@ -104,6 +116,7 @@ def judge(
     no_wait: Annotated[
         bool, typer.Option("--no-wait", help="With --queue, only print each job's id.")
     ] = False,
+    timeout: options.Timeout = None,
     labels: options.Labels = None,
     as_json: options.Json = False,
 ) -> None:
@@ -116,11 +129,13 @@ def judge(
         raise InvalidInput("Give one source or folder, or put -- before a command and its words.")
     if queue and (is_command or sandbox is False):
         raise InvalidInput("--queue cannot run a command, or leave out the sandbox.")
-    if (labels or no_wait) and not queue:
-        flag = "--label" if labels else "--no-wait"
-        raise InvalidInput(f"{flag} is for a job, so it needs --queue.")
+    for flag, value in {"--label": labels, "--no-wait": no_wait, "--timeout": timeout}.items():
+        if value and not queue:
+            raise InvalidInput(f"{flag} is for a job, so it needs --queue.")
+    if is_command and (main or alone):
+        raise InvalidInput("--main and --alone are for a submission's files, not for a command.")
     asked = JudgeOptions(
-        **dict(options.selection(rows, cols, where, sample, seed)),
+        **dict(options.selection(rows, cols, where, sample, seed, all)),
         case=case,
         quick=quick,
         keep_going=keep_going,
@@ -129,52 +144,65 @@ def judge(
         time_limit=time_limit,
         memory_limit=memory_limit,
     )
-    is_folder = not is_command and words[0] and folders.is_folder_of_solutions(Path(words[0]))
-    listed = folders.find_solutions(Path(words[0])) if is_folder else []
-    solutions = [words] if is_command else [each.path for each in listed] or [Path(words[0])]
+    path = Path(words[0])
+    is_folder = (
+        not (is_command or alone) and words[0] and folders.is_folder_of_solutions(path, main)
+    )
+    if not (is_command or os.path.isdir(path) or is_source(path.name) or is_zip(path.name)):  # noqa: PTH112
+        raise InvalidInput(
+            f"{words[0]!r} is not a .py, .cpp, .c or .java file. To run a program on this machine, "
+            "put its command after --, as in: gridproof judge PUZZLE -- ./solution"
+        )
+    listed = folders.find_solutions(path) if is_folder else []
+    entries = [Entry.in_folder(each.path, main) for each in listed] or [Entry(path, main, alone)]
     if queue:  # The client and the server's modules are slow to import.
         on_queue = import_module("services.cli.judge_on_queue")
-        if no_wait:
-            on_queue.submit(puzzle_name, solutions, asked, options.labels(labels), as_json)
-        reports = on_queue.reports(puzzle_name, solutions, asked, options.labels(labels))
+        order = on_queue.Order(puzzle_name, asked, options.labels(labels), timeout)
+        display, outcomes = order.submit(entries, as_json) if no_wait else order.judge(entries)
+        interrupted = False
     else:
         plan = Plan(asked.domain(registry.get(puzzle_name), Settings.load()), asked)
-        reports = _judged_here(solutions, plan, not is_command if sandbox is None else sandbox)
-    outcomes, interrupted = _collected(reports)
+        sandboxed = not is_command if sandbox is None else sandbox
+        outcomes, interrupted = _judged_here([words] if is_command else entries, plan, sandboxed)
+        display = Display.of(plan.puzzle)
 
     passed = False
     if listed:
         folder = folders.report(puzzle_name, listed, outcomes)
-        print_json(folder) if as_json else print_folder(folder, counted_all=keep_going)
+        print_json(folder) if as_json else print_folder(folder, display, counted_all=keep_going)
         passed = folder.verdict == "passed"
     elif outcomes:
         if not isinstance(report := outcomes[0], JudgeReport):
             raise report
-        print_json(report) if as_json else print(render(report))
+        print_json(report) if as_json else print(render(report, display))
         passed = report.verdict == "passed"
     raise typer.Exit(_INTERRUPTED if interrupted else 0 if passed else 1)
 
 
 def _judged_here(
-    solutions: Sequence[Path | list[str]], plan: Plan, sandboxed: bool
-) -> Generator[folders.Judged, None, None]:
-    """On Ctrl-C, this yields the report so far, and then raises the interruption."""
+    solutions: Sequence[Entry | list[str]], plan: Plan, sandboxed: bool
+) -> tuple[list[folders.Judged], bool]:
+    """What was judged, and whether Ctrl-C cut that short."""
+    outcomes: list[folders.Judged] = []
     for solution in solutions:
-        label = str(solution) if len(solutions) > 1 else plan.puzzle.id
+        label, flags, judging = plan.puzzle.id, [], None
         try:
-            judged = Submission.read(solution) if isinstance(solution, Path) else solution
+            if isinstance(solution, Entry):
+                path, main, alone = solution
+                label = str(path) if solutions[1:] else label
+                flags = ["--alone"] * alone + (["--main", main] if main else [])
+                submission = Submission.read(path, plan.puzzle, main, alone=alone)
+            judged = solution if isinstance(solution, list) else submission
             judging = Judging(judged, plan, sandboxed=sandboxed, on_compile=_announce)
-            try:
-                _run_with_progress(judging, printable(label), plan.cost)
-            except KeyboardInterrupt:
-                yield judging.report()
-                raise
-        except Unavailable:
+            _run_with_progress(judging, printable(label), plan.cost)
+            outcomes.append(judging.report(*flags))
+        except KeyboardInterrupt:
+            return outcomes + ([judging.report(*flags)] if judging else []), True
+        except (Unavailable, LimitExceeded):
             raise  # It would be the same for every other solution.
         except InvalidInput as error:
-            yield error
-        else:
-            yield judging.report()
+            outcomes.append(error)
+    return outcomes, False
 
 
 def _announce(puzzle_id: str) -> None:
@@ -199,15 +227,3 @@ def _run_with_progress(judging: Judging, label: str, cost: int) -> None:
 
     with progress_bars() as bars:
         judging.run(show)
-
-
-def _collected(reports: Generator[folders.Judged, None, None]) -> tuple[list[folders.Judged], bool]:
-    """What was judged, and whether Ctrl-C cut that short."""
-    outcomes = []
-    try:
-        with closing(reports):
-            for outcome in reports:
-                outcomes.append(outcome)
-    except KeyboardInterrupt:
-        return outcomes, True
-    return outcomes, False

@@ -1,19 +1,20 @@
 """Upload solutions as judge jobs, and follow them to their reports."""
 
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from io import BytesIO
-from pathlib import Path
 from typing import NoReturn
 
-from gridproof.errors import ApiError, GridproofError, InvalidInput
+from gridproof.errors import ApiError, GridproofError, InvalidInput, LimitExceeded
 from gridproof.findings.judge_report import JudgeJobReport
-from gridproof.judge.folders import Judged
+from gridproof.judge.folders import Entry, Judged
 from gridproof.judge.options import JudgeOptions
-from gridproof.judge.submissions import as_upload
+from gridproof.judge.uploads import as_upload
 from gridproof.reading.text import storable
 from gridproof.schemas.resources import Job
 from services.cli import following
-from services.cli.connection import Connection, connect
+from services.cli.connection import connect
+from services.cli.display import Display
 from services.cli.terminal import printable, remark
 
 # Enough to keep the workers busy, and well below a server's limit on open jobs.
@@ -22,66 +23,63 @@ _TOO_LARGE = 413
 _STEM_CHARACTERS = 190  # A server takes names of up to 200.
 
 
-def reports(
-    puzzle_name: str, paths: Sequence[Path], options: JudgeOptions, labels: Mapping[str, str]
-) -> Generator[Judged, None, None]:
-    with connect(workers=None, judge=True) as connection:
-        for start in range(0, len(paths), _JOBS_AT_ONCE):
-            group = paths[start : start + _JOBS_AT_ONCE]
-            submitted = [_job(connection, puzzle_name, path, options, labels) for path in group]
-            with following.interruptible(connection, [j for j in submitted if isinstance(j, Job)]):
-                for path, job in zip(group, submitted, strict=True):
-                    yield _followed(connection, path, job) if isinstance(job, Job) else job
+@dataclass(frozen=True)
+class Order:
+    puzzle: str
+    options: JudgeOptions
+    labels: Mapping[str, str]
+    timeout: float | None
 
+    def judge(self, entries: Sequence[Entry]) -> tuple[Display, list[Judged]]:
+        outcomes: list[Judged] = []
+        with (
+            connect(workers=None, judge=True) as connection,
+            following.waiting(connection, self.timeout) as wait,
+        ):
+            display = Display.from_server(connection.client, self.puzzle)
+            for start in range(0, len(entries), _JOBS_AT_ONCE):
+                group = entries[start : start + _JOBS_AT_ONCE]
+                for entry, job in [(entry, self._job(wait, entry)) for entry in group]:
+                    outcomes.append(_followed(wait, entry, job) if isinstance(job, Job) else job)
+        return display, outcomes
 
-def submit(
-    puzzle_name: str,
-    paths: Sequence[Path],
-    options: JudgeOptions,
-    labels: Mapping[str, str],
-    as_json: bool,
-) -> NoReturn:
-    """Print the id of each job. The exit status is 2 if any submission was refused."""
-    with connect() as connection:
-        jobs = []
-        for path in paths:
-            if isinstance(job := _job(connection, puzzle_name, path, options, labels), Job):
-                jobs.append(job)
-            else:
-                remark(printable(f"{path} was not submitted. {job}"))
-        following.detach(connection, jobs, as_json, status=0 if len(jobs) == len(paths) else 2)
+    def submit(self, entries: Sequence[Entry], as_json: bool) -> NoReturn:
+        """Print the id of each job. The exit status is 2 if any submission was refused."""
+        with connect() as connection, following.waiting(connection, self.timeout) as wait:
+            for entry in entries:
+                if not isinstance(job := self._job(wait, entry), Job):
+                    remark(printable(f"{entry.path} was not submitted. {job}"))
+            following.detach(connection, wait.own, as_json, 2 * (len(wait.own) < len(entries)))
 
-
-def _job(
-    connection: Connection,
-    puzzle: str,
-    path: Path,
-    options: JudgeOptions,
-    labels: Mapping[str, str],
-) -> Job | GridproofError:
-    """The job, or what is wrong with this one submission."""
-    name = storable(path.stem, _STEM_CHARACTERS) + path.suffix
-    asked = options.model_dump(exclude_defaults=True)
-    try:
-        if not (upload := as_upload(path, name)):
-            raise InvalidInput(f"{str(path)!r} is empty.")
-        return connection.client.judge(
-            puzzle, BytesIO(upload), filename=name, labels=labels, **asked
-        )
-    except InvalidInput as error:
-        return error
-    except ApiError as error:
-        if error.status == _TOO_LARGE or error.field in ("filename", "batch", "counted"):
+    def _job(self, wait: following.Wait, entry: Entry) -> Job | GridproofError:
+        """The job, or what is wrong with this one submission."""
+        name = storable(entry.path.stem, _STEM_CHARACTERS) + entry.path.suffix
+        asked = self.options.model_dump(exclude_defaults=True)
+        asked |= {"filename": name or "folder", "main": entry.main, "labels": self.labels}
+        try:
+            if not (upload := as_upload(entry.path, name, alone=entry.alone)):
+                raise InvalidInput(f"{str(entry.path)!r} is empty.")
+            return wait.started(wait.connection.client.judge(self.puzzle, BytesIO(upload), **asked))
+        except InvalidInput as error:
             return error
-        raise  # It would be the same for every other file.
+        except ApiError as error:
+            if error.status == _TOO_LARGE or error.field in (
+                "filename",
+                "main",
+                "batch",
+                "counted",
+            ):
+                return error
+            raise  # It would be the same for every other file.
 
 
-def _followed(connection: Connection, path: Path, job: Job) -> Judged:
-    remark(f"{printable(str(path))} is job {job.id}.")
-    (job,) = following.follow(connection, [job])
+def _followed(wait: following.Wait, entry: Entry, job: Job) -> Judged:
+    remark(f"{printable(str(entry.path))} is job {job.id}.")
+    (job,) = wait.follow([job])
     if job.state != "succeeded":
-        failure = InvalidInput if job.error_code == InvalidInput.code else GridproofError
+        is_refused = job.error_code in (InvalidInput.code, LimitExceeded.code)
+        failure = InvalidInput if is_refused else GridproofError
         return failure(f"Job {job.id} {job.state}. {printable(job.error or '')}".strip())
-    report = connection.client.report(job.id)
+    report = wait.connection.client.report(job.id)
     assert isinstance(report, JudgeJobReport)
     return report

@@ -72,7 +72,7 @@ def test_a_source_without_the_class_is_a_program_that_gets_many_cases_at_once(tm
     source = program(tmp_path, "open('starts', 'a').write('x' * (case == 1))")
 
     assert judge("lamps", source, "--rows=1-7", "--no-sandbox")["accepted"] == 140
-    assert len((tmp_path / "starts").read_text()) == 2 + 3  # The last three inputs are full ones.
+    assert len((tmp_path / "starts").read_text()) == 2 + 60 + 3  # The spread, and full inputs.
 
 
 @pytest.mark.parametrize(("name", "tool"), [("a.cpp", "g++"), ("a.java", "javac")])
@@ -112,7 +112,7 @@ def test_a_case_that_fails_only_after_others_comes_with_its_input(tmp_path, lamp
 
     shown = run("lamps", source, "--rows=1-2").stdout
     plan = Plan(Domain.select(lamps, {"N": (1, 2)}), JudgeOptions())
-    findings = Judging(Submission.read(source), plan, sandboxed=False).findings()
+    findings = Judging(Submission.read(source, lamps), plan, sandboxed=False).findings()
     failing, *_ = [failure for found in findings for failure in found.failures.entries]
 
     assert "solution_exists on 2×2 with K=2: Case 3 of 5" in shown

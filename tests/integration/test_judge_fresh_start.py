@@ -66,7 +66,6 @@ QUICK_CPP = r"""
 int calls;
 struct Lilypads {
     std::vector<int> traverse(int R, int C, int r0, int c0) {
-        if (c0 == 205) write(2, "odd", 3);
         if (c0 == 405) for (volatile int n = 0; n < 30000000;) n = n + 1;
         if (c0 == 605) _exit(0);
         return {c0, calls++};
@@ -129,7 +128,9 @@ def built(tmp_path_factory):
             (folder / name).write_text(text)
             (folder / "helper.py").write_text("kept = []")
             builds[text] = build(
-                Submission.read(folder / name), LILYPADS, Workspace(sandboxed=has_sandbox())
+                Submission.read(folder / name, LILYPADS),
+                LILYPADS,
+                Workspace(sandboxed=has_sandbox()),
             )
         return builds[text]
 
@@ -139,19 +140,19 @@ def built(tmp_path_factory):
 
 
 def driven(solution, R):
-    """The answer and the prints of each of three cases that one driver gets through."""
+    """The answer to each of three cases that one driver gets through."""
     with closing(Driver(solution, LIMITS, LILYPADS.space)) as driver:
         found = []
         while len(found) < 3 and not driver.has_ended:
             answers = driver.answer([Run((R, 3), len(found), 3)])
-            found += [(answers.answer(i), answers.printed(i)) for i in range(answers.count)]
+            found += [answers.answer(i) for i in range(answers.count)]
         return found
 
 
 def fresh(solution, R, c0):
     result = solution.run(LIMITS, f"{R} 3 0 {c0}\n")
     assert result.fault is None, result.stderr
-    return json.loads(result.stdout), result.stderr
+    return json.loads(result.stdout)
 
 
 @pytest.mark.parametrize(
@@ -177,19 +178,19 @@ def test_the_cpp_driver_gives_up_on_what_it_cannot_reset(built, R):
     solution = built("a.cpp", CPP)
 
     assert driven(solution, R) == []
-    assert fresh(solution, R, 0)[0][0] == 7
+    assert fresh(solution, R, 0)[0] == 7
 
 
-def test_among_quick_cases_that_are_measured_together_each_keeps_its_prints_and_time(built):
+def test_among_quick_cases_that_are_measured_together_each_keeps_its_time(built):
     with closing(Driver(built("a.cpp", QUICK_CPP), LIMITS, LILYPADS.space)) as driver:
         found, times = [], []
         while not driver.has_ended:
             answers = driver.answer([Run((1, 1000), len(found), 1000)])
-            found += [(answers.answer(i), answers.printed(i)) for i in range(answers.count)]
+            found += [answers.answer(i) for i in range(answers.count)]
             times += answers.nanoseconds.tolist()
 
     assert 605 - 16 < len(found) <= 605
-    assert found == [([c0, 0], "odd" * (c0 == 205)) for c0 in range(len(found))]
+    assert found == [[c0, 0] for c0 in range(len(found))]
     assert times.index(max(times)) == 405
 
 
@@ -204,7 +205,7 @@ def test_the_cases_of_one_input_to_a_wrapper_start_afresh_too(built):
         result = solution.run(LIMITS, "1 3 0 0\n1 3 0 1\n1 3 0 2\n", "command")
 
         answers = [json.loads(answer) for answer in result.stdout.split(b"\0")]
-        assert answers == [fresh(solution, 1, c0)[0] for c0 in range(3)]
+        assert answers == [fresh(solution, 1, c0) for c0 in range(3)]
 
 
 @pytest.mark.parametrize(

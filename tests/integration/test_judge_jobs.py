@@ -158,7 +158,7 @@ def test_the_source_is_served_as_text(server):
     ("query", "cause"),
     [
         ("", "filename"),
-        ("filename=a.rs", "not a .py, .cpp or .java file"),
+        ("filename=a.rs", "not a .py, .cpp, .c or .java file"),
         ("filename=a.py&time_limit=31", "time_limit"),
         ("filename=a.py&case=1,1&R=2", "names one instance"),
         ("filename=a.py&R=1-1000&C=1-1000", "GRIDPROOF_MAX_STEPS"),

@@ -6,6 +6,7 @@ import shlex
 import pytest
 from typer.testing import CliRunner
 
+from gridproof.judge.plan import SPREAD
 from services.cli.app import app
 
 ANSWER = 'i=0; while [ $i -lt $C ]; do printf "$i "; i=$((i + 1)); done; echo'
@@ -120,7 +121,7 @@ def test_the_culprit_of_a_crash_is_found_without_a_process_for_each_case(tmp_pat
     report = judge(f"echo >> starts; {unflushed}", "--batch", "--keep-going", cols="1-100")
 
     assert (report["accepted"], failures(report)) == (99, [(90, "crashed")])
-    assert len((tmp_path / "starts").read_text()) < 15
+    assert len((tmp_path / "starts").read_text()) < 20 + SPREAD
 
 
 def test_a_crash_that_takes_earlier_cases_is_traced_to_the_case_that_it_strikes():

@@ -113,7 +113,7 @@ assert writable == ["/tmp"], writable"""
         ("mmap.mmap(os.open('/dev/zero', os.O_RDWR), 1400 << 20)", "No such device"),
         ("open(f'{scratch}/big', 'wb').truncate(20 << 20)", "File too large"),
         ("[open(f'{scratch}/{n}', 'wb').write(bytes(9 << 20)) for n in 'ab']", "No space left"),
-        ("mmap.mmap(-1, 4 << 30, flags=2)", "Cannot allocate memory"),
+        ("mmap.mmap(-1, 40 << 30, flags=2)", "Cannot allocate memory"),
         ("assert ctypes.CDLL(None).memfd_create(b'unseen', 0) > 0", "AssertionError"),
         ("os.setpgid(0, os.getsid(0))", "PermissionError"),
     ],

@@ -1,34 +1,33 @@
 import copy
 import json
 import random
+from dataclasses import replace
 from functools import reduce
 
 import pytest
 
 from gridproof import registry
-from gridproof.judge.findings import JudgeFindings
+from gridproof.findings.judge_findings import JudgeFindings, Scope
 from gridproof.judge.limits import Fault
-from gridproof.judge.plan import Scope
-from gridproof.judge.referee import Outcome, Referee
+from gridproof.judge.referee import Referee
 
 COINS = registry.get("collect-all-coins")
 SCOPE = Scope(requested=35, standard=900, sampled=False, description="All.")
 
 
+def ruled(cases, answers, seconds=lambda: 0):
+    referee = Referee(COINS)
+    return [referee.findings(replace(r, seconds=seconds())) for r in referee.rule(cases, answers)]
+
+
 def pieces(chance):
-    cases = [{"R": R, "C": C} for R in range(1, 6) for C in (1, 2, 3, 4, 5, 31, 33)]
-    outcomes = [
-        Outcome(
-            case,
-            chance.choice([list(COINS.solve(**case) or []), [9], Fault("crashed", "")]),
-            chance.randrange(3),
-            "",
-        )
-        for case in cases
-        if case["R"] % 2 or case["C"] % 2
+    sizes = [(R, C) for R in range(1, 6) for C in (1, 2, 3, 4, 5, 31, 33) if R % 2 or C % 2]
+    cases = [{"R": R, "C": C} for R, C in sizes]
+    answers = [
+        chance.choice([list(COINS.solve(**c) or []), [9], Fault("crashed", "")]) for c in cases
     ]
-    built = JudgeFindings(language="C++11", warnings=["careful"])
-    return [built, built, *Referee(COINS).rule(outcomes)]
+    built = JudgeFindings(language="C++11", main="a.cpp", warnings=["careful"], fresh=1)
+    return [built, built, *ruled(cases, answers, lambda: chance.randrange(3))]
 
 
 def merged(first, second):
@@ -53,7 +52,7 @@ def test_findings_merge_alike_in_any_order_and_through_json(seed):
 
 def test_a_judging_that_stops_reports_only_the_smallest_of_the_failures_found():
     cases = [{"R": 1, "C": 31}, {"R": 1, "C": 3}, {"R": 1, "C": 1}]
-    found = reduce(merged, Referee(COINS).rule([Outcome(case, [0], 0, "") for case in cases]))
+    found = reduce(merged, ruled(cases, [[0]] * 3))
 
     first, both = (found.report_fields(SCOPE, keep_going=on, reproduce=str) for on in (False, True))
 

@@ -7,7 +7,7 @@ import pytest
 
 from gridproof import registry
 from gridproof.judge.driver import ANSWERS_OFFSET, Answers
-from gridproof.judge.referee import Outcome, Referee
+from gridproof.judge.referee import Referee
 from gridproof.space import Run
 
 LILYPADS = registry.get("lilypads")
@@ -27,11 +27,11 @@ def right_answers(run, dtype):
 
 def ruled(referee, run, rows):
     """The findings on these answers, once they are written as a driver writes them."""
-    table = b"".join(struct.pack("=4q", row.itemsize, row.nbytes, 0, 0) for row in rows)
+    table = b"".join(struct.pack("=3q", row.itemsize, row.nbytes, 0) for row in rows)
     data = b"".join(row.tobytes() + bytes(-row.nbytes % 8) for row in rows)
     with tempfile.TemporaryFile(buffering=0) as file:
         file.write((struct.pack("=q", len(rows)) + table).ljust(ANSWERS_OFFSET, b"\0") + data)
-        answers = Answers(file, file, len(rows), np.empty(len(data), np.uint8))
+        answers = Answers(file, len(rows), np.empty(len(data), np.uint8))
         total, *others = referee.rule_in_bulk([run], answers)
     for findings in others:
         total.merge(findings)
@@ -72,9 +72,9 @@ def test_short_and_empty_answers(referee):
 def test_a_number_never_wraps_around(referee, error):
     params = {"R": 1, "C": 2, "r0": 0, "c0": 0}
 
-    (findings,) = referee.rule([Outcome(params, [0, 0, 0, 1 + error], 0, "")])
+    (ruling,) = referee.rule([params], [[0, 0, 0, 1 + error]])
 
-    assert findings.reasons == ({"out_of_range": 1} if error else {})
+    assert ruling.verdict.code == ("out_of_range" if error else "ok")
 
 
 def test_the_compiled_referee_sees_a_refutation_too(monkeypatch):

@@ -8,6 +8,8 @@ from gridproof.errors import InvalidInput
 from gridproof.judge.languages import JAVA
 from gridproof.judge.submissions import Submission
 
+LILYPADS = registry.get("lilypads")
+
 
 def saved(folder, files):
     for name, text in files.items():
@@ -33,7 +35,7 @@ def zipped(files):
     ],
 )
 def test_marked_regions_are_blanked_and_lines_keep_their_numbers(text, kept):
-    assert Submission.of("a.cpp", text.encode()).files == {"solution.cpp": kept}
+    assert Submission.of("a.cpp", text.encode(), LILYPADS).files == {"solution.cpp": kept}
 
 
 MAIN = "public static void main(String[] a) {}"
@@ -51,7 +53,7 @@ MAIN = "public static void main(String[] a) {}"
     ],
 )
 def test_java_runs_the_class_that_a_contest_would(text, main_class):
-    submission = Submission.of("../../x.java", text.encode())
+    submission = Submission.of("../../x.java", text.encode(), LILYPADS)
 
     assert JAVA.main_class(submission) == main_class
     assert submission.entry == main_class.rpartition(".")[2] + ".java"
@@ -69,7 +71,7 @@ def test_java_runs_the_class_that_a_contest_would(text, main_class):
     ],
 )
 def test_a_source_with_a_main_and_without_the_class_is_a_program(name, text, is_class):
-    assert Submission.of(name, text.encode()).is_class(registry.get("lilypads")) == is_class
+    assert Submission.of(name, text.encode(), LILYPADS).is_class(LILYPADS) == is_class
 
 
 @pytest.mark.parametrize(
@@ -89,7 +91,7 @@ def test_only_the_files_beside_it_that_a_source_uses_come_with_it(tmp_path, file
     folder = saved(tmp_path / "class", {**files, "other.py": "", "other.h": ""})
     (folder / "link.h").symlink_to(tmp_path / "secret.h")
 
-    submission = Submission.read(folder / next(iter(files)))
+    submission = Submission.read(folder / next(iter(files)), LILYPADS)
 
     assert submission.files.keys() - {submission.entry} == taken
 
@@ -101,11 +103,11 @@ def test_only_the_files_beside_it_that_a_source_uses_come_with_it(tmp_path, file
         (zipped({"/a.py": ""}), "no path within it"),
         (zipped({"a.py": "#" * 17 * 2**20}), "more than 200 files or 16 MB"),
         (zipped({"a.py": "", "a.py/b.py": ""}), "a file and a folder of one name"),
-        (zipped({"a.py": "", "b.cpp": ""}), "exactly one of"),
+        (zipped({"a.py": "", "b.cpp": ""}), "any of a.py, b.cpp"),
         (zipped({"a.py": ""})[:30], "Cannot read"),
     ],
     ids=["upwards", "absolute", "large", "clash", "mixed", "cut short"],
 )
 def test_a_bad_archive_is_refused(data, cause):
     with pytest.raises(InvalidInput, match=cause):
-        Submission.of("a.zip", data)
+        Submission.of("a.zip", data, LILYPADS)

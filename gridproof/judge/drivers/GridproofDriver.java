@@ -128,14 +128,13 @@ public final class GridproofDriver {
         System.setOut(System.err);
         FileChannel channel = new RandomAccessFile("/dev/fd/3", "rw").getChannel();
         file = channel.map(FileChannel.MapMode.READ_WRITE, 0, channel.size()).order(ByteOrder.nativeOrder());
-        FileChannel stderr = new FileOutputStream(FileDescriptor.err).getChannel();
         for (String line; (line = requests.readLine()) != null;) {
-            answer(line.split(" "), stderr);
+            answer(line.split(" "));
             replies.write('.');
         }
     }
 
-    private static void answer(String[] request, FileChannel stderr) throws Exception {
+    private static void answer(String[] request) throws Exception {
         long deadline = System.nanoTime() + Long.parseLong(request[0]), now = clock.getCurrentThreadCpuTime();
         int answered = 0, threads = Thread.activeCount(), last = Main.PARAMETERS - 1;
         file.position(ANSWERS_OFFSET);
@@ -146,13 +145,13 @@ public final class GridproofDriver {
                 reset();
                 if (arguments == null) arguments = Main.arguments(loaded.method, first);
                 else arguments[last] = next(arguments[last]);
-                int start = file.position(), record = 8 + 32 * answered;
+                int start = file.position(), record = 8 + 24 * answered;
                 int numberBytes = write(loaded.method.invoke(loaded.constructor.newInstance(), arguments));
                 if (Thread.activeCount() != threads) throw new IllegalStateException("A thread lives on.");
                 long began = now;
                 now = clock.getCurrentThreadCpuTime();
                 file.putLong(record, numberBytes).putLong(record + 8, file.position() - start);
-                file.putLong(record + 16, stderr.position()).putLong(record + 24, now - began);
+                file.putLong(record + 16, now - began);
                 file.putLong(0, ++answered).position((file.position() + 7) & -8);
                 if (System.nanoTime() > deadline || file.position() > file.remaining()) return;
             }

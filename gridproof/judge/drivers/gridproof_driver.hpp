@@ -44,8 +44,8 @@ constexpr size_t OWN_STACK_BYTES = 1 << 16;
 // Of pages that some case has touched, only so many stay unlocked from one request to the next.
 constexpr size_t UNLOCKED_PAGES = 64;
 constexpr size_t MOST_REGIONS = 1024;
-// Measuring a case's time and prints takes two system calls, a tenth of what a quick case does.
-// So after a streak of quick and silent cases, the driver measures a group of them at a time.
+// Measuring a case's time takes a system call, which is much for a quick case.
+// So after a streak of quick cases, the driver measures a group of them at a time.
 constexpr int64_t STREAK_CASES = 64, GROUP_CASES = 16, QUICK_NANOSECONDS = 50000;
 
 struct Region {
@@ -61,7 +61,7 @@ struct UnlockedPage {
 
 // One row of the table in the file of answers.
 struct Record {
-    int64_t number_bytes, answer_bytes, printed_bytes, nanoseconds;
+    int64_t number_bytes, answer_bytes, nanoseconds;
 };
 
 // The driver's own memory, which is neither locked nor reset.
@@ -74,7 +74,7 @@ struct State {
     Record* record;
     char* next_answer;
     char* answers_end;
-    int64_t measured_at, printed_bytes, streak;
+    int64_t measured_at, streak;
     char text[1 << 16];
     char signal_stack[1 << 16];
 };
@@ -295,7 +295,7 @@ int64_t cpu_nanoseconds() {
 }
 
 // Runs `count` cases, in which the last parameter rises from `first`, and measures them together.
-// Returns false if several have to be run again, to learn which one printed or was slow.
+// Returns false if several have to be run again, to learn which one was slow.
 bool answer_group(Solve solve, char* stack_top, long long* parameters, long long first, int count) {
     Record* const records = state->record;
     char* const answers = state->next_answer;
@@ -310,20 +310,14 @@ bool answer_group(Solve solve, char* stack_top, long long* parameters, long long
     const int64_t began = state->measured_at;
     state->measured_at = cpu_nanoseconds();
     const int64_t nanoseconds = (state->measured_at - began) / count;
-    const int64_t printed_bytes = lseek(STDERR_FILENO, 0, SEEK_CUR);
-    const bool is_plain = nanoseconds < QUICK_NANOSECONDS && printed_bytes == state->printed_bytes;
-    state->streak = is_plain ? state->streak + count : 0;
-    if (!is_plain && count > 1) {
+    const bool is_quick = nanoseconds < QUICK_NANOSECONDS;
+    state->streak = is_quick ? state->streak + count : 0;
+    if (!is_quick && count > 1) {
         state->record = records;
         state->next_answer = answers;
-        lseek(STDERR_FILENO, state->printed_bytes, SEEK_SET);
         return false;
     }
-    state->printed_bytes = printed_bytes;
-    for (int i = 0; i < count; i++) {
-        records[i].nanoseconds = nanoseconds;
-        records[i].printed_bytes = printed_bytes;
-    }
+    for (int i = 0; i < count; i++) records[i].nanoseconds = nanoseconds;
     return true;
 }
 
@@ -331,7 +325,6 @@ void answer_request(Solve solve, char* stack_top, char* file) {
     int64_t* answered = reinterpret_cast<int64_t*>(file);
     state->record = reinterpret_cast<Record*>(answered + 1);
     state->next_answer = file + ANSWERS_OFFSET;
-    state->printed_bytes = lseek(STDERR_FILENO, 0, SEEK_CUR);
     state->measured_at = cpu_nanoseconds();
     const char* half_full = file + (state->answers_end - file) / 2;
     char* rest = state->text;

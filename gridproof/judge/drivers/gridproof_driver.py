@@ -20,7 +20,7 @@ from types import CodeType, ModuleType
 from typing import Any
 
 _ANSWERS_FILE, _ANSWERS_OFFSET = 3, 2**18
-_COUNT, _RECORD = struct.Struct("=q"), struct.Struct("=4q")
+_COUNT, _RECORD = struct.Struct("=q"), struct.Struct("=3q")
 
 #: Calling into these modules leaves no trace that a later case could see. `random` is reseeded.
 _STATELESS = """__future__ abc array bisect cmath collections copy dataclasses enum fractions
@@ -51,8 +51,8 @@ def main() -> None:
             file[end : end + len(answer)] = answer
             end += (len(answer) + 7) & -8
             sys.stderr.flush()
-            began, now, printed = now, time.process_time_ns(), os.lseek(2, 0, os.SEEK_CUR)
-            _RECORD.pack_into(file, 8 + 32 * i, number_bytes, len(answer), printed, now - began)
+            began, now = now, time.process_time_ns()
+            _RECORD.pack_into(file, 8 + 24 * i, number_bytes, len(answer), now - began)
             _COUNT.pack_into(file, 0, i + 1)
             if now > deadline or 2 * end > len(file):
                 break
@@ -68,7 +68,9 @@ def _cases(stretches: list[int], parameters: int) -> Iterator[tuple[int, ...]]:
 
 def _fresh_solver(entry: str, class_name: str, method: str) -> Callable[[tuple[int, ...]], object]:
     """Ends the process unless the solution can be reset."""
-    paths = Path(__file__).parent.glob("*.py")
+    paths = list(Path(__file__).parent.rglob("*.py"))
+    if len({path.parent for path in paths}) > 1:
+        sys.exit("Modules in a folder of their own would keep their state.")
     trees = {
         p: ast.parse(p.read_bytes()) for p in paths if p.stem not in ("main", "gridproof_driver")
     }

@@ -22,6 +22,7 @@ def answer_and_exit(line: str) -> None:
     output = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     sys.stdout = sys.stderr
+    sys.path.append(os.path.join(sys.path[0], *MODULE.split(".")[:-1]))  # noqa: PTH118
     try:
         __import__(MODULE)  # As a module, the solution does not run its own tests.
         solution = getattr(sys.modules[MODULE], CLASS)

@@ -10,9 +10,9 @@ from pydantic import Field
 from db.errors import Conflict
 from db.queue import files
 from gridproof.judge.limits import DEFAULT_LIMITS
-from gridproof.judge.options import JudgeOptions
-from gridproof.judge.plan import Plan
-from gridproof.judge.submissions import Submission, as_text
+from gridproof.judge.options import JudgeOptions, Terms
+from gridproof.judge.submissions import Submission
+from gridproof.judge.uploads import as_text, is_small
 from gridproof.schemas.resources import Job
 from services.api.context import AppContext, PathPuzzle, VisibleJob
 from services.api.route import Policy, new_router
@@ -26,19 +26,9 @@ _MOST_MEGABYTES = 2048
 _SOURCE_BODY = file_body("The source file itself, or a zip archive of several.")
 
 
-class JudgingOptions(UploadOptions):
+class JudgingOptions(Terms, UploadOptions):
     filename: str = Field(pattern=FILENAME, examples=["solution.py"])
-    """It ends in .cpp, .java or .py. With an archive, it may name the main file in it."""
-    case: str | None = Field(None, max_length=6000)
-    """Judge only the instance with these parameters, such as 3,3,1,2."""
-    quick: bool = False
-    """Judge a sample of 300 instances, with the edge cases among them."""
-    keep_going: bool = False
-    """Do not stop at the smallest failure."""
-    batch: bool = False
-    """The source is a program that answers many cases, a line for each."""
-    counted: bool = False
-    """The source is a program whose answers begin with how many numbers follow."""
+    """It ends in .py, .cpp, .c, .java or .zip."""
     time_limit: float = Field(DEFAULT_LIMITS.seconds, gt=0, le=_MOST_SECONDS)
     """CPU seconds for one input."""
     memory_limit: int = Field(DEFAULT_LIMITS.megabytes, ge=1, le=_MOST_MEGABYTES)
@@ -58,10 +48,10 @@ async def create_judging(
     upload = await submission.request.body()
 
     def checked() -> dict[str, object]:
-        """What cannot be judged is refused now, and not once a worker has been found."""
+        """What is quick to see is refused now. A worker refuses the rest, and the job fails."""
         asked = JudgeOptions(**fields, **options.range_fields(puzzle, context.settings))
-        plan = Plan(asked.domain(puzzle, context.settings), asked)
-        plan.require_suits(Submission.of(options.filename, upload))
+        if is_small(options.filename, upload):
+            asked.require_suits(Submission.of(options.filename, upload, puzzle, asked.main), puzzle)
         return asked.model_dump()
 
     return await submission.submit_body("judge", puzzle, await to_thread.run_sync(checked), options)

@@ -2,7 +2,6 @@
 
 import asyncio
 import math
-from collections.abc import Iterable
 from functools import lru_cache, partial
 
 from anyio import to_thread
@@ -11,10 +10,10 @@ from fastapi import Request
 from gridproof.domain import Domain
 from gridproof.errors import GridproofError, InvalidInput
 from gridproof.findings.reports import Model
-from gridproof.judge.languages import Call
+from gridproof.judge.calls import Call
 from gridproof.puzzle import Puzzle
 from gridproof.schemas.puzzles import Limits, PuzzleInfo, Puzzles, SolutionClass, StandardDomain
-from gridproof.space import MAX_CELLS, Grid, Integers, Params, Where
+from gridproof.space import MAX_CELLS, Params
 from gridproof.space.values import Values, parse_range
 from services.api.context import AppContext, Context, PathPuzzle
 from services.api.inputs import INSTANCE_PARAMETER, instance_in
@@ -75,7 +74,6 @@ def _describe(context: Context, puzzle: Puzzle) -> PuzzleInfo:
     settings, space = context.settings, puzzle.space
     most_cells = max(settings.max_cells, MAX_CELLS)  # A low limit does not hide the puzzle.
     domain = Domain.select(puzzle, {}, max_cells=most_cells, max_groups=settings.max_sizes)
-    fixed = space.fixed if isinstance(space, Integers) else {}
     R, C = space.sides(domain.where)
     call = Call.of(puzzle)
     return PuzzleInfo(
@@ -93,7 +91,7 @@ def _describe(context: Context, puzzle: Puzzle) -> PuzzleInfo:
         domain=StandardDomain(
             R=R,
             C=C,
-            where={**domain.where, **{name: (v[0], v[-1]) for name, v in fixed.items()}},
+            where={**domain.where, **{name: (v[0], v[-1]) for name, v in space.fixed.items()}},
             instances=domain.extent.instances if domain.extent else None,
             sampled=domain.sampled,
         ),
@@ -112,30 +110,23 @@ def get_ranges(context: AppContext, puzzle: PathPuzzle, request: Request) -> Ran
         low, high = where[name] = parse_range(name, text)
         if low != high:
             raise InvalidInput(f"{name} must be one whole number here.", field=name)
-    if isinstance(space, Grid):
-        sides = space.where_sides(where.pop("R", None), where.pop("C", None))
-        space.select(where := sides | where, context.settings.max_cells)
-        _require(space.names[: len(space.names) - len(space.further_names)], where)
-        ranges = space.further_ranges(tuple(low for low, _ in space.sides(where)))
-        return Ranges(ranges={name: _listed(values) for name, values in ranges.items()})
-
-    space.select(where)
-    _require(space.names[: len(where)], where)
-    earlier: Params = {}
-    for name in space.names:
-        values = space.values(earlier, {})
-        if name not in where:
-            return Ranges(ranges={name: _listed(values)})
-        earlier[name] = where[name][0]
-        if earlier[name] not in values:
-            raise InvalidInput(f"No instance has {space.describe(earlier)}.", field=name)
-    return Ranges(ranges={})
-
-
-def _require(names: Iterable[str], given: Where) -> None:
-    for name in names:
+    given = space.where_sides(where.pop("R", None), where.pop("C", None)) | where
+    space.select(given, context.settings.max_cells)
+    sides = space.where_sides(*space.sides(given))
+    for name in (*sides, *space.names[: len(given)]):
         if name not in given:
             raise InvalidInput(f"Parameter {name} is missing.", field=name)
+    earlier, ranges = Params(), {}
+    for name in space.names:
+        values = space.values(earlier, sides)
+        earlier[name] = given[name][0] if name in given else 0
+        if name not in given:
+            ranges[name] = _listed(values)
+            if not sides:  # Only on a grid do the others depend on nothing but its size.
+                break
+        elif earlier[name] not in values:
+            raise InvalidInput(f"No instance has {space.describe(earlier)}.", field=name)
+    return Ranges(ranges=ranges)
 
 
 def _listed(values: Values) -> ParameterValues | None:

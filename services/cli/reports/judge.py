@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from gridproof.findings.judge_report import (
     FolderReport,
@@ -11,7 +12,9 @@ from gridproof.findings.judge_report import (
     JudgeReport,
 )
 from gridproof.space.base import list_values
-from services.cli.reports.layout import counts, describe, evidence, summary
+from services.cli.display import Display
+from services.cli.reports import sample
+from services.cli.reports.layout import counts, evidence, summary
 from services.cli.terminal import duration, print_table, printable
 
 _NOTHING = "-"
@@ -19,7 +22,7 @@ _INPUT_LINES = 12
 
 
 @summary.register
-def _summary(report: JudgeReport) -> Iterator[str]:
+def _summary(report: JudgeReport, display: Display) -> Iterator[str]:
     if report.warnings:
         yield "The compiler warns of undefined behaviour, so another build may act differently:"
         yield textwrap.indent("\n".join(report.warnings), "    ") + "\n"
@@ -41,12 +44,20 @@ def _summary(report: JudgeReport) -> Iterator[str]:
     if known:
         yield f"Covered {', '.join(known)}."
     yield textwrap.fill(f"Scope: {report.scope}", 100)
+    if report.sample:
+        yield from sample.lines(report.sample)
     if report.language:
-        yield f"Built as {report.language}."
+        start = f", starting in {report.main}" if report.main else ""
+        yield f"Built as {report.language}{start}."
+    if report.fresh:
+        limits = f"The limits were {report.time_limit:g} s and {report.memory_limit:,} MB."
+        yield f"{report.fresh:,} of {coverage.judged:,} ran in a process of their own. {limits}"
+    for case in map(display.describe, report.unconfirmed[:1]):
+        yield f"On {case} it failed among other cases, but never in a process of its own."
     if report.slowest:
-        yield f"The slowest case took {_slowest(report)}."
+        yield f"The slowest case took {_slowest(report, display)}."
     if report.refuted:
-        yield f"{_refutation(report)} Its solver or its validator has a bug."
+        yield f"{_refutation(report, display)} Its solver or its validator has a bug."
     if report.unproven:
         yield "An unproven answer is a claim that none exists, which the puzzle cannot settle."
     if report.asserted:
@@ -59,19 +70,21 @@ def _summary(report: JudgeReport) -> Iterator[str]:
 def _evidence(failure: JudgeFailure) -> Iterator[str]:
     if failure.shrunk_from:
         yield f"This was shrunk from {list_values(failure.shrunk_from)}, which fails in the sample."
+    if failure.intermittent:
+        yield "This failure comes and goes: the same input passed in another process."
     if failure.output:
         yield textwrap.indent(failure.output.rstrip(), "    ")
-    if failure.input:
+    if "\n" in failure.input.strip():  # The headline has all that one line could say.
         yield "The input:\n" + textwrap.indent(_beginning(failure.input), "    ")
     yield f"Reproduce: {failure.reproduce}"
 
 
-def print_folder(report: FolderReport, *, counted_all: bool) -> None:
+def print_folder(report: FolderReport, display: Display, *, counted_all: bool) -> None:
     """Only a judging that `counted_all` failures knows what share of the instances they are."""
     columns: dict[str, Callable[[JudgeReport], str]] = {
-        "smallest failing case": _smallest,
+        "smallest failing case": partial(_smallest, display=display),
         **({"fails": _failing_share} if counted_all else {}),
-        "slowest case": _slowest,
+        "slowest case": partial(_slowest, display=display),
     }
     has_expectations = any(row.expected for row in report.solutions)
     print_table(
@@ -88,7 +101,7 @@ def print_folder(report: FolderReport, *, counted_all: bool) -> None:
     )
     print()
     for row in report.solutions:
-        for note in _notes(row):
+        for note in _notes(row, display):
             print(printable(f"{row.solution}: {note}"))
     if has_expectations:
         met = [row.met for row in report.solutions if row.expected]
@@ -98,20 +111,26 @@ def print_folder(report: FolderReport, *, counted_all: bool) -> None:
             bool(row.report and row.report.verdict == "passed") for row in report.solutions
         )
         outcome = f"{passed} of {len(report.solutions)} solutions passed"
+    if unjudged := sum(row.report is None for row in report.solutions):
+        outcome += f", and {unjudged} could not be judged"
     print(f"{printable(report.puzzle)} {_qualified(report.verdict, report.sampled)}: {outcome}.")
 
 
-def _notes(row: FolderRow) -> Iterator[str]:
+def _notes(row: FolderRow, display: Display) -> Iterator[str]:
     if row.report is None:
         yield row.error or ""
         return
     yield from row.report.warnings[:1]
+    if row.report.main and not row.solution.endswith(row.report.main):
+        yield f"It started in {row.report.main}."
+    if row.report.sample and row.report.sample.shortfall:
+        yield row.report.sample.shortfall
     if row.report.refuted:
-        yield _refutation(row.report)
+        yield _refutation(row.report, display)
 
 
-def _refutation(report: JudgeReport) -> str:
-    instances = "; ".join(describe(report.puzzle, params) for params in report.refuted)
+def _refutation(report: JudgeReport, display: Display) -> str:
+    instances = "; ".join(display.describe(params) for params in report.refuted)
     return f"THE PUZZLE IS WRONG: on {instances}, a valid answer beats the puzzle's own result."
 
 
@@ -129,7 +148,7 @@ def _verdict(report: JudgeReport | None) -> str:
     if report is None:
         return "not judged"
     if report.failures:
-        return report.failures[0].code
+        return report.failures[0].code + ", at times" * report.failures[0].intermittent
     return "refutes the puzzle" if report.refuted else _qualified(report.verdict, report.sampled)
 
 
@@ -137,9 +156,9 @@ def _expectation(row: FolderRow) -> str:
     return _NOTHING if row.expected is None else "met" if row.met else f"NOT {row.expected}"
 
 
-def _smallest(report: JudgeReport) -> str:
+def _smallest(report: JudgeReport, display: Display) -> str:
     params = report.failures[0].params if report.failures else None
-    return describe(report.puzzle, params) if params else _NOTHING
+    return display.describe(params) if params else _NOTHING
 
 
 def _failing_share(report: JudgeReport) -> str:
@@ -147,12 +166,12 @@ def _failing_share(report: JudgeReport) -> str:
     return _share(report.rejected, judged) if judged else _NOTHING
 
 
-def _slowest(report: JudgeReport) -> str:
+def _slowest(report: JudgeReport, display: Display) -> str:
     if report.slowest is None:
         return _NOTHING
     seconds = report.slowest.seconds
     time = f"{seconds:.2f} s" if seconds >= 0.1 else f"{1000 * seconds:.2f} ms"
-    return f"{time} on {describe(report.puzzle, report.slowest.params)}"
+    return f"{time} on {display.describe(report.slowest.params)}"
 
 
 def _share(part: int, whole: int) -> str:

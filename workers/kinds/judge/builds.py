@@ -21,7 +21,7 @@ def built(
 ) -> Build:
     """Raises a `Fault` if the submission does not build."""
     # With a weaker hash, one upload could be made to stand in for another.
-    terms = submission.name, submission.files, puzzle.id, puzzle.space.names, puzzle.text, limits
+    terms = submission, puzzle.id, puzzle.space.names, puzzle.text, limits
     key = hashlib.sha256(ascii(terms).encode()).digest()
     ready = _kept.pop(key, None)
     if ready and not ready.workspace.folder.exists():  # Systems clear old files out of /tmp.

@@ -1,19 +1,22 @@
 """The same tasks, solutions and referee as in a local judging, with shards in place of threads."""
 
 import time
+from collections import Counter
 from contextlib import closing
-from functools import partial
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any
 
 from db.queue import files, jobs
 from db.queue.jobs import JobRow, Shard
 from gridproof import registry
+from gridproof.domain import Domain
+from gridproof.findings.judge_findings import JudgeFindings, Scope
 from gridproof.findings.judge_report import JudgeJobReport
-from gridproof.judge.findings import JudgeFindings
-from gridproof.judge.judging import as_argument, findings_of_build, findings_of_unusable
+from gridproof.judge import judging
 from gridproof.judge.limits import Fault
 from gridproof.judge.options import JudgeOptions
-from gridproof.judge.plan import Plan, Scope
+from gridproof.judge.plan import Plan
 from gridproof.judge.referee import Referee
 from gridproof.judge.solutions import Solution, solution_for
 from gridproof.judge.submissions import Submission
@@ -25,8 +28,8 @@ from workers.kinds.queues import SANDBOX_QUEUE, Queue
 
 _LEAST_SHARDS = 16
 _TASKS_PER_SHARD = 16  # That is about one turn of a quick C++ class.
-# A shard gives way to other jobs between two tasks if it can, since a task may be one input.
-_TURN_SECONDS, _LONGEST_TURN_SECONDS = 1, 3
+_TURN_SECONDS = 2
+_COUNTS = ("accepted", "unproven", "asserted", "fresh", "standard_unrejected")
 
 
 class JudgeRequest(JudgeOptions, Request):
@@ -35,9 +38,23 @@ class JudgeRequest(JudgeOptions, Request):
     """It is missing only from jobs that release 1.1.0 had not begun."""
 
 
-class Judge(Kind[JudgeRequest, JudgeFindings]):
+@dataclass
+class JobFindings(JudgeFindings):
+    by_shard: dict[int, Counter[str]] = field(default_factory=dict)
+    """What each shard has counted, in a job that stops at its first failure."""
+
+    def up_to_failing_shard(self) -> "JobFindings":
+        """Take back what later shards counted meanwhile, which a local judging never reaches."""
+        later, has_failed = Counter[str](), False
+        for _, counts in sorted(self.by_shard.items()):
+            later.update(counts if has_failed else {})
+            has_failed |= counts["rejected"] > 0
+        return replace(self, **{name: getattr(self, name) - later[name] for name in _COUNTS})
+
+
+class Judge(Kind[JudgeRequest, JobFindings]):
     request_model = JudgeRequest
-    findings_model = JudgeFindings
+    findings_model = JobFindings
     is_private = True
 
     def queue(self, puzzle_id: str) -> Queue:
@@ -54,47 +71,65 @@ class Judge(Kind[JudgeRequest, JudgeFindings]):
         return super().describe(job) | {"sampled": sampled}
 
     def plan(self, order: Order[JudgeRequest]) -> list[Shard]:
-        """Shards are made of whole tasks, smallest first."""
+        """Shards are made of whole tasks, smallest first.
+
+        Where cases share an input, a shard is one task, so that its rest forms the same inputs.
+        """
         plan = _plan(order)
         todo = plan.tasks(plan.runs, plan.cost)
-        step = max(1, min(_TASKS_PER_SHARD, len(todo) // _LEAST_SHARDS))
+        most = 1 if plan.takes_many else _TASKS_PER_SHARD
+        step = max(1, min(most, len(todo) // _LEAST_SHARDS))
         return shards_for(
             _joined(todo[start : start + step]) for start in range(0, len(todo), step)
         )
 
-    def run(self, attempt: Attempt[JudgeRequest]) -> Outcome[JudgeFindings]:
+    def run(self, attempt: Attempt[JudgeRequest]) -> Outcome[JobFindings]:
         request, plan, referee = attempt.request, _plan(attempt), Referee(attempt.puzzle)
         upload = b"".join(files.stream(attempt.database, attempt.claim.job_id, "upload"))
-        submission = Submission.of(request.filename, upload)
+        submission = Submission.of(request.filename, upload, plan.puzzle, request.main)
+        plan.require_suits(submission)
+        found = JobFindings()
         try:
             build = built(submission, plan.puzzle, request.limits, attempt.checkpoint)
         except Fault as fault:
-            return Outcome(
-                findings_of_unusable(plan, fault), split=attempt.split(0), skip_later=True
-            )
+            found.merge(judging.findings_of_unusable(plan, fault, submission.main))
+            return Outcome(found, split=attempt.split(0), skip_later=True)
         referee.use_kernels(on_compile=lambda _: None)
-        found = findings_of_build(build)
+        found.merge(judging.findings_of_build(build, request.scope or plan.scope))
         with closing(solution_for(build, plan, referee)) as solution:
             _take_turn(attempt, plan, solution, found)
-            if found.rejected and plan.domain.sampled and _is_smallest_so_far(found, attempt):
-                solution.shrink(found.failures.entries[0])
+            if found.rejected and _is_smallest_so_far(found, attempt):
+                solution.examine(found.failures.entries[0])
         stops = bool(found.rejected) and not request.keep_going
+        if not request.keep_going:
+            counts = {name: getattr(found, name) for name in (*_COUNTS, "rejected")}
+            found.by_shard[attempt.claim.number] = +Counter(counts)
         return Outcome(found, split=attempt.split(found.judged), skip_later=stops)
 
-    def report(
-        self, job: JobRow, findings: JudgeFindings, common: dict[str, Any]
-    ) -> JudgeJobReport:
+    def merge(self, order: Order[JudgeRequest], findings: JobFindings, more: JobFindings) -> None:
+        findings.merge(more)
+        for number, counts in more.by_shard.items():
+            findings.by_shard.setdefault(number, Counter()).update(counts)
+
+    def report(self, job: JobRow, findings: JobFindings, common: dict[str, Any]) -> JudgeJobReport:
         request = JudgeRequest(**job.request)
         if (scope := request.scope) is None:
             scope = Plan(request.domain(registry.get(job.puzzle), Settings.load()), request).scope
-        reproduce = partial(request.command_line, job.puzzle, [as_argument(request.filename)])
-        fields = findings.report_fields(scope, keep_going=request.keep_going, reproduce=reproduce)
+        name, shown = judging.as_argument(request.filename), findings.up_to_failing_shard()
+        fields = common | judging.report_fields(shown, scope, request, job.puzzle, name)
         seconds = common["timings"].running_seconds
-        return JudgeJobReport(**(common | fields), filename=request.filename, seconds=seconds)
+        return JudgeJobReport(**fields, filename=request.filename, seconds=seconds)
 
 
 def _plan(order: Order[JudgeRequest]) -> Plan:
-    return Plan(order.request.domain(order.puzzle, order.settings), order.request)
+    options = order.request.model_dump_json(include=set(JudgeOptions.model_fields))
+    return _kept_plan(order.request.domain(order.puzzle, order.settings), options)
+
+
+@lru_cache(maxsize=4)
+def _kept_plan(domain: Domain, options: str) -> Plan:
+    """A plan lists its whole range once, and every turn needs that for the spread."""
+    return Plan(domain, JudgeOptions.model_validate_json(options))
 
 
 def _joined(portions: list[Portion]) -> Portion:
@@ -105,18 +140,17 @@ def _joined(portions: list[Portion]) -> Portion:
 def _take_turn(
     attempt: Attempt[JudgeRequest], plan: Plan, solution: Solution, found: JudgeFindings
 ) -> None:
-    """Judge the shard's first instances, until the time is up or a failure settles the job."""
-    began = time.monotonic()
+    """Judge the shard's first inputs, until the time is up or a failure settles the job."""
+    deadline = time.monotonic() + _TURN_SECONDS
     for task in plan.tasks(attempt.portion.runs, attempt.claim.job.cost):
-        with closing(solution.judge(task.runs)) as in_order:
-            for findings in in_order:
-                found.merge(findings)
-                if found.rejected and not attempt.request.keep_going:
+        with closing(solution.judge(task.runs)) as inputs:
+            for one_input in inputs:
+                for findings in one_input:
+                    found.merge(findings)
+                    if found.rejected and not attempt.request.keep_going:
+                        return
+                if time.monotonic() > deadline:
                     return
-                if time.monotonic() - began > _LONGEST_TURN_SECONDS:
-                    return
-        if time.monotonic() - began > _TURN_SECONDS:
-            return
 
 
 def _is_smallest_so_far(found: JudgeFindings, attempt: Attempt[JudgeRequest]) -> bool:

@@ -9,8 +9,21 @@ from pydantic import BeforeValidator, Field, PlainSerializer
 
 from gridproof.findings.findings import Findings, Rank, Smallest
 from gridproof.findings.judge_report import JudgeFailure, TimedCase
-from gridproof.judge.plan import Scope
+from gridproof.findings.reports import Model
+from gridproof.sampling import Summary
 from gridproof.space import Params
+
+_REPORTED = ("asserted", "fresh", "language", "main", "warnings", "slowest")
+
+
+class Scope(Model):
+    """What was to be judged, for the report. A job stores it, since it may outlive its plug-in."""
+
+    requested: int | None
+    standard: int | None
+    sampled: bool
+    description: str
+    sample: Summary | None = None
 
 
 class Rejection(JudgeFailure):
@@ -22,6 +35,11 @@ class Rejection(JudgeFailure):
     is_standard: bool = False
     shrunk: "Rejection | None" = None
     """A smaller instance that fails in the same way. It need not belong to the sample."""
+
+    def in_brief(self) -> "Rejection":
+        """Without what can be long, since one is kept for each size of grid."""
+        long = {"answer": None, "output": ""} | ({"input": ""} if self.cases else {})
+        return self.model_copy(update=long | {"cases": self.cases[-1:]})
 
 
 @dataclass(frozen=True)
@@ -54,6 +72,8 @@ class JudgeFindings(Findings):
     failures: Smallest[Rejection] = field(default_factory=Smallest)
     asserted: int = 0
     """Accepted claims of impossibility that nothing proves."""
+    fresh: int = 0
+    unconfirmed: Smallest[Params] = field(default_factory=Smallest)
     cost: int = 0
     standard_unrejected: int = 0
     standard_rejected: int = 0
@@ -62,6 +82,7 @@ class JudgeFindings(Findings):
     """It stays empty unless the puzzle is on a grid."""
     slowest: TimedCase | None = None
     language: str | None = None
+    main: str | None = None
     warnings: list[str] = field(default_factory=list)
 
     @property
@@ -73,9 +94,11 @@ class JudgeFindings(Findings):
     def judged(self) -> int:
         return self.accepted + self.unproven + (0 if self.is_unusable else self.rejected)
 
-    def merge(self, other: Self) -> None:
+    def merge(self, other: "JudgeFindings") -> None:
         super().merge(other)
         self.asserted += other.asserted
+        self.fresh += other.fresh
+        self.unconfirmed.merge(other.unconfirmed)
         self.cost += other.cost
         self.standard_unrejected += other.standard_unrejected
         self.standard_rejected += other.standard_rejected
@@ -86,19 +109,20 @@ class JudgeFindings(Findings):
         self.slowest = max(timed, key=lambda t: (t.seconds, *t.params.values()), default=None)
         # Every shard finds the same for these, unless workers have different compilers.
         self.language = max(filter(None, (self.language, other.language)), default=None)
+        self.main = self.main or other.main
         self.warnings = max(self.warnings, other.warnings)
 
     def report_fields(
         self, scope: Scope, *, keep_going: bool, reproduce: Callable[[Params | None], str]
     ) -> dict[str, Any]:
-        """All of a `JudgeReport` but its puzzle and its time.
+        """All of a `JudgeReport` but its puzzle, its time and its limits.
 
         `reproduce` gives the command that judges one case or, for None, all of them.
         """
         shown = self if keep_going and not self.is_unusable else self._up_to_first_failure()
 
         def failure(entry: Rejection) -> JudgeFailure:
-            command = reproduce(None if entry.cases else entry.params)
+            command = reproduce(None if entry.cases or entry.intermittent else entry.params)
             return JudgeFailure.model_validate(dict(entry) | {"reproduce": command})
 
         failures = shown.failures.entries
@@ -124,10 +148,9 @@ class JudgeFindings(Findings):
             },
             "sampled": scope.sampled,
             "scope": scope.description,
-            "asserted": self.asserted,
-            "language": self.language,
-            "warnings": self.warnings,
-            "slowest": self.slowest,
+            "sample": scope.sample,
+            "unconfirmed": self.unconfirmed.entries,
+            **{name: getattr(self, name) for name in _REPORTED},
         }
 
     def _up_to_first_failure(self) -> Self:
