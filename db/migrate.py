@@ -1,13 +1,14 @@
 """Open the database, bringing its schema up to date first."""
 
 import math
+import secrets
 from pathlib import Path
 
-from sqlalchemy import Connection, func, inspect, select, text
+from sqlalchemy import Connection, func, insert, inspect, select, text
 
 from db.connection.database import Database
 from db.errors import NewerStore, StoreRefused
-from db.schema import metadata
+from db.schema import metadata, store
 from gridproof import __version__
 from gridproof.errors import excerpt
 from gridproof.settings import Settings
@@ -52,7 +53,7 @@ def _revision(connection: Connection) -> str | None:
 
 def _upgrade(connection: Connection) -> None:
     revision = _revision(connection)
-    if revision == HEAD:  # another process got here first
+    if revision == HEAD:  # Another process got here first.
         return
 
     from alembic import command
@@ -61,8 +62,13 @@ def _upgrade(connection: Connection) -> None:
 
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(_SCRIPTS).replace("%", "%%"))
+    if revision is None:
+        metadata.create_all(connection)
+        connection.execute(insert(store).values(id=1, generation=0, identity=secrets.token_hex(8)))
+        command.stamp(config, HEAD)
+        return
     known = {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}
-    if revision is not None and revision not in known:
+    if revision not in known:
         raise NewerStore(
             f"This database was written by a newer release (schema {excerpt(revision)}; "
             f"gridproof {__version__} knows up to {HEAD!r}). Upgrade gridproof to open it."

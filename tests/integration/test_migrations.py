@@ -14,6 +14,7 @@ from db.connection.database import Database
 from db.errors import NewerStore, StoreRefused, StoreUnavailable
 from db.schema import metadata
 from gridproof.settings import Settings
+from tests.release.store import BUSY_STORES, restore
 
 MIGRATE_ON_CUE = """
 import sys, alembic.command, sqlalchemy.dialects.postgresql, psycopg
@@ -25,8 +26,10 @@ open_database(Settings(home=sys.argv[1], database_url=sys.argv[2] or None))
 """
 
 
-def test_the_migrations_produce_the_schema(database):
-    with database.read() as connection:
+@pytest.mark.parametrize("name", ["sqlite", "postgresql"])
+def test_the_migrations_lead_from_the_first_release_to_the_schema(name, embedded, request):
+    restore(BUSY_STORES / f"1.0.0/{name}.gz", embedded, request)
+    with embedded.database.read() as connection:
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []
     scripts = ScriptDirectory(Path(db.__file__).with_name("migrations"))
     assert scripts.get_heads() == [migrate.HEAD]

@@ -14,12 +14,14 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import psycopg
+
 import gridproof
 from tests.release import samples
 from tests.support import faults
 from tests.support.programs import need
 from tests.support.receiver import Receiver, status
-from tests.support.servers import Postgres
+from tests.support.servers import SQL_ASCII, Postgres
 from tests.support.stack import Stack
 from tests.support.waiting import eventually
 
@@ -160,6 +162,19 @@ def dump(stack):
         return b"".join(line for line in sql.splitlines(True) if not line.startswith(b"\\"))
     subprocess.run([need("sqlite3"), stack.home / "gridproof.db", "VACUUM"], check=True)
     return (stack.home / "gridproof.db").read_bytes()
+
+
+def restore(saved, stack, request, options=SQL_ASCII):
+    """SQL_ASCII is the default, because it refuses statements that UTF8 takes."""
+    data = gzip.decompress(saved.read_bytes())
+    if saved.stem == "sqlite":
+        stack.home.mkdir()
+        (stack.home / "gridproof.db").write_bytes(data)
+    else:
+        url = request.getfixturevalue("postgres").new_database(options)
+        stack.settings["database_url"] = url
+        with psycopg.connect(url, client_encoding="utf8") as connection:
+            connection.execute(data)
 
 
 def save(name, folder, **settings):

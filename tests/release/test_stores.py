@@ -15,7 +15,7 @@ import pytest
 
 from db.queue import jobs
 from tests.release import store
-from tests.release.store import BUSY_STORES, reply_to
+from tests.release.store import BUSY_STORES, reply_to, restore
 from tests.support.judging import need_sandbox
 from tests.support.receiver import Receiver
 from tests.support.servers import SQL_ASCII
@@ -62,19 +62,6 @@ def rows_of(text):
 def assert_none(found):
     found = sorted(found)
     assert not found, "\n".join(found)
-
-
-def restore(saved, stack, request, options=SQL_ASCII):
-    """SQL_ASCII is the default, because it refuses statements that UTF8 takes."""
-    data = gzip.decompress(saved.read_bytes())
-    if saved.stem == "sqlite":
-        stack.home.mkdir()
-        (stack.home / "gridproof.db").write_bytes(data)
-    else:
-        url = request.getfixturevalue("postgres").new_database(options)
-        stack.settings["database_url"] = url
-        with psycopg.connect(url, client_encoding="utf8") as connection:
-            connection.execute(data)
 
 
 def test_each_release_has_its_stores():
