@@ -10,6 +10,7 @@ from typing import IO, Any, Literal, Self, TypeVar, Unpack, cast
 
 from gridproof.client import queries, streams
 from gridproof.client.queries import Chosen, JobFilter, Labels, as_query, job_path, puzzle_path
+from gridproof.client.sign_in import with_own_key
 from gridproof.client.transport import Transport, Verify
 from gridproof.errors import ApiError, LimitExceeded, NotComputed
 from gridproof.puzzle import Impossible
@@ -46,7 +47,8 @@ class Client:
 
     `timeout` bounds each request and `retry_seconds` the repeats. A refusal, or a server that
     stays away, raises `ApiError`. `verify` is a file of certificate authorities, an
-    `ssl.SSLContext`, or False.
+    `ssl.SSLContext`, or False. Without a `token`, it uses the key of your own server, if `url`
+    names one.
 
     `where` gives a number or inclusive bounds for any parameter, and the others have their standard
     range. `R` and `C` are short for that. `sample` and `seed` choose a sample of the range.
@@ -61,6 +63,8 @@ class Client:
         retry_seconds: float = 10,
         verify: Verify = True,
     ) -> None:
+        if token is None:
+            url, token = with_own_key(url)
         self._http = Transport(url, token, timeout, retry_seconds, verify)
 
     def close(self) -> None:
