@@ -11,11 +11,14 @@ FILES = {
     "create_grading": b"R,C,answer\n1,3,2 1 0 0\n",
     "create_judging": b"print()\n",
 }
+FILES["preview_grading"] = FILES["create_grading"]
 # These make what the others look at, so they go first.
 MAKERS = ["create_job", "create_grading", "create_judging", "create_token"]
 # The page cannot know a job's id. These routes need that of a certain kind of job.
 JOB_FOR = {
     "get_results": "create_grading",
+    "get_marks": "create_grading",
+    "get_choices": "create_grading",
     "list_rejections": "create_grading",
     "get_refusal": "refused_grading",
     "delete_job": "deleted_grading",
