@@ -176,15 +176,3 @@ def _time_limit(seconds: float | None) -> Iterator[None]:
         yield
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)
-
-
-def follow(connection: Connection, jobs: Sequence[Job]) -> list[Job]:
-    return Wait(connection).follow(jobs)
-
-
-@contextmanager
-def interruptible(connection: Connection, own: Sequence[Job]) -> Iterator[None]:
-    with waiting(connection, None) as wait:
-        for job in own:
-            wait.started(job)
-        yield

@@ -63,8 +63,10 @@ def test_bad_usage_exits_2_with_the_cause(up, words, hint):
 
 
 def test_jobs_are_listed_cancelled_retried_watched_reported_and_audited(up):
-    job = up.client.submit("lilypads", R=(45, 50), C=(45, 50))
+    up.client.pause()
+    job = up.client.submit("lilypads", R=(5, 6), C=5)
     up.client.cancel(job.id)
+    up.client.resume()
     assert up.run_json("jobs", "cancel", job.id)["state"] == "cancelled"
     assert job.id in up.run("jobs", "list", "--state", "cancelled").stdout
     assert "jobs retry" in up.run("jobs", "watch", job.id, expect=1).stderr
@@ -125,15 +127,14 @@ def test_version_and_completion(embedded):
     assert subprocess.check_output([GRIDPROOF], env=env, text=True) == "lilypads\n"
 
 
-@pytest.mark.parametrize("own_copy", [None, "raise SystemExit('This copy was loaded.')"])
-def test_a_command_needs_no_copy_of_the_servers_plugin(embedded, tmp_path, monkeypatch, own_copy):
+def test_a_command_needs_no_copy_of_the_servers_plugin(embedded, tmp_path, monkeypatch):
+    """The command has no copy of `terms`, and a broken one of `counting`."""
     (tmp_path / "theirs").mkdir()
     wrong_once = counting("if (R, C) == (2, 3): return [0, 2, 1]", more='picture="tour"')
     plugin = put_on_path(monkeypatch, tmp_path / "theirs", wrong_once)
     (tmp_path / "theirs/terms.py").write_text(TERMS)
-    if own_copy:
-        (tmp_path / "counting.py").write_text(counting() + own_copy)
-        embedded.settings["puzzle_path"] = tmp_path / "counting.py"
+    (tmp_path / "counting.py").write_text(counting() + "raise SystemExit")
+    embedded.settings["puzzle_path"] = tmp_path / "counting.py"
     with Api(tmp_path / "server", token="secret") as api, api.working():
         embedded.settings |= {"url": api.url, "token": "secret"}
         solved = embedded.run("precompute", "Counting", "counting", "--rows", 2, expect=1).stdout

@@ -44,10 +44,9 @@ def test_no_command_prunes_and_a_job_is_deleted_on_purpose(embedded):
     embedded.settings["keep_jobs_days"] = 1
     embedded.run("grade", "collect-all-coins", "-", input="R,C,answer\n1,1,0\n")
     embedded.sql("UPDATE jobs SET finished_at = 1")
-    embedded.run("jobs", "list")
     (job,) = embedded.run_json("jobs", "list")
-    embedded.run("jobs", "delete", job["id"])
-    assert (embedded.run_json("jobs", "list"), embedded.sql("SELECT 1 FROM chunks")) == ([], [])
+    assert embedded.run_json("jobs", "delete", job["id"]) == {"deleted": job["id"]}
+    assert embedded.sql("SELECT 1 FROM jobs UNION SELECT 1 FROM chunks") == []
 
 
 def test_listing_and_changing_by_filter(embedded):

@@ -1,15 +1,18 @@
 """What a command says while it waits for a job, and how --timeout ends the wait."""
 
+import signal
 import socket
 
 import pytest
 
+from db.queue import fleet
 from services.cli.connection import Connection
 from services.cli.following import Wait
 from services.cli.terminal import ProgressBars
 from tests.support.api import Api
 from tests.support.relay import Relay
 from tests.support.servers import free_port
+from tests.support.stack import ROOT
 from tests.support.waiting import eventually
 
 SMALL = ("lilypads", "--rows", 2, "--cols", 2)
@@ -28,12 +31,24 @@ def remote(embedded, api):
     return embedded
 
 
+def timed_out(stack, *words, then=lambda: None):
+    """The time runs out as soon as the command shows its job, however slow the machine is."""
+    command = stack.start(*words, "--timeout", 500)
+    eventually(lambda: ": 0" in stack.logs() or command.popen.poll() is not None)
+    then()
+    command.popen.send_signal(signal.SIGALRM)
+    assert command.popen.wait(60) == 1, stack.logs()
+    return stack.logs().partition("Stopped waiting after 500 s (--timeout).\n")[2]
+
+
 @pytest.mark.parametrize(
     "words",
     [
         ("precompute", *SMALL, "--all"),
         ("audit", *SMALL, "--all", "--json"),
         ("answer", "lilypads", 3, 3, 1, 1),
+        ("grade", "lilypads", "class.csv"),
+        ("judge", "collect-all-coins", ROOT / "tests/solutions/coins_right.py", "--queue"),
         ("jobs", "watch"),
         ("jobs", "retry"),
     ],
@@ -44,37 +59,35 @@ def test_a_timeout_ends_the_wait_and_the_servers_job_goes_on(remote, api, words)
         words = (*words, api.client.submit("lilypads", R=1, C=1).id)
     if "retry" in words:
         api.client.cancel(words[-1])
-    ended = remote.run(*words, "--timeout", 1, expect=1)
-    job = next(api.client.jobs())
-    assert (ended.stdout, job.finished) == ("", False)
-    assert f"The server goes on.\nTo follow: gridproof jobs watch {job.id}\n" in ended.stderr
+    (remote.folder / "class.csv").write_text("R,C,r0,c0,answer\n1,1,0,0,0 0\n")
+    said, job = timed_out(remote, *words), next(api.client.jobs())
+    assert not job.finished
+    assert said.endswith(f"The server goes on.\nTo follow: gridproof jobs watch {job.id}\n")
 
 
 def test_a_timeout_ends_the_wait_for_a_server_that_is_away_or_never_answers(embedded):
     with socket.create_server(("127.0.0.1", 0)) as mute:
         for port in (mute.getsockname()[1], free_port()):
             embedded.settings["url"] = f"http://127.0.0.1:{port}"
-            said = embedded.run("precompute", "--timeout", 0.2, expect=1, timeout=30).stderr
-            assert said.startswith("Stopped waiting after 0.2 s")
-            assert "If the server has made a job" in said
+            ended = embedded.run("precompute", "--timeout", 0.2, "--json", expect=1, timeout=30)
+            assert ended.stderr.startswith("Stopped waiting after 0.2 s")
+            assert (ended.stdout, "If the server has made a job" in ended.stderr) == ("", True)
 
 
 def test_a_timeout_names_the_job_of_a_server_that_has_gone_silent(remote, api):
     job = api.client.submit("lilypads", R=1, C=1)
     with Relay(api) as relay:
         remote.settings["url"] = f"http://127.0.0.1:{relay.port}"
-        command = remote.start("jobs", "watch", job.id, "--timeout", 1.5)
-        eventually(lambda: "lilypads: 0/1" in remote.logs())
-        relay.go_silent()
-        assert command.popen.wait(30) == 1
+        said = timed_out(remote, "jobs", "watch", job.id, then=relay.go_silent)
         relay.resume()  # This closes the connections that were left hanging.
-    assert "The server does not answer." in remote.logs()
-    assert f"gridproof jobs watch {job.id}" in remote.logs()
+    assert said.startswith("The server does not answer.")
+    assert said.endswith(f"gridproof jobs watch {job.id}\n")
 
 
 def test_a_timeout_cancels_the_job_of_a_temporary_stack(embedded):
-    embedded.run("queue", "pause")
-    said = embedded.run("precompute", *SMALL, "--timeout", 1.5, expect=1).stderr
+    with embedded.database.write() as connection:
+        fleet.pause(connection)
+    said = timed_out(embedded, "precompute", *SMALL)
     ((job_id, state),) = embedded.sql("SELECT id, state FROM jobs")
     assert (state, f"Job {job_id} (lilypads) is cancelled" in said) == ("cancelled", True)
     assert "Run the same command to go on" in said

@@ -19,8 +19,7 @@ class Printable(Protocol):
     def failures(self) -> Sequence[Failure]: ...
 
 
-def render(report: Printable, display: Display | None = None) -> str:
-    display = display or _here(report.puzzle)  # type: ignore[attr-defined]
+def render(report: Printable, display: Display) -> str:
     lines: Any = summary.dispatch(type(report))
     given = (report, display)[: lines.__code__.co_argcount]
     text = "\n".join([*_failures(report, display), *lines(*given)])
