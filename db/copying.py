@@ -62,7 +62,7 @@ def copy_store(
     source: Database, target_settings: Settings, on_progress: Callable[[int, int], object]
 ) -> Copied:
     with Database(target_settings) as target, target.read() as connection:
-        _require_empty(connection)  # before opening it migrates what may be someone's store
+        _require_empty(connection)  # Opening it would migrate a store that is in use.
     with source.read() as connection:
         was_paused = fleet.is_paused(connection)
     with tempfile.TemporaryFile(dir=source.file and source.file.parent) as spool:

@@ -31,7 +31,7 @@ _RECENT_SECONDS = 0.5
 
 _DEFAULTS = {"connect_timeout": "2", "keepalives_idle": "5", "tcp_user_timeout": "10000"}
 
-# libpq gives no SQLSTATE for a failed connection. In another language, these look like outages.
+# A failed connection has no SQLSTATE, only a text. One that is not in English counts as an outage.
 _REFUSAL = re.compile(
     r"authentication failed|no password supplied|pg_hba\.conf|does not exist|no such database"
     r"|permission denied|not permitted to log in|does not support SSL|certificate|invalid .*value"
@@ -117,7 +117,7 @@ class Postgresql:
         return None
 
     def _open(self) -> "_TimedConnection":
-        """libpq can insist on a host that accepts writes, but lookups must work without one."""
+        """Prefer a host that accepts writes, but take any other, since lookups need none."""
         options: dict[str, Any] = {"autocommit": True, "prepare_threshold": None}
         options |= self._parameters
         if "," in options.get("host", "") and "target_session_attrs" not in options:

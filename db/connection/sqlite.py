@@ -19,7 +19,7 @@ _RESERVE_BYTES = 2**20
 
 
 def create_private(file: Path) -> None:
-    """Unless it exists. SQLite would let everyone read it, and gives journals the file's mode."""
+    """Create it before SQLite does, which would let everyone read it and its journals."""
     with suppress(OSError):  # if it cannot be made, SQLite says why
         file.touch(0o600, exist_ok=False)
 
@@ -72,7 +72,7 @@ class Sqlite:
         connection.exec_driver_sql("BEGIN IMMEDIATE")
 
     def location(self, connection: Connection) -> str:
-        """Not the path, because containers may mount one file under different paths."""
+        """The file's inode, because containers may mount one file under different paths."""
         return str(self._inode)
 
     def explain(self, error: exc.DBAPIError) -> GridproofError | None:
@@ -89,7 +89,7 @@ class Sqlite:
         return None
 
     def fill_reserve(self) -> None:
-        """Deleting the reserve makes room to record that the disk is full."""
+        """Keep a spare file, whose deletion makes room to record that the disk is full."""
         self._require_same_file()
         if self._reserve.exists():
             return
@@ -105,7 +105,7 @@ class Sqlite:
     def _configure(self, connection: sqlite3.Connection, _: object) -> None:
         self._inode = self._inode or self._inode_now()
         connection.execute("PRAGMA foreign_keys = ON")
-        connection.execute("PRAGMA page_size = 16384")  # less waste around blocks; new files only
+        connection.execute("PRAGMA page_size = 16384")  # Blocks waste less room in large pages.
 
     def _require_same_file(self) -> None:
         """Open connections would go on with a deleted file, and new ones would make another."""

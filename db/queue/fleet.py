@@ -29,7 +29,7 @@ def check_in(connection: Connection, worker: str, seconds: float, **status: obje
     """`status` is the worker's `state`, `queues` and `versions`."""
     status["seconds"] = seconds
     if not connection.execute(_RENEW, status | {"worker": worker}).rowcount:
-        connection.execute(delete(workers).where(workers.c.alive_until < NOW - 3600))  # long dead
+        connection.execute(delete(workers).where(workers.c.alive_until < NOW - 3600))
         identity = {"id": worker, "host": socket.gethostname(), "pid": os.getpid()}
         connection.execute(insert(workers).values(**identity, **_DUE, started_at=NOW), status)
 
@@ -37,7 +37,7 @@ def check_in(connection: Connection, worker: str, seconds: float, **status: obje
 def suits(versions: Mapping[str, dict[str, int] | None], job: JobRow) -> bool:
     """Whether a worker with these versions may take the job.
 
-    One whose plug-in has not loaded may, so that the job learns why it does not.
+    A worker whose plug-in has not loaded may take it too, so that the job fails with the cause.
     """
     return job.puzzle in versions and versions[job.puzzle] in (None, versions_of(job))
 

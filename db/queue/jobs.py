@@ -130,7 +130,7 @@ def _matching(
         filters.append(jobs.c.created_at >= since)
     if until is not None:
         filters.append(jobs.c.created_at < until)
-    if allowed.get("verdict"):  # that of an unfinished job is only what it has found so far
+    if allowed.get("verdict"):  # An unfinished job's verdict is only provisional.
         filters.append(succeeded)
     if needs_attention:
         went_wrong = (jobs.c.state == "failed") | succeeded & (jobs.c.verdict != "passed")
@@ -264,8 +264,7 @@ def remove(connection: Connection, job_id: str) -> None:
     _require_finished(connection, job_id, "deleted")
     if not connection.execute(delete(jobs).where(jobs.c.id == job_id, ~_BACKS_RESULTS)).rowcount:
         raise Conflict(
-            f"Job {job_id} is kept, since its report is the evidence for results that are stored. "
-            "Only `gridproof store delete` removes those."
+            f"Job {job_id} is kept, since its report is the evidence for results that are stored."
         )
     about_it = webhooks.c.job.cast(Text).startswith(f'{{"id": "{job_id}"')  # See `_has_label`.
     connection.execute(delete(webhooks).where(about_it, webhooks.c.state != "pending"))
@@ -285,7 +284,7 @@ def close_shards(connection: Connection, job_id: str, state: ShardState, after: 
     connection.execute(
         update(shards).where(*later, shards.c.state.in_(OPEN_SHARD)).values(state=state)
     )
-    # Second, because that update has waited for any claim that was under way, and its attempt.
+    # This comes second, so that it sees the attempt of any claim that the first update waited for.
     connection.execute(
         update(attempts)
         .where(attempts.c.outcome == "running")

@@ -25,6 +25,7 @@ LEAST_ROLE = {
     "POST /v1/puzzles/{puzzle}/check": "read",
     "POST /v1/puzzles/{puzzle}/answer": "submit",
     "POST /v1/puzzles/{puzzle}/gradings": "submit",
+    "POST /v1/puzzles/{puzzle}/gradings/preview": "submit",
     "POST /v1/jobs": "submit",
     "POST /v1/jobs/{id}/cancel": "submit",
     "POST /v1/jobs/{id}/retry": "submit",
@@ -126,7 +127,7 @@ def test_only_the_submitter_and_admins_cancel_and_retry(team):
 @pytest.mark.parametrize(
     ("upload", "parts"),
     [
-        ("gradings", ["report", "results", "rejections"]),
+        ("gradings", ["report", "results", "rejections", "marks", "choices"]),
         ("judgings?filename=a.py", ["report", "source"]),
     ],
 )

@@ -70,7 +70,7 @@ def job_paths(stack, job_id):
     job = reply_to(stack, f"/v1/jobs/{job_id}")
     parts = ["", "/report", "/attempts"]
     if job["state"] == "succeeded" and job["kind"] == "grade":
-        parts += ["/results", "/rejections"]
+        parts += ["/results", "/rejections", "/marks"]
     if job["state"] == "failed" and job["kind"] == "grade":
         parts += ["/refusal"]
     if job["kind"] == "judge":

@@ -167,8 +167,9 @@ def test_a_busy_store_opens_whole_and_its_work_goes_on(saved, embedded, request)
         embedded.http.post("/v1/queue/resume").raise_for_status()
         eventually(lambda: not list(changed_installed_results(embedded, then)), every=0.3)
         reports = store.carry_on(embedded, then)
-        # An upgrade may do a job's work again, and a new job has an id of its own.
-        ignored = CLOCKS | {"slowest", "job", "reused", "steps"}
+        # An upgrade may do a job's work again, a new job has an id of its own,
+        # and a judging now gives the input of every failure.
+        ignored = CLOCKS | {"slowest", "job", "reused", "steps", "input"}
         for name, report in then["reports"].items():
             is_installed = report["puzzle"] in then["plugins"]["installed"]
             more = REPLAYED if is_installed else set()

@@ -15,7 +15,7 @@ class Queue:
         return 2 * workers  # one running and one ready, so that no worker waits for its next
 
     def admits_urgent_shards(self) -> bool:
-        """Whether an urgent shard may pass a full window. That is only safe if it cannot hang."""
+        """Whether an urgent shard may pass a full window, which is safe only if it cannot hang."""
         return True
 
     def without_workers(self) -> Reason:

@@ -35,7 +35,7 @@ class Dispatcher:
         def priority(job: JobRow) -> tuple[float, ...]:
             """The submitter with the fewest shards in flight goes first, and equals take turns.
 
-            Of their jobs, the one that has had the least time does, so a new one overtakes.
+            Among their jobs, the one that has run the least goes first, so a new one overtakes.
             """
             who = job.submitted_by
             return not job.urgent, by_submitter[who], self._served_at[who], job.active_seconds

@@ -52,7 +52,7 @@ class Duty:
             self._take_turn()
 
     def _take_turn(self) -> None:
-        """A process that lost its heartbeat or its scheduler would look healthy and do nothing."""
+        """No error may end the thread, or its process would look healthy and do nothing."""
         try:
             self._perform()
             self._logged = None

@@ -1,4 +1,4 @@
-"""The duties that keep jobs moving. Every API and every supervisor runs them, and none leads."""
+"""The duties that keep jobs moving. Every API and supervisor runs them, with no leader."""
 
 import logging
 import time

@@ -133,7 +133,7 @@ class Worker:
             self._dispatcher.dispatch()
 
     def _restart_if_not_consuming(self) -> None:
-        """Celery can stop consuming yet look healthy. Shards that wait in SQL give that away."""
+        """Celery can stop consuming yet look healthy. The sign is that shards wait in vain."""
         if not self._should_get_a_message():
             self._expecting_since = time.monotonic()
         elif time.monotonic() - self._expecting_since > self._settings.lease_seconds:
