@@ -55,7 +55,7 @@ def precompute(
         following.waiting(connection, timeout, _ADVICE) as wait,
     ):
         client = connection.client
-        chosen = _puzzles(client, puzzles or (None if damaged else list(registry.BUILTIN)))
+        chosen, _ = _puzzles(client, puzzles or (None if damaged else list(registry.BUILTIN)))
         if damaged:
             to_mend = {item.puzzle for item in client.store().items if item.has_damage}
             if not (chosen := [puzzle for puzzle in chosen if puzzle.id in to_mend]):
@@ -92,18 +92,23 @@ def audit(
         following.waiting(connection, timeout, _ADVICE) as wait,
     ):
         client = connection.client
-        chosen = _puzzles(client, puzzles)
+        chosen, left_out = _puzzles(client, puzzles)
         if not (puzzles or selection.as_query()):
             chosen = _with_anything_stored(client, chosen)
         submit = partial(client.audit, **dict(selection), labels=labels)
-        raise typer.Exit(_sweep(wait, chosen, submit, None, no_wait, as_json))
+        status = _sweep(wait, chosen, submit, None, no_wait, as_json)
+        for name in left_out:
+            if any(job.backs_results for job in client.jobs(puzzle=name, kind="solve")):
+                remark(f"The audit is incomplete: the results of {name} could not be replayed.")
+                status = 1
+    raise typer.Exit(status)
 
 
-def _puzzles(client: Client, names: list[str] | None) -> list[PuzzleInfo]:
-    """Each of the named puzzles once, or else all that the server can use."""
+def _puzzles(client: Client, names: list[str] | None) -> tuple[list[PuzzleInfo], list[str]]:
+    """Each named puzzle once. Without names, all that the server can use, and those it cannot."""
     if names:
-        return list({puzzle.id: puzzle for puzzle in map(client.puzzle, names)}.values())
-    listed = client.puzzles()
+        return list({puzzle.id: puzzle for puzzle in map(client.puzzle, names)}.values()), []
+    listed, left_out = client.puzzles(), []
     for name in listed.unavailable:  # The list does not wait for a plug-in that is slow to load.
         try:
             listed.items.append(client.puzzle(name))
@@ -111,7 +116,8 @@ def _puzzles(client: Client, names: list[str] | None) -> list[PuzzleInfo]:
             if error.code != PluginError.code:
                 raise
             remark(printable(f"Leaving out {name}. {error}"))
-    return listed.items
+            left_out.append(name)
+    return listed.items, left_out
 
 
 def _with_anything_stored(client: Client, puzzles: list[PuzzleInfo]) -> list[PuzzleInfo]:

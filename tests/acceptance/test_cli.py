@@ -150,8 +150,11 @@ def test_a_command_needs_no_copy_of_the_servers_plugin(embedded, tmp_path, monke
         exported = embedded.run("export", "counting", "--rows", 1, "--cols", 2).stdout
         assert json.loads(exported)["answer"] == [0, 1]
 
-        plugin.unlink()
+        plugin.write_text(wrong_once + "raise SystemExit")
         assert embedded.run("report", job.id, expect=1).stdout.startswith("order on R=2, C=3:")
+        partly = embedded.run("audit", expect=1)
+        assert partly.stdout.startswith("terms: passed")
+        assert "the results of counting could not be replayed" in partly.stderr
 
 
 def test_a_command_names_instances_as_the_server_does(tmp_path, monkeypatch):
