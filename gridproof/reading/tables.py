@@ -93,6 +93,7 @@ class Header:
         self._answer = self.roles.places.get(ANSWER, self._width)
         self._answer_is_last = not any(map(str.strip, record.cells[self._answer + 1 :]))
         self._has_rows = False
+        self._students_like_totals: set[str] = set()
         found = len(self.roles.places)
         #: One match may be chance, as a section "C" is. Then any line that is wide enough will do.
         self.is_plausible = found > 1 or sum(map(bool, record.cells)) >= len(finder.required)
@@ -159,8 +160,14 @@ class Header:
             cells = (cell.strip() for place, cell in enumerate(row.cells) if place in places)
             if all(_UNIT.fullmatch(cell) for cell in cells if cell):
                 return "units"
+        if not _TOTAL.fullmatch(label) or label in self._students_like_totals:
+            return None
         is_answer = all(map(row.get, self._parameters)) and (self._is_text or row.get(ANSWER))
-        return "totals" if _TOTAL.fullmatch(label) and not is_answer else None
+        figures = (cell for cell in map(str.strip, row.cells) if cell not in ("", label))
+        if not is_answer and all(map(_NUMBER.fullmatch, figures)):
+            return "totals"
+        self._students_like_totals.add(label)
+        return None
 
 
 def find_header(records: Iterable[Record], finder: RoleFinder) -> Header | None:

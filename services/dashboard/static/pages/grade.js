@@ -61,8 +61,7 @@ export async function gradePage({ query, signal }) {
   return [
     puzzleHeader("Grade", puzzle, subtitle),
     may("submit") ? card("Upload", gradeForm(puzzle, draft, values)) : roleNotice("submit"),
-    card("The file", classFileFacts(puzzle)),
-    recent,
+    h("div.halves", card("The file", classFileFacts(puzzle)), recent),
   ];
 }
 
@@ -71,12 +70,12 @@ async function valuesOfJob(id, signal) {
   const [job, choices] = await Promise.all(
     ["", "/choices"].map((part) => read(`/v1/jobs/${id}${part}`, signal)),
   );
-  const { R, C, where, sample, seed, encoding, counted } = choices;
+  const { R, C, where, sample, seed, all, encoding, counted } = choices;
   const bounds = Object.entries({ R, C, ...where }).flatMap(([name, ends]) =>
     (ends ?? []).map((end, i) => [`${i ? "to" : "from"}-${name}`, end]),
   );
-  const complete = bounds.length > 0 || sample !== null || choices.all;
-  const fields = { ...Object.fromEntries(bounds), complete, sample, seed, encoding, counted };
+  const complete = bounds.length > 0 || sample !== null || all;
+  const fields = { ...Object.fromEntries(bounds), complete, sample, seed, all, encoding, counted };
   const given = Object.entries(fields).filter(([, value]) => value !== null && value !== false);
   const texts = Object.fromEntries(given.map(([name, value]) => [name, String(value)]));
   return { ...texts, ...writeChoices(choices), filename: job.filename };

@@ -244,10 +244,14 @@ export function whoColumns(students, name = nameOf) {
   return { Name: name, ...(hasAccounts && { Account: ({ account }) => h("small", account) }) };
 }
 
-/** Where every student has an account, other columns may differ without a warning. */
+/** Where every student has an account, other columns are expected to differ. */
 export function differencesNotice(students, differences) {
-  const haveAccounts = students.length > 0 && students.every(({ account }) => account);
-  if (!differences.length || haveAccounts) return null;
+  if (!differences.length) return null;
+  if (students.length > 0 && students.every(({ account }) => account)) {
+    const columns = differences.map(({ column }) => `“${column}”`).join(", ");
+    const ignored = `One student’s rows differ in these columns, which are ignored: ${columns}.`;
+    return notice("info", "The students are told apart by their accounts", ignored);
+  }
   const quoted = (cell) => (cell ? `“${cell}”` : "nothing");
   const example = ({ column, name, lines, cells }) =>
     h(

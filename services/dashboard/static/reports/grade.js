@@ -243,7 +243,7 @@ async function rejectedRows(job, who, { query, signal }, student) {
   return [table(page.items, columns, "None."), pager.links(page)];
 }
 
-function readingCard(job, { filename, encoding, sheet, name_columns, students, differences }) {
+function readingCard(job, { filename, encoding, sheet, name_columns, students }) {
   const unnamed = students.length ? null : "None: the file counts as one person’s";
   return card(
     ["How the file was read", againLink(job, "Grade it again")],
@@ -252,7 +252,6 @@ function readingCard(job, { filename, encoding, sheet, name_columns, students, d
       Encoding: encoding,
       Sheet: sheet,
       "Name columns": name_columns.join(", ") || unnamed,
-      "Ignored, but differing": differences.map(({ column }) => column).join(", ") || null,
     }),
   );
 }
