@@ -13,7 +13,8 @@ from gridproof import registry
 from gridproof.errors import InvalidInput
 from gridproof.findings.grade_report import Refusal
 from gridproof.findings.reports import Model
-from gridproof.grading.roster import Roster, named_from_above
+from gridproof.grading.identity import named_from_above
+from gridproof.grading.roster import Roster
 from gridproof.puzzle import Puzzle
 from gridproof.reading.columns import RoleFinder, Roles
 from gridproof.reading.files import AnswerFile
@@ -50,7 +51,7 @@ class ClassFile:
         row_limit = _ROW_CHARACTERS_PER_CELL * max(settings.max_cells, MAX_CELLS)
         self.reader = AnswerFile(upload, finder, row_limit, checkpoint)
         self.roster = Roster(bool(choices.name_columns), choices.unnamed == "apart")
-        #: Those of the first row that has the most.
+        #: The roles of the first row that lacks the fewest.
         self.roles: Roles | None = None
 
     def rows(self) -> Iterator[Row | Skipped]:

@@ -6,30 +6,24 @@ values. If they do not, the file is refused until someone chooses the name colum
 """
 
 import re
-import zlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple, TypeAlias
 
 from gridproof.errors import excerpt
 from gridproof.findings.findings import LISTED
 from gridproof.findings.grade_report import Difference
+from gridproof.grading.identity import Cells, Identity, Key, cells_of, folded, has_account, key_of
 from gridproof.reading.columns import MAX_COLUMNS, Roles
-from gridproof.reading.rows import ChoiceNeeded, Row, Skipped
-from gridproof.reading.text import as_seen, storable
+from gridproof.reading.rows import ChoiceNeeded, Row
+from gridproof.reading.text import storable
 
 MAX_NAMES = 10_000
 
-_MAX_NAME = 100
+_MAX_SHOWN_NAME = 400
 _MAX_REMEMBERED_CELLS = 50 * MAX_NAMES
 # Letters lost in an earlier conversion, or a student number that a spreadsheet has rounded.
 _DAMAGED = re.compile(r"\ufffd|\?\?|^(?=.*\?)\W+$|^\d[.,]\d+[eE]\+\d+$")
-_TYPEWRITTEN = str.maketrans("’\u2018\u2010\u2011–", "''---")
-
-#: The filled cells of a row by title, apart from its parameters and its answer.
-_Cells: TypeAlias = dict[str, str]
-_Identity: TypeAlias = frozenset[tuple[str, str]]
 
 
 @dataclass
@@ -43,13 +37,6 @@ class Student:
     rows: int = 0
 
 
-class _Key(NamedTuple):
-    name: _Identity
-    account: _Identity
-    state: Literal["whole", "broken", "blank"]
-    """A broken row's cells may have shifted. A blank row has no account, parameter or answer."""
-
-
 @dataclass
 class _Group:
     """The rows that have one key."""
@@ -58,16 +45,16 @@ class _Group:
     account: str
     is_named: bool
     """Whether it has something under a heading that is known to mean a name."""
-    cells: _Cells
+    cells: Cells
     """Those of its first row."""
     lines: list[int] = field(default_factory=list)
     rows: int = 0
     differences: dict[str, Difference] = field(default_factory=dict)
 
-    def compare(self, line: int, cells: _Cells) -> None:
+    def compare(self, line: int, cells: Cells) -> None:
         for title in self.cells | cells:
             pair = self.cells.get(title, ""), cells.get(title, "")
-            if title not in self.differences and _folded(pair[0]) != _folded(pair[1]):
+            if title not in self.differences and folded(pair[0]) != folded(pair[1]):
                 self.differences[title] = Difference(
                     column=title, name=self.name, lines=(self.lines[0], line), cells=pair
                 )
@@ -82,8 +69,8 @@ class Roster:
         #: The columns that might tell students apart, and whether each is used for that.
         self.titles: dict[str, bool] = {}
         self._is_chosen, self._allows_unnamed = is_chosen, allows_unnamed
-        self._groups: dict[_Key, _Group] = {}
-        self._student_of: dict[_Key, Student] = {}
+        self._groups: dict[Key, _Group] = {}
+        self._student_of: dict[Key, Student] = {}
         self._roles: Roles | None = None
         self._absent: list[str] = []
         self._damaged: str | None = None
@@ -94,12 +81,12 @@ class Roster:
         return [title for title, is_used in self.titles.items() if is_used]
 
     def add(self, row: Row) -> None:
-        roles, cells = row.roles, _cells(row)
+        roles, cells = row.roles, cells_of(row)
         if roles is not self._roles and len(self.titles) < MAX_COLUMNS:
             self.titles |= {title: title in roles.student for title in roles.others.values()}
             self._absent = [t for t in roles.absent if not self._roles or t in self._absent]
             self._roles = roles
-        key = _key(row, cells)
+        key = key_of(row, cells)
         group = self._groups.get(key) or self._new_group(key, row, cells)
         group.rows += 1
         if len(group.lines) < LISTED:
@@ -109,7 +96,7 @@ class Roster:
             group.compare(row.line, cells)
             self._remembered += len(group.differences)
         if key.state == "whole":
-            self._all_have_accounts &= _has_account(roles, cells)
+            self._all_have_accounts &= has_account(roles, cells)
         if self._remembered > _MAX_REMEMBERED_CELLS:
             raise self._question("Too many columns could name the students.")
 
@@ -140,9 +127,9 @@ class Roster:
 
     def student_of(self, row: Row) -> Student | None:
         """None for a blank row in a file whose answers all have accounts."""
-        return self._student_of.get(_key(row, _cells(row)))
+        return self._student_of.get(key_of(row, cells_of(row)))
 
-    def _new_group(self, key: _Key, row: Row, cells: _Cells) -> _Group:
+    def _new_group(self, key: Key, row: Row, cells: Cells) -> _Group:
         if len(self._groups) == MAX_NAMES:
             problem = f"By line {row.line} the file has more than {MAX_NAMES:,} different names."
             raise self._question(f"{problem} Split it, or choose another column.")
@@ -156,15 +143,15 @@ class Roster:
         self._remembered += len(cells)
         return group
 
-    def _unnamed(self) -> set[_Key]:
+    def _unnamed(self) -> set[Key]:
         """The groups that lack a name, unless all do."""
         named = {key for key, group in self._groups.items() if group.is_named}
         named = named or {key for key, group in self._groups.items() if group.name}
         return self._groups.keys() - named if named else set()
 
-    def _make_students(self, unnamed: set[_Key]) -> None:
+    def _make_students(self, unnamed: set[Key]) -> None:
         """A row that is broken before its name or its account goes to the one student it fits."""
-        by_part: dict[_Identity, set[tuple[_Identity, _Identity]]] = defaultdict(set)
+        by_part: dict[Identity, set[tuple[Identity, Identity]]] = defaultdict(set)
         for key in self._groups.keys() - unnamed:
             for part in filter(None, key[:2] if key.state == "whole" else ()):
                 by_part[part].add(key[:2])
@@ -182,7 +169,7 @@ class Roster:
         self.students = list(students.values())
         _name_distinctly(self.students)
 
-    def _doubts(self, unnamed: set[_Key]) -> list[Difference]:
+    def _doubts(self, unnamed: set[Key]) -> list[Difference]:
         """Note where a student's rows differ, and return the differences that no account settles.
 
         An account that several names share, such as a parent's address, settles nothing.
@@ -216,41 +203,6 @@ class Roster:
         return ChoiceNeeded(problem, "name_column", list(self.titles), list(suggested))
 
 
-def named_from_above(rows: Iterable[Row | Skipped]) -> Iterator[Row | Skipped]:
-    """Fill the gaps in a row without a name from the last row that has one, as merged cells do."""
-    above: _Cells = {}
-    for row in rows:
-        if isinstance(row, Row) and not row.is_blank:
-            cells = _cells(row)
-            if any(title in cells for title in row.roles.names or row.roles.student):
-                above = cells
-            else:
-                row.cells += [""] * (len(row.roles.titles) - len(row.cells))
-                for place, title in row.roles.others.items():
-                    row.cells[place] = cells.get(title) or above.get(title, "")
-        yield row
-
-
-def _cells(row: Row) -> _Cells:
-    others = row.roles.others
-    tidy = ((others[n], _tidy(cell)) for n, cell in enumerate(row.cells) if cell and n in others)
-    return {title: cell for title, cell in tidy if cell}
-
-
-def _key(row: Row, cells: _Cells) -> _Key:
-    roles = row.roles
-    parts = {t: (kind, _folded(cells[t])) for t, kind in roles.student.items() if t in cells}
-    name = frozenset(part for title, part in parts.items() if title not in roles.accounts)
-    account = frozenset(parts.values()) - name
-    if row.is_blank and not _has_account(roles, cells):
-        return _Key(name, account, "blank")
-    return _Key(name, account, "broken" if row.answer is None else "whole")
-
-
-def _has_account(roles: Roles, cells: _Cells) -> bool:
-    return any(sign.search(cells.get(title, "")) for title, sign in roles.accounts.items())
-
-
 def _one_for_each_column(groups: Iterable[_Group]) -> list[Difference]:
     examples: dict[str, Difference] = {}
     for group in groups:
@@ -262,22 +214,8 @@ def _name_distinctly(students: list[Student]) -> None:
     """Once joined, "Ann Li" and "Wu" read the same as "Ann" and "Li Wu"."""
     uses: Counter[str] = Counter()
     for student in students:
-        name = storable(student.name, 4 * _MAX_NAME)
+        name = storable(student.name, _MAX_SHOWN_NAME)
         while count := uses[name]:
             uses[name] += 1
             name = f"{name} ({count + 1})"
         student.name, uses[name] = name, 1
-
-
-def _folded(name: str) -> str:
-    """Phones and word processors change letter case, apostrophes and hyphens unasked."""
-    return name.lower().translate(_TYPEWRITTEN)
-
-
-def _tidy(cell: str) -> str:
-    """A long cell is cut short, with a checksum that keeps apart those that begin alike."""
-    text = storable(as_seen(cell[: 4 * _MAX_NAME]), 4 * _MAX_NAME)
-    if len(text) <= _MAX_NAME and len(cell) <= 4 * _MAX_NAME:
-        return text
-    checksum = zlib.crc32(cell.lower().encode(errors="surrogatepass"))
-    return f"{text[: _MAX_NAME - 9]}…{checksum:08x}"

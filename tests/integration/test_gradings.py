@@ -68,11 +68,11 @@ def test_a_bad_choice_is_refused_at_once(shared_api, field, value, hint):
     assert_problem(response, 422, "invalid_input", field=field, hint=hint)
 
 
-def test_every_rejected_row_can_be_opened(api):
+def test_every_rejected_row_can_be_opened(shared_api):
     long = list(range(30_000, 0, -1))
     rows = [{"name": "Zoë", "R": 1, "C": 2, "answer": [n % 2, 1]} for n in range(90)]
     rows += [{"R": 1, "C": 30_000, "answer": long}] * 15 + [{"R": 1, "C": 1, "answer": "\ud800"}]
-    get = graded(api, json.dumps(rows), unnamed="apart")
+    get = graded(shared_api, json.dumps(rows), unnamed="apart")
     assert get("report").json()["range_required"] is False
 
     items, cursor = [], "0"
@@ -115,13 +115,14 @@ def test_a_teacher_finds_who_failed_and_that_students_rows(shared_api):
     ],
     ids=["columns", "encodings", "sheets", "roles", "nothing"],
 )
-def test_a_refusal_offers_what_can_be_chosen(api, content, field, options):
-    get = graded(api, content)
+def test_a_refusal_offers_what_can_be_chosen(shared_api, content, field, options):
+    get = graded(shared_api, content)
     refusal = get("refusal").json()
     assert (refusal["field"], refusal["options"][:2]) == (field, options)
     assert "--" not in refusal["message"]
     assert get("").json()["error"].startswith(refusal["message"])
-    assert api.http.post(f"{GRADINGS}/preview", content=content).json()["refusal"] == refusal
+    previewed = shared_api.http.post(f"{GRADINGS}/preview", content=content)
+    assert previewed.json()["refusal"] == refusal
 
 
 def test_a_preview_shows_roles_rows_and_students_and_stores_nothing(api, monkeypatch):
