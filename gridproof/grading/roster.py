@@ -107,9 +107,7 @@ class Roster:
         unnamed = self._unnamed()
         self._make_students(unnamed)
         doubts = self._doubts(unnamed)
-        lines = sorted(
-            n for key in unnamed if key.state == "whole" for n in self._groups[key].lines
-        )
+        nameless = [self._groups[key] for key in unnamed if key.state == "whole"]
         if self._absent:
             return self._question(f"There is no column {excerpt(self._absent[0])} to name anyone.")
         if self._damaged:
@@ -118,9 +116,10 @@ class Roster:
                 "several students. Save the file again as UTF-8 with the names as text, or choose "
                 "another column."
             )
-        if lines and not self._allows_unnamed:
-            more = " and more" if lines[LISTED - 1 :] else ""
-            where = f"line{'s' if lines[1:] else ''} {', '.join(map(str, lines[:LISTED]))}{more}"
+        if nameless and not self._allows_unnamed:
+            lines = sorted(line for group in nameless for line in group.lines)[:LISTED]
+            more = " and more" if sum(group.rows for group in nameless) > LISTED else ""
+            where = f"line{'s' if lines[1:] else ''} {', '.join(map(str, lines))}{more}"
             problem = f"Other answers have a name, but there is none on {where}."
             return ChoiceNeeded(problem, "unnamed", list(self.titles))
         return self._doubt_question(doubts) if doubts and not self._is_chosen else None
@@ -157,9 +156,10 @@ class Roster:
                 by_part[part].add(key[:2])
         students: dict[object, Student] = {}
         for key, group in sorted(self._groups.items(), key=lambda item: item[0].state != "whole"):
+            who = None if key in unnamed else key[:2]
             is_cut_short = key.state == "broken" and not (key.name and key.account)
-            fitting = by_part[key.name or key.account] if is_cut_short else ()
-            who = min(fitting) if len(fitting) == 1 else None if key in unnamed else key[:2]
+            if is_cut_short and len(fitting := by_part[key.name or key.account]) == 1:
+                (who,) = fitting
             name, account = (group.name, group.account) if who else ("", "")
             if account and len(by_part[key.name]) > 1:
                 name = f"{name} ({account})"
@@ -177,7 +177,8 @@ class Roster:
         groups = {k: g for k, g in self._groups.items() if k.state != "broken" and k not in unnamed}
         first: dict[object, _Group] = {}
         for key, group in groups.items():
-            who = key[:2] if self._all_have_accounts or self._is_chosen else key.name
+            by_name_alone = key.name and not (self._all_have_accounts or self._is_chosen)
+            who = key.name if by_name_alone else key[:2]
             first.setdefault(who, group).compare(group.lines[0], group.cells)
         self.differences = _one_for_each_column(groups.values())[:100]
         users = Counter(key.account for key in groups)

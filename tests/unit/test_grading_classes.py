@@ -34,6 +34,7 @@ def halves(headings, first, second):
         ("Student's name:", "a", "b", ["Student's name:"]),
         ("What is your name?", "Strauß", "Strauss", ["What is your name?"]),
         ("Timestamp,E-mail Address", "1/2/26,a@x.test", "1/2/26,b@x.test", ["E-mail Address"]),
+        ("User ID", "ann", "bo", ["User ID"]),
         ("Student No.", "007", "7", ["Student No."]),
         ("SIS User ID,Comment", "1,late", "2,fine", ["SIS User ID"]),
         ("Name,Email,Section", "a,a@x.test,A", "b,b@x.test,B", ["Name", "Email"]),

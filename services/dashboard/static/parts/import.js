@@ -98,7 +98,8 @@ export class ImportStep {
     const ask = (names) => post(url(path, this.#query(names)), this.#file, { signal });
     const first = await ask();
     const doubt = first.refusal?.suggested.length ? first.refusal : null;
-    const preview = doubt ? await ask(doubt.suggested) : first;
+    // A suggestion may have more columns than a query can hold. Its question then stays open.
+    const preview = doubt ? await ask(doubt.suggested).catch(() => first) : first;
     if (!this.#picked.size) this.#base.columns = preview.columns;
     if (this.choices.name_columns === this.#base.choices.name_columns) {
       this.#base.names = preview.name_columns;
