@@ -354,7 +354,7 @@ class Client:
 
     def _upload(self, path: str, file: IO[bytes], query: dict[str, Any]) -> Job:
         body = queries.Upload(file)
-        length = {"Content-Length": str(body.size)}  # lets the server refuse a large one at once
+        length = {"Content-Length": str(body.size)}  # The server can refuse a large one at once.
         return self._create(path, length, params=query, content=body)
 
     def _create(self, path: str, headers: dict[str, str] | None = None, **request: Any) -> Job:

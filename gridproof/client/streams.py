@@ -13,7 +13,7 @@ from gridproof.errors import ApiError
 from gridproof.schemas.resources import Job
 
 _PAUSE_SECONDS = 0.1
-_SILENCE_SECONDS = 20  # longer than any server's pause between keep-alives
+_SILENCE_SECONDS = 20  # This is longer than any server's pause between keep-alives.
 _SHORTEST_TIMEOUT = 0.5
 
 
@@ -34,7 +34,7 @@ def follow(http: Transport, job_id: str, deadline: float) -> Generator[Job, None
         else:
             patient_until = float("inf")
             yield job
-            with suppress(ApiError):  # if it matters, the next request meets it too
+            with suppress(ApiError):  # If it matters, the next request meets it too.
                 yield from _events(http, job, deadline)
         if time.monotonic() >= deadline:
             return

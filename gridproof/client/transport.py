@@ -49,12 +49,12 @@ class Transport:
             raise InvalidInput("The token holds a character that no token has.", field="token")
         headers = {"Authorization": f"Bearer {token}"} if token else {}
         if is_local(base):
-            headers["Accept-Encoding"] = "identity"  # compressing would only cost time
+            headers["Accept-Encoding"] = "identity"  # Compressing would only cost time.
         options = connection_options(base, verify)
         timeouts = httpx.Timeout(timeout, connect=min(timeout, 5))
         try:
             self._http = httpx.Client(base_url=base, headers=headers, timeout=timeouts, **options)
-        except (ImportError, ValueError, httpx.InvalidURL):  # whose text may quote a password
+        except (ImportError, ValueError, httpx.InvalidURL):  # Their text may quote a password.
             raise InvalidInput(
                 "The proxy settings cannot be used. HTTP_PROXY, HTTPS_PROXY and ALL_PROXY must be "
                 "http:// or https:// URLs, and NO_PROXY a list of hosts."
@@ -147,7 +147,7 @@ def _parsed(url: str) -> httpx.URL:
 def _context(verify: Verify) -> ssl.SSLContext:
     try:
         if isinstance(verify, bool | ssl.SSLContext):
-            return httpx.create_ssl_context(verify)  # this reads SSL_CERT_FILE
+            return httpx.create_ssl_context(verify)  # This reads SSL_CERT_FILE.
         return ssl.create_default_context(cafile=verify)
     except OSError as error:
         source = "SSL_CERT_FILE" if verify is True else verify

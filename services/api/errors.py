@@ -104,7 +104,7 @@ def problem(
         request_id=logs.request_id.get(),
     )
     return Response(
-        json.dumps(body.model_dump()),  # escapes lone surrogates, which users' text may hold
+        json.dumps(body.model_dump()),  # This escapes lone surrogates, which users' text may hold.
         status,
         {**_HEADERS_BY_STATUS.get(status, {}), **(headers or {})},
         MEDIA_TYPE,

@@ -19,7 +19,6 @@ _LONG_SECONDS = 30
 _LAST_LOOK_SECONDS = 2
 _NO_SERVER = "No server is running. `gridproof up` or `gridproof jobs watch` will do the work."
 
-
 NoWait: TypeAlias = Annotated[
     bool, typer.Option("--no-wait", help="Print the jobs' ids and exit. See `jobs watch`.")
 ]
@@ -35,13 +34,13 @@ class Wait:
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
         self.own: list[Job] = []
-        self.open: dict[str, Job] = {}
+        self._seen: dict[str, Job] = {}
         self._began, self._has_advised = time.monotonic(), False
 
     def started(self, job: Job) -> Job:
         """Note a job that this command made. On a temporary stack, it ends with the command."""
         self.own.append(job)
-        self.open[job.id] = job
+        self._seen[job.id] = job
         return job
 
     def follow(self, jobs: Sequence[Job]) -> list[Job]:
@@ -57,9 +56,7 @@ class Wait:
             return [self.connection.client.wait(job.id, on_progress=show) for job in jobs]
 
     def show(self, bars: ProgressBars, job: Job, label: str = "") -> None:
-        self.open[job.id] = job
-        if job.finished:
-            del self.open[job.id]
+        self._seen[job.id] = job
         self.connection.require_workers()
         waited = time.monotonic() - self._began
         if job.instance and waited < _QUIET_SECONDS:
@@ -77,7 +74,7 @@ class Wait:
         expected = (job.eta_seconds or 0) if job.done else waited
         if expected > _LONG_SECONDS and _could_sample(job) and not self._has_advised:
             self._has_advised = True
-            remark("This will take a while. For a quick look, use --sample 1000.")
+            remark("This will take a while. For a quick look, use --sample N.")
 
     def _note(self, job: Job) -> str:
         if job.waiting:
@@ -88,21 +85,22 @@ class Wait:
         return "" if job.state in ("running", "succeeded") else job.state
 
     def leave(self, advice: str) -> None:
-        """Say what becomes of each open job. Only the server knows, so it is asked once more."""
+        """Say what becomes of each job. Only the server knows, so it is asked once more."""
         client, interrupt = self.connection.client, self.connection.interrupt
         if interrupt:
             for job in self.own:
                 interrupt(job.id)
         try:
             with _time_limit(_LAST_LOOK_SECONDS):
-                jobs = list(map(client.job, self.open))
+                jobs = [job if job.finished else client.job(job.id) for job in self._seen.values()]
         except (_TimeIsUp, ApiError):
             remark("The server does not answer. It keeps every job that it has accepted.")
-            remark(_to_follow(self.open))
+            remark(_to_follow(self._seen))
             return
         for job in jobs:
             done = f", with {job.done:,} of {job.total:,} done" if job.total else ""
-            remark(f"Job {job.id} ({job.puzzle}) is {job.state if job.finished else 'open'}{done}.")
+            state = (job.verdict or job.state) if job.finished else "unfinished"
+            remark(f"Job {job.id} ({job.puzzle}): {state}{done}.")
         if ids := [job.id for job in jobs if not job.finished]:
             remark(_NO_SERVER if interrupt else "The server goes on.")
             remark(_to_follow(ids))

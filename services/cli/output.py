@@ -15,7 +15,7 @@ def atomic_write(path: Path, private: bool = False) -> Iterator[IO[bytes]]:
 
     A file that is replaced keeps its permissions. A new one that is `private` is its owner's alone.
     """
-    if path.exists() and not path.is_file():  # a pipe or a device must not be replaced
+    if path.exists() and not path.is_file():  # A pipe or a device must not be replaced.
         with _create(path, path, 0o600) as file:
             yield file
         return

@@ -49,7 +49,7 @@ def resume(as_json: options.Json = False) -> None:
 
 
 def _puzzle_cells(puzzle: PuzzleInfo) -> dict[str, object]:
-    count = puzzle.domain.instances  # of the standard range
+    count = puzzle.domain.instances
     return {
         "PUZZLE": puzzle.id,
         "PARAMETERS": " ".join(puzzle.parameters),

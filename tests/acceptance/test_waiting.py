@@ -89,7 +89,7 @@ def test_a_timeout_cancels_the_job_of_a_temporary_stack(embedded):
         fleet.pause(connection)
     said = timed_out(embedded, "precompute", *SMALL)
     ((job_id, state),) = embedded.sql("SELECT id, state FROM jobs")
-    assert (state, f"Job {job_id} (lilypads) is cancelled" in said) == ("cancelled", True)
+    assert (state, f"Job {job_id} (lilypads): cancelled" in said) == ("cancelled", True)
     assert "Run the same command to go on" in said
 
 
