@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING
 
 from pydantic import SecretStr
 
-from gridproof.client.sign_in import with_own_key
 from gridproof.errors import GridproofError, Interrupted, InvalidInput
 from gridproof.settings import Settings
 from services.cli.announcement import announced_url
@@ -56,7 +55,7 @@ def client_for(settings: Settings, url: str) -> "Client":
     from gridproof.client.client import Client
 
     token = settings.token or settings.read_token
-    return Client(*((url, token.get_secret_value()) if token else with_own_key(url)))
+    return Client(url, token.get_secret_value() if token else None)
 
 
 @contextmanager

@@ -7,6 +7,7 @@ import socket
 import stat
 import subprocess
 import sys
+from collections import defaultdict
 from pathlib import Path
 
 import httpx
@@ -31,23 +32,21 @@ on_linux = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux names 
 @on_linux
 def test_another_user_gets_the_probes_and_nothing_else(api, monkeypatch):
     job = api.finish(api.client.submit(**JOB)).job
-    paths = {
-        re.sub("{.*?}", "x", path.replace("{puzzle}", "click-on-all").replace("{id}", job)): methods
-        for path, methods in api.http.get("/openapi.json").json()["paths"].items()
-    }
+    names = defaultdict(lambda: "x", puzzle="click-on-all", id=job)
+    paths = api.http.get("/openapi.json").json()["paths"]
+    calls = [(method.upper(), path.format_map(names)) for path in paths for method in paths[path]]
 
-    def status(path, method="get", user=None):
-        command = [need("curl"), "-qs", "--noproxy", "*", "-w", "%{http_code}", "-X"]
-        reply = subprocess.check_output(
-            [*command, method.upper(), api.url + path], user=user, cwd="/"
-        )
-        return int(reply[-3:])
+    def statuses(calls, user=None):
+        quiet = ["--next", "-so", os.devnull, "--noproxy", "*", "-w", "%{http_code} "]
+        words = [word for method, path in calls for word in (*quiet, "-X", method, api.url + path)]
+        return subprocess.check_output([need("curl"), "-q", *words[1:]], user=user, cwd="/").split()
 
-    assert status("/v1/puzzles/click-on-all/answer?R=2&C=2") == 200
+    assert statuses([("GET", "/v1/puzzles/click-on-all/answer?R=2&C=2")]) == [b"200"]
     stranger = NOBODY if os.geteuid() == 0 else None
     if not stranger:  # The client cannot become another user, so the server has to.
         monkeypatch.setattr(os, "geteuid", lambda: NOBODY)
-    answered = {p for p, methods in paths.items() for m in methods if status(p, m, stranger) != 401}
+    replies = zip(calls, statuses(calls, stranger), strict=True)
+    answered = {path for (_, path), status in replies if status != b"401"}
     assert answered == {"/healthz", "/readyz", "/readyz/lookups"}
 
 
@@ -116,7 +115,7 @@ def test_a_terminal_is_shown_the_sign_in_link(embedded):
     assert shown.endswith(link)
 
 
-def test_a_log_names_the_links_file_and_commands_need_no_link(embedded):
+def test_a_log_names_the_links_file_and_the_owners_programs_need_no_link(embedded, monkeypatch):
     embedded.patch(
         """
         import sys
@@ -133,4 +132,5 @@ def test_a_log_names_the_links_file_and_commands_need_no_link(embedded):
     assert embedded.http.get("/v1/me").status_code == 401
     job = embedded.http.post("/v1/jobs", json=JOB, headers=bearer(key)).json()["id"]
     embedded.run("jobs", "cancel", job)
-    assert embedded.sql("SELECT state FROM jobs") == [("cancelled",)]
+    monkeypatch.setenv("GRIDPROOF_HOME", str(embedded.home))
+    assert embedded.client.job(job).state == "cancelled"

@@ -158,6 +158,7 @@ def test_a_busy_store_opens_whole_and_its_work_goes_on(saved, embedded, request)
     with Receiver() as receiver:
         store.configure(embedded, then["plugins"], receiver)
         embedded.start_api()
+        eventually(lambda: not reply_to(embedded, "/v1/puzzles")["unavailable"])
         assert_none(changed_replies(embedded, then))
         assert_tokens_and_keys_hold(embedded, then)
         assert reply_to(embedded, "/v1/workers")["paused"] == then.get("paused", False)
