@@ -88,12 +88,12 @@ class Plugin:
     def _start(self) -> dict[str, Any]:
         """A file that changes during the import could give the old code the new versions."""
         for _ in range(_IMPORTS):
+            self.process.stop()
             began, self.process.fields = time.time(), None
             fields, watch = self.process.start(), Watch(self.process.dependencies)
             if not began <= watch.changed_at <= time.time():
                 self._dependencies = watch
                 return fields
-            self.process.stop()
         raise PluginError(f"The files of the plug-in {self.source.id} change with every import.")
 
     def _import(self) -> Puzzle:
