@@ -2,10 +2,13 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import cycle, islice
+from random import Random
 from typing import NamedTuple, TypeVar
 
+from gridproof import sampling
 from gridproof.domain import Domain
 from gridproof.engine.checking import solve, verified_result
 from gridproof.engine.sweeping import engine_for
@@ -13,10 +16,10 @@ from gridproof.errors import InvalidInput, LimitExceeded, MalformedAnswer, Verif
 from gridproof.judge.formats import Format, is_claim
 from gridproof.puzzle import Impossible, Puzzle
 from gridproof.space import Params, Run, Space, Where, cut
+from gridproof.space.values import nearest
 from gridproof.verdict import UNPROVEN
 
 Item = TypeVar("Item")
-Test = TypeVar("Test", bound=Hashable)
 
 #: The most that one test's answers may take, which is also all that `gridproof checker` reads.
 MAX_OUTPUT_BYTES = 32_000_000
@@ -25,7 +28,7 @@ MAX_OUTPUT_BYTES = 32_000_000
 _BATCH_MOVES, _LEAST_MOVES = 2**20, 2**12
 #: Tests are chosen from a sample of this size, unless the range is a sample already.
 _CANDIDATES = 1000
-_MIXED_FILES = 5
+_MIXED_FILES, _LARGE_FILES, _DRAWS_PER_CASE = 5, 8, 4
 
 
 class Candidate(NamedTuple):
@@ -36,6 +39,18 @@ class Candidate(NamedTuple):
     answer_bytes: int
     is_corner: bool
     """Each parameter is at an end of its range."""
+
+
+class Test(NamedTuple):
+    name: str
+    """Its path in the package, without a suffix."""
+    cases: list[Params]
+    input: str
+    answer: str
+
+    @property
+    def files(self) -> dict[str, str]:
+        return {f"{self.name}.in": self.input, f"{self.name}.ans": self.answer}
 
 
 def verify_solver(domain: Domain) -> list[Params]:
@@ -57,38 +72,35 @@ def candidates(domain: Domain, count: int = _CANDIDATES) -> list[Candidate]:
 
 
 def standard_tests(domain: Domain) -> list[tuple[str, list[Params]]]:
-    """The group and the cases of each input file. Files are as full as the format allows."""
+    """The group and the cases of each input file. No file has a case twice."""
     puzzle, files = domain.puzzle, Format(domain.puzzle)
     # Drawing calls the solver thousands of times, so a huge answer has to be refused before that.
     puzzle.apply(_require_fit_for_highest, domain.where)
+    if domain.sampled and (shortfall := domain.sample.summary.shortfall):
+        raise VerificationFailed(f"No package is written, since it is incomplete. {shortfall}")
     if not (found := candidates(domain)):
         raise InvalidInput(f"{puzzle.id} has no instance with a verified result in this range.")
     per_file = files.capacity(found[0].params)
-    solvable = [candidate for candidate in found if candidate.is_solvable]
+    chosen = puzzle.apply(_survey, domain.where, sampling.chosen(puzzle, domain.where))
+    samples = [c for c in chosen if c.params in puzzle.examples]
     groups = {
-        "sample": _samples(puzzle, found),
+        "sample": samples or _two_small(puzzle, found),
+        "chosen": [c for c in chosen if c not in samples],
         "small": found[: max(5, per_file)],
         "edge": spread([c for c in found if c.is_corner], max(6, per_file)),
         "impossible": spread([c for c in found if not c.is_solvable], max(4, per_file)),
         "border": spread(list(_border(found)), max(4, per_file)),
         "mixed": spread(found, _MIXED_FILES * per_file),
     }
-    tests = [
+    large = puzzle.apply(_large, domain.where, [c for c in found if c.is_solvable], per_file)
+    return [
         (group, cases)
-        for group, chosen in groups.items()
-        for cases, _ in files.inputs([candidate.params for candidate in chosen])
+        for group, members in (groups | large).items()
+        # Where a format bounds the sum of a file's cases, each large one takes a file of its own.
+        for cases, _ in islice(
+            files.inputs([c.params for c in members]), _LARGE_FILES if group in large else None
+        )
     ]
-    # A solution's time may depend on the parameters, or on the length of the answer.
-    by_length = sorted(solvable, key=lambda candidate: candidate.answer_bytes)
-    for group, ordered in (("largest", solvable), ("longest", by_length)):
-        top = [candidate.params for candidate in ordered[::-1][: max(3, len(ordered) // 30)]]
-        if top and per_file > 1:
-            tests.append((group, files.full_input(top)))
-        else:
-            tests += [(group, [params]) for params in top[:3]]
-    if by_length:
-        _require_fit(puzzle, by_length[-1], len(tests[-1][1]))
-    return tests
 
 
 def jury_output(puzzle: Puzzle, cases: list[Params]) -> str:
@@ -110,13 +122,13 @@ def jury_output(puzzle: Puzzle, cases: list[Params]) -> str:
 
 
 def greedy_cover(
-    failing: Mapping[str, Iterable[Test]], smallest_first: Sequence[Test]
-) -> dict[Test, list[str]]:
+    failing: Mapping[str, Iterable[str]], smallest_first: Sequence[str]
+) -> dict[str, list[str]]:
     """Few tests on which all these solutions fail, each with the names of those that do.
 
     Take the test that kills the most survivors, and of those the smallest, until none is left.
     """
-    kills: defaultdict[Test, set[str]] = defaultdict(set)
+    kills: defaultdict[str, set[str]] = defaultdict(set)
     for name, tests in failing.items():
         for test in tests:
             kills[test].add(name)
@@ -162,6 +174,51 @@ def _verify_runs(puzzle: Puzzle, runs: list[Run]) -> list[Params]:
     return unproven
 
 
+def _large(
+    puzzle: Puzzle, where: Where, solvable: list[Candidate], per_file: int
+) -> dict[str, list[Candidate]]:
+    """A solution's time may depend on any one parameter, on all, or on the answer's length.
+
+    A sample has too few instances that are large in these ways, so more are drawn around them.
+    """
+    if not solvable:
+        return {}
+    space, most = puzzle.space, max(3, per_file)
+    by_length = sorted(solvable, key=lambda c: c.answer_bytes)
+    _require_fit(puzzle, by_length[-1], Format(puzzle).capacity(by_length[-1].params))
+    records = [max(solvable[::-1], key=lambda c: abs(c.params[name])) for name in space.names]
+    seeds = [*records, *solvable[-10:], *by_length[-10:]]
+    drawn = _near(space, where, [seed.params for seed in seeds], _DRAWS_PER_CASE * max(10, most))
+    near = [c for c in _survey(puzzle, where, list(drawn)) if c.is_solvable]
+
+    def distinct(members: list[Candidate]) -> list[Candidate]:
+        """The largest comes first."""
+        by_rank = {space.rank(c.params): c for c in members}
+        return [by_rank[rank] for rank in sorted(by_rank, reverse=True)]
+
+    ranked = distinct(solvable + near)
+    return {
+        "large": distinct(records + spread(distinct(near), max(4, per_file - len(records)))),
+        "largest": ranked[:most],
+        "longest": sorted(ranked, key=lambda c: -c.answer_bytes)[:most],
+    }
+
+
+def _near(space: Space, where: Where, seeds: list[Params], draws: int) -> Iterator[Params]:
+    """Shrink a seed by up to a quarter, which keeps its proportions, and move some parameters."""
+    random = Random(0)
+    for seed in islice(cycle(seeds), draws):
+        params: Params = {}
+        share = random.choice((1000, random.randrange(750, 1000)))
+        for name, value in seed.items():
+            if not (values := space.values(params, where)):
+                break
+            reach = random.choice((0, 1 + (abs(value) >> random.randrange(2, 12))))
+            params[name] = nearest(values, value * share // 1000 + random.randint(-reach, reach))
+        if len(params) == len(seed) and space.allows(params):
+            yield params
+
+
 def _require_fit_for_highest(puzzle: Puzzle, where: Where) -> None:
     params: Params = {}
     for name in puzzle.space.names:
@@ -195,10 +252,8 @@ def _require_fit(puzzle: Puzzle, candidate: Candidate, cases: int) -> None:
         )
 
 
-def _samples(puzzle: Puzzle, found: list[Candidate]) -> list[Candidate]:
-    """The puzzle's own samples, or else a small instance with an answer and one without."""
-    if own := [c for example in puzzle.examples for c in found if c.params == example]:
-        return own
+def _two_small(puzzle: Puzzle, found: list[Candidate]) -> list[Candidate]:
+    """A small instance with an answer, and one without."""
 
     def is_trivial(candidate: Candidate) -> bool:
         size = puzzle.space.size(candidate.params)

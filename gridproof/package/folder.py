@@ -1,80 +1,107 @@
-"""Write a package's files again and again, without losing what someone has edited or added."""
+"""Write a package's files again and again, without losing what the setter has edited or added."""
 
 import hashlib
 import json
 import re
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from zipfile import BadZipFile
 
 from gridproof.errors import InvalidInput
 
 #: These two are drafts, so an edited one is kept.
-STATEMENT, SETTINGS = "statement/problem.en.tex", "problem.yaml"
+DRAFTS = STATEMENT, SETTINGS = "problem_statement/problem.en.tex", "problem.yaml"
+INPUT_VALIDATOR, OUTPUT_VALIDATOR = "input_validators/input", "output_validators/output"
 
 _MANIFEST = "generated.json"
-#: The lines of problem.yaml on which the submissions' verdicts depend.
-_CHECKED_SETTING = re.compile(
-    r"^ *((?:problem_format_version|time_limit|memory|output|code): *[^\s#]+)", re.MULTILINE
-)
+_FOREIGN = "is neither an empty folder nor a package that gridproof wrote. Choose another."
+_IGNORED = {".git", ".DS_Store", "__pycache__"}
 
 
 class PackageFolder:
     """Raises at once if writing into `path` would destroy someone's work."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._written = self._read_manifest()
-        edited = [name for name in self._written if self._is_edited(name)]
-        self._refuse([name for name in edited if name not in (STATEMENT, SETTINGS)])
-
-    def write(self, files: dict[str, str]) -> None:
-        kept = [name for name in (STATEMENT, SETTINGS) if self._is_edited(name)]
-        self._refuse([name for name in files if name not in kept and self._is_edited(name)])
-        if SETTINGS in kept:
-            self._require_same_limits(files[SETTINGS])
-        for name in self._written.keys() - files.keys():
-            stale = self._path / name
-            stale.unlink(missing_ok=True)
-            for folder in stale.parents[: name.count("/")]:
-                if folder.is_dir() and not any(folder.iterdir()):
-                    folder.rmdir()
-        digests = {name: _digest(text.encode()) for name, text in sorted(files.items())}
-        for name, text in (files | {_MANIFEST: json.dumps(digests, indent=2) + "\n"}).items():
-            if name not in kept:
-                path = self._path / name
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_bytes(text.encode())
-                path.chmod(0o755 if text.startswith("#!") else 0o644)
-
-    def _read_manifest(self) -> dict[str, str]:
-        if not self._path.exists() or (self._path.is_dir() and not any(self._path.iterdir())):
-            return {}
+    def __init__(self, path: Path, shown_as: Path | None = None) -> None:
+        self.path, self._shown = path, shown_as or path
         try:
-            written = dict(json.loads((self._path / _MANIFEST).read_bytes()))
+            is_new = not path.exists() or not any(path.iterdir())
+            manifest = {} if is_new else json.loads((path / _MANIFEST).read_bytes())
+            written = {_place(name): digest for name, digest in dict(manifest).items()}
         except (OSError, TypeError, ValueError):
-            cause = "is neither an empty folder nor a package that gridproof wrote"
-            raise InvalidInput(f"{self._path} {cause}. Choose another.") from None
-        inside = self._path.resolve()
-        return {n: d for n, d in written.items() if (inside / n).resolve().is_relative_to(inside)}
+            raise InvalidInput(f"{self._shown} {_FOREIGN}") from None
+        self._present = self._read()
+        #: The files that the setter has added or edited, by their place in the new package.
+        self.own: dict[str, bytes] = {}
+        for name, data in self._present.items():
+            place, folder = _place(name), _place(name).rpartition("/")[0]
+            if name == _MANIFEST or _digest(data) == written.get(place):
+                continue
+            if (place in written and place not in DRAFTS) or self.own.get(place, data) != data:
+                raise self._would_lose(name)
+            if folder.startswith("output_validators") and folder != OUTPUT_VALIDATOR:
+                raise InvalidInput(f"A package has one output validator. Move {name} away.")
+            self.own[place] = data
 
-    def _is_edited(self, name: str) -> bool:
-        """Whether the file exists, and is not as gridproof last wrote it."""
-        path = self._path / name
-        return path.exists() and _digest(path.read_bytes()) != self._written.get(name)
+    def write(self, generated: Mapping[str, str | bytes], own: Mapping[str, bytes]) -> None:
+        """Nothing is removed until all else is written."""
+        files = {n: d.encode() if isinstance(d, str) else d for n, d in sorted(generated.items())}
+        if self._read() != self._present:
+            raise InvalidInput(f"{self._shown} was changed during the checks. Try again.")
+        for name, data in own.items():
+            if name not in DRAFTS and files.get(name, data) != data:
+                raise self._would_lose(name)
+        manifest = {name: _digest(data) for name, data in files.items() if name not in own}
+        files |= {**own, _MANIFEST: f"{json.dumps(manifest, indent=2)}\n".encode()}
+        for name, data in files.items():
+            path = self.path / name
+            if data != self._present.get(name):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.unlink(missing_ok=True)  # It may be a link to a file of the setter's.
+                path.write_bytes(data)
+            if data.startswith(b"#!"):
+                path.chmod(0o755)
+        for name in self._present.keys() - files.keys():
+            (self.path / name).unlink()
+            with suppress(OSError):  # The folders go too, up to the first that is not empty.
+                for folder in Path(name).parents[:-1]:
+                    (self.path / folder).rmdir()
 
-    def _require_same_limits(self, settings: str) -> None:
-        path = self._path / SETTINGS
-        stated = _CHECKED_SETTING.findall(path.read_text("utf-8", "replace"))
-        if missing := [line for line in _CHECKED_SETTING.findall(settings) if line not in stated]:
-            raise InvalidInput(
-                f"{path} is edited, and lacks what the submissions were checked with: "
-                f"{', '.join(missing)}. Put that in it, or give its limits as --time-limit and "
-                "--memory-limit, or move it away."
-            )
+    def _read(self) -> dict[str, bytes]:
+        paths = (path for path in self.path.rglob("*") if path.is_symlink() or path.is_file())
+        names = sorted(path.relative_to(self.path) for path in paths)
+        return {str(n): (self.path / n).read_bytes() for n in names if _IGNORED.isdisjoint(n.parts)}
 
-    def _refuse(self, names: list[str]) -> None:
-        if names:
-            path = self._path / names[0]
-            raise InvalidInput(f"{path} has changes that would be lost. Move it away first.")
+    def _would_lose(self, name: str) -> InvalidInput:
+        path = self._shown / name
+        return InvalidInput(f"{path} has changes that would be lost. Move it away first.")
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[PackageFolder]:
+    """A folder, or a zip archive that is unpacked now and replaced once all has gone well."""
+    if path.suffix.lower() != ".zip":
+        yield PackageFolder(path)
+        return
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".gridproof-", dir=path.parent) as scratch:
+        unpacked = Path(scratch, "package").absolute()
+        try:
+            if path.exists():
+                shutil.unpack_archive(path, unpacked, "zip")
+        except (shutil.ReadError, BadZipFile):
+            raise InvalidInput(f"{path} {_FOREIGN}") from None
+        yield PackageFolder(unpacked, path)
+        # This lists the folders too, without which DOMjudge skips a submission of several files.
+        Path(shutil.make_archive(str(unpacked), "zip", unpacked)).replace(path)
+
+
+def _place(name: str) -> str:
+    """Where the legacy format has a file of the later ones, which 2.0.0 and BAPCtools write."""
+    name = re.sub("^output_validator/(output/)?", f"{OUTPUT_VALIDATOR}/", name)
+    return re.sub("^statement/", "problem_statement/", name)
 
 
 def _digest(data: bytes) -> str:

@@ -1,7 +1,8 @@
 """Test a puzzle's validator: damage valid answers, and see what crashes it and what it accepts."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from gridproof.domain import Domain
 from gridproof.engine.checking import check_answer, verified_result
 from gridproof.errors import InvalidInput, MalformedAnswer, PluginError
 from gridproof.judge.formats import Format
-from gridproof.package.cases import candidates, spread
+from gridproof.package.cases import Test, candidates, spread
 from gridproof.puzzle import Answer, Impossible, Puzzle
 from gridproof.space import Params
 
@@ -69,6 +70,24 @@ def mutate(domain: Domain) -> dict[str, Score]:
 
 def is_sound(scores: dict[str, Score]) -> bool:
     return not any(s.crashed or (s.accepted and not s.may_be_valid) for s in scores.values())
+
+
+def wrong_outputs(puzzle: Puzzle, tests: Sequence[Test]) -> Iterator[tuple[Test, str]]:
+    """The first test that has an answer, with a mutant of each kind that the puzzle rejects."""
+    files = Format(puzzle)
+    for test in tests:
+        answers = files.read_output(test.answer, test.cases)
+        for i, answer in enumerate(answers):
+            if isinstance(answer, Impossible) or not answer:
+                continue
+            for mutant in {m.kind: m for m in _mutants(puzzle, test.cases[i], answer)}.values():
+                answers[i] = mutant.answer
+                with suppress(MalformedAnswer, PluginError):  # Crashes are for `mutate` to show.
+                    output = files.write_output(answers, test.cases)
+                    read = files.read_output(output, test.cases)[i]
+                    if not check_answer(puzzle, test.cases[i], read).valid:
+                        yield test, output
+            return
 
 
 def _try(puzzle: Puzzle, params: Params, mutant: Mutant, score: Score) -> None:

@@ -8,9 +8,9 @@ import inspect
 import sys
 import textwrap
 from importlib import import_module, metadata
+from pathlib import Path
 
 from gridproof import registry
-from gridproof.domain import Domain
 from gridproof.package import standalone
 from gridproof.plugins.sources import MODULE
 from gridproof.puzzle import Impossible, Layout, Puzzle
@@ -49,29 +49,17 @@ PUZZLE = Puzzle(parameters={parameters!r}, solve=solve, validate=validate)
 _NUMBERS = {1: "[r * C + c for r, c in cells]", 2: "[n for cell in cells for n in cell]"}
 
 
-def input_validator(domain: Domain) -> str:
-    return _script(domain.puzzle, f"validate_input(files, {dict(domain.where)})")
+def program(puzzle: Puzzle, name: str, function: str, *arguments: object) -> dict[str, str | bytes]:
+    """The files of a program that calls a function of `standalone`.
 
-
-def output_validator(puzzle: Puzzle) -> str:
-    return _script(puzzle, "validate_output(files)")
-
-
-def own_solver(puzzle: Puzzle) -> str:
-    return _script(puzzle, "solve(files)")
-
-
-def translator(puzzle: Puzzle) -> str:
-    """It stands between a contest's format and a wrapped class, which knows only the plain one."""
-    return _script(puzzle, "translate(files)")
-
-
-def with_launcher(name: str, script: str) -> dict[str, str]:
-    """The script, and the two files that make a judge run it with `python3` and not with PyPy."""
+    `build` and `run` make a judge use `python3` and not PyPy, and none of its installed libraries.
+    """
+    module = puzzle_sources(puzzle)[1].partition(":")[0]
     return {
-        name: script,
+        **(puzzle.apply(_dependencies, module) if puzzle.depends_on else {}),
+        name: script(puzzle, function, *arguments),
         "build": "#!/bin/sh\n# There is nothing to compile.\n",
-        "run": f'#!/bin/sh\nexec python3 "$(dirname "$0")/{name}" "$@"\n',
+        "run": f'#!/bin/sh\nexec python3 -E -S "$(dirname "$0")/{name}" "$@"\n',
     }
 
 
@@ -85,7 +73,7 @@ def puzzle_sources(puzzle: Puzzle) -> tuple[dict[str, str], str]:
     return {MODULE: main, **{name: _text_of(name) for name in names}}, f"{MODULE}:PUZZLE"
 
 
-def _script(puzzle: Puzzle, call: str) -> str:
+def script(puzzle: Puzzle, function: str, *arguments: object) -> str:
     sources, target = puzzle_sources(puzzle)
     sources = sources | {name: _text_of(name) for name in _SHARED_MODULES}
     sources |= _library("webencodings")  # `text` decodes with it.
@@ -102,8 +90,14 @@ def _script(puzzle: Puzzle, call: str) -> str:
         f"#!/usr/bin/env python3\n{inspect.getsource(standalone)}\n\n"
         f"SOURCES = {{\n{''.join(entries)}}}\n\n"
         f"files = load(SOURCES, {target!r}, impossible_word={puzzle.impossible_word!r})\n"
-        f"sys.exit({call})\n"
+        f"sys.exit({function}({', '.join(['files', *map(repr, arguments)])}))\n"
     )
+
+
+def _dependencies(puzzle: Puzzle, module: str) -> dict[str, bytes]:
+    """Those of `depends_on` that lie right beside the plug-in. This runs in its process."""
+    beside = Path(str(sys.modules[module].__file__)).parent.iterdir()
+    return {f.name: f.read_bytes() for f in beside if f.name in puzzle.depends_on and f.is_file()}
 
 
 def _library(name: str) -> dict[str, str]:

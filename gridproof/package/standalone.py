@@ -13,11 +13,13 @@ import subprocess
 import sys
 from importlib import import_module
 from importlib.machinery import ModuleSpec
+from itertools import zip_longest
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
 from typing import Any, NoReturn
 
 ACCEPTED, REJECTED, FAILURE = 42, 43, 3
+WRAPPER = "gridproof_call.py"
 
 
 class Puzzle(SimpleNamespace):
@@ -31,7 +33,7 @@ class MissingLibrary(BaseException):
 
 
 class Absent(ModuleType):
-    """A library that this machine lacks. Only the solver may need one, so it fails when called."""
+    """A library beyond Python's own. Only the solver may need one, so it fails when called."""
 
     def __getattr__(self, name: str) -> Absent:
         if name.startswith("__"):
@@ -68,7 +70,7 @@ def load(sources: dict[str, str | None], target: str, impossible_word: str | Non
     """Return the `Format` of the puzzle that `target` names as `module:name`."""
     present: dict[str, str | None] = {n: text for n, text in sources.items() if text is not None}
     sys.meta_path.insert(0, Importer(present))
-    sys.meta_path.append(Importer(sources))  # A library that is installed comes before its absence.
+    sys.meta_path.append(Importer(sources))  # A module beside this file comes before its absence.
     vars(import_module("gridproof.puzzle"))["Puzzle"] = Puzzle
     for module_name in ("gridproof.puzzle", "gridproof.verdict"):
         public = vars(import_module(module_name)).items()
@@ -85,8 +87,10 @@ def validate_input(files: Any, bounds: dict[str, tuple[int, int]]) -> int:
     try:
         text = sys.stdin.buffer.read().decode()
         cases = read_cases(files, text)
-        if files.write_input(cases) != text:
-            raise ValueError("The text is not exactly as the format writes it.")
+        lines = text.splitlines(True), files.write_input(cases).splitlines(True)
+        for number, (given, right) in enumerate(zip_longest(*lines, fillvalue=""), 1):
+            if given != right:
+                raise ValueError(f"Line {number} must be {right[:200]!r}, not {given[:200]!r}.")
         for case in cases:
             is_within = all(low <= case[name] <= high for name, (low, high) in bounds.items())
             if not (is_within and is_instance(files.puzzle, case)):
@@ -136,6 +140,7 @@ def validate_output(files: Any) -> int:
         i = statuses.index(status)
         message = f"Case {i + 1} of {len(cases)} {cases[i]}: {rulings[i][1]}"
         message = "Every answer is right." if status == ACCEPTED else message
+    print(message, file=sys.stderr)
     (feedback / "judgemessage.txt").write_text(message + "\n", "utf-8", "replace")
     return status
 
@@ -180,10 +185,11 @@ def solve(files: Any) -> int:
 
 
 def translate(files: Any) -> int:
-    """Be a submission that asks a wrapped Topcoder class, whose command the arguments give."""
+    """Be a submission that asks a wrapped Topcoder class: the given command, or `WRAPPER`."""
     cases = read_cases(files, sys.stdin.read())
     lines = "".join(" ".join(map(str, case.values())) + "\n" for case in cases)
-    done = subprocess.run(sys.argv[1:], input=lines.encode(), stdout=subprocess.PIPE, check=False)
+    command = sys.argv[1:] or [sys.executable, str(Path(__file__).with_name(WRAPPER))]
+    done = subprocess.run(command, input=lines.encode(), stdout=subprocess.PIPE, check=False)
     try:
         printed = done.stdout.decode(errors="replace").split("\0")
         with contextlib.redirect_stdout(sys.stderr):

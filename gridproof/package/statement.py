@@ -2,10 +2,11 @@
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
 from gridproof.domain import Domain
-from gridproof.package.cases import ends
+from gridproof.judge.formats import Format, is_claim
+from gridproof.package.cases import Test, ends
 from gridproof.package.scripts import puzzle_sources
 from gridproof.puzzle import Puzzle
 from gridproof.space import Bounds, Run, Where
@@ -17,6 +18,22 @@ _LATEX = str.maketrans(
     | {"\\": r"\textbackslash{}", "^": r"\^{}", "~": r"\~{}", "×": r"$\times$"}
     | {"<": "$<$", ">": "$>$", "≤": r"$\le$", "≥": r"$\ge$"}
 )
+
+#: Python's notation and LaTeX's, in the order in which they are replaced.
+_NOTATION = {
+    r" (\||\^|<<|>>) ": "?",  # These work on bits, and would read as something else.
+    r" \*\* (\w+)": r"^{\1}",
+    r"\babs\(([^()]*)\)": r"|\1|",
+    r"\b(?:math\.)?(gcd|min|max)\(": r"\\\1(",
+    r" \* ": r" \\cdot ",
+    " % ": r" \\bmod ",
+    "<=": r"\\le",
+    ">=": r"\\ge",
+    "!=": r"\\ne",
+    "==": "=",
+    " (and|or) ": r"$ \1 $",
+}
+_UNSTATED = r"\textbf{To do: say %s.}"
 
 _STATEMENT = r"""\problemname{%(title)s}
 
@@ -41,7 +58,7 @@ def title(puzzle: Puzzle) -> str:
     return " ".join(word.capitalize() for word in puzzle.id.split("-") if word)
 
 
-def statement(domain: Domain) -> str:
+def statement(domain: Domain, tests: Sequence[Test]) -> str:
     puzzle = domain.puzzle
     bounds = puzzle.apply(_bounds, domain.where, domain.runs())
     limits = [_limit(puzzle, name, bounds[name]) for name in puzzle.space.names]
@@ -50,7 +67,7 @@ def statement(domain: Domain) -> str:
         "rules": puzzle.rules.translate(_LATEX),
         "input": _input(puzzle),
         "limits": "\n".join(rf"\item {limit}" for limit in [*limits, *_conditions(puzzle)]),
-        "output": "\n".join(_output(puzzle)),
+        "output": "\n".join(_output(puzzle, tests)),
     }
 
 
@@ -66,18 +83,27 @@ def _input(puzzle: Puzzle) -> str:
     return f"The input is one line with {names}."
 
 
-def _output(puzzle: Puzzle) -> Iterator[str]:
-    layout = puzzle.layout
+def _output(puzzle: Puzzle, tests: Sequence[Test]) -> Iterator[str]:
+    """It speaks only of the kinds of answer that the tests have."""
+    layout, read = puzzle.layout, Format(puzzle).read_output
+    answers = (answer for test in tests for answer in read(test.answer, test.cases))
+    has_claims, has_lines = map(
+        any, zip(*((is_claim(a), isinstance(a, str) and "\n" in a) for a in answers), strict=True)
+    )
     if puzzle.read_output:
         yield "Print an answer for each case, laid out as in the samples."
     else:
         if layout and layout.prefix:
             counting = ", where \\texttt{x} counts the cases from 1" * ("{}" in layout.prefix)
-            yield f"Begin each case with {_code(layout.prefix.replace('{}', 'x'))}{counting}."
+            prefix = _code(layout.prefix.replace("{}", "x").strip())
+            yield f"Begin each case with {prefix}{counting}."
+            if has_lines:
+                yield "An answer of several lines begins on the line after that."
         elif layout and layout.cases:
             yield "Print one line for each case."
         yield "Print the answer." if puzzle.text else "Print the answer's numbers, with spaces."
-        yield f"If there is no answer, print {_code(puzzle.impossible_word or '{ }')}."
+        if has_claims:
+            yield f"If there is no answer, print {_code(puzzle.impossible_word or '{ }')}."
     best = "best" if puzzle.objective else "valid"
     yield f"If there are several {best} answers, any of them is accepted."
 
@@ -101,40 +127,68 @@ def _limit(puzzle: Puzzle, name: str, bounds: Bounds) -> str:
     return rf"${_number(bounds[0])} \le {variable.strip('$')} \le {_number(bounds[1])}${steps}"
 
 
-def _conditions(puzzle: Puzzle) -> Iterator[str]:
-    """What ties the parameters together. Only the puzzle's code says that, so it is quoted."""
-    if puzzle.space.names == SIZE_AND_START and not puzzle.ranges:
-        yield "$r0 < R$ and $c0 < C$"
+def _conditions(puzzle: Puzzle) -> list[str]:
+    """What ties the parameters together. Only the puzzle's code says that, so it is translated."""
+    names = puzzle.space.names
+    if names == SIZE_AND_START and not puzzle.ranges:
+        return ["$r0 < R$ and $c0 < C$"]
     sources, target = puzzle_sources(puzzle)
     module = ast.parse(sources.get(target.partition(":")[0], ""))
     named = {node.name: node for node in module.body if isinstance(node, ast.FunctionDef)}
 
     def returned(function: ast.expr) -> ast.expr | None:
         """The expression that a function returns, if that is all that it does."""
-        if isinstance(function, ast.Lambda):
-            return function.body
-        if not (isinstance(function, ast.Name) and function.id in named):
-            return None
-        match [line for line in named[function.id].body if not isinstance(line, ast.Expr)]:
-            case [ast.Return(value=value)]:
+        match named.get(function.id) if isinstance(function, ast.Name) else function:
+            case ast.Lambda(body=value) | ast.FunctionDef(body=[ast.Return(value=value)]):
                 return value
-        return ast.Name(f"{function.id}({ast.unparse(named[function.id].args)})")
+        return None
 
+    stated: dict[object, str | None] = {}
     for node in ast.walk(module):
         match node:
             case ast.keyword(arg="allowed", value=value) if condition := returned(value):
-                yield _code(ast.unparse(condition))
-            case ast.keyword(arg="parameters", value=ast.Dict(keys=names, values=values)):
-                yield from _memberships(names, [returned(value) for value in values])
-            case ast.keyword(arg="ranges", value=value):
-                if isinstance(ranges := returned(value), ast.Dict):
-                    yield from _memberships(ranges.keys, [*ranges.values])
+                parts = condition.values if isinstance(condition, ast.BoolOp) else [condition]
+                if all(isinstance(part, ast.Compare) for part in parts):
+                    stated["allowed"] = _formula(ast.unparse(condition), names)
+            case ast.keyword(arg="parameters" | "ranges", value=value):
+                if isinstance(given := returned(value) or value, ast.Dict):
+                    for key, values in zip(given.keys, given.values, strict=True):
+                        name = getattr(key, "value", None)
+                        stated[name] = _within(name, returned(values) or values, names)
+    dependent = [name for name in names if _is_dependent(puzzle, name)]
+    return [
+        *(
+            stated.get(name) or _UNSTATED % f"what else bounds {_variable(name)}"
+            for name in dependent
+        ),
+        *[stated.get("allowed") or _UNSTATED % "which combinations occur"] * bool(puzzle.allowed),
+    ]
 
 
-def _memberships(names: list[ast.expr | None], values: list[ast.expr | None]) -> Iterator[str]:
-    for name, among in zip(names, values, strict=True):
-        if isinstance(name, ast.Constant) and among:
-            yield _code(f"{name.value!s} in {ast.unparse(among)}")
+def _is_dependent(puzzle: Puzzle, name: str) -> bool:
+    if isinstance(puzzle.parameters, Mapping):
+        return callable(puzzle.parameters[name])
+    return name not in (("N",) if puzzle.parameters[0] == "N" else ("R", "C"))
+
+
+def _within(name: object, values: ast.expr, names: Sequence[str]) -> str | None:
+    """A call of `range` as a chain of inequalities."""
+    match values:
+        case ast.Call(func=ast.Name(id="range"), args=arguments):
+            low, stop, *step = ["0"] * (len(arguments) == 1) + list(map(ast.unparse, arguments))
+            high = f"<= {stop[:-4]}" if stop.endswith(" + 1") else f"< {stop}"
+            parts = [_formula(part, names) for part in (f"{low} <= {name} {high}", *step)]
+            if all(parts) and all(map(str.isdigit, step)):
+                return ", in steps of ".join(map(str, parts))
+    return None
+
+
+def _formula(python: str, names: Sequence[str]) -> str | None:
+    """An expression in LaTeX, unless it has more than plain arithmetic on the parameters."""
+    for pattern, latex in _NOTATION.items():
+        python = re.sub(pattern, latex, python)
+    words = re.findall(r"(?<![\\\w])[A-Za-z]\w*|[^-+<>=|^{}(),$\\\w ]", python)
+    return f"${python}$".replace("_", r"\_") if set(words) <= {*names, "and", "or"} else None
 
 
 def _number(number: int) -> str:

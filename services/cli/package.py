@@ -11,14 +11,15 @@ from gridproof.errors import LimitExceeded
 from gridproof.judge.folders import find_solutions
 from gridproof.judge.limits import DEFAULT_LIMITS, Limits
 from gridproof.package import mutation
-from gridproof.package.folder import PackageFolder
+from gridproof.package.folder import opened
 from gridproof.package.package import Package
-from gridproof.package.submissions import describe_input
+from gridproof.package.trials import describe_input
 from gridproof.puzzle import Puzzle
 from gridproof.reading.notation import format_answer
 from gridproof.settings import Settings
 from services.cli import options
 from services.cli.judge import MemoryLimit, Sandbox, TimeLimit
+from services.cli.reports.sample import lines
 from services.cli.terminal import print_json, printable, remark
 
 app = typer.Typer(rich_markup_mode=None, add_completion=False)
@@ -30,7 +31,7 @@ _SHOWN_LENGTH = 40
 def package(
     name: options.PuzzleName,
     output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="DIR", help="The package's folder.")
+        Path, typer.Option("--output", "-o", help="A folder, or NAME.zip for DOMjudge.")
     ],
     solutions: Annotated[
         Path | None,
@@ -46,43 +47,49 @@ def package(
     where: options.Where = None,
     sample: options.Sample = None,
     seed: options.Seed = None,
+    all: options.All = False,
     time_limit: TimeLimit = DEFAULT_LIMITS.seconds,
     memory_limit: MemoryLimit = DEFAULT_LIMITS.megabytes,
     sandbox: Sandbox = None,
 ) -> None:
     """Write a Kattis problem package.
 
-    Run it again to bring the package up to date. An edited statement or problem.yaml is kept.
+    Run it again to bring the package up to date. It keeps an edited statement or problem.yaml, and
+    checks the tests and submissions that you have added.
     """
     puzzle, settings = registry.get(name), Settings.load()
-    domain = options.selection(rows, cols, where, sample, seed).domain(puzzle, settings)
+    domain = options.selection(rows, cols, where, sample, seed, all).domain(puzzle, settings)
     if not domain.sampled and domain.steps > settings.max_steps:
         raise LimitExceeded(
             f"Verifying this range takes {domain.steps:,} steps, which is past the limit of "
             f"{settings.max_steps:,} (GRIDPROOF_MAX_STEPS). Narrow it, or give --sample."
         )
-    folder = PackageFolder(output)
-    made = Package(
-        domain,
-        find_solutions(solutions) if solutions else (),
-        Limits(time_limit, memory_limit),
-        sandboxed=sandbox is not False,
-        on_step=lambda step: remark(printable(step)),
-    )
-    folder.write(made.files)
+    with opened(output) as folder:
+        made = Package(
+            domain,
+            folder,
+            find_solutions(solutions) if solutions else (),
+            Limits(time_limit, memory_limit),
+            sandboxed=sandbox is not False,
+            on_step=lambda step: remark(printable(step)),
+        )
+        folder.write(made.files, made.own)
 
     print(printable(f"Wrote {output} with {len(made.tests)} tests."))
     for test, killed in made.kills:
         instances = describe_input(puzzle, test.cases)
         print(printable(f"{test.name} ({instances}) kills {', '.join(killed)}"))
-    if domain.sampled:
-        print(domain.describe())
+    print(domain.describe(), *(lines(domain.sample.summary) if domain.sampled else ()), sep="\n")
+    for slow, seconds in made.slow.items():
+        print(printable(f"{slow} needs {seconds:.2f} s, more than half of the time limit."))
+    if made.unchecked:
+        print(printable(f"Kept, but not checked: {', '.join(made.unchecked)}"))
     if made.unproven:
         first, count = puzzle.space.describe(made.unproven[0]), len(made.unproven)
         remark(
             f"The tests leave out what is impossible without a proof: {count:,}, from {first} on."
         )
-    if not re.fullmatch("[a-z0-9]+", output.resolve().name):
+    if not re.fullmatch(r"[a-z0-9]+(\.zip)?", output.resolve().name):
         remark("Kattis names the problem after its folder, and allows only a-z and 0-9 in that.")
 
 

@@ -1,15 +1,19 @@
-"""`gridproof package`, and problemtools' opinion of what it writes.
+"""`gridproof package`, and what problemtools and BAPCtools make of what it writes.
 
-problemtools is slow, so each package here holds as many forms of solution as it can.
+Both tools are slow, so each package here holds as much as it can, in as few tests as it can.
 """
 
+import json
 import os
 import re
 import shutil
 import subprocess
 import sys
+import zipfile
+from pathlib import Path
 
 import pytest
+import yaml
 
 from tests.support.judging import sandbox_flags
 from tests.support.plugins import LAMPS
@@ -17,126 +21,107 @@ from tests.support.programs import need
 from tests.support.stack import ROOT
 
 EXAMPLES = LAMPS.parent
-BUGS = ["not_shortest", "off_by_one", "overflow", "rounding"]
-
-#: Topcoder-style classes that answer a contest's format in text. Each relies on a fresh start.
-POTHOLE_CLASSES = {
-    "in_cpp.cpp": """#include <algorithm>
-#include <string>
-int count;
-struct Pothole {
-    std::string solve(long long A, long long B, long long K) {
-        std::string hops;
-        for (; A != B && count < 20; count++) {
-            long long hop = std::max(-K, std::min(K, B - A));
-            A += hop -= A + hop ? 0 : hop / K;
-            hops += std::to_string(hop) + "\\n";
-        }
-        return A == B ? hops : "IMPOSSIBLE";
-    }
-};""",
-    "in_java.java": """class Pothole {
-    static int count;
-    String solve(long A, long B, long K) {
-        StringBuilder hops = new StringBuilder();
-        for (; A != B && count < 20; count++) {
-            long hop = Math.max(-K, Math.min(K, B - A));
-            A += hop -= A + hop != 0 ? 0 : hop / K;
-            hops.append(hop).append(' ');
-        }
-        return A == B ? hops.toString() : "IMPOSSIBLE";
-    }
-}""",
-    "in_python.py": """hops = []
-class Pothole:
-    def solve(self, A, B, K):
-        while A != B and len(hops) < 20:
-            hop = max(-K, min(K, B - A))
-            hops.append(hop if A + hop else hop - hop // K)
-            A += hops[-1]
-        return " ".join(map(str, hops)) if A == B else "IMPOSSIBLE"
-""",
-}
+MORE_SETTINGS = """\
+# Ask about the licence.
+credits: {authors: [A, {name: B}], testers: C}
+source: {name: "Round #3", url: "https://example.org"}
+keywords: [grids, parity]
+"""
 
 
-def verifyproblem(package, parts=("config", "data", "validators", "submissions")):
-    """What it printed, on a judge whose Python has no library but its own."""
-    plain = package.parent / "plain"
+@pytest.fixture
+def tool(tmp_path):
+    """Run a tool in a package's folder, on a judge whose Python has no library but its own."""
+    plain = tmp_path / "plain"
     plain.mkdir()
-    for name in ("python3", "pypy3"):  # problemtools runs Python submissions with the second.
+    for name in ("python3", "pypy3"):  # Both tools run Python submissions with the second.
         (plain / name).write_text(f'#!/bin/sh\nexec "{sys.executable}" -E -S "$@"\n')
         (plain / name).chmod(0o755)
     path = f"{plain}{os.pathsep}{os.environ['PATH']}"
-    done = subprocess.run(
-        [need("verifyproblem"), package, "--threads", "2", "--parts", *parts],
-        env={**os.environ, "PATH": path, "TMPDIR": str(package.parent)},
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        check=False,
-    )
-    assert done.returncode == 0, done.stdout
-    return done.stdout
+
+    def run(folder, program, *arguments):
+        done = subprocess.run(
+            [need(program), *arguments],
+            cwd=folder,
+            env={**os.environ, "PATH": path, "TMPDIR": str(tmp_path)},
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            check=False,
+        )
+        assert done.returncode == 0, done.stdout
+        return done.stdout
+
+    return run
 
 
 def verdicts(printed):
     return sorted(re.findall(r"OK: (\w+)", printed))
 
 
-@pytest.fixture
-def package(embedded):
-    """Write a package, in the sandbox if there is one, and return its folder and the output."""
-    for program in ("verifyproblem", "g++"):
+def test_a_zip_with_every_form_of_solution_works_under_problemtools(embedded, tool):
+    for program in ("verifyproblem", "g++", "javac"):
         need(program)
-    embedded.settings["puzzle_path"] = str(EXAMPLES)
-
-    def write(puzzle, solutions, *options):
-        options += sandbox_flags()
-        done = embedded.run("package", puzzle, "-o", "out", "--solutions", solutions, *options)
-        return embedded.folder / "out", done.stdout
-
-    return write
-
-
-def killed(printed):
-    return sorted(set(re.findall(r"wrong_answer/(\w+)", printed)))
-
-
-def test_every_form_of_solution_works_under_problemtools(package):
-    need("javac")
-    solutions, sizes = ROOT / "tests/solutions/packaged", ("--rows", "2-3", "--cols", "2-3")
-    folder, _ = package("collect-all-coins", solutions, *sizes, "--memory-limit", "300")
-    printed = verifyproblem(folder, ["config", "submissions"])
-    assert verdicts(printed) == ["AC"] * 8 + ["RTE", "TLE", "WA"]
-    assert "setting timelim to 2 secs" in printed
-    assert "  memory: 300\n  output: 8\n" in (folder / "problem.yaml").read_text()
+    embedded.run(
+        *("package", "collect-all-coins", "-o", "coins.zip", "--rows", "2", "--cols", "2-4"),
+        *("--solutions", ROOT / "tests/solutions/packaged", *sandbox_flags()),
+        *("--memory-limit", "300", "--time-limit", "1.5"),
+    )
+    folder = embedded.folder / "coins"
+    with zipfile.ZipFile(embedded.folder / "coins.zip") as archive:
+        # This is what DOMjudge's import looks for.
+        assert archive.read(".timelimit") == b"1.5\n"
+        settings = yaml.safe_load(archive.read("problem.yaml"))
+        assert (settings["validation"], settings["limits"]["memory"]) == ("custom", 300)
+        assert "submissions/accepted/cpp_program/" in archive.namelist()
+        hints = json.loads(archive.read("submissions.json"))
+        assert hints["submissions/accepted/python_program/"] == {"entry_point": "main.py"}
+        assert archive.read("output_validators/output/run").startswith(b"#!")
+        for member in archive.infolist():
+            Path(archive.extract(member, folder)).chmod(member.external_attr >> 16)
+    printed = tool(folder, "verifyproblem", ".", "-j2", "-t1.5", "-p", "config", "submissions")
+    assert verdicts(printed) == ["AC"] * 7 + ["RTE", "TLE", "WA"]
     # Scripts are the last resort, since not every judge takes them.
     scripted = {script.parent.name for script in folder.glob("submissions/*/*/build")}
-    java = {"in_a_package", "private_method", "returns_list", "gives_up"}
+    java = {"in_a_package", "private_list", "gives_up"}
     assert scripted - java == {"global_named_data"}
 
 
-def test_hooks_and_a_class_that_knows_nothing_of_them(package):
-    folder, printed = package("lamps", EXAMPLES / "solutions", "--rows", "1-3")
-    assert killed(printed) == ["from_the_top", "rounds_down"]
-    assert verdicts(verifyproblem(folder, ["data", "submissions"])) == ["AC", "WA", "WA"]
+def test_a_package_of_2_0_0_is_converted_and_works_under_both_tools(embedded, tool):
+    for program in ("verifyproblem", "bt", "g++"):
+        need(program)
+    shutil.unpack_archive(ROOT / "tests/release/packages/2.0.0.tar.xz", embedded.folder)
+    folder = embedded.folder / "lamps"
+    for name, text in {
+        "statement/problem.en.tex": "Mine.\n",
+        "statement/figure.svg": "<svg/>\n",
+        "problem.yaml": MORE_SETTINGS,
+        "data/secret/mine.in": "1\n3 4\n",
+    }.items():
+        with (folder / name).open("a") as file:
+            file.write(text)
+    embedded.settings["puzzle_path"] = str(LAMPS)
+    words = ["package", "lamps", "-o", "lamps", "--rows", "1-3", "--all", *sandbox_flags()]
+    printed = embedded.run(*words, "--solutions", EXAMPLES / "solutions").stdout
+    assert set(re.findall(r"wrong_answer/(\w+)", printed)) == {"from_the_top", "rounds_down"}
+    assert "All 14 instances" in printed
+    assert "Kept, but not checked: problem_statement/figure.svg\n" in printed
 
+    assert (folder / "problem_statement/problem.en.tex").read_text().endswith("Mine.\n")
+    assert (folder / "data/secret/mine.ans").read_text().startswith("Case #1:\n*.*\n")
+    assert not {"statement", "output_validator"} & {path.name for path in folder.iterdir()}
+    text = (folder / "problem.yaml").read_text()
+    assert text.startswith("# Ask about the licence.\nname: Lamps\n")
+    assert "#   testers: C\n" in text
+    kept = {"author": "A, B", "source": "Round #3", "keywords": "grids parity"}
+    assert yaml.safe_load(text).items() >= {**kept, "source_url": "https://example.org"}.items()
 
-def test_the_default_sample_of_a_huge_range_catches_the_usual_bugs(package):
-    folder, printed = package("weights", EXAMPLES / "weights_solutions")
-    assert killed(printed) == BUGS
-    assert "Only a sample" in printed
-    assert verdicts(verifyproblem(folder)) == ["AC"] + ["WA"] * 4
-
-
-def test_the_same_with_negative_parameters_text_and_classes(package, tmp_path):
-    need("javac")
-    solutions = shutil.copytree(EXAMPLES / "pothole_solutions", tmp_path / "solutions")
-    for name, text in POTHOLE_CLASSES.items():
-        (solutions / "accepted" / name).write_text(text)
-    folder, printed = package("pothole", solutions, "--time-limit", "5")
-    assert killed(printed) == BUGS
-    assert verdicts(verifyproblem(folder)) == ["AC"] * 4 + ["WA"] * 4
+    parts = ("config", "data", "validators", "submissions")
+    assert verdicts(tool(folder, "verifyproblem", ".", "-j2", "-p", *parts)) == ["AC", "WA", "WA"]
+    tool(folder, "bt", "upgrade")
+    tool(folder, "bt", "validate", "--input", "--answer", "--generic", "valid_output")
+    printed = tool(folder, "bt", "run", "--no-bar")
+    assert re.findall(r"\b(AC|WA) +[\d.]+s @", printed) == ["AC", "WA", "WA"]
 
 
 @pytest.mark.parametrize("name", ["weights", "pothole"])

@@ -27,6 +27,8 @@ _INSTALL = {
     "git": "apt-get install git",
     "sqlite3": "apt-get install sqlite3",
     "verifyproblem": "pipx install problemtools",
+    "bt": "pipx install bapctools",
+    "openapi-python-client": "pipx install openapi-python-client",
 }
 
 
