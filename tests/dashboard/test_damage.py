@@ -63,7 +63,7 @@ def test_damage_is_found_shown_until_it_is_mended_and_then_cleared(page, window,
         link(other, "Read the report").click()
         expect(other.locator(".verdict")).to_contain_text("4 of 4 instances verified")
         link(other, "Overview").click()
-        expect(coins.locator(".badge")).to_have_text("Passed")
+        expect(coins.locator(".badge")).to_have_text("Passed on a part")
         other.goto("/jobs?state=attention")
         expect(card(other, "History")).to_be_visible()
         expect(other.locator(f"#job-{audits[COINS]}")).to_be_hidden()

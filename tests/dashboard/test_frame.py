@@ -14,6 +14,7 @@ from tests.support.browser import (
     card,
     click_cell,
     colour_at,
+    confirming,
     field,
     fits,
     link,
@@ -99,8 +100,10 @@ def test_a_named_token_is_made_used_and_revoked(page, window, site):
         holder.goto("/jobs?submitter=nightly")
         expect(card(holder, "History").locator("tbody tr")).to_have_text([re.compile("own.csv")])
 
-        page.once("dialog", lambda dialog: dialog.accept())
+        confirming(page)
         button(page, "Revoke").click()
+        expect(card(page, "Tokens")).to_contain_text("Revoked")
+        refresh(holder)
         expect(holder).to_have_title("Sign in · gridproof")
         expect(holder.locator("main .notice")).to_contain_text(re.compile("signed out.*revoked"))
 

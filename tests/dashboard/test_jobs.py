@@ -77,6 +77,26 @@ def test_a_running_job_shows_its_pace_and_its_worker(page, site):
     expect(figure(page, "Progress")).to_have_text("100%")
 
 
+def test_a_job_says_that_it_is_being_planned_and_a_long_one_suggests_a_sample(page, site, paused):
+    job = site.client.submit("strides").id
+    site.sql(f"UPDATE jobs SET total = 0 WHERE id = '{job}'")
+    page.goto(f"/jobs/{job}/report")
+    expect(page.locator(".verdict")).to_contain_text("The instances are still being counted.")
+
+    # No job of a test may really take an hour.
+    slow = {"state": "running", "total": 9, "eta_seconds": 3600, "waiting": None}
+    reply = site.http.get(f"/v1/jobs/{job}").json() | slow
+    page.route(f"**/v1/jobs/{job}", lambda route: route.fulfill(json=reply))
+    link(page, "Progress").click()
+    expect(figure(page, "Time left")).to_have_text("1 h 0 min")
+    link(page, "start a job").click()
+    field(page, "Try every instance, and never a sample").press("Space")
+    with page.expect_request("**/v1/jobs") as sent:
+        field(page, "Labels").press("Enter")
+    assert sent.value.post_data_json["all"] is True
+    expect(card(page, "Shard attempts")).to_be_visible()
+
+
 def test_a_failed_job_shows_the_errors_of_its_attempts(page, site):
     job = site.http.post("/v1/jobs", json={"puzzle": "in-order", "R": 4, "C": 1}).json()["id"]
     page.goto(f"/jobs/{job}?outcome=failed")
@@ -92,8 +112,9 @@ def test_a_failed_job_shows_the_errors_of_its_attempts(page, site):
 def test_an_audit_of_a_single_answer_covers_only_that_answer(page, site):
     result = site.http.post("/v1/puzzles/lilypads/answer?R=8&C=3&r0=1&c0=2").json()
     page.goto(f"/jobs/{result['verification']['job']}")
-    expect(button(page, "Audit")).to_be_visible()
-    expect(button(page, "Delete")).to_have_count(0)  # The stored answer rests on this job.
+    expect(button(page, "Delete")).to_be_disabled()
+    button(page, "Delete").press("Enter")
+    expect(page.locator("#toast")).to_contain_text("the evidence for results that are stored")
     button(page, "Audit").click()
     expect(page).to_have_title("Audit · Lilypads · gridproof")
     expect(page.locator(".page-header")).to_contain_text("8×3 from (1, 2)")

@@ -129,6 +129,7 @@ def test_an_edit_shows_in_the_results_that_changed_and_in_a_worker_that_lacks_it
     monkeypatch.setitem(site.settings, "puzzle_path", tmp_path / "anything.py")
     outdated = site.start_workers()
     try:
+        eventually(lambda: sum(bool(w["versions"].get("anything")) for w in site.workers()) > 1)
         link(page, "Overview").click()
         expect(card(page, "Workers")).to_contain_text(f"Anything: solver {before}, validator")
     finally:

@@ -50,18 +50,21 @@ def test_json_keeps_long_integers_and_leaves_strings_and_fractions_alone(call):
 
 
 def test_messages_speak_to_someone_in_a_browser(call):
+    def explained(message):
+        return "".join(call("core/wording", f"explain({json.dumps(message)})"))
+
     for message, worded in {
         f"A must be from {-(10**18)} to {10**18}, not 0.": "A must be from -10¹⁸ to 10¹⁸, not 0.",
         f"All with N=1-{10**18 - 1}, K={-(10**9)}..{10**9}.": "All with N=1..10¹⁸-1, K=-10⁹..10⁹.",
         "Past 1,000,000 cells (GRIDPROOF_MAX_CELLS).": "Past 1,000,000 cells.",
-        "'1000000000' at 0.10000000 on 1×2000000": "'1000000000' at 0.10000000 on 1×2000000",
         "With `--sheet`, choose one.": "With “Sheet”, choose one.",
-        "'--sheet' is not an integer.": "'--sheet' is not an integer.",
         "The answer cannot be read: invalid literal for int() with base 10: 'x'": (
             "The answer cannot be read: 'x' is not a whole number."
         ),
     }.items():
-        assert "".join(call("core/wording", f"explain({json.dumps(message)})")) == worded
+        assert explained(message) == worded
+    for kept in ("It printed '1 1000000000 10^5 --sheet'.", "x=5-3 at 0.10000000 on 1×2000000"):
+        assert explained(kept) == kept
 
 
 def test_labels_are_parted_by_commas_or_spaces_and_read_back_as_written(call):

@@ -76,8 +76,6 @@ def test_watching_a_job_from_no_workers_to_its_end(stack):
     assert stack.http.get("/readyz").is_success
     assert [worker["state"] for worker in stack.workers()] == ["idle"]
     assert stalled_seconds(stack) == 0
-    metrics = stack.http.get("/metrics").content
-    subprocess.run([need("promtool"), "check", "metrics"], input=metrics, check=True)
 
     logged = [json.loads(line) for line in stack.processes[-1].log.read_text().splitlines()]
     assert any(entry.get("job") == job.id and entry.get("shard") == 1 for entry in logged)

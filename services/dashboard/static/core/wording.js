@@ -33,8 +33,10 @@ const UNREADABLE = [
 const CRASH = /^(The (?:plug-in|worker) .*?): ([A-Z]\w+: .*)$/s;
 const FLAG = /`--([a-z][a-z-]*)(?: ([^`]+))?`/g;
 const SETTING = / \([^()]*GRIDPROOF_\w+\)/g;
-/** Not one that is quoted, or part of a word, a size, a fraction or a difference. */
-const LONG_NUMBER = /(?<![\w'"×]|\w-|\d[.,])-?(\d{7,}|\d{1,3}(,\d{3}){4,})(?![\w'"×]|[.,]\d)/g;
+/** Not one that is part of a word, a size, a fraction or a difference. */
+const LONG_NUMBER = /(?<![\w×]|\w-|\d[.,])-?(\d{7,}|\d{1,3}(,\d{3}){4,})(?![\w×]|[.,]\d)/g;
+/** What a message quotes is someone's own text, and stays as it is. */
+const QUOTATION = /((?<!\w)'[^']*'|"[^"]*"|“[^”]*”|`[^`]*`)/;
 
 /** A message as content. A Python error is folded away, since only a programmer can use it. */
 export function explain(message) {
@@ -54,10 +56,14 @@ function worded(message) {
   if (message.startsWith("The answer cannot be read: ")) {
     for (const [error, words] of UNREADABLE) message = message.replace(error, words);
   }
-  return message
-    .replace(FLAG, asField)
+  const parts = message.replace(FLAG, asField).split(QUOTATION);
+  return parts.map((part, i) => (i % 2 ? part : reworded(part))).join("");
+}
+
+function reworded(text) {
+  return text
     .replace(SETTING, (setting) => (may("admin") ? setting : ""))
-    .replace(/(?<=\w=\d+)-(?=\d)/g, "..")
+    .replace(/(?<=\w=\d+)-(?=\d{7})/g, "..")
     .replace(LONG_NUMBER, asPower)
     .replace(/\b10\^\d+/g, format.raised);
 }

@@ -155,9 +155,6 @@ function jobFacts(job, report) {
     Started: when(job.started_at),
     Ended: when(job.finished_at),
     "Time worked": timeWorked(job),
-    Kept: job.backs_results
-      ? "It cannot be deleted, since stored results rest on its report"
-      : null,
     "Solver version": job.solver_version,
     "Validator version": job.validator_version,
   });

@@ -22,8 +22,8 @@ import {
 } from "../parts/fields.js";
 import { drafts, filterForm, form, startJob, submitJobs } from "../parts/forms.js";
 import { isOpen, jobTable, STATE_LABELS } from "../parts/jobs.js";
-import { matchesBar } from "../parts/matches.js";
 import { card, pageHeader, Pager, puzzleHeader, subject } from "../parts/layout.js";
+import { matchesBar } from "../parts/matches.js";
 import { notice, roleNotice } from "../parts/status.js";
 import { KINDS } from "../reports/kinds.js";
 import { storedCount } from "../reports/sweep.js";

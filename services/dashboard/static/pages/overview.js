@@ -8,13 +8,13 @@ import { catalogue, loadPuzzles } from "../core/puzzles.js";
 import { keepFresh } from "../core/refresh.js";
 import { reload } from "../core/router.js";
 import { may } from "../core/session.js";
-import { coverageLegend, coverageMap } from "../parts/coverage.js";
-import { actionButton, startJob, submitJobs } from "../parts/forms.js";
-import { jobBadge, jobTable, OPEN_STATES, waitingNotice } from "../parts/jobs.js";
-import { card, facts, figures, pageHeader, progressBar, table } from "../parts/layout.js";
+import { coverageLegend } from "../parts/coverage.js";
+import { actionButton, submitJobs } from "../parts/forms.js";
+import { jobTable, OPEN_STATES, waitingNotice } from "../parts/jobs.js";
+import { card, figures, pageHeader, progressBar, table } from "../parts/layout.js";
+import { Panel } from "../parts/panel.js";
 import { badge, notice } from "../parts/status.js";
 import { Throughput } from "../parts/throughput.js";
-import { mendButton, storedCount } from "../reports/sweep.js";
 
 const { count, number, sum } = format;
 const RECENT_JOBS = 5;
@@ -77,102 +77,6 @@ export async function overviewPage({ signal }) {
     coverageLegend(puzzles),
     others.length > 0 && h("div.maps", others),
     activity,
-  ];
-}
-
-/** One puzzle: what is stored of it, and its status. */
-class Panel {
-  /** Of the standard range. A claim that is only asserted is served, but does not count. */
-  verified = 0;
-  isFinished = true;
-  isEmpty = true;
-  #share = h("span.muted");
-  #summary = h("div");
-  #health = h("div.audit");
-  #map;
-
-  constructor(puzzle) {
-    this.puzzle = puzzle;
-    this.instances = puzzle.domain.instances;
-    this.#map = puzzle.isGrid ? coverageMap(puzzle) : null;
-    const title = h("a", { href: puzzle.answerUrl(), title: puzzle.rules }, puzzle.name);
-    this.element = card([title, this.#share], this.#map?.element ?? this.#summary, this.#health);
-  }
-
-  /** A plug-in that has stopped working spoils its own panel only. */
-  async refresh(store, situation, signal) {
-    const held = store.items.find((item) => item.puzzle === this.puzzle.id);
-    try {
-      if (held)
-        await (this.#map ? this.#refreshMap(held, signal) : this.#refreshSummary(held, signal));
-      this.isEmpty = !held || !storedCount(held);
-      const share = `${number(this.verified)} of ${number(this.instances)}`;
-      patch(
-        this.#share,
-        this.instances ? share : this.puzzle.domain.sampled && "Too many to try them all",
-      );
-      patch(this.#health, held && health(held));
-    } catch (error) {
-      if (!error.code) throw error;
-      patch(this.#health, notice("warning", "It cannot be shown", error.message));
-    }
-    this.situation = situation;
-  }
-
-  async #refreshMap({ asserted }, signal) {
-    const sizes = await this.#map.refresh(signal);
-    const served = sum(sizes.map((size) => size.verified));
-    this.verified = Math.max(0, served - asserted);
-    this.isFinished = served >= this.instances && !sizes.some(({ state }) => state === "stale");
-  }
-
-  /** The store does not say which instances a sample would draw, so one is never finished. */
-  async #refreshSummary(held, signal) {
-    const { id, domain } = this.puzzle;
-    const filter = { puzzle: id, kind: "solve", state: ["succeeded", "failed"], limit: 200 };
-    const ended = (await read(url("/v1/jobs", filter), signal)).items;
-    const sample = ended.find((job) => job.sampled);
-    const served = held.solved + held.impossible + held.asserted;
-    this.verified = held.solved + held.impossible;
-    this.isFinished = !held.stale && this.instances !== null && served >= this.instances;
-    const ifAny = (value) => (value ? number(value) : null);
-    const counts = facts({
-      Range: this.puzzle.describeBounds(domain.where),
-      Solved: number(held.solved),
-      "Proved impossible": number(held.impossible),
-      "Asserted impossible": ifAny(held.asserted),
-      Unproven: ifAny(held.unproven),
-      Wrong: ifAny(held.failed - held.damaged),
-      Damaged: ifAny(held.damaged),
-      Stale: ifAny(held.stale),
-      "Last sample": sample && [jobBadge(sample), h("small", reportLink(sample))],
-    });
-    patch(this.#summary, counts);
-  }
-}
-
-function reportLink({ id, total, finished_at }) {
-  const text = `${count(total, "instance")}, ${format.moment(finished_at)}`;
-  return h("a", { href: `/jobs/${id}/report` }, text);
-}
-
-/** The server decides the status, and says what it rests on. */
-function health(held) {
-  const { puzzle, status, basis, failed, damaged, has_damage, last_audit: audit } = held;
-  if (!status && !storedCount(held)) return h("p", basis);
-  const faults = [failed > damaged && "wrong", has_damage && "damaged"].filter(Boolean);
-  const label = status === "failed" ? `${faults.join(" and ")} results` : (status ?? "not audited");
-  const auditAll = () => startJob({ puzzle, kind: "audit", stored: true });
-  const needsAudit = (!status || (status === "incomplete" && held.stale > 0)) && may("submit");
-  return [
-    h(
-      "p",
-      badge(status ?? "idle", format.words(label)),
-      has_damage && mendButton(puzzle),
-      needsAudit && actionButton("button.small", `audit-${puzzle}`, "Audit it all", auditAll),
-    ),
-    h("p", basis),
-    audit && h("p", "Last audit:", reportLink(audit)),
   ];
 }
 

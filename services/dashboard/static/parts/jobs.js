@@ -12,7 +12,7 @@ import { kindOf } from "../reports/kinds.js";
 import { writeLabel } from "./fields.js";
 import { actionButton, startJob } from "./forms.js";
 import { actionGroup, pageHeader, progressBar, table, tabs } from "./layout.js";
-import { badge, notice, outcomeBadge } from "./status.js";
+import { badge, notice, outcomeBadge, toast } from "./status.js";
 
 export const OPEN_STATES = ["queued", "running"];
 
@@ -101,7 +101,10 @@ export function jobTable(jobs, whenEmpty, { brief = false } = {}) {
       h("small", scope(job), labels(job)),
     ],
     State: (job) => [jobBadge(job), job.waiting && waitingNote(job)],
-    Progress: (job) => [progressBar(shareDone(job), "Progress"), h("small", doneOfTotal(job))],
+    Progress: (job) => [
+      progressBar(shareDone(job), "Progress"),
+      h("small", doneOfTotal(job), timeLeft(job)),
+    ],
     "#Created": (job) => [
       format.moment(job.created_at),
       job.submitted_by && h("small", `by ${job.submitted_by}`),
@@ -124,6 +127,8 @@ export function doneOfTotal(job) {
   if (!job.total) return format.count(job.done, unit);
   return `${format.number(job.done)} of ${format.count(job.total, unit)}`;
 }
+
+const timeLeft = ({ eta_seconds }) => eta_seconds >= 10 && `, ${format.duration(eta_seconds)} left`;
 
 export const timeWorked = (job) => format.duration(job.started_at ? job.active_seconds : null);
 
@@ -176,9 +181,14 @@ function jobActions(job, { isInList = false } = {}) {
     owns(job) && [
       job.state !== "succeeded" && command("retry"),
       job.needs_attention && command("dismiss"),
-      !job.backs_results && button("Delete", () => deleteJob(job)),
+      job.backs_results ? refusedDelete(selector) : button("Delete", () => deleteJob(job)),
     ],
   ];
+}
+
+function refusedDelete(selector) {
+  const title = "This job is kept, since its report is the evidence for results that are stored.";
+  return h(selector, { title, "aria-disabled": "true", onclick: () => toast(title) }, "Delete");
 }
 
 async function deleteJob(job) {

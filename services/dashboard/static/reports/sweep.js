@@ -66,14 +66,17 @@ async function sweepReport(job, { query, signal }) {
     sampleTable(report.sample),
     h("div.halves", card("What was checked, and how", checks(report)), timingsCard(report)),
   ];
-  const verdict = outcomeNotice({ ...job, ...report }, conclusion(report), scopeNote(report));
+  const verdict = outcomeNotice({ ...job, ...report }, conclusion(job, report), scopeNote(report));
   return { report, verdict, details };
 }
 
-function conclusion({ verdict, expected, failed, missing, asserted }) {
+function conclusion(job, { verdict, expected, failed, missing, asserted }) {
   const all = count(expected, "instance");
+  if (!expected && !job.finished_at) return "The instances are still being counted.";
+  if (!expected && !job.verdict) return "It stopped before the instances were counted.";
   if (!expected) return "There was nothing to check.";
   if (verdict === "failed") return `${number(failed)} of ${all} failed verification.`;
+  if (verdict !== "passed" && !missing) return "None failed, but the sample reached too little.";
   if (verdict !== "passed") return `No verified result for ${number(missing)} of ${all}.`;
   const onTrust = asserted
     ? ` The other ${number(asserted)} are only asserted to be impossible.`
