@@ -25,11 +25,11 @@ export const STATE_LABELS = {
   cancelled: "Cancelled",
 };
 
-const START_ONE = "None is running. The job will begin once the server’s operator starts one.";
+const START_ONE = "The job will begin once the server’s operator starts one.";
 /** A tone and a headline. A third entry stands in for a message that advises a command. */
 const WAITS = {
   paused: ["stopped", "The queue is paused", "Jobs are accepted, and wait until it is resumed."],
-  no_workers: ["warning", "Waiting for a worker", START_ONE],
+  no_workers: ["warning", "Waiting for a worker", `No workers are running. ${START_ONE}`],
   no_judge_workers: ["warning", "Waiting for a worker that judges", START_ONE],
   version_mismatch: ["warning", "Waiting for a worker with this version"],
   broker_unreachable: ["warning", "The broker is unreachable"],
