@@ -107,6 +107,7 @@ def read_cases(files: Any, text: str) -> list[dict[str, int]]:
 
 
 def is_instance(puzzle: Any, case: dict[str, int]) -> bool:
+    """This repeats the rule of gridproof's `Space`, which needs a later Python than a judge's."""
     if isinstance(puzzle.parameters, (tuple, list)):  # It is a grid.
         size = {name: case[name] for name in (("R", "C") if "R" in case else ("N",))}
         if puzzle.ranges:

@@ -74,7 +74,7 @@ class Contest:
         # The scripts limit the memory themselves, and a JVM needs some beside its heap.
         limits = replace(self.limits, runtime_megabytes=JAVA.runtime_megabytes)
         step = Step(build, Format(self.puzzle), limits, Referee(self.puzzle))
-        verdict, reason = ACCEPTED, "."
+        verdict, reason = ACCEPTED, "nothing kills it."
         for test in self.tests:
             rulings = step.judge(test.cases)
             seconds = sum(ruling.seconds for ruling in rulings)
@@ -85,8 +85,8 @@ class Contest:
                 code = "a judge error" if ruling.verdict.refutes else ruling.verdict.code
                 verdict = code if code in _UNFILED else str(kattis_verdict(code))
                 advice = _ADVICE * (verdict == "run_time_error")
-                reason = f" on {test.name}. {ruling.verdict.message}{advice}\n{ruling.output}"
+                said = f"{ruling.verdict.message}{advice}\n{ruling.output}".strip()
+                reason = f"gets {verdict} on {test.name}. {said}"
                 break
         if verdict != expected:
-            message = f"As shipped, {name} should get {expected}, but gets {verdict}{reason}"
-            raise VerificationFailed(message.strip())
+            raise VerificationFailed(f"As shipped, {name} should get {expected}, but {reason}")

@@ -31,7 +31,7 @@ class Trial(NamedTuple):
     verdict: str
     """The name of its folder in the package."""
     killers: list[list[Params]]
-    """The cases of each input on which it gets that verdict."""
+    """The cases of each input on which it gets that verdict. If none, another test may kill it."""
 
 
 def try_solution(solution: Listed, domain: Domain, limits: Limits, *, sandboxed: bool) -> Trial:
@@ -56,9 +56,9 @@ def try_solution(solution: Listed, domain: Domain, limits: Limits, *, sandboxed:
             is_slow = verdict == TOO_SLOW or "time_limit" in others  # Each costs the whole limit.
             if (killers and is_slow) or len(killers) + len(others) >= _MOST_FAILURES:
                 break
-    if verdict not in (None, ACCEPTED) and not killers:
-        cause = f"gets only {', '.join(sorted(set(others)))}" if others else "nothing kills it"
-        raise VerificationFailed(f"{solution.name} should get {verdict}, but {cause}.")
+    if others and not killers:
+        cause = ", ".join(sorted(set(others)))
+        raise VerificationFailed(f"{solution.name} should get {verdict}, but gets only {cause}.")
     return Trial(solution, verdict or ACCEPTED, killers)
 
 

@@ -9,11 +9,12 @@ import sys
 import zipfile
 from contextlib import nullcontext
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import pytest
 
-from gridproof import registry
+from gridproof import Puzzle, registry
 from gridproof.domain import Domain
 from gridproof.errors import InvalidInput, LimitExceeded, VerificationFailed
 from gridproof.judge.folders import find_solutions
@@ -25,6 +26,7 @@ from gridproof.package.cases import greedy_cover, jury_output, standard_tests
 from gridproof.package.config import draft, kept
 from gridproof.package.folder import OUTPUT_VALIDATOR, STATEMENT, PackageFolder, opened
 from gridproof.package.package import Package
+from gridproof.package.standalone import is_instance
 from gridproof.package.statement import statement
 from tests.support.judging import has_sandbox, need_sandbox, sandbox_flags
 from tests.support.plugins import LAMPS, TERMS, counting, lamps, put_on_path
@@ -32,6 +34,7 @@ from tests.support.programs import need
 
 SMALL, TINY = {"R": (1, 3), "C": (1, 2)}, {"R": (1, 1), "C": (1, 2)}
 EXAMPLES = LAMPS.parent
+SIDES = {"rows": range(1, 5), "cols": range(1, 5)}
 
 #: Topcoder-style classes that answer a contest's format in text. Each relies on a fresh start.
 POTHOLE_CLASSES = {
@@ -200,6 +203,26 @@ def test_the_input_validator_enforces_ranges_allowed_and_the_number_of_cases(dom
         "1\n2  2\n": 43,
     }
     assert {text: run(script, text).returncode for text in inputs} == inputs
+
+
+@pytest.mark.parametrize(
+    "space",
+    [
+        {"parameters": {"A": [0, 3], "B": lambda A: range(A, 0, -2), "C": lambda **p: [p["B"]]}},
+        {"parameters": dict.fromkeys("AB", range(4)), "allowed": lambda A, B: A % 2 and B},
+        {"parameters": ("R", "C", "r0", "c0"), **SIDES},
+        {"parameters": ("N", "K"), "ranges": lambda N: {"K": range(1, N, 2)}, **SIDES},
+        {"parameters": ("R", "C", "K"), "ranges": lambda R, C: {"K": range(R - C)}, **SIDES},
+    ],
+)
+def test_the_input_validator_has_the_same_instances_as_the_space(space):
+    puzzle = Puzzle(id="any", rules="", solve=None, validate=None, **space)
+    names, where = puzzle.space.names, dict.fromkeys(puzzle.space.names, (-1, 4))
+    where |= dict.fromkeys({"R", "N"} & {*names}, (1, 4)) | ({"C": (1, 4)} if "R" in names else {})
+    rows = product(*(range(low, high + 1) for low, high in where.values()))
+    cases = [dict(zip(names, row, strict=True)) for row in rows]
+    instances = [p for run in puzzle.space.runs(where) for p in puzzle.space.instances(run)]
+    assert [case for case in cases if is_instance(puzzle, case)] == instances != []
 
 
 def test_the_output_validator_weighs_text_against_the_jurys_score(domain_of, run):
@@ -383,12 +406,15 @@ def test_added_submissions_and_added_tests_meet(package_with):
         package_with(added={"domjudge-problem.ini": "timelimit = '5'\n"})
 
 
-def test_a_submission_that_only_an_added_test_fails_is_refused(package_with):
+def test_an_added_test_kills_what_no_other_does(package_with):
     layout = counting(more="layout=__import__('gridproof').Layout(cases=3)")
-    lazy = "for C in {input()[2]: 0 for _ in range(int(input()))}: print(*range(int(C)))"
-    added = {"data/secret/twice.in": "2\n1 2\n1 2\n", "submissions/accepted/lazy.py": lazy}
-    with pytest.raises(VerificationFailed, match="gets wrong_answer on data/secret/twice"):
-        package_with(text=layout, where=TINY, added=added)
+    wrong = (
+        "cases = [int(input()[2]) for _ in range(int(input()))]\n"
+        "for C in cases: print(*range(C + (cases == [1, 2, 2])))"
+    )
+    added = {"data/secret/mine.in": "3\n1 1\n1 2\n1 2\n"}
+    package = package_with({"wrong_answer/a.py": wrong}, text=layout, where=TINY, added=added)
+    assert (package.kills, package.files["submissions/wrong_answer/a.py"]) == ([], wrong)
 
 
 def test_classes_answer_a_contests_format_in_text(package_with):
