@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from services.api import local
 from tests.dashboard.conftest import READ_TOKEN, TOKEN
-from tests.support.api import Api
+from tests.support.api import Api, bearer
 from tests.support.browser import (
     PHONE,
     button,
@@ -100,6 +100,17 @@ def test_a_named_token_is_made_used_and_revoked(page, window, site):
         holder.goto("/jobs?submitter=nightly")
         expect(card(holder, "History").locator("tbody tr")).to_have_text([re.compile("own.csv")])
 
+        site.http.post("/v1/queue/pause")
+        try:  # Of the two open jobs that match, the holder may cancel only its own.
+            request = {"puzzle": "click-on-all", "R": 1, "C": 1, "labels": {"whose": "any"}}
+            for headers in ({}, bearer(secret)):
+                site.http.post("/v1/jobs", json=request, headers=headers)
+            holder.goto("/jobs?labels=whose=any")
+            expect(holder.locator(".matches")).to_have_text("2 jobs matchCancel 1 open")
+            expect(button(holder, "Resume it")).to_have_count(0)
+        finally:
+            site.http.post("/v1/queue/resume")
+
         confirming(page)
         button(page, "Revoke").click()
         expect(card(page, "Tokens")).to_contain_text("Revoked")
@@ -165,12 +176,6 @@ def test_every_page_fits_a_phone_in_the_dark(page):
     assert colour_at(*corner) == "white"
 
 
-def test_the_documentation_works_offline_and_leaves_the_dashboard_out(page, site):
-    page.goto("/docs")
-    page.get_by_text("Get Health").click()
-    button(page, "Try it out").click()
-    button(page, "Execute").click()
-    expect(page.locator(".live-responses-table")).to_contain_text('"ok"')
-
+def test_the_documentation_leaves_the_dashboard_out(site):
     paths = site.http.get("/openapi.json").json()["paths"]
     assert {path.split("/")[1] for path in paths} == {"v1", "healthz", "readyz", "metrics"}

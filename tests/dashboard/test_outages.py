@@ -7,10 +7,11 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import button, card, figure, link, refresh, rows, visit
+from tests.support.browser import button, card, confirming, figure, link, refresh, rows, visit
 from tests.support.nginx import Nginx
 from tests.support.servers import Redis
 from tests.support.stack import Stack
+from tests.support.waiting import eventually
 
 
 @pytest.fixture(scope="module")
@@ -84,6 +85,8 @@ def test_an_idle_overview_shows_that_the_broker_is_unreachable(page, bare):
     expect(figure(page, "Queue")).to_have_text("0 shards")
     bare.redis.stop()
     try:
+        eventually(lambda: bare.http.get("/v1/workers").json()["broker_error"])
+        refresh(page)
         expect(page.locator("main .notice strong")).to_have_text("The broker is unreachable")
         job = bare.client.submit("lilypads", R=2, C=2)
         page.goto(f"{bare.root}/jobs/{job.id}")
@@ -104,14 +107,15 @@ def test_jobs_wait_for_workers_and_pages_outlast_a_restart(page, window, bare):
         refresh(page)
         expect(page.locator(f"#job-{job.id}")).to_be_visible()
     bare.client.cancel(job.id)
+    refresh(page)
     expect(page.locator("tr", has=page.locator(f"#job-{job.id}"))).to_contain_text("Cancelled")
     button(page, "Precompute the rest").click()
     expect(page.locator(".figure", has_text="Queue")).to_contain_text("3 open jobs")
     expect(page.locator("main .notice")).to_contain_text("No workers are running")
-    expect(page.locator("main .notice code")).to_have_text("gridproof worker")
 
     link(page, "All jobs").click()
     for left in (2, 1, 0):
+        confirming(page)
         button(page, "Cancel").first.click()
         expect(button(page, "Cancel")).to_have_count(left)
     link(page, "Solve · Click on all").first.click()

@@ -20,6 +20,7 @@ export const OPTION_LABELS = {
   seed: "Seed",
   sheet: "Sheet",
   time_limit: "Seconds for a case",
+  unnamed: "A row without a name",
 };
 
 /** A validator of text lets Python's own errors say that an answer cannot be read. */
@@ -30,7 +31,7 @@ const UNREADABLE = [
   [/too many values to unpack.*/s, "it has too many parts."],
   [/Exceeds the limit \(\d+ digits\).*/s, "a number has too many digits."],
 ];
-const CRASH = /^(The (?:plug-in|worker) .*?): ([A-Z]\w+: .*)$/s;
+const CRASH = /^(The (?:plug-in|worker|broker) .*?): ([A-Z]\w+(?::| \d+) .*)$/s;
 const FLAG = /`--([a-z][a-z-]*)(?: ([^`]+))?`/g;
 const SETTING = / \([^()]*GRIDPROOF_\w+\)/g;
 /** Not one that is part of a word, a size, a fraction or a difference. */
