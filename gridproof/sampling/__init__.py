@@ -1,10 +1,6 @@
-"""Choose the instances most likely to break a solution, where there are too many to try them all.
+"""Choose the instances most likely to break a solution. docs/sampling.md states the rules."""
 
-docs/sampling.md states the rules.
-"""
-
-from gridproof.sampling.drawing import Sample, draw, small_instance
-from gridproof.sampling.own import chosen
+from gridproof.sampling.drawing import Sample, chosen, draw, small_instance
 from gridproof.sampling.shrinking import shrink
 from gridproof.sampling.summary import Summary
 

@@ -1,212 +1,170 @@
-"""Choose the instances most likely to break a solution, where there are too many to try them all.
+"""Fill a sample. Every loop is bounded by a count and never by the clock, so it is repeatable."""
 
-Uniform draws from a huge range are nearly all huge and unremarkable. Bugs live elsewhere: in tiny
-instances, at the ends of ranges and of integer types, and where solvable turns into impossible.
-
-Every loop here is bounded by a count and never by the clock, so a sample is the same every time.
-"""
-
-import random
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise, takewhile
+from random import Random
 
 from gridproof.errors import InvalidInput
 from gridproof.puzzle import Puzzle
-from gridproof.sampling.own import chosen as own_first
+from gridproof.sampling.candidates import border, bred, draws, edges, smallest
+from gridproof.sampling.reach import shortfall
 from gridproof.sampling.region import Region, bisect
 from gridproof.sampling.summary import Summary, summarize
 from gridproof.space import Params, Where
-from gridproof.space.values import Values, around, count, narrowed, nearest
 
-#: How often to try, for each instance that is wanted. `allowed` may refuse nearly everything.
-_TRIES_PER_INSTANCE = 10
-#: How often bisection may call the solver, for each instance of the sample.
-_SOLVES_PER_INSTANCE = 2
-
-_PARTS = {
-    "examples": "from the statement",
-    "edges": "at the ends of ranges and at powers of two and ten",
-    "border": "on the border between solvable and impossible",
-    "draws": "drawn from every magnitude",
-}
+#: Solvable instances are rare if this many uniform draws find none.
+_UNIFORM_DRAWS = 100
+#: Where they are rare, a smaller sample is picked from a search of this size.
+_THOROUGH = 3000
+_FIRST_YIELDS = 100
 
 
 @dataclass(frozen=True)
 class Sample:
     instances: list[Params]
     """Smallest first."""
-    parts: Counter[str]
-    """How many instances were chosen for each reason."""
-    reach: int
-    """It has every instance whose parameters are all within so many steps of their smallest."""
     chosen: list[Params]
     """Those that the setter put first."""
     summary: Summary
 
     def describe(self) -> str:
-        parts = [f"{self.parts[p]:,} {words}" for p, words in _PARTS.items() if self.parts[p]]
-        if smallest := self.parts["smallest"]:
-            which = "the one" if smallest == 1 else f"all {smallest:,}"
-            steps = "a step" if self.reach == 1 else f"{self.reach:,} steps"
-            near = f"is within {steps} of" if self.reach else "has"
-            parts.insert(0, f"{which} in which each parameter {near} its smallest value")
-        return f"The sample has {'; '.join(parts)}."
+        return f"{sum(row.solvable for row in self.summary.magnitudes):,} are solvable."
 
 
 def draw(puzzle: Puzzle, where: Where, size: int, seed: int) -> Sample:
-    """At most `size` instances, unless the puzzle's own `samples` are more."""
-    tries = _TRIES_PER_INSTANCE * max(size, 300)
-    region, chance = Region(puzzle.space, where, repair_steps=tries), random.Random(seed)
-    chosen: dict[tuple[int, ...], Params] = {}
-    parts: Counter[str] = Counter()
-
-    def take(part: str, candidates: Iterable[Params | None], until: float) -> None:
-        """Fill the sample up to `until`. What one part leaves unused goes to the next."""
-        for params in islice(candidates, tries):
-            if len(chosen) >= until:
-                break
-            if params and (rank := puzzle.space.rank(params)) not in chosen:
-                chosen[rank] = params
-                parts[part] += 1
-
-    examples = own_first(puzzle, where)
-    reach, smallest = _smallest(region, min(size // 5, size - len(examples)))
-    take("smallest", smallest, size)
-    take("examples", examples, size + len(examples))
-    take("edges", map(region.repaired, _edges(region, chance)), size * 0.6)
-    take("draws", map(region.repaired, _draws(region, chance)), size * 0.75)
-    known = [chosen[rank] for rank in sorted(chosen)]
-    take("border", _border(puzzle, region, known, chance, _SOLVES_PER_INSTANCE * size), size)
-    take("draws", map(region.repaired, _draws(region, chance)), size)
-    if not chosen:
+    """At most `size` instances, unless the setter chose more by hand."""
+    search = _Search(puzzle, where, size, seed)
+    lack = search.run()
+    # The picks are evenly spaced, and begin with the largest solvable instance.
+    rest = sorted((p for p in search.instances() if p not in search.first), key=search.is_solvable)
+    room = min(size - len(search.first), len(rest))
+    picks = [rest[-1 - place * len(rest) // room] for place in range(room)]
+    if not (instances := sorted(search.first + picks, key=puzzle.space.rank)):
         raise InvalidInput(
             f"No instance of {puzzle.id} was found in this range. If `allowed` accepts very few, "
-            "narrow the ranges of the parameters, or name some instances in `samples`."
+            "have the puzzle's `generate` yield some."
         )
-    instances = [chosen[rank] for rank in sorted(chosen)]
-    outcomes = [(params, not puzzle.calls_impossible(params)) for params in instances]
-    return Sample(instances, parts, reach, examples, summarize(outcomes, shortfall=None))
+    own = [params for params in _chosen(puzzle, where, seed) if params in instances]
+    return Sample(instances, own, summarize(instances, search.is_solvable, lack))
+
+
+def chosen(puzzle: Puzzle, where: Where) -> list[Params]:
+    """The puzzle's `samples` and what `generate` yields first, as far as the range holds them."""
+    return puzzle.apply(_chosen, where, 0)
 
 
 def small_instance(puzzle: Puzzle, where: Where) -> Params:
     """One of the smallest, without calling the solver. It is empty if none can be found."""
     region = Region(puzzle.space, where)
-    drawn = filter(None, islice(_draws(region, random.Random(0)), 1000))
-    found = _smallest(region, 50)[1] or filter(puzzle.space.allows, drawn)
+    drawn = filter(region.if_allowed, islice(draws(region, Random(0)), 1000))
+    found = smallest(region, 50) or [*drawn, *_chosen(puzzle, where, 0)]
     return min(found, key=puzzle.space.rank, default={})
 
 
-def _smallest(region: Region, most: int) -> tuple[int, list[Params]]:
-    """Widen the reach around zero for as long as all the instances within it number `most`."""
-
-    def within(reach: int) -> list[Params] | None:
-        found = []
-        for tried, params in enumerate(region.combinations(lambda v: around(v, 0, reach))):
-            if params and region.space.allows(params):
-                found.append(params)
-            if len(found) > most or tried >= _TRIES_PER_INSTANCE * most:
-                return None
-        return found
-
-    fits, too_wide, found = -1, most + 1, []
-    while too_wide - fits > 1:
-        middle = (fits + too_wide) // 2
-        if (instances := within(middle)) is None:
-            too_wide = middle
-        else:
-            fits, found = middle, instances
-    return fits, found
+def _chosen(puzzle: Puzzle, where: Where, seed: int) -> list[Params]:
+    own = islice(_own(puzzle, where, Random(seed)), len(puzzle.examples) + _FIRST_YIELDS)
+    return list({tuple(params.items()): params for params in own if params}.values())
 
 
-def _edges(region: Region, chance: random.Random) -> Iterator[Params]:
-    """The corners first, and then by turns each edge of one parameter, and edges of them all."""
-
-    def any_corner(_: Params, values: Values) -> int:
-        return chance.choice(_corners(values))
-
-    def any_edge(earlier: Params, values: Values) -> int:
-        # Parameters that are equal, or nearly so, are an edge too.
-        targets = chance.choice([_powers(values), _corners(values), [*earlier.values()] or [0]])
-        return chance.choice(around(values, chance.choice(targets), chance.choice([1, 1, 8])))
-
-    def each_edge() -> Iterator[Params]:
-        highest = region.build(lambda _, values: values[-1])
-        begun = []
-        for place, name in enumerate(highest):
-            earlier = dict(islice(highest.items(), place))
-            values = region.values(earlier)
-            edges = {edge for power in _powers(values) for edge in around(values, power, 1)}
-            begun += [earlier | {name: edge} for edge in sorted(edges)]
-        chance.shuffle(begun)
-        return (region.build(any_corner, params) for params in begun)
-
-    yield from islice(region.combinations(lambda values: sorted({values[0], values[-1]})), 256)
-    for params in each_edge():
-        yield params
-        yield region.build(chance.choice([any_corner, any_edge]))
-    while True:
-        yield region.build(chance.choice([any_corner, any_edge, any_edge]))
+def _own(puzzle: Puzzle, where: Where, chance: Random) -> Iterator[Params]:
+    region = Region(puzzle.space, where)
+    for written in chain(puzzle.examples, puzzle.generate(chance) if puzzle.generate else ()):
+        try:
+            params = puzzle.instance_from(written)
+        except (TypeError, ValueError) as error:
+            message = f"`generate` yielded {written!r:.200}, which is no instance: {error}"
+            raise InvalidInput(message) from error
+        yield params if region.holds(params) else {}
 
 
-def _corners(values: Values) -> list[int]:
-    """Both ends and zero, each with its neighbours."""
-    return sorted({*values[:2], *values[-2:], *around(values, 0, 1)})
+class _Search:
+    def __init__(self, puzzle: Puzzle, where: Where, size: int, seed: int) -> None:
+        self.puzzle, self.region, self.chance = puzzle, Region(puzzle.space, where), Random(seed)
+        uniform = islice(draws(self.region, Random(0), shared=1), _UNIFORM_DRAWS)
+        self.is_rare = all(map(puzzle.calls_impossible, filter(self.region.if_allowed, uniform)))
+        self.size = max(size, _THOROUGH) if self.is_rare else size
+        self.kept: dict[tuple[tuple[str, int], ...], Params] = {}
+        self.solved: dict[tuple[tuple[str, int], ...], bool] = {}
+        # What comes before `generate` first uses its randomness was chosen by hand.
+        lent = Random(seed)
+        unused, self.own = lent.getstate(), _own(puzzle, where, lent)
+        for params in islice(self.own, len(puzzle.examples) + _FIRST_YIELDS):
+            self.kept |= {tuple(params.items()): params} if params else {}
+            if lent.getstate() != unused:
+                break
+        self.first = self.instances()
 
+    def run(self) -> str | None:
+        """Fill the sample, and return its shortfall."""
+        region, size = self.region, self.size
+        if self.is_rare and len(whole := list(islice(region.combinations(iter), size + 1))) <= size:
+            self._take(map(region.if_allowed, whole))
+            return None
+        self._take(smallest(region, min(size // 5, size - len(self.kept))))
+        generated = self.first + self._take(self.own, 0.3)
+        self._take_edges()
+        drawn = map(region.if_allowed, draws(region, self.chance))
+        self._take(drawn, 0.2)
+        children = bred(region, self.chance, self.instances(), size * (10 if self.is_rare else 1))
+        self._take(children, 0.2)
+        rarer = 2 * sum(map(self.is_solvable, self.instances())) < len(self.kept)
+        self._take_bred(rarer, share=0.5, calls=2 * size)
+        self._take_bred(not rarer, share=0.25, calls=size // 2)
+        self._take_border(calls=2 * size)
+        self._take(drawn)
+        generated += self._take(self.own)
+        self._take(children)
+        solvable = [dict(key) for key, is_solvable in self.solved.items() if is_solvable]
+        found = self.instances() + children
+        return shortfall(region, generated, found, solvable) if self.is_rare else None
 
-@lru_cache(maxsize=1024)
-def _powers(values: Values) -> list[int]:
-    """Both ends, zero, and the powers of two and ten of either sign that lie between the ends."""
-    low, high = values[0], values[-1]
-    bits = max(-low, high).bit_length()
-    powers = [2**n for n in range(bits)] + [10**n for n in range(bits // 3 + 1)]
-    return [low, high, *(n for n in (0, *powers, *(-p for p in powers)) if low < n < high)]
+    def instances(self) -> list[Params]:
+        return sorted(self.kept.values(), key=self.puzzle.space.rank)
 
+    def is_solvable(self, params: Params) -> bool:
+        if (key := tuple(params.items())) not in self.solved:
+            self.solved[key] = not self.puzzle.calls_impossible(params)
+        return self.solved[key]
 
-def _draws(region: Region, chance: random.Random) -> Iterator[Params]:
-    """Each number of binary digits is as likely as any other. Half the time, all share one."""
-    while True:
-        shared = chance.random() if chance.random() < 0.5 else None
+    def _take(self, candidates: Iterable[Params], share: float = 1) -> list[Params]:
+        """Fill a share of the room that is left, and return what was added."""
+        before, tries = len(self.kept), islice(candidates, 10 * max(self.size, 100))
+        goal = before + share * (self.size - before)
+        while len(self.kept) < goal and (params := next(filter(None, tries), None)):
+            self.kept[tuple(params.items())] = params
+        return list(self.kept.values())[before:]
 
-        def choose(_: Params, values: Values, shared: float | None = shared) -> int:
-            least, most = abs(nearest(values, 0)).bit_length(), max(-values[0], values[-1])
-            share = chance.random() if shared is None else shared
-            limit = 2 ** (least + int(share * (most.bit_length() - least + 1)))
-            within = narrowed(values, (1 - limit, limit - 1))
-            return within[chance.randrange(count(within))]
+    def _take_edges(self) -> None:
+        """Those of the ranges, and then those of `allowed`, such as the bound of a sum."""
+        region, combinations = self.region, edges(self.region, self.chance)
+        # Breeding needs a first instance, which may lie some way along one parameter.
+        self._take(islice(region.near(region.build(lambda _, values: values[0]), reach=100), 1))
+        moved = (next(region.near(p), {}) for p in islice(combinations, 8 + self.size // 10))
+        self._take(chain(moved, map(region.if_allowed, combinations)), 0.35)
+        known, tries = self.instances(), islice(draws(region, self.chance), self.size // 10)
+        refused = [params for params in tries if known and params and not region.if_allowed(params)]
+        self._take((bisect(self.chance.choice(known), p, region.holds)[0] for p in refused), 0.05)
 
-        yield region.build(choose)
+    def _take_bred(self, outcome: bool, share: float, calls: int) -> None:
+        limit, tries = len(self.solved) + calls, calls * (5 if self.is_rare else 1)
 
+        def is_wanted(params: Params) -> bool:
+            return len(self.solved) < limit and self.is_solvable(params) == outcome
 
-def _border(
-    puzzle: Puzzle, region: Region, known: list[Params], chance: random.Random, solves: int
-) -> Iterator[Params | None]:
-    """Bisect between instances of similar size of which only one is impossible."""
-    marked = [(params, puzzle.calls_impossible(params)) for params in known]
-    pairs = [
-        (a, b) if is_a else (b, a) for (a, is_a), (b, is_b) in pairwise(marked) if is_a != is_b
-    ]
-    chance.shuffle(pairs)
+        parents = [params for params in self.instances() if self.is_solvable(params) == outcome]
+        self._take(bred(self.region, self.chance, parents, tries, is_wanted), share)
 
-    def is_impossible(wanted: Params) -> bool:
-        nonlocal solves
-        solves -= 1
-        params = next(region.instances_near(wanted), None)
-        return params is not None and puzzle.calls_impossible(params)
+    def _take_border(self, calls: int) -> None:
+        """Bisect between instances of similar size of which only one is impossible."""
 
-    for impossible, solvable in pairs:
-        if solves <= 0:
-            return
-        inside, outside = bisect(impossible, solvable, is_impossible)
-        sides = [inside, outside]
-        # A step in one parameter may leap far past the border of another, so each has its turn.
-        for place, name in enumerate(inside):
-            values = region.values(dict(islice(inside.items(), place)))
-            for end in (values[0], values[-1]) if values and inside[name] == outside[name] else ():
-                if not is_impossible(inside | {name: end}):
-                    sides += bisect(inside, inside | {name: end}, is_impossible)
-                    break
-        for side in sides:
-            yield next(region.instances_near(side), None)
+        def is_impossible(wanted: Params) -> bool:
+            nonlocal calls
+            calls -= 1
+            params = next(self.region.near(wanted), None) if calls > 0 else None
+            return params is not None and not self.is_solvable(params)
+
+        neighbours = (sorted(pair, key=self.is_solvable) for pair in pairwise(self.instances()))
+        pairs = [(a, b) for a, b in neighbours if self.is_solvable(a) != self.is_solvable(b)]
+        self.chance.shuffle(pairs)
+        self._take(takewhile(lambda _: calls > 0, border(self.region, pairs, is_impossible)))

@@ -17,7 +17,7 @@ def shrink(space: Space, where: Where, params: Params, fails: Callable[[Params],
 
     def improves(wanted: Params) -> bool:
         nonlocal params, tries
-        for candidate in region.instances_near(wanted):
+        for candidate in region.near(wanted):
             if (rank := space.rank(candidate)) < space.rank(params):
                 if rank in passed or tries == _SHRINKING_TRIES:
                     return False

@@ -1,6 +1,7 @@
 """What a sample holds, as reports show it."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from gridproof.space import Params
@@ -25,16 +26,17 @@ class Summary:
     """Why the sample cannot stand for its range, if it could not reach most of it."""
 
 
-def summarize(outcomes: list[tuple[Params, bool]], shortfall: str | None) -> Summary:
-    """`outcomes` says of each instance, smallest first, whether it is solvable."""
-    powers = [len(str(max(1, *map(abs, params.values())) - 1)) for params, _ in outcomes]
+def summarize(
+    instances: list[Params], is_solvable: Callable[[Params], bool], shortfall: str | None
+) -> Summary:
+    powers = [len(str(max(1, *map(abs, params.values())) - 1)) for params in instances]
     rows = range(max(powers), min(powers) - 1, (min(powers) - max(powers) - 1) // _MOST_ROWS)[::-1]
     counts = Counter(
-        (next(row for row in rows if power <= row), is_solvable)
-        for power, (_, is_solvable) in zip(powers, outcomes, strict=True)
+        (next(row for row in rows if power <= row), is_solvable(params))
+        for power, params in zip(powers, instances, strict=True)
     )
     return Summary(
         [Magnitude(row, counts[row, True], counts[row, False]) for row in rows],
-        next((params for params, is_solvable in reversed(outcomes) if is_solvable), None),
+        next(filter(is_solvable, reversed(instances)), None),
         shortfall,
     )

@@ -1,6 +1,7 @@
 """Spaces of a few integers, their samples, and shrinking."""
 
 import math
+import re
 from itertools import product
 
 import pytest
@@ -10,7 +11,14 @@ from hypothesis import strategies as st
 from gridproof import Impossible, Puzzle, Verdict, registry
 from gridproof.domain import Domain
 from gridproof.errors import InvalidInput
-from gridproof.sampling import draw, shrink
+from gridproof.sampling import chosen, draw, shrink
+from services.cli.reports.sample import lines
+
+BILLION = range(1, 10**9 + 1)
+
+
+def is_cube(A, B):
+    return pow(A, 3, 10**9 - 63) == B
 
 
 def puzzle_of(parameters, impossible=lambda **_: False, **fields):
@@ -42,19 +50,6 @@ def test_a_small_range_is_exhausted_smallest_first():
     domain = Domain.select(puzzle, {"X": (0, 9)})
     assert covered(domain) == [(0, -1), (0, 1), (1, 0), (1, -1), (1, 1), (2, -1), (2, 1)]
     assert (domain.sampled, domain.describe()) == (False, "All 7 instances with X=0-9.")
-
-
-@pytest.mark.parametrize(
-    ("size", "words"),
-    [
-        (5, "the one in which each parameter has its smallest value"),
-        (20, "all 4 in which each parameter is within a step of its smallest value"),
-        (45, "all 9 in which each parameter is within 2 steps of its smallest value"),
-    ],
-)
-def test_a_sample_says_which_small_instances_it_exhausts(size, words):
-    puzzle = puzzle_of({"X": range(1, 10**9), "Y": range(5, 10**9)})
-    assert f"The sample has {words};" in Domain.select(puzzle, {}, sample=size).describe()
 
 
 @pytest.mark.parametrize(
@@ -108,8 +103,9 @@ def test_seven_parameters_with_a_bounded_sum_reach_that_bound():
         dict.fromkeys("ABCDEFG", range(1001)),
         allowed=lambda **given: 3 <= sum(given.values()) <= 1000,
     )
-    sums = {sum(values) for values in covered(Domain.select(puzzle, {}, sample=500))}
-    assert (min(sums), max(sums)) == (3, 1000)
+    sample = draw(puzzle, {}, 500, 0)
+    sums = {sum(params.values()) for params in sample.instances}
+    assert (min(sums), max(sums), sample.summary.shortfall) == (3, 1000, None)
 
 
 def test_a_border_is_hit_exactly_where_one_parameter_moves_it_by_leaps():
@@ -120,10 +116,119 @@ def test_a_border_is_hit_exactly_where_one_parameter_moves_it_by_leaps():
 
 def test_a_parameter_that_is_the_sum_of_the_others_is_sampled_at_full_size():
     puzzle = puzzle_of(
-        dict.fromkeys("NABCDEF", range(1001)), allowed=lambda N, **parts: sum(parts.values()) == N
+        dict.fromkeys("NABCDE", BILLION), allowed=lambda N, **parts: sum(parts.values()) == N
     )
-    sample = covered(Domain.select(puzzle, {}, sample=300))
-    assert any(N > 400 and min(parts) > 10 for N, *parts in sample)
+    sample = draw(puzzle, {}, 300, 0)
+    assert any(len(set(p.values())) == 6 and min(p.values()) > 10**6 for p in sample.instances)
+    assert sample.summary.shortfall is None
+
+
+def test_rare_solvable_instances_are_found_up_to_the_limits_in_few_calls():
+    calls = []
+
+    def impossible(A, B, C, D, E):
+        calls.append(A)
+        near = abs(A - C) * 50 <= A and abs(2 * B - D) * 50 <= B and abs(3 * A - E) * 50 <= A
+        return not (near and min(A, B) >= 3)
+
+    parameters = dict.fromkeys("ABCDE", range(1, 10**6 + 1))
+    sample = draw(puzzle_of(parameters, impossible, samples=[(3, 4, 3, 8, 9)]), {}, 3000, 0)
+    assert len(calls) <= 6 * 3000 + 200
+    assert all(row.solvable >= 20 <= row.impossible for row in sample.summary.magnitudes[1:])
+    assert max(sample.summary.largest_solvable.values()) == 10**6
+    assert sample.summary.shortfall is None
+
+
+@pytest.mark.parametrize(
+    ("parameters", "fields"),
+    [
+        ("AB", {"allowed": lambda A, B: A <= B and math.gcd(A, B) == 1}),
+        ("AB", {"allowed": lambda A, B: A * B <= 10**6}),
+        ("AB", {"impossible": lambda A, B: B > 2}),
+        ("A", {"impossible": lambda A: A & (A - 1)}),
+    ],
+    ids=["coprime", "bounded product", "solvable below a bound", "powers of two"],
+)
+def test_an_ordinary_condition_has_no_shortfall_even_in_a_sample_of_three(parameters, fields):
+    sample = draw(puzzle_of(dict.fromkeys(parameters, BILLION), **fields), {}, 3, 0)
+    assert (len(sample.instances), sample.summary.shortfall) == (3, None)
+    assert sample.summary.largest_solvable in sample.instances
+
+
+@pytest.mark.parametrize(
+    ("parameters", "fields", "lack"),
+    [
+        ("AB", {"allowed": is_cube}, "few instances with a large A"),
+        ("ABC", {"allowed": lambda A, B, C: A * C == B * B}, "small or special ones"),
+        ("AB", {"impossible": lambda A, B: True}, "few solvable instances"),
+        ("NAB", {"impossible": lambda N, A, B: not is_cube(A, B)}, "solvable .* a large A"),
+    ],
+    ids=["sparse", "degenerate", "never solvable", "hardly solvable"],
+)
+def test_a_sample_that_misses_most_of_its_range_names_generate(parameters, fields, lack):
+    summary = draw(puzzle_of(dict.fromkeys(parameters, BILLION), **fields), {}, 50, 0).summary
+    assert re.search(f"{lack}.*`generate`", summary.shortfall)
+
+
+def test_a_range_that_was_searched_whole_has_no_shortfall():
+    summary = draw(puzzle_of({"N": range(2000)}, lambda N: N != 1234), {}, 3, 0).summary
+    assert (summary.largest_solvable, summary.shortfall) == ({"N": 1234}, None)
+
+
+def cubes(limit):
+    def generate(random):
+        yield from [(2, 8), {"A": 77, "B": 77**3}]
+        while True:
+            A = random.randrange(1, limit)
+            yield A, pow(A, 3, 10**9 - 63)
+
+    return puzzle_of(dict.fromkeys("AB", BILLION), allowed=is_cube, generate=generate)
+
+
+@pytest.mark.parametrize(("limit", "reaches"), [(10**8, True), (1000, False)])
+def test_generate_ends_a_shortfall_only_if_it_reaches_the_limits(limit, reaches):
+    sample = draw(cubes(limit), {}, 20, 0)
+    assert (len(sample.instances), sample.summary.shortfall is None) == (20, reaches)
+    assert sample.chosen[:3] == chosen(cubes(limit), {})[:3]
+
+
+def test_what_a_setter_chose_is_in_every_sample_whose_range_holds_it():
+    def generate(random):
+        yield from [404, 505, 505, 606]
+        while True:
+            yield random.randrange(10**6, 10**9)
+
+    puzzle, where = puzzle_of({"N": BILLION}, samples=[707], generate=generate), {"N": (500, 10**9)}
+    assert [params["N"] for params in draw(puzzle, where, 1, 5).instances[:-1]] == [505, 606, 707]
+    assert chosen(puzzle, {"N": (500, 999)}) == [{"N": 707}, {"N": 505}, {"N": 606}]
+
+
+@pytest.mark.parametrize("value", [(0, 1), (1, 2, 3), (1.5, 2), None, {"A": 1}])
+def test_a_generated_value_that_is_no_instance_is_named(value):
+    puzzle = puzzle_of(dict.fromkeys("AB", BILLION), generate=lambda random: [(1, 1), value])
+    with pytest.raises(InvalidInput, match=re.escape(f"`generate` yielded {value!r}, which is no")):
+        draw(puzzle, {}, 10, 0)
+
+
+def test_a_small_sample_of_a_costly_solver_makes_few_calls():
+    calls = []
+    draw(puzzle_of({"N": BILLION}, lambda N: calls.append(N) or N % 2), {}, 3, 0)
+    assert 3 <= len(calls) <= 25
+
+
+def test_the_table_counts_each_instance_once_by_magnitude_and_outcome():
+    values = [-7, 10, 11, 1000, 10**4, 10**4 + 1, 10**12]
+    summary = draw(puzzle_of({"N": values}, lambda N: N % 2), {}, 7, 0).summary
+    assert list(lines(summary)) == [
+        "  Largest parameter  Solvable  Impossible",
+        "  up to 100                 1           2",
+        "  up to 10^4                2           0",
+        "  up to 10^6                0           1",
+        "  up to 10^8                0           0",
+        "  up to 10^10               0           0",
+        "  up to 10^12               1           0",
+        "  Largest solvable instance: N=1000000000000",
+    ]
 
 
 def test_a_rare_condition_ends_in_an_error_and_not_in_a_hang():
