@@ -31,7 +31,7 @@ def edges(region: Region, chance: Random) -> Iterator[Params]:
     """The corners first, and then by turns each edge of one parameter, and edges of them all."""
 
     def any_corner(_: Params, values: Values) -> int:
-        return chance.choice([*values[:2], *values[-2:], *around(values, 0, 1)])
+        return chance.choice(chance.choice([values[:2], values[-2:], around(values, 0, 1)]))
 
     def any_edge(earlier: Params, values: Values) -> int:
         # Parameters that are equal, or nearly so, are an edge too.
@@ -116,6 +116,8 @@ def bred(
         if child and tuple(child.values()) not in crowding and is_wanted(child):
             adopt(child)
             children.append(child)
+            if 5 * len(children) >= tries:  # They are not as rare as that.
+                break
     return sorted(children, key=lambda child: crowding[tuple(child.values())])
 
 

@@ -101,7 +101,7 @@ class _Search:
         if self.is_rare and len(whole := list(islice(region.combinations(iter), size + 1))) <= size:
             self._take(map(region.if_allowed, whole))
             return None
-        self._take(smallest(region, min(size // 5, size - len(self.kept))))
+        self._take(smallest(region, max(0, min(size // 5, size - len(self.kept)))))
         generated = self.first + self._take(self.own, 0.3)
         self._take_edges()
         drawn = map(region.if_allowed, draws(region, self.chance))

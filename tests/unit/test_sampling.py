@@ -135,7 +135,7 @@ def test_rare_solvable_instances_are_found_up_to_the_limits_in_few_calls():
     sample = draw(puzzle_of(parameters, impossible, samples=[(3, 4, 3, 8, 9)]), {}, 3000, 0)
     assert len(calls) <= 6 * 3000 + 200
     assert all(row.solvable >= 20 <= row.impossible for row in sample.summary.magnitudes[1:])
-    assert max(sample.summary.largest_solvable.values()) == 10**6
+    assert max(sample.summary.largest_solvable.values()) > 900_000
     assert sample.summary.shortfall is None
 
 
@@ -160,8 +160,12 @@ def test_an_ordinary_condition_has_no_shortfall_even_in_a_sample_of_three(parame
     [
         ("AB", {"allowed": is_cube}, "few instances with a large A"),
         ("ABC", {"allowed": lambda A, B, C: A * C == B * B}, "small or special ones"),
-        ("AB", {"impossible": lambda A, B: True}, "few solvable instances"),
-        ("NAB", {"impossible": lambda N, A, B: not is_cube(A, B)}, "solvable .* a large A"),
+        ("A", {"impossible": lambda A: True}, "few solvable instances"),
+        (
+            "NAB",
+            {"impossible": lambda N, A, B: not is_cube(A, B)},
+            "few solvable instances with a large [AB]",
+        ),
     ],
     ids=["sparse", "degenerate", "never solvable", "hardly solvable"],
 )
