@@ -31,7 +31,10 @@ def shrink(space: Space, where: Where, params: Params, fails: Callable[[Params],
 
     while True:
         before = params
-        while improves({name: halfway(0, value) for name, value in params.items()}):
+        # One fraction may happen to pass, as where a bug shows only in even numbers.
+        while any(
+            improves({n: v * part // 16 for n, v in params.items()}) for part in range(4, 12)
+        ):
             pass
         for name in space.names:
             passing = 0

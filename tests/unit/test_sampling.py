@@ -253,6 +253,14 @@ def test_a_failure_is_shrunk_to_an_instance_that_still_fails(fails, smallest):
     assert shrink(SQUARES.space, {}, start, lambda params: fails(**params)) == smallest
 
 
+def test_parameters_that_bound_each_other_shrink_past_instances_that_pass():
+    space = puzzle_of(
+        dict.fromkeys("NK", range(10**99)), allowed=lambda N, K: K <= N <= 2 * K
+    ).space
+    start = {"N": 2 * 3**100, "K": 3**100}
+    assert shrink(space, {}, start, lambda p: p["N"] > 999 and p["N"] % 2 == 0)["N"] < 1100
+
+
 def test_negative_parameters_shrink_towards_zero():
     space = puzzle_of({"X": range(-(10**9), 10**9), "Y": range(-(10**9), 10**9)}).space
     shrunk = shrink(space, {}, {"X": -(10**8), "Y": 999}, lambda params: params["X"] < -5000)
