@@ -77,14 +77,23 @@ def _is_open_to_search(region: Region, found: list[Params]) -> bool:
     def is_typical(params: Params) -> bool:
         """It is large, repeats no parameter, and is no multiple of a small instance."""
         sizes = [abs(value) for value in params.values() if abs(value) > 9]
-        factor = gcd(*params.values()) if len(params) > 1 else 1
-        return len(set(sizes)) == len(sizes) and max(sizes, default=0) >= max(large, factor**2)
+        return len(set(sizes)) == len(sizes) and max(sizes, default=0) >= max(
+            large, _factor(params) ** 2
+        )
 
     hits = filter(region.if_allowed, filter(is_typical, islice(draws(region, Random(0)), 10_000)))
     if len(list(islice(hits, _ENOUGH))) == _ENOUGH:
         return True
     # A linear condition allows the midpoint of two instances. It is whole if their parities agree.
-    typical = sorted(filter(is_typical, found), key=lambda p: [value % 2 for value in p.values()])
+    # Multiples of one instance would pass that test under any condition, so they count once.
+    shapes = {tuple(v // _factor(p) for v in p.values()): p for p in found if is_typical(p)}
+    typical = list(shapes.values())
+    Random(0).shuffle(typical)
+    typical.sort(key=lambda params: [value % 2 for value in params.values()])
     pairs = [(a, b) for a, b in pairwise(typical) if all((a[n] - b[n]) % 2 == 0 for n in a)]
     middles = [{name: (a[name] + b[name]) // 2 for name in a} for a, b in pairs]
     return sum(map(region.holds, middles)) >= max(_ENOUGH, len(pairs) / 2)
+
+
+def _factor(params: Params) -> int:
+    return max(1, gcd(*params.values())) if len(params) > 1 else 1
