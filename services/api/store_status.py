@@ -13,7 +13,7 @@ from gridproof.findings.findings import Outcome
 from gridproof.puzzle import Puzzle
 from gridproof.schemas.store import StoredPuzzle
 
-_AUDITS_PER_QUERY = 50
+_RECENT_AUDITS = 20  # Periodic audits pile up, so these are searched before all are read.
 
 
 def status_of(connection: Connection, puzzle: Puzzle, max_cells: int) -> StoredPuzzle:
@@ -45,12 +45,11 @@ def last_audit(connection: Connection, puzzle_id: str, states: Sequence[str]) ->
 
 def _last_full_audit(connection: Connection, puzzle_id: str) -> JobRow | None:
     """An audit of a range says nothing about the rest, and nor does one of an empty store."""
-    wanted, before = {"kind": ["audit"], "puzzle": [puzzle_id], "state": ["succeeded"]}, None
-    while audits := jobs.newest(connection, limit=_AUDITS_PER_QUERY, before=before, **wanted):
-        for audit in audits:
+    wanted = {"kind": ["audit"], "puzzle": [puzzle_id], "state": ["succeeded"]}
+    for limit in (_RECENT_AUDITS, None):
+        for audit in jobs.newest(connection, limit=limit, before=None, **wanted):
             if audit.request.get("stored") and audit.total:
                 return audit
-        before = audits[-1].created_at, audits[-1].id
     return None
 
 

@@ -25,21 +25,8 @@ from starlette.types import Receive, Scope, Send
 from gridproof import registry
 
 _STATIC = Path(__file__).with_name("static")
-_PAGES = (
-    "/",
-    "/jobs",
-    "/jobs/{id}",
-    "/jobs/{id}/report",
-    "/jobs/{id}/failures/{number}",
-    "/jobs/{id}/sizes/{size}",
-    "/jobs/{id}/rejections/{number}",
-    "/answers",
-    "/check",
-    "/grade",
-    "/judge",
-    "/admin",
-    "/sign-in",
-)
+_PAGES = ("/", "/jobs", "/answers", "/check", "/grade", "/judge", "/admin", "/sign-in")
+_JOB_PAGES = ("/jobs/{id}", "/jobs/{id}/{page:path}")
 # Otherwise a browser would mix the modules of two releases after an upgrade.
 _REVALIDATE = {"cache-control": "no-cache"}
 
@@ -50,7 +37,7 @@ def install(app: FastAPI) -> None:
             return await _document("index.html", request, status=404)(scope, receive, send)
         return await app.router.not_found(scope, receive, send)
 
-    for path in _PAGES:
+    for path in _PAGES + _JOB_PAGES:
         app.add_api_route(path, get_page, include_in_schema=False)
     app.add_api_route("/docs", get_docs, include_in_schema=False)
     app.add_api_route("/dashboard/views/{puzzle_id}.js", get_view, include_in_schema=False)

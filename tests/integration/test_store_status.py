@@ -47,7 +47,7 @@ def test_only_an_audit_of_all_that_is_stored_makes_a_puzzle_pass(api, monkeypatc
     assert status(api) == (None, unaudited)
 
     api.finish(api.client.audit(PUZZLE))
-    monkeypatch.setattr(store_status, "_AUDITS_PER_QUERY", 1)
+    monkeypatch.setattr(store_status, "_RECENT_AUDITS", 1)
     assert api.finish(api.client.audit(PUZZLE, R=9, C=9)).verdict == "incomplete"
     api.sql("UPDATE jobs SET finished_at = 86400")
     api.finish(api.client.submit(PUZZLE, R=4, C=3))
