@@ -93,7 +93,14 @@ def opened(path: Path) -> Iterator[PackageFolder]:
                 shutil.unpack_archive(path, unpacked, "zip")
         except (shutil.ReadError, BadZipFile):
             raise InvalidInput(f"{path} {_FOREIGN}") from None
-        yield PackageFolder(unpacked, path)
+        folder, twin = PackageFolder(unpacked, path), path.with_suffix("")
+        if (twin / _MANIFEST).exists():  # A setter edits the folder, and imports the archive.
+            if not folder.own.items() <= PackageFolder(twin).own.items():
+                raise InvalidInput(f"{path} has edits that {twin} lacks. Move one of them away.")
+            shutil.rmtree(unpacked, ignore_errors=True)
+            shutil.copytree(twin, unpacked, ignore=shutil.ignore_patterns(*_IGNORED))
+            folder = PackageFolder(unpacked, twin)
+        yield folder
         # This lists the folders too, without which DOMjudge skips a submission of several files.
         Path(shutil.make_archive(str(unpacked), "zip", unpacked)).replace(path)
 

@@ -564,6 +564,20 @@ def test_a_zip_is_brought_up_to_date_like_a_folder(tmp_path):
     assert contents(tmp_path) == {"a.zip": "No zip."}
 
 
+def test_a_zip_takes_the_edits_of_the_folder_of_its_name(tmp_path):
+    folder, path = tmp_path / "a", tmp_path / "a.zip"
+    write(folder, {STATEMENT: "Draft.", "test": "old"})
+    put(folder, {STATEMENT: "Mine."})
+    for _ in range(2):
+        write(path, {STATEMENT: "Draft.", "test": "new"})
+    with zipfile.ZipFile(path) as archive:
+        assert (archive.read(STATEMENT), archive.read("test")) == (b"Mine.", b"new")
+    assert contents(folder) == {STATEMENT: "Mine.", "test": "old"}
+    put(folder, {STATEMENT: "Better."})
+    with pytest.raises(InvalidInput, match=r"a\.zip has edits that .*a lacks"):
+        write(path, {})
+
+
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
