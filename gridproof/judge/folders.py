@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeAlias, cast, get_args
 from gridproof.errors import GridproofError, InvalidInput
 from gridproof.findings.judge_report import Expectation, FolderReport, FolderRow, JudgeReport
 from gridproof.judge.languages.cpp import HEADERS
-from gridproof.judge.uploads import as_upload, called, files_in, is_submitted, is_zip
+from gridproof.judge.uploads import LITTER, as_upload, called, files_in, is_submitted, is_zip
 
 #: A solution's report, or why there is none.
 Judged: TypeAlias = JudgeReport | GridproofError
@@ -77,13 +77,13 @@ def _find(folder: Path, top: Path) -> Iterator[Listed]:
         is_sorted = any(path.name == each or os.path.isdir(path / each) for each in _EXPECTATIONS)  # noqa: PTH112
         if not expected and is_sorted and path.is_dir() and not path.is_symlink():
             yield from _find(path, top)
-        elif not (expected and path.name.endswith(HEADERS)):
+        elif not expected or (is_submitted(path.name) and not path.name.endswith(HEADERS)):
             yield Listed(path, path.relative_to(top).as_posix(), expected)
 
 
 def _entries(folder: Path) -> list[Path]:
-    paths = sorted(folder.iterdir())
-    return [path for path in paths if is_submitted(path.name) and path.name.lower() not in _NOTES]
+    paths = (path for path in folder.iterdir() if not path.name.startswith(LITTER))
+    return sorted(path for path in paths if path.name.lower() not in _NOTES)
 
 
 def kattis_verdict(code: str) -> Expectation | None:

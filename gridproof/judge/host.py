@@ -31,14 +31,17 @@ def rlimits(limits: Limits, *, sandboxed: bool) -> dict[str, tuple[int, int]]:
     needs = bounds | {"AS": bounds["DATA"], "CPU": int(limits.seconds) + 2, "STACK": stack}
     pairs = {"CORE": (0, 0)}
     for name, needed in needs.items():
-        hard = resource.getrlimit(getattr(resource, f"RLIMIT_{name}"))[1]
+        soft, hard = resource.getrlimit(getattr(resource, f"RLIMIT_{name}"))
         if hard != resource.RLIM_INFINITY and hard < needed:
             if sys.platform == "linux" or name != "STACK":
                 raise HostFault(f"its hard RLIMIT_{name} is {hard:,}, but must be {needed:,}")
             stack = hard  # macOS never allows more than 64 MB.
-        hard = needed if sandboxed and name in bounds else hard
-        # Solutions like to raise the limit of their stack, so only the soft one is set.
-        pairs[name] = stack if name == "STACK" else hard, hard
+        if name == "STACK":  # Solutions like to raise this one, so only the soft limit is set.
+            pairs[name] = stack, hard
+        elif sandboxed and name in bounds:
+            pairs[name] = needed, needed
+        elif soft != resource.RLIM_INFINITY:
+            pairs[name] = max(soft, needed), hard
     return pairs
 
 

@@ -22,7 +22,7 @@ _QUICK_SAMPLE = 300
 
 
 class Terms(Model):
-    case: str | None = Field(default=None, max_length=6000)
+    case: str | None = None
     """Judge only the instance with these parameters, such as 3,3,1,2."""
     quick: bool = False
     """Judge a sample of 300 instances, with the edge cases among them."""
@@ -32,11 +32,10 @@ class Terms(Model):
     """The source is a program that answers many cases, a line for each."""
     counted: bool = False
     """The source is a program whose answers begin with how many numbers follow."""
-    main: str | None = Field(default=None, max_length=1000)
-    """Of several files, the one in which the submission starts."""
 
 
 class JudgeOptions(Terms, Selection):
+    main: str | None = None
     time_limit: Annotated[float, Field(gt=0, allow_inf_nan=False)] = DEFAULT_LIMITS.seconds
     memory_limit: Annotated[int, Field(gt=0)] = DEFAULT_LIMITS.megabytes
 

@@ -20,7 +20,7 @@ from gridproof.reading.text import decode
 _MOST_BYTES, _MOST_FILES = 16 * MEGABYTE, 200
 _SMALL_BYTES = MEGABYTE // 4
 _BUILT = (".class", ".o", ".pyc")
-_LITTER = (".", "__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini")
+LITTER = (".", "__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini")
 _COMMENT = r"^[ \t]*+(?://++|#++|/\*++)[ \t]*+"
 # A region that is never closed matches to the end, so that no text is scanned twice.
 _CUT = re.compile(
@@ -82,8 +82,9 @@ def is_small(name: str, upload: bytes) -> bool:
 
 
 def called(name: str, paths: Collection[str]) -> list[str]:
-    """The files that someone may mean by this name, or by this end of a path."""
-    return [name] if name in paths else [path for path in paths if path.endswith(f"/{name}")]
+    """The files that someone may mean, who gives more or fewer folders than their paths have."""
+    alike = [path for path in paths if path.endswith(f"/{name}") or name.endswith(f"/{path}")]
+    return [name] if name in paths else alike
 
 
 def is_zip(name: str) -> bool:
@@ -92,7 +93,7 @@ def is_zip(name: str) -> bool:
 
 def is_submitted(path: str) -> bool:
     """Folders, hidden files and what systems and builds leave behind are no one's work."""
-    is_hidden = any(part.startswith(_LITTER) for part in path.split("/") if part != "..")
+    is_hidden = any(part.startswith(LITTER) for part in path.split("/") if part != "..")
     return not (is_hidden or path.endswith(("/", *_BUILT)))
 
 

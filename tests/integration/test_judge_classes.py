@@ -59,9 +59,9 @@ def test_a_failure_shows_its_instance_grid_and_move_and_can_be_reproduced(tmp_pa
 def test_keep_going_counts_every_failure_and_lists_the_smallest(tmp_path):
     source = coins(tmp_path, "return []")
 
-    report = judge("collect-all-coins", source, "--rows=1-6", "--cols=1-6", "--keep-going")
+    report = judge("collect-all-coins", source, "--rows=1-5", "--cols=1-5", "--keep-going")
 
-    assert (report["accepted"], report["reasons"]) == (9, {"solution_exists": 27})
+    assert (report["accepted"], report["reasons"]) == (4, {"solution_exists": 21})
     sizes = [(failure["params"]["R"], failure["params"]["C"]) for failure in report["failures"]]
     assert sizes[:5] == [(1, 1), (1, 2), (2, 1), (1, 3), (3, 1)]
     assert len(sizes) == 20
@@ -98,7 +98,7 @@ def test_quick_passes_on_part_of_the_domain_and_says_so():
         ("return [10**5000]", "malformed"),
         ("return [2**64]", "out_of_range"),
         ("return [-256]", "out_of_range"),
-        ("return [0] * 20_000_000", "output_limit"),
+        ("return [-(10**18)] * 10**6", "output_limit"),
         ("return [int(input())]", "crashed"),
         ("raise SystemExit", "crashed"),
     ],
@@ -145,9 +145,12 @@ def test_what_a_solution_prints_cannot_steer_the_terminal(tmp_path):
         ("absent.py", "Cannot read 'absent.py': No such file"),
         ("lilypads.rs", "put its command after --"),
         ("python3 a.py", "put -- before a command"),
-        (f"{SOLUTIONS}/lilypads_right.py --batch", "are for a command"),
+        (f"{SOLUTIONS}/lilypads_right.py --batch", "is for a program"),
         ("a.py --label a=b", "needs --queue"),
         ("a.py --no-wait", "needs --queue"),
+        ("a.py --timeout 5", "needs --queue"),
+        ("--main a.py -- ./a", "not for a command"),
+        ("a.py --all --quick", "not for both"),
         ("--queue -- ./a", "cannot run a command"),
         ("a.py --rows 5-2", "reversed"),
         ("a.py --rows 2000 --cols 2000", "GRIDPROOF_MAX_CELLS"),

@@ -72,7 +72,7 @@ def test_a_source_without_the_class_is_a_program_that_gets_many_cases_at_once(tm
     source = program(tmp_path, "open('starts', 'a').write('x' * (case == 1))")
 
     assert judge("lamps", source, "--rows=1-7", "--no-sandbox")["accepted"] == 140
-    assert len((tmp_path / "starts").read_text()) == 2 + 60 + 3  # The spread, and full inputs.
+    assert len((tmp_path / "starts").read_text()) == 2 + 1 + 3  # One is alone, and three are full.
 
 
 @pytest.mark.parametrize(("name", "tool"), [("a.cpp", "g++"), ("a.java", "javac")])

@@ -1,8 +1,10 @@
 import re
+import shlex
 
 import pytest
 
-from tests.support.judging import coins, judge, run
+from gridproof.errors import InvalidInput
+from tests.support.judging import coins, judge, run, saved, summary, use_puzzles, zipped
 from tests.support.programs import need
 
 ROW = ("collect-all-coins", "--rows=1", "--cols=1-4")
@@ -12,6 +14,7 @@ RIGHT = "return list(range(C))"
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
     monkeypatch.setenv("GRIDPROOF_HOME", str(tmp_path / "home"))
+    use_puzzles(monkeypatch)
     return tmp_path / "solutions"
 
 
@@ -19,7 +22,7 @@ def test_a_table_has_a_row_for_each_source_and_one_bad_file_stops_nothing(folder
     coins(folder, RIGHT, "right.py")
     coins(folder, "return list(range(min(C, 2)))", "[b]short.py")
     (folder / "broken.py").symlink_to("absent")
-    for ignored in ("README.md", "shared.h", ".hidden.py"):
+    for ignored in ("README.md", "Thumbs.db", ".hidden.py"):
         (folder / ignored).write_text("?")
 
     result = run(*ROW, folder, "--keep-going")
@@ -122,3 +125,101 @@ def test_an_expectation_that_is_not_met_fails_the_folder(folder, name, body):
     report = judge(*ROW, folder, "--keep-going")
 
     assert (report["verdict"], report["solutions"][0]["met"]) == ("failed", False)
+
+
+SPLIT = ("split", "--where=N=10-12")
+GOOD, BAD = "print(1, int(input()) - 1)", "print(0, int(input()))"
+CLASS = "class Split:\n    def solve(self, N): return [1, %s]"
+HELPER = "def rest(n): return n - 1"
+
+
+def verdicts(report):
+    def verdict(judged):
+        return judged["failures"][0]["code"] if judged["failures"] else judged["verdict"]
+
+    rows = report["solutions"]
+    return {row["solution"]: row["report"] and verdict(row["report"]) for row in rows}
+
+
+def test_each_entry_of_a_class_is_one_submission_with_a_row(folder):
+    need("gcc")
+    only_c = "#include <math.h>\n#include <stdio.h>\nint main(void) { int new; "
+    only_c += 'scanf("%d", &new); printf("1 %.0f", exp(log(new - 1))); }'
+    entries = {
+        "s1/a.py": GOOD,
+        "s2/main.py": "from helper import rest\nprint(1, rest(int(input())))",
+        "s2/helper.py": HELPER,
+        "s3_42_assignsubmission_file_/hw.zip": zipped({"hw.py": BAD}),
+        "s4.c": only_c,
+        "s5.zip": zipped(
+            {"hw/helper.py": HELPER, "hw/a.py": "from helper import rest\n" + CLASS % "rest(N)"}
+        ),
+    }
+
+    report = judge(*SPLIT, saved(folder, entries))
+
+    assert list(verdicts(report).values()) == ["passed", "passed", "wrong", "passed", "passed"]
+    mains = [row["report"]["main"] for row in report["solutions"]]
+    assert mains == ["a.py", "main.py", "hw.py", "s4.c", "a.py"]
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("s2.py.txt", "is not a .py"),
+        ("s2.class", "is not a .py"),
+        ("s2.zip", "is not a .py"),
+        ("s2/essay.pdf", "holds no .py"),
+        ("s2/.hidden", "holds no .py"),
+    ],
+)
+@pytest.mark.parametrize("right", ["s1.py", "accepted/s1.py"])
+def test_what_was_not_judged_keeps_the_folder_from_passing(folder, name, cause, right):
+    report = judge("split", "--case=10", saved(folder, {right: GOOD, name: BAD}))
+
+    assert (report["verdict"], [*verdicts(report).values()]) == ("failed", ["passed", None])
+    assert cause in report["solutions"][1]["error"]
+
+
+def test_no_submission_sees_its_neighbours_nor_does_the_command_that_reproduces_it(folder):
+    entries = {
+        "queue.py": GOOD,
+        "s2.py": f"from queue import Queue\n{GOOD}",
+        "s3.py": CLASS % "N - 1",
+        "s4.py": "import s3\nclass Split(s3.Split): pass",
+    }
+
+    report = judge(*SPLIT, saved(folder, entries))
+
+    assert list(verdicts(report).values()) == ["passed", "passed", "passed", "compile_error"]
+    reproduce = shlex.split(report["solutions"][3]["report"]["failures"][0]["reproduce"])
+    assert judge(*reproduce[2:])["reasons"] == {"compile_error": 1}
+
+
+def test_main_chooses_where_it_applies(folder):
+    both = {"brute.py": GOOD, "solution.py": BAD}
+    others = {"solution.py": GOOD, "s2/main.py": GOOD, "s2/helper.py": HELPER}
+    saved(folder, {"s1.zip": zipped(both), **others})
+    lone = saved(folder.with_name("lone"), both)
+
+    asked, chosen = judge(*SPLIT, folder), judge(*SPLIT, folder, "--main=solution.py")
+
+    assert verdicts(asked) == {"s1.zip": None, "s2": "passed", "solution.py": "passed"}
+    assert verdicts(chosen) == verdicts(asked) | {"s1.zip": "wrong"}
+    reproduce = shlex.split(chosen["solutions"][0]["report"]["failures"][0]["reproduce"])
+    for again in judge(*reproduce[2:]), judge(*SPLIT, lone, "--main=solution.py"):
+        assert (again["main"], summary(again["failures"][0])) == ("solution.py", "wrong at 10")
+    with pytest.raises(InvalidInput, match=r"brute.py, solution.py. Choose one with `--main`"):
+        run(*SPLIT, folder / "s1.zip")
+
+
+def test_a_refuted_puzzle_keeps_the_folder_from_passing(folder):
+    solutions = {
+        "accepted/same.py": "print(*[1] * int(input()))",
+        "wrong_answer/better_then_wrong.py": "print(min(int(input()), 4))",
+    }
+
+    result = run("not-optimal", saved(folder, solutions))
+
+    assert "THE PUZZLE IS WRONG" in result.stdout
+    assert (result.exit_code, "not-optimal failed" in result.stdout) == (1, True)

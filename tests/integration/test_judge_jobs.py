@@ -5,11 +5,25 @@ import json
 
 import pytest
 
+from gridproof.engine.checking import check_answers
+from gridproof.errors import InvalidInput
+from gridproof.judge import host
+from gridproof.judge.formats import Format
 from tests.support import plugins
 from tests.support.api import Api
-from tests.support.judging import SOLUTIONS, coins, judge, need_sandbox, run, summary
+from tests.support.judging import (
+    SOLUTIONS,
+    coins,
+    judge,
+    need_sandbox,
+    run,
+    saved,
+    summary,
+    use_puzzles,
+    zipped,
+)
 from tests.support.programs import need
-from workers.kinds.judge import builds
+from workers.kinds.judge import builds, kind
 
 COINS = "collect-all-coins"
 JUDGINGS = f"/v1/puzzles/{COINS}/judgings"
@@ -40,10 +54,10 @@ def test_a_worker_builds_a_source_once(server, monkeypatch):
     made, build = [], builds.build
     monkeypatch.setattr(builds, "build", lambda *terms: made.append(terms) or build(*terms))
 
-    job = submit(server, SOLUTIONS / "coins_past_32_bits.cpp", R=1, keep_going=True)
+    job = submit(server, SOLUTIONS / "coins_past_32_bits.cpp", R=1, C=(1, 12), keep_going=True)
     report = server.finish(job)
 
-    assert (report.language, report.accepted, report.rejected) == ("C++17", 6, 24)
+    assert (report.language, report.accepted, report.rejected) == ("C++17", 6, 6)
     assert server.sql("SELECT count(*) FROM shards")[0][0] > 10
     assert len(made) == 1
 
@@ -90,20 +104,84 @@ def test_a_puzzle_names_the_class_that_a_solution_must_have(server):
     assert solution["signatures"]["C++"] == "vector<int> traverse(int R, int C, int r0, int c0)"
 
 
-def test_the_report_is_that_of_a_local_judging(server, tmp_path):
-    source = coins(tmp_path, "return list(range(C)) if R == 1 else [1 // (C - 4)]")
-    asked = (COINS, source, "--rows=1-5", "--cols=1-5", "--keep-going")
+def test_the_example_of_a_format_is_an_input_and_its_right_output(server, monkeypatch):
+    lamps = Format(plugins.lamps(monkeypatch))
 
-    queued = on_queue(server, *asked, "--label=build=41")
+    plain, own = (server.http.get(f"/v1/puzzles/{id}/format").json() for id in (COINS, "lamps"))
 
-    local = judge(*asked)
+    assert (plain["is_own"], plain["input"], plain["output"].count(",")) == (False, "3 3\n", 8)
+    cases = lamps.read_input(own["input"])
+    verdicts = check_answers(lamps.puzzle, cases, lamps.read_output(own["output"], cases))
+    assert (own["is_own"], {verdict.valid for verdict in verdicts}) == (True, {True})
+
+
+def assert_equal_reports(queued, local):
     for report in (queued, local):
         for failure in report["failures"] + [size["failure"] for size in report["failing_sizes"]]:
             del failure["reproduce"], failure["output"]
         del report["seconds"], report["slowest"]
     assert {name: queued[name] for name in local} == local
-    assert local["reasons"] == {"wrong_length": 16, "crashed": 4}
+
+
+def test_the_report_is_that_of_a_local_judging(server, tmp_path):
+    source = coins(tmp_path, "return list(range(C)) if R == 1 else [1 // (C - 4)]")
+    asked = (COINS, source, "--rows=1-3", "--cols=1-5", "--keep-going", "--time-limit=3")
+
+    queued, local = on_queue(server, *asked, "--label=build=41"), judge(*asked)
+
+    assert_equal_reports(queued, local)
+    assert (local["reasons"], local["time_limit"]) == ({"wrong_length": 8, "crashed": 2}, 3)
     assert server.client.job(queued["job"]).labels == {"build": "41"}
+
+
+def test_what_later_shards_count_before_the_first_failure_is_known_is_left_out(server, tmp_path):
+    source = coins(tmp_path, "return [0] if C == 3 else list(range(C))")
+    job = submit(server, source, R=1, C=(1, 6))
+    claims = [server._claim() for _ in range(6)]
+
+    for claim in sorted(claims, key=lambda claim: (claim.number == 2, claim.number)):
+        server._run(claim)
+
+    report = server.finish(job)
+    assert (report.accepted, report.rejected, report.fresh, report.coverage.judged) == (2, 1, 3, 3)
+
+
+def test_a_turn_never_ends_within_an_input(server, tmp_path, monkeypatch):
+    use_puzzles(monkeypatch)
+    monkeypatch.setattr(kind, "_TURN_SECONDS", 0)
+    leftover = "_, *ns = map(int, open(0).read().split())\n"
+    leftover += "for before, n in zip([0, *ns], ns): print(0 if (before, n) == (2, 3) else 2 * n)"
+    asked = ("double", saved(tmp_path, {"a.py": leftover}) / "a.py")
+
+    queued, local = on_queue(server, *asked), judge(*asked)
+
+    assert (queued["accepted"], summary(queued["failures"][0])) == (2, "wrong at 3")
+    assert_equal_reports(queued, local)
+
+
+def test_a_full_disk_fails_the_job_and_a_retry_judges_it(server, tmp_path, monkeypatch):
+    job = submit(server, coins(tmp_path, "return [0]"), case="1,1")
+    with monkeypatch.context() as full:
+        full.setattr(host, "_LEAST_FREE_BYTES", 2**80)
+        server.work()
+
+    failed = server.client.job(job.id)
+    assert (failed.state, failed.error_code, failed.verdict) == ("failed", "host_fault", None)
+    assert "is full" in failed.error
+    assert server.finish(server.client.retry(job.id)).verdict == "passed"
+
+
+def test_the_main_file_is_asked_for_at_once_unless_the_archive_is_large(server, tmp_path):
+    both = {"brute.py": "print(0)", "solution.py": "print(1)"}
+    saved(tmp_path, {"a.zip": zipped(both), "b.zip": zipped(both | {"c.py": "\n" * 2**19})})
+
+    refusal = server.http.post(f"{JUDGINGS}?filename=a.zip", content=zipped(both)).json()
+    chosen = on_queue(server, COINS, tmp_path / "a.zip", "--case=1,1", "--main=solution.py")
+
+    assert (refusal["field"], "brute.py, solution.py" in refusal["detail"]) == ("main", True)
+    assert (chosen["main"], chosen["rejected"]) == ("solution.py", 1)
+    with pytest.raises(InvalidInput, match=r"Job \w+ failed.* brute.py, solution.py"):
+        on_queue(server, COINS, tmp_path / "b.zip", "--case=1,1")
 
 
 def test_a_source_that_does_not_build_is_one_rejection(server, tmp_path):

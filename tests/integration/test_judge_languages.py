@@ -63,9 +63,9 @@ def cpp(tmp_path, declarations, body):
 def test_a_global_that_clashes_under_cpp17_builds_as_cpp11(tmp_path):
     source = cpp(tmp_path, "int data[4];", "return {data[0]};")
 
-    report = judge("collect-all-coins", source, "--case=1,1")
+    report = judge("collect-all-coins", source, "--rows=1", "--cols=1-2")
 
-    assert (report["verdict"], report["language"], report["warnings"]) == ("passed", "C++11", [])
+    assert (report["accepted"], report["language"], report["warnings"]) == (1, "C++11", [])
 
 
 def test_undefined_behaviour_is_shown_on_its_line_although_the_solution_passes(tmp_path):

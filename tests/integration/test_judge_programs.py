@@ -1,13 +1,12 @@
 """One row of coins has one answer, 0 to C - 1, which a shell script can give."""
 
-import json
 import shlex
 
 import pytest
 from typer.testing import CliRunner
 
-from gridproof.judge.plan import SPREAD
 from services.cli.app import app
+from tests.support import judging
 
 ANSWER = 'i=0; while [ $i -lt $C ]; do printf "$i "; i=$((i + 1)); done; echo'
 
@@ -19,11 +18,8 @@ def _scratch(tmp_path, monkeypatch):
 
 
 def judge(script, *flags, cols="1-6"):
-    arguments = ["judge", "collect-all-coins", "--json", "--rows=1", f"--cols={cols}", *flags]
-    result = CliRunner().invoke(app, [*arguments, "--", "sh", "-c", script], catch_exceptions=False)
-    report = json.loads(result.stdout)
-    assert result.exit_code == (0 if report["verdict"] == "passed" else 1)
-    return report
+    row = ("collect-all-coins", "--rows=1", f"--cols={cols}")
+    return judging.judge(*row, *flags, "--", "sh", "-c", script)
 
 
 def failures(report):
@@ -121,7 +117,7 @@ def test_the_culprit_of_a_crash_is_found_without_a_process_for_each_case(tmp_pat
     report = judge(f"echo >> starts; {unflushed}", "--batch", "--keep-going", cols="1-100")
 
     assert (report["accepted"], failures(report)) == (99, [(90, "crashed")])
-    assert len((tmp_path / "starts").read_text()) < 20 + SPREAD
+    assert len((tmp_path / "starts").read_text()) < 20
 
 
 def test_a_crash_that_takes_earlier_cases_is_traced_to_the_case_that_it_strikes():

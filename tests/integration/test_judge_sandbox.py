@@ -42,9 +42,9 @@ def attempt(tmp_path, code, *flags):
     return judge("collect-all-coins", source, "--case=1,1", "--time-limit=20", *flags)
 
 
-def refusal(tmp_path, code):
+def refusal(tmp_path, code, *flags):
     assert attempt(tmp_path, code, "--no-sandbox")["verdict"] == "passed"
-    (failure,) = attempt(tmp_path, code)["failures"]
+    (failure,) = attempt(tmp_path, code, *flags)["failures"]
     assert failure["params"], failure
     return failure["output"]
 
@@ -113,13 +113,43 @@ assert writable == ["/tmp"], writable"""
         ("mmap.mmap(os.open('/dev/zero', os.O_RDWR), 1400 << 20)", "No such device"),
         ("open(f'{scratch}/big', 'wb').truncate(20 << 20)", "File too large"),
         ("[open(f'{scratch}/{n}', 'wb').write(bytes(9 << 20)) for n in 'ab']", "No space left"),
-        ("mmap.mmap(-1, 40 << 30, flags=2)", "Cannot allocate memory"),
         ("assert ctypes.CDLL(None).memfd_create(b'unseen', 0) > 0", "AssertionError"),
         ("os.setpgid(0, os.getsid(0))", "PermissionError"),
     ],
 )
 def test_the_kernel_bounds_it(tmp_path, code, said):
     assert said in refusal(tmp_path, f"scratch = os.environ.get('TMPDIR', '/tmp')\n{code}")
+
+
+def test_the_kernel_bounds_what_it_reserves(tmp_path):
+    said = refusal(tmp_path, "mmap.mmap(-1, 4 << 30, flags=2)", "--memory-limit=32")
+
+    assert "Cannot allocate memory" in said
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (
+            "a.py",
+            "import threading\nall_up = threading.Barrier(65)\n"
+            "for _ in range(64): threading.Thread(target=all_up.wait, daemon=True).start()\n"
+            "all_up.wait(); print(0)",
+        ),
+        (
+            "A.java",
+            "class A { public static void main(String[] words) { for (int i = 0; i < 64; i++)"
+            "new Thread(java.util.concurrent.locks.LockSupport::park).start();"
+            "System.out.println(0); System.exit(0); } }",
+        ),
+    ],
+    ids=["Python", "Java"],
+)
+def test_the_documented_threads_start(tmp_path, name, text):
+    need("javac" if name == "A.java" else "python3")
+    (tmp_path / name).write_text(text)
+
+    assert judge("collect-all-coins", name, "--case=1,1")["failures"] == []
 
 
 @pytest.mark.parametrize(
@@ -156,7 +186,7 @@ def test_a_garbled_reply_passes_nothing(tmp_path, record):
 typing.sys.modules["os"].pwrite(3, array.array("q", [{record}]).tobytes(), 0)
 raise SystemExit"""
 
-    report = judge("collect-all-coins", coins(tmp_path, code), "--rows=1", "--cols=2")
+    report = judge("collect-all-coins", coins(tmp_path, code), "--rows=1", "--cols=2-3")
 
     assert (report["accepted"], report["rejected"]) == (0, 1)
 

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import pytest
 
 from gridproof import registry
@@ -82,3 +84,16 @@ def test_the_command_line_repeats_the_terms():
         == f"gridproof judge p --rows 2-5 --cols 7 --where K=-2..3 --seed 4 --keep-going {ending}"
     )
     assert one == f"gridproof judge p --case 3,7 {ending}"
+
+
+@pytest.mark.parametrize(("rows", "count"), [(1, 2), (15, 30), (30, 60), (31, 60), (500, 60)])
+def test_the_spread_has_the_smallest_cases_and_reaches_the_largest(rows, count):
+    whole = plan("click-on-all", R=(1, rows), C=(1, 2))
+    ordered = list(map(whole.puzzle.space.locate, cases(whole, whole.runs)))
+
+    places = sorted(set(map(ordered.index, whole.spread)))
+
+    assert len(places) == count
+    assert places[:15] == list(range(min(count, 15)))
+    assert whole.spread[-1] == ordered[-1]
+    assert max(b - a for a, b in pairwise(places)) <= 1 + len(ordered) / 45

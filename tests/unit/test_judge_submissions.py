@@ -1,28 +1,13 @@
-import io
-import zipfile
-
 import pytest
 
 from gridproof import registry
 from gridproof.errors import InvalidInput
 from gridproof.judge.languages import JAVA
 from gridproof.judge.submissions import Submission
+from gridproof.judge.uploads import is_small
+from tests.support.judging import saved, zipped
 
 LILYPADS = registry.get("lilypads")
-
-
-def saved(folder, files):
-    for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(text)
-    return folder
-
-
-def zipped(files):
-    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, text in files.items():
-            archive.writestr(name, text)
-    return packed.getvalue()
 
 
 @pytest.mark.parametrize(
@@ -111,3 +96,68 @@ def test_only_the_files_beside_it_that_a_source_uses_come_with_it(tmp_path, file
 def test_a_bad_archive_is_refused(data, cause):
     with pytest.raises(InvalidInput, match=cause):
         Submission.of("a.zip", data, LILYPADS)
+
+
+CLASS, PROGRAM = "class Lilypads:\n    def traverse(self): pass", "print(1)"
+
+
+@pytest.mark.parametrize(
+    ("files", "main", "start"),
+    [
+        ({"a.py": "x = 1", "b.py": PROGRAM, "notes.txt": "print"}, None, "b.py"),
+        ({"gen.py": PROGRAM, "Main.cpp": "int main() {}"}, None, "Main.cpp"),
+        ({"main.py": PROGRAM, "z.py": CLASS}, None, "z.py"),
+        ({"main.py": PROGRAM, "z.py": CLASS}, "main.py", "main.py"),
+        ({"old.py": CLASS, "main.py": CLASS}, None, "main.py"),
+        ({"a/x.py": PROGRAM, "b/y.py": PROGRAM}, "y.py", "b/y.py"),
+        ({"hw/src/a.py": PROGRAM, "hw/src/b.py": PROGRAM}, "hw/src/b.py", "b.py"),
+        ({"hw/pack/__init__.py": "", "hw/pack/a.py": CLASS}, None, "pack/a.py"),
+        ({"hw/run": "#!/bin/sh", "hw/a.py": PROGRAM, "__MACOSX/hw/._a.py": ""}, None, "run"),
+        ({"s/hw.zip": zipped({"hw/A.PY": PROGRAM}), "s/essay.pdf": ""}, None, "A.PY"),
+    ],
+)
+def test_where_an_archive_starts(files, main, start):
+    assert Submission.of("a.zip", zipped(files), LILYPADS, main).main == start
+
+
+@pytest.mark.parametrize(
+    ("files", "main", "question"),
+    [
+        ({"brute.py": PROGRAM, "solution.py": PROGRAM}, None, "any of brute.py, solution.py"),
+        ({"a.py": CLASS, "b.py": CLASS, "main.py": PROGRAM}, None, "any of a.py, b.py"),
+        ({"main.py": PROGRAM, "main.c": "int main() {}"}, None, "any of main.c, main.py"),
+        ({"a.py": PROGRAM, "new.zip": zipped({"a.py": ""})}, None, "any of a.py, new.zip"),
+        ({"a.py": PROGRAM, "main.py": PROGRAM}, "b.py", "has no 'b.py', but a.py, main.py"),
+    ],
+)
+def test_what_could_start_in_several_files_is_asked(files, main, question):
+    with pytest.raises(InvalidInput, match=f"{question}. Choose one with `--main`"):
+        Submission.of("a.zip", zipped(files), LILYPADS, main)
+
+
+@pytest.mark.parametrize(
+    ("files", "built"),
+    [
+        ({"a.cpp": "int main() {}", "b.cpp": "int main() {}", "c.cpp": ""}, ["a.cpp", "c.cpp"]),
+        (
+            {
+                "a.java": f"class Main {{ {MAIN} }}",
+                "b.java": f"class Main {{ {MAIN} }}",
+                "C.java": f"class C {{ {MAIN} }}",
+            },
+            ["C.java", "a.java"],
+        ),
+    ],
+)
+def test_a_rival_of_the_chosen_file_is_not_built_with_it(files, built):
+    submission = Submission.of("a.zip", zipped(files), LILYPADS, next(iter(files)))
+
+    assert submission.language.sources(submission) == built
+
+
+def test_an_archive_is_small_by_what_it_unpacks_to():
+    large = zipped({"a.py": "\n" * 2**23})
+
+    uploads = b"print(1)", zipped({"a.py": PROGRAM}), large, zipped({"a.zip": large})
+
+    assert [is_small("a.zip", upload) for upload in uploads] == [True, True, False, False]

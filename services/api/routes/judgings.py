@@ -29,6 +29,8 @@ _SOURCE_BODY = file_body("The source file itself, or a zip archive of several.")
 class JudgingOptions(Terms, UploadOptions):
     filename: str = Field(pattern=FILENAME, examples=["solution.py"])
     """It ends in .py, .cpp, .c, .java or .zip."""
+    main: str | None = Field(None, pattern=FILENAME)
+    """Of several files, the one in which the submission starts."""
     time_limit: float = Field(DEFAULT_LIMITS.seconds, gt=0, le=_MOST_SECONDS)
     """CPU seconds for one input."""
     memory_limit: int = Field(DEFAULT_LIMITS.megabytes, ge=1, le=_MOST_MEGABYTES)

@@ -8,10 +8,12 @@ from anyio import to_thread
 from fastapi import Request
 
 from gridproof.domain import Domain
+from gridproof.engine.checking import verified_result
 from gridproof.errors import GridproofError, InvalidInput
 from gridproof.findings.reports import Model
 from gridproof.judge.calls import Call
-from gridproof.puzzle import Puzzle
+from gridproof.judge.formats import Format
+from gridproof.puzzle import Layout, Puzzle
 from gridproof.schemas.puzzles import Limits, PuzzleInfo, Puzzles, SolutionClass, StandardDomain
 from gridproof.space import MAX_CELLS, Params
 from gridproof.space.values import Values, parse_range
@@ -23,6 +25,7 @@ from services.api.route import Policy, new_router
 router = new_router("puzzles", prefix="/v1/puzzles")
 
 _PATIENCE_SECONDS = 3
+_EXAMPLE_SIDE = 3  # A smaller grid shows too little of what an answer looks like.
 
 
 class ParameterValues(Model):
@@ -31,6 +34,16 @@ class ParameterValues(Model):
     step: int | None
     """Null if the values are a list."""
     values: list[int] | None
+
+
+class ProgramFormat(Model):
+    is_own: bool
+    """Whether it is a contest's. If not, an input is a line of parameters."""
+    layout: Layout | None
+    """Null unless it has the usual layout of a contest."""
+    input: str
+    output: str | None
+    """A verified output for that input. Null if the puzzle has an unproven claim in it."""
 
 
 class Ranges(Model):
@@ -99,6 +112,18 @@ def _describe(context: Context, puzzle: Puzzle) -> PuzzleInfo:
         solver_version=puzzle.solver_version,
         validator_version=puzzle.validator_version,
     )
+
+
+@router.get("/{puzzle}/format")
+@Policy("read", max_concurrent=4)
+def get_format(puzzle: PathPuzzle) -> ProgramFormat:
+    """What a program that is judged reads and prints, with an example."""
+    format_, sides = Format(puzzle), Domain.standard(puzzle).where.items()
+    roomy = {side: (min(max(low, _EXAMPLE_SIDE), high), high) for side, (low, high) in sides}
+    cases, text = next(format_.inputs(puzzle.examples or [Domain(puzzle, roomy).example()]))
+    answers, verdicts = zip(*(verified_result(puzzle, case) for case in cases), strict=True)
+    output = format_.write_output(answers, cases) if all(v.valid for v in verdicts) else None
+    return ProgramFormat(is_own=format_.is_own, layout=puzzle.layout, input=text, output=output)
 
 
 @router.get("/{puzzle}/ranges", openapi_extra={"parameters": [INSTANCE_PARAMETER]})

@@ -47,8 +47,9 @@ def _summary(report: JudgeReport, display: Display) -> Iterator[str]:
     if report.sample:
         yield from sample.lines(report.sample)
     if report.language:
-        start = f", starting in {report.main}" if report.main else ""
-        yield f"Built as {report.language}{start}."
+        yield f"Built as {report.language}."
+    if report.main:
+        yield f"It started in {report.main}."
     if report.fresh:
         limits = f"The limits were {report.time_limit:g} s and {report.memory_limit:,} MB."
         yield f"{report.fresh:,} of {coverage.judged:,} ran in a process of their own. {limits}"

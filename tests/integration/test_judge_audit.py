@@ -1,0 +1,110 @@
+"""Real processes audit the drivers, and a sample that cannot see passes nothing."""
+
+import shlex
+
+import pytest
+
+from tests.support.judging import SOLUTIONS, judge, run, saved, summary, use_puzzles, zipped
+from tests.support.programs import need
+
+TOOLS = {"cpp": "g++", "java": "javac", "py": "python3"}
+# The driver does not notice this way to `sys`, whose path outlives a case.
+LEAKS = """import typing
+class Split:
+    def solve(self, N):
+        typing.sys.path.append("")
+        is_first = typing.sys.path.count("") == 1
+        return [int(%s), N - 1]
+"""
+
+
+@pytest.fixture(autouse=True)
+def _puzzles(tmp_path, monkeypatch):
+    monkeypatch.setenv("GRIDPROOF_HOME", str(tmp_path / "home"))
+    monkeypatch.chdir(tmp_path)
+    use_puzzles(monkeypatch)
+
+
+def kept(name):
+    need(TOOLS[name.partition(".")[2]])
+    return SOLUTIONS / "split" / name
+
+
+@pytest.mark.parametrize("name", ["never_zeroed.cpp", "short_vector.cpp"])
+def test_memory_that_only_a_driver_forgives(name):
+    assert judge("split", kept(name), audit=True)["verdict"] == "failed"
+
+
+@pytest.mark.parametrize("name", ["clock_seed.cpp", "Split.java", "set_order.py"])
+def test_a_bug_that_shows_in_one_process_of_ten(name, monkeypatch):
+    # With the real 60, this test would fail twice in a thousand runs.
+    for module in ("plan", "solutions"):
+        monkeypatch.setattr(f"gridproof.judge.{module}.SPREAD", 190)
+
+    (failure,) = judge("split", kept(name), audit=True)["failures"]
+
+    assert failure["answer"][0] == 0
+    assert ("--case" in failure["reproduce"]) != failure["intermittent"]
+
+
+def test_a_failure_that_comes_and_goes_is_one_and_says_so():
+    script = "read N; [ -e ran ] && echo 1 $((N - 1)) || echo 0 $N; : > ran"
+
+    result = run("split", "--where=N=10", "--", "sh", "-c", script)
+
+    assert (result.exit_code, "This failure comes and goes" in result.stdout) == (1, True)
+    assert "Reproduce: gridproof judge split --where N=10 -- sh" in result.stdout
+
+
+def test_a_small_range_in_cpp_runs_in_real_processes():
+    report = judge("split", kept("fresh_heap.cpp"), "--where=N=100-170", audit=True)
+
+    assert (report["verdict"], report["accepted"], report["fresh"]) == ("passed", 71, 71)
+
+
+def test_the_spread_catches_what_a_driver_passes_and_is_counted(tmp_path):
+    saved(tmp_path, {"a.py": LEAKS % "N < 100 or not is_first"})
+
+    report = judge("split", "a.py", "--keep-going", audit=True)
+
+    assert 60 <= report["fresh"] < 200
+    assert 25 < report["rejected"] < 110
+    assert not report["failures"][0]["intermittent"]
+    again = judge(*shlex.split(report["failures"][0]["reproduce"])[2:])
+    assert again["failures"] == report["failures"][:1]
+
+
+def test_what_only_a_driver_rejects_is_no_failure(tmp_path):
+    saved(tmp_path, {"a.py": LEAKS % "is_first"})
+
+    report = judge("split", "a.py", "--where=N=10-29")
+
+    assert (report["verdict"], report["accepted"]) == ("passed", 20)
+    assert report["unconfirmed"]
+    assert report["fresh"] > 10
+
+
+def test_a_package_starts_afresh_for_each_case(tmp_path):
+    solver = "parts = []\nclass Split:\n    def solve(self, N):\n"
+    solver += "        parts.extend([1, N - 1])\n        return parts"
+    files = {"splitter/__init__.py": "from .solver import Split", "splitter/solver.py": solver}
+    saved(tmp_path, {"a.zip": zipped(files)})
+
+    report = judge("split", "a.zip", "--where=N=10-14")
+
+    assert (report["verdict"], report["unconfirmed"]) == ("passed", [])
+
+
+def test_cases_that_share_an_input_are_audited_alone_too():
+    script = "read T; while read N; do echo $((N * (T > 1 ? 2 : 3))); done"
+
+    (failure,) = judge("double", "--", "sh", "-c", script, audit=True)["failures"]
+
+    assert (summary(failure), failure["input"]) == (
+        "wrong at 1",
+        "1\n1\n",
+    )
+
+
+def test_online_judge_is_defined():
+    assert judge("split", kept("online_judge.cpp"), "--case=10")["verdict"] == "passed"
