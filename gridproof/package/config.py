@@ -45,9 +45,9 @@ def kept(edited: bytes, drafted: str, seconds: float) -> bytes:
     """The setter's file in the legacy format. Raises unless it has the limits that were checked."""
     wanted = yaml.safe_load(drafted)
     try:
-        settings = {"limits": {}} | yaml.safe_load(edited)
-        if settings["limits"].get("time_limit", seconds) != seconds:
-            raise ValueError(f"Its time_limit is not {seconds:g}")
+        settings = {"limits": {}} | (yaml.safe_load(edited) or {})
+        if (stated := settings["limits"].get("time_limit", seconds)) != seconds:
+            raise ValueError(f"Its time_limit is {stated!r}, not {seconds:g}")
         version = settings.pop("problem_format_version", "legacy")
         if settings["limits"].pop("time_limit", None) or version != "legacy":
             comments = _COMMENT.findall(edited.decode("utf-8-sig"))

@@ -28,6 +28,7 @@ from gridproof.package.folder import OUTPUT_VALIDATOR, STATEMENT, PackageFolder,
 from gridproof.package.package import Package
 from gridproof.package.standalone import is_instance
 from gridproof.package.statement import statement
+from gridproof.package.trials import try_solution
 from tests.support.judging import has_sandbox, need_sandbox, sandbox_flags
 from tests.support.plugins import LAMPS, TERMS, counting, lamps, put_on_path
 from tests.support.programs import need
@@ -585,7 +586,7 @@ def test_a_zip_takes_the_edits_of_the_folder_of_its_name(tmp_path):
         ("memory: 256", "memory: 512", "lacks memory: 256"),
         ("output: 16", "output: 8", "lacks output: 16"),
         ("custom", "default", "lacks validation: custom"),
-        ("limits:", "limits:\n  time_limit: 5", "time_limit is not 2"),
+        ("limits:", "limits:\n  time_limit: 5", "time_limit is 5, not 2"),
         ("limits:", "source: a: b\nlimits:", "line 6"),
         ("limits:", "other:", "lacks memory: 256"),
     ],
@@ -595,3 +596,24 @@ def test_an_edited_problem_yaml_must_have_what_was_checked(old, new, cause):
     edited = b"\xef\xbb\xbf" + drafted.replace(old, new).replace("\n", "\r\n").encode()
     with pytest.raises(InvalidInput, match=cause) if cause else nullcontext():
         assert kept(edited, drafted, 2) == edited
+
+
+def test_no_package_is_written_from_a_sample_that_falls_short(package_with, tmp_path):
+    text = pairs("range(10**9)", "allowed=lambda A, B: pow(A, 3, 10**9 + 7) == B")
+    with pytest.raises(VerificationFailed, match=r"incomplete.*generate"):
+        package_with(text=text, where={})
+    assert not (tmp_path / "out").exists()
+
+
+def test_the_tests_have_large_solvable_cases_where_those_are_rare(domain_of):
+    groups = dict(standard_tests(domain_of(RARELY_SOLVABLE)))
+    assert len(groups["largest"]) == 100
+    assert all(case["A"] + case["B"] > 2**16 for case in groups["large"] + groups["largest"])
+
+
+def test_the_default_sample_of_a_huge_range_catches_the_usual_bugs(domain_of):
+    need("g++")
+    domain = domain_of((EXAMPLES / "weights.py").read_text("utf-8"))
+    for solution in find_solutions(EXAMPLES / "weights_solutions"):
+        trial = try_solution(solution, domain, DEFAULT_LIMITS, sandboxed=False)
+        assert bool(trial.killers) == (solution.expected == "wrong_answer"), solution.name
