@@ -7,7 +7,7 @@ import shutil
 import subprocess
 import sys
 import zipfile
-from contextlib import nullcontext
+from contextlib import closing, nullcontext
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
@@ -19,7 +19,11 @@ from gridproof.domain import Domain
 from gridproof.errors import InvalidInput, LimitExceeded, VerificationFailed
 from gridproof.judge.folders import find_solutions
 from gridproof.judge.formats import Format
+from gridproof.judge.judging import Judging
 from gridproof.judge.limits import DEFAULT_LIMITS
+from gridproof.judge.options import JudgeOptions
+from gridproof.judge.plan import Plan
+from gridproof.judge.submissions import Submission
 from gridproof.package import scripts
 from gridproof.package.cases import Test as Case
 from gridproof.package.cases import greedy_cover, jury_output, standard_tests
@@ -28,7 +32,6 @@ from gridproof.package.folder import OUTPUT_VALIDATOR, STATEMENT, PackageFolder,
 from gridproof.package.package import Package
 from gridproof.package.standalone import is_instance
 from gridproof.package.statement import statement
-from gridproof.package.trials import try_solution
 from tests.support.judging import has_sandbox, need_sandbox, sandbox_flags
 from tests.support.plugins import LAMPS, TERMS, counting, lamps, put_on_path
 from tests.support.programs import need
@@ -615,5 +618,8 @@ def test_the_default_sample_of_a_huge_range_catches_the_usual_bugs(domain_of):
     need("g++")
     domain = domain_of((EXAMPLES / "weights.py").read_text("utf-8"))
     for solution in find_solutions(EXAMPLES / "weights_solutions"):
-        trial = try_solution(solution, domain, DEFAULT_LIMITS, sandboxed=False)
-        assert bool(trial.killers) == (solution.expected == "wrong_answer"), solution.name
+        submission = Submission.read(solution.path, domain.puzzle)
+        judging = Judging(submission, Plan(domain, JudgeOptions()), sandboxed=False)
+        with closing(judging.findings()) as findings:
+            is_caught = any(each.rejected for each in findings)
+        assert is_caught == (solution.expected == "wrong_answer"), solution.name
