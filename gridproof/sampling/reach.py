@@ -13,6 +13,7 @@ from gridproof.space.values import Values, count, narrowed
 _ENOUGH = 20
 #: There may be no more large values than this, as of the powers of two up to a million.
 _ENOUGH_LARGE = 5
+_BLIND_DRAWS = 10_000
 
 
 def shortfall(
@@ -76,12 +77,12 @@ def _is_open_to_search(region: Region, found: list[Params]) -> bool:
 
     def is_typical(params: Params) -> bool:
         """It is large, repeats no parameter, and is no multiple of a small instance."""
-        sizes = [abs(value) for value in params.values() if abs(value) > 9]
-        return len(set(sizes)) == len(sizes) and max(sizes, default=0) >= max(
-            large, _factor(params) ** 2
-        )
+        sizes = sorted(map(abs, params.values()))
+        repeats = any(size == following > 9 for size, following in pairwise(sizes))
+        return not repeats and sizes[-1] >= max(large, _factor(params) ** 2)
 
-    hits = filter(region.if_allowed, filter(is_typical, islice(draws(region, Random(0)), 10_000)))
+    drawn = filter(None, islice(draws(region, Random(0)), _BLIND_DRAWS))
+    hits = filter(region.if_allowed, filter(is_typical, drawn))
     if len(list(islice(hits, _ENOUGH))) == _ENOUGH:
         return True
     # A linear condition allows the midpoint of two instances. It is whole if their parities agree.

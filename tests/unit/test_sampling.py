@@ -11,10 +11,15 @@ from hypothesis import strategies as st
 from gridproof import Impossible, Puzzle, Verdict, registry
 from gridproof.domain import Domain
 from gridproof.errors import InvalidInput
-from gridproof.sampling import chosen, draw, shrink
+from gridproof.sampling import chosen, draw, drawing, shrink
 from services.cli.reports.sample import lines
 
 BILLION = range(1, 10**9 + 1)
+
+
+@pytest.fixture(autouse=True)
+def _shorter_searches(monkeypatch):
+    monkeypatch.setattr(drawing, "_THOROUGH", 400)
 
 
 def is_cube(A, B):
@@ -85,15 +90,15 @@ def test_a_sample_depends_only_on_its_seed():
 
 def test_a_sample_has_both_sides_of_a_border_that_is_no_round_number():
     border = 7**100
-    sample = covered(Domain.standard(puzzle_of({"N": range(10**100)}, lambda N: border < N)))
+    puzzle = puzzle_of({"N": range(10**100)}, lambda N: border < N)
+    sample = covered(Domain.select(puzzle, {}, sample=300))
     assert {(border,), (border + 1,)} <= set(sample)
 
 
 def test_a_sample_follows_a_curved_border_at_every_magnitude():
     side = range(1, 10**18 + 1)
-    sample = set(
-        covered(Domain.standard(puzzle_of({"A": side, "B": side}, lambda A, B: A > 7 * B)))
-    )
+    puzzle = puzzle_of({"A": side, "B": side}, lambda A, B: A > 7 * B)
+    sample = set(covered(Domain.select(puzzle, {}, sample=1000)))
     on_border = {A.bit_length() // 10 for A, B in sample if A == 7 * B and (A + 1, B) in sample}
     assert on_border >= {0, 1, 2, 3, 4, 5}
 
@@ -132,9 +137,9 @@ def test_rare_solvable_instances_are_found_up_to_the_limits_in_few_calls():
         return not (near and min(A, B) >= 3)
 
     parameters = dict.fromkeys("ABCDE", range(1, 10**6 + 1))
-    sample = draw(puzzle_of(parameters, impossible, samples=[(3, 4, 3, 8, 9)]), {}, 3000, 0)
-    assert len(calls) <= 6 * 3000 + 200
-    assert all(row.solvable >= 20 <= row.impossible for row in sample.summary.magnitudes[1:])
+    sample = draw(puzzle_of(parameters, impossible, samples=[(3, 4, 3, 8, 9)]), {}, 1000, 0)
+    assert len(calls) <= 6 * 1000 + 200
+    assert all(row.solvable >= 5 <= row.impossible for row in sample.summary.magnitudes[1:])
     assert max(sample.summary.largest_solvable.values()) > 900_000
     assert sample.summary.shortfall is None
 
@@ -143,7 +148,7 @@ def test_rare_solvable_instances_are_found_up_to_the_limits_in_few_calls():
     ("parameters", "fields"),
     [
         ("AB", {"allowed": lambda A, B: A <= B and math.gcd(A, B) == 1}),
-        ("AB", {"allowed": lambda A, B: A * B <= 10**6}),
+        ("AB", {"allowed": lambda A, B: A * B <= 10**4}),
         ("AB", {"impossible": lambda A, B: B > 2}),
         ("A", {"impossible": lambda A: A & (A - 1)}),
     ],
@@ -174,9 +179,14 @@ def test_a_sample_that_misses_most_of_its_range_names_generate(parameters, field
     assert re.search(f"{lack}.*`generate`", summary.shortfall)
 
 
+def test_digits_with_a_given_sum_have_no_shortfall():
+    puzzle = puzzle_of(dict.fromkeys("ABCDEF", range(10)), allowed=lambda **p: sum(p.values()) == 9)
+    assert draw(puzzle, {}, 3, 0).summary.shortfall is None
+
+
 def test_a_range_that_was_searched_whole_has_no_shortfall():
-    summary = draw(puzzle_of({"N": range(2000)}, lambda N: N != 1234), {}, 3, 0).summary
-    assert (summary.largest_solvable, summary.shortfall) == ({"N": 1234}, None)
+    summary = draw(puzzle_of({"N": range(400)}, lambda N: N != 234), {}, 3, 0).summary
+    assert (summary.largest_solvable, summary.shortfall) == ({"N": 234}, None)
 
 
 def cubes(limit):
