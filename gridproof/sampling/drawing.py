@@ -36,11 +36,14 @@ def draw(puzzle: Puzzle, where: Where, size: int, seed: int) -> Sample:
     """At most `size` instances, unless the setter chose more by hand."""
     search = _Search(puzzle, where, size, seed)
     lack = search.run()
-    # The picks are evenly spaced, and begin with the largest solvable instance.
-    rest = sorted((p for p in search.instances() if p not in search.first), key=search.is_solvable)
-    room = min(size - len(search.first), len(rest))
-    picks = [rest[-1 - place * len(rest) // room] for place in range(room)]
-    if not (instances := sorted(search.first + picks, key=puzzle.space.rank)):
+    # A longer search is cut down to its smallest instances and evenly spaced picks of the rest,
+    # which begin with the largest solvable one.
+    others = [params for params in search.instances() if params not in search.first]
+    small = max(0, size - len(search.first)) // 5
+    kept, rest = search.first + others[:small], sorted(others[small:], key=search.is_solvable)
+    room = min(size - len(kept), len(rest))
+    kept += [rest[-1 - place * len(rest) // room] for place in range(room)]
+    if not (instances := sorted(kept, key=puzzle.space.rank)):
         raise InvalidInput(
             f"No instance of {puzzle.id} was found in this range. If `allowed` accepts very few, "
             "have the puzzle's `generate` yield some."

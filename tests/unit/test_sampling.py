@@ -91,7 +91,7 @@ def test_a_sample_depends_only_on_its_seed():
 def test_a_sample_has_both_sides_of_a_border_that_is_no_round_number():
     border = 7**100
     puzzle = puzzle_of({"N": range(10**100)}, lambda N: border < N)
-    sample = covered(Domain.select(puzzle, {}, sample=300))
+    sample = covered(Domain.select(puzzle, {}, sample=400))
     assert {(border,), (border + 1,)} <= set(sample)
 
 
@@ -148,7 +148,7 @@ def test_rare_solvable_instances_are_found_up_to_the_limits_in_few_calls():
     ("parameters", "fields"),
     [
         ("AB", {"allowed": lambda A, B: A <= B and math.gcd(A, B) == 1}),
-        ("AB", {"allowed": lambda A, B: A * B <= 10**4}),
+        ("AB", {"allowed": lambda A, B: A * B <= 10**9}),
         ("AB", {"impossible": lambda A, B: B > 2}),
         ("A", {"impossible": lambda A: A & (A - 1)}),
     ],
@@ -224,10 +224,16 @@ def test_a_generated_value_that_is_no_instance_is_named(value):
         draw(puzzle, {}, 10, 0)
 
 
+def test_a_sample_that_is_cut_from_a_longer_search_keeps_the_smallest_instances():
+    sample = draw(puzzle_of({"N": BILLION}, lambda N: N > 1000), {}, 50, 0)
+    assert [params["N"] for params in sample.instances[:10]] == [*range(1, 11)]
+
+
 def test_a_small_sample_of_a_costly_solver_makes_few_calls():
     calls = []
-    draw(puzzle_of({"N": BILLION}, lambda N: calls.append(N) or N % 2), {}, 3, 0)
-    assert 3 <= len(calls) <= 25
+    puzzle = puzzle_of(dict.fromkeys("AB", BILLION), lambda A, B: calls.append(A) or A % 2)
+    assert draw(puzzle, {}, 3, 0).summary.largest_solvable == {"A": 10**9, "B": 10**9}
+    assert len(calls) <= 25
 
 
 def test_the_table_counts_each_instance_once_by_magnitude_and_outcome():
