@@ -86,8 +86,8 @@ def bred(
 ) -> list[Params]:
     """Find more of a rare kind by adding, scaling and shifting those that are known.
 
-    Parents are picked evenly by the magnitude of each parameter, which drives the search outwards.
-    The children of the rarest magnitudes come first.
+    Parents come mostly from the magnitudes that have the fewest, which drives the search outwards.
+    The children of those magnitudes come first.
     """
     cells: dict[tuple[str, int], list[Params]] = {}
     crowding: dict[tuple[int, ...], int] = {}
@@ -102,7 +102,8 @@ def bred(
         adopt(params)
     children = []
     for _ in range(tries if parents else 0):
-        a, b, c = map(chance.choice, chance.choices(list(cells.values()), k=3))
+        sparsest = sorted(chance.choices(list(cells.values()), k=8), key=len)
+        a, b, c = map(chance.choice, sparsest[::3])
         some = chance.sample(list(a), chance.randint(1, chance.choice([min(2, len(a)), len(a)])))
         step = chance.randint(1, 2 ** chance.randint(1, a[some[0]].bit_length() + 1))
         moves = [
@@ -110,6 +111,7 @@ def bred(
             {name: a[name] + b[name] - c[name] for name in a},
             {name: a[name] * step for name in a},
             {name: a[name] * step for name in some},
+            {name: a[name] // step for name in some},
             {name: a[name] + chance.choice([-step, step]) for name in some},
         ]
         child = region.nearest(a | chance.choice(moves))
