@@ -57,9 +57,11 @@ def bugs_caught() -> Iterator[Row]:
     total = caught = caught_by_uniform = 0
     for problem in PROBLEMS:
         puzzle, bugs = problem.puzzle, len(problem.bugs)
-        misses = missed(problem, Domain.standard(puzzle).sample.instances)
+        sample = Domain.standard(puzzle).sample
+        misses = missed(problem, sample.instances)
         by_uniform = bugs - len(missed(problem, uniform(puzzle, DEFAULT_SAMPLE)))
         named = f" (misses: {'; '.join(misses)})" if misses else ""
+        named += ", with a shortfall" if sample.summary.shortfall else ""
         yield Row(puzzle.id, f"{bugs - len(misses)} of {bugs}{named}", f"uniform: {by_uniform}")
         total, caught = total + bugs, caught + bugs - len(misses)
         caught_by_uniform += by_uniform

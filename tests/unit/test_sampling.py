@@ -98,7 +98,7 @@ def test_a_sample_has_both_sides_of_a_border_that_is_no_round_number():
 def test_a_sample_follows_a_curved_border_at_every_magnitude():
     side = range(1, 10**18 + 1)
     puzzle = puzzle_of({"A": side, "B": side}, lambda A, B: A > 7 * B)
-    sample = set(covered(Domain.select(puzzle, {}, sample=1000)))
+    sample = set(covered(Domain.standard(puzzle)))
     on_border = {A.bit_length() // 10 for A, B in sample if A == 7 * B and (A + 1, B) in sample}
     assert on_border >= {0, 1, 2, 3, 4, 5}
 
