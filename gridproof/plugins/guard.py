@@ -3,42 +3,57 @@
 import dataclasses
 import functools
 import json
+import marshal
 import math
 import mmap
 import numbers
 import operator
-import pickle
 import signal
+import threading
+import time
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from gridproof.engine.checking import tidy
 from gridproof.puzzle import Impossible, Puzzle
-from gridproof.space import Grid, Params
+from gridproof.space import Params
 from gridproof.space.values import ascending, count
 from gridproof.verdict import Verdict
 
+_TICK_SECONDS = 0.1
+_ACCEPTED = Verdict.accept()
+_to_json = json.JSONEncoder(allow_nan=False).encode
 
-@dataclasses.dataclass
+
 class Guard:
-    under_way: mmap.mmap
-    seconds: float
+    """An unhandled alarm ends the process even inside C code, or with the parent gone.
+
+    Setting an alarm costs more than most calls do. So one alarm serves for many calls, and a thread
+    puts it off at each tick, unless the call that was under way at the last tick still is.
+    """
+
+    def __init__(self, under_way: mmap.mmap, seconds: float) -> None:
+        self._under_way, self._seconds = under_way, seconds
+        self._call: bytes | None = None
+        self._is_watching = False
+        self._changing = threading.Lock()
 
     def around(
         self, name: str, function: Callable[..., Any], check: Callable[[Any], Any]
     ) -> Callable[..., Any]:
         """Limit the time of each call, and have `check` turn its value into plain data."""
+        under_way = self._under_way
 
         @functools.wraps(function)
         def guarded(*arguments: Any, **params: int) -> Any:
-            call = pickle.dumps((name, params))
-            self.under_way[: len(call)] = call
-            # An unhandled alarm ends the process even inside C code, or with the parent gone.
-            signal.setitimer(signal.ITIMER_REAL, self.seconds)
+            self._call = call = marshal.dumps((name, params))
+            under_way[: len(call)] = call
+            if not self._is_watching:
+                self._start_watching()
             try:
                 return check(function(*arguments, **params))
             finally:
-                signal.setitimer(signal.ITIMER_REAL, 0)
+                self._call = None
 
         return guarded
 
@@ -65,6 +80,25 @@ class Guard:
             first[name] = values[0]
         return puzzle
 
+    def _start_watching(self) -> None:
+        with self._changing:
+            if not self._is_watching:
+                self._is_watching = True
+                signal.setitimer(signal.ITIMER_REAL, self._seconds + _TICK_SECONDS)
+                threading.Thread(target=self._watch, args=(self._call,), daemon=True).start()
+
+    def _watch(self, seen: bytes | None) -> None:
+        while True:
+            time.sleep(_TICK_SECONDS)
+            with self._changing:
+                self._is_watching = False  # From here on, a call that begins waits for the lock.
+                if (call := self._call) is None:
+                    signal.setitimer(signal.ITIMER_REAL, 0)
+                    return
+                if call is not seen:
+                    signal.setitimer(signal.ITIMER_REAL, self._seconds + _TICK_SECONDS)
+                self._is_watching, seen = True, call
+
     def _each_yield(self, generate: Callable[..., Any], *arguments: Any) -> Iterator[Any]:
         """A generator's code runs when it is asked for a value, so each of those is a call."""
         values, end = self.around("generate", generate, iter)(*arguments), object()
@@ -72,9 +106,10 @@ class Guard:
 
 
 def _result(puzzle: Puzzle, result: Any) -> object:
+    if type(result) is list and not puzzle.text:  # This is by far the most common.
+        return [*map(operator.index, result)]
     if isinstance(result, Impossible):
-        certificate = json.loads(json.dumps(result.certificate, allow_nan=False))
-        return Impossible(certificate, _text(puzzle, result.explanation))
+        return _claim(_to_json(result.certificate), _text(puzzle, result.explanation))
     if isinstance(result, str) != puzzle.text:
         needed = "a string, as text=True says" if puzzle.text else "integers; text needs text=True"
         raise TypeError(f"it returned a {type(result).__name__}, not {needed}")
@@ -85,9 +120,17 @@ def _result(puzzle: Puzzle, result: Any) -> object:
     return result.encode().decode()  # This refuses what no file could hold.
 
 
+@functools.lru_cache(maxsize=64)
+def _claim(certificate: str, explanation: str) -> Impossible:
+    """Claims that are alike become one object, which a block then stores once."""
+    return Impossible(json.loads(certificate), explanation)
+
+
 def _verdict(puzzle: Puzzle, verdict: object) -> Verdict:
     if not isinstance(verdict, Verdict):
         raise TypeError(f"it returned a {type(verdict).__name__}, not a gridproof.Verdict")
+    if not puzzle.objective and vars(verdict) == vars(_ACCEPTED):
+        return _ACCEPTED
     score: Any = None
     if verdict.valid and puzzle.objective:
         score = verdict.score
@@ -106,8 +149,7 @@ def _solutions(_: Puzzle, solutions: Any) -> int | None:
 
 
 def _ranges(puzzle: Puzzle, ranges: object) -> dict[str, range]:
-    assert isinstance(puzzle.space, Grid)
-    names = puzzle.space.further_names
+    names = puzzle.space.names[len(puzzle.space.standard) :]
     if not isinstance(ranges, Mapping) or set(ranges) != set(names):
         raise TypeError(f"it must return a dict with a range for {' and '.join(names)}")
     if not all(isinstance(values, range) and values.step > 0 for values in ranges.values()):

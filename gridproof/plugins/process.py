@@ -1,6 +1,7 @@
 """The child process that a plug-in runs in, so that a crash or a hang takes nothing else down."""
 
 import contextlib
+import marshal
 import os
 import pickle
 import signal
@@ -68,7 +69,7 @@ class PluginProcess:
         self.stop()
         self._resources.enter_context(contextlib.suppress(BrokenPipeError))
         self._under_way = self._resources.enter_context(tempfile.TemporaryFile(buffering=0))  # noqa: SIM115
-        self._under_way.write(pickle.dumps(("import", {})).ljust(_UNDER_WAY_BYTES))
+        self._under_way.write(marshal.dumps(("import", {})).ljust(_UNDER_WAY_BYTES))
         shared, pipe = self._under_way.fileno(), subprocess.PIPE
         child = subprocess.Popen(
             (*_COMMAND, str(shared)), stdin=pipe, stdout=pipe, pass_fds=[shared]
@@ -110,6 +111,6 @@ class PluginProcess:
         return self._failure(PluginCrashed, f"its process ended with {how}")
 
     def _failure(self, kind: type[PluginError], cause: str) -> PluginError:
-        function, params = pickle.loads(os.pread(self._under_way.fileno(), _UNDER_WAY_BYTES, 0))
+        function, params = marshal.loads(os.pread(self._under_way.fileno(), _UNDER_WAY_BYTES, 0))
         instance = f" on {self.describe(params)}" if params else ""
         return kind(f"The plug-in {self.source.id} failed in {function}{instance}: {cause}")
