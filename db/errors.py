@@ -1,6 +1,6 @@
 """What can go wrong in the store."""
 
-from gridproof.errors import GridproofError, InvalidInput, LimitExceeded
+from gridproof.errors import GridproofError, Interrupted, InvalidInput, LimitExceeded
 
 
 class StoreUnavailable(GridproofError):
@@ -35,6 +35,12 @@ class LeaseLost(GridproofError):
     """The shard was cancelled or given to another attempt."""
 
     code = "lease_lost"
+
+
+class Overtaken(Interrupted):
+    """Another job has stored results where this attempt was about to."""
+
+    code = "overtaken"
 
 
 class JobNotFound(InvalidInput):

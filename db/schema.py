@@ -149,7 +149,7 @@ blocks = Table(
     _required("asserted", Integer),
     _required("digest", LargeBinary),
     _required("checksum", LargeBinary),
-    _required("key_copy", LargeBinary),
+    _required("members", LargeBinary),
     _required("counts_copy", Text),
     _required("damaged", Boolean),
     Column("job_id", ForeignKey("jobs.id"), nullable=False),

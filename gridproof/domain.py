@@ -1,39 +1,59 @@
 """The instances that a job or a command is about: all within some bounds, or a sample of those."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
-from typing import Self
+import math
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
+from functools import lru_cache
+from typing import Any, Self
+
+from cachetools import LRUCache, cached
 
 from gridproof import sampling
 from gridproof.errors import InvalidInput, LimitExceeded
 from gridproof.puzzle import Puzzle
-from gridproof.space import MAX_CELLS, Bounds, Extent, Params, Run, Where
+from gridproof.space import MAX_CELLS, Bounds, Extent, Params, Run, Where, boxes
+from gridproof.space.counting import Stretch, Walk
 from gridproof.space.runs import coalesced
-from gridproof.space.values import write_range
+from gridproof.space.values import overlap, write_where
 
-#: The default of GRIDPROOF_MAX_SIZES: a grid's sizes, or another puzzle's instances, in one job.
-MAX_GROUPS = 100_000
-DEFAULT_SAMPLE = 3000
-MAX_SAMPLE = 100_000
+#: How many instances are exhausted unasked: by a sweep, and by anything that runs other code.
+SWEPT, JUDGED = 10**7, 10**5
+MAX_INSTANCES, MAX_SIZES = 10**9, 100_000
+DEFAULT_SAMPLE, MAX_SAMPLE = 3000, 100_000
+
+#: How many combinations `allowed` is asked about, at least and at most, to count a range.
+_FEW_COMBINATIONS, _MANY_COMBINATIONS = 10**6, 10**8
+_QUICK_SECONDS, _SLICE_SECONDS = 0.25, 0.5
+#: A larger count is only given in words, since readers of JSON would round it.
+_EXACT_IN_JSON = 2**53
+
+_Key = tuple[tuple[str, Bounds], ...]
 
 
 @dataclass(frozen=True)
 class Domain:
+    """Counting and drawing can take minutes. Only `known_extent` and what uses it never do."""
+
     puzzle: Puzzle
     where: Where = field(hash=False)
     sample_size: int | None = None
     """A range with more instances than this is sampled, even if it could be exhausted."""
     seed: int = 0
-    max_groups: int = MAX_GROUPS
     all: bool = False
     """It is never sampled."""
+    threshold: int = JUDGED
+    """A range with more instances than this is sampled, unless `all` is asked for."""
+    max_instances: int = MAX_INSTANCES
+    max_sizes: int = MAX_SIZES
+    checkpoint: Callable[[], None] = field(default=lambda: None, compare=False)
+    """A long count calls this now and then, and stops if it raises."""
 
     @classmethod
     def standard(cls, puzzle: Puzzle) -> Self:
         """The puzzle's own limits. They may be past this installation's."""
-        space = puzzle.space
-        return cls(puzzle, space.where_sides(*space.sides({})))
+        return cls(puzzle, puzzle.space.standard)
 
     @classmethod
     def select(
@@ -45,14 +65,14 @@ class Domain:
         seed: int | None = None,
         all: bool = False,
         max_cells: int = MAX_CELLS,
-        max_groups: int = MAX_GROUPS,
+        **limits: Any,
     ) -> Self:
         """Check what a user asked for. A parameter without bounds has its standard range."""
         check_sample_size(sample)
+        limits.pop("max_groups", None)
         if all and (sample or seed):
             raise InvalidInput("Ask for all instances or for a sample, not for both.", field="all")
-        where = puzzle.space.select(where, max_cells)
-        return cls(puzzle, where, sample, seed or 0, max_groups, all)
+        return cls(puzzle, puzzle.space.select(where, max_cells), sample, seed or 0, all, **limits)
 
     @classmethod
     def single(cls, puzzle: Puzzle, params: Params) -> Self:
@@ -62,35 +82,67 @@ class Domain:
         """Whether an instance lies within the bounds. A sample need not have it."""
         return all(low <= params[name] <= high for name, (low, high) in self.where.items())
 
-    @cached_property
+    def overlap(self, run: Run) -> list[Run]:
+        return [run] if self.puzzle.space.shared_by(run.group) in self else []
+
+    # What is known at once
+
+    @property
+    def known_extent(self) -> Extent | None:
+        """All that lies within the bounds, if a moment is enough to count it."""
+        return _exact(_known(self.puzzle, self._key))
+
+    @property
+    def looks_sampled(self) -> bool:
+        """What `sampled` is, if the count is known, and else what it most likely is."""
+        if known := _known(self.puzzle, self._key):
+            return self._may_be_sampled and known.instances > self._most
+        return self.sample_size is not None or (self._may_be_sampled and self._is_hopeless)
+
+    @property
+    def is_quick(self) -> bool:
+        """Whether everything else here is known at once too."""
+        return self.known_extent is not None and not self.looks_sampled
+
+    def require_within_limits(self) -> None:
+        """Refuse what is known at once to be too large to exhaust, unless it gets a sample."""
+        if self._may_be_sampled:
+            return
+        if boxes.size(self.puzzle.space.sizes(self.where)) > self.max_sizes:
+            raise self._past(self.max_sizes, "grid sizes", "MAX_SIZES")
+        known = _known(self.puzzle, self._key)
+        if known.instances > self.max_instances if known else self._is_hopeless:
+            raise self._too_many_instances()
+
+    # What may take a walk or a sample
+
+    @property
     def extent(self) -> Extent | None:
         """All that lies within the bounds, or None if that is too much to count."""
-        return _measured(self.puzzle, self._key, self.max_groups)
+        if known := _known(self.puzzle, self._key):
+            return _exact(known)
+        walk = None if self._is_hopeless else _walked(self)
+        return walk.extent(self.puzzle.space) if walk and walk.is_complete else None
 
     @property
     def sampled(self) -> bool:
-        if self.sample_size is None:
-            return self.puzzle.space.samples_large_ranges and not (self.all or self.extent)
-        return self.extent is None or self.extent.instances > self.sample_size
+        return self._may_be_sampled and (not self.extent or self.extent.instances > self._most)
 
-    @cached_property
+    @property
     def sample(self) -> sampling.Sample:
-        size = self.sample_size or DEFAULT_SAMPLE
-        return _drawn(self.puzzle, self._key, size, self.seed)
+        return _drawn(self.puzzle, self._key, self.sample_size or DEFAULT_SAMPLE, self.seed)
 
-    @cached_property
+    @property
     def covered(self) -> Extent:
-        """What `runs` gives: the whole range, or its sample. This walks no large range."""
+        """What `runs` gives: the whole range, or its sample."""
         if self.sampled:
-            space, runs = self.puzzle.space, self.runs()
-            steps = sum(run.instances * space.steps(run.group) for run in runs)
-            return Extent(len({run.group for run in runs}), len(self.sample.instances), steps)
-        if self.extent is None:
-            raise LimitExceeded(
-                f"This range of {self.puzzle.id} is past the limit of {self.max_groups:,} grid "
-                "sizes (GRIDPROOF_MAX_SIZES). Narrow it, or ask for a sample.",
-                field=self.puzzle.space.names[0],
-            )
+            space, chosen = self.puzzle.space, self.sample.instances
+            steps = sum(math.prod(space.size(params) or ()) for params in chosen)
+            columns = {name: [params[name] for params in chosen] for name in space.names}
+            return Extent(len(chosen), steps, {n: (min(c), max(c)) for n, c in columns.items()})
+        self.require_within_limits()
+        if not self.extent or self.extent.instances > self.max_instances:
+            raise self._too_many_instances()
         return self.extent
 
     @property
@@ -101,12 +153,16 @@ class Domain:
     def steps(self) -> int:
         return self.covered.steps
 
+    def stretches(self) -> list[Stretch]:
+        """A range that is not sampled, in order, in parts that are each quick to list."""
+        return _walked(self).stretches if self.instances else []
+
     def runs(self) -> list[Run]:
-        """By group and number. Check `covered` against a limit first, since a grid has none."""
+        """In the order of their addresses."""
         if self.sampled:
             positions = sorted(map(self.puzzle.space.locate, self.sample.instances))
             return coalesced(map(Run.single, positions))
-        return self.puzzle.apply(_runs, self.where) if self.covered.instances else []
+        return self.puzzle.apply(_runs, self.where) if self.instances else []
 
     def runs_smallest_first(self) -> list[Run]:
         return self.puzzle.space.smallest_first(self.runs())
@@ -116,26 +172,57 @@ class Domain:
         examples = self.puzzle.examples
         return examples[0] if examples else _example(self.puzzle, self._key)
 
-    def overlap(self, run: Run) -> list[Run]:
-        """The parts of a run that lie within the bounds."""
-        return self.puzzle.space.overlap(run, self.where)
-
     def describe(self) -> str:
-        """Say in a sentence or two what is exhausted and what is only sampled."""
-        bounds = ", ".join(f"{name}={write_range(ends)}" for name, ends in self.where.items())
-        within = f" with {bounds}" if bounds else ""
+        """Say what is exhausted or sampled. The range is the one that the instances really span."""
+        whole = _known(self.puzzle, self._key) or self.extent
+        real = (whole or self.covered).bounds
+        within = write_where({n: overlap(b, real.get(n, b)) for n, b in self.where.items()})
         if not self.sampled:
-            if self.instances == 1:
-                return f"The one instance{within}."
-            return f"All {self.instances:,} instances{within}."
-        whole = f"the {self.extent.instances:,} instances" if self.extent else "the instances"
-        size = f"{self.instances:,} of {whole}{within} (seed {self.seed})"
-        why = "" if self.extent else " There are too many to try them all."
-        return f"Only a sample: {size}.{why} {self.sample.describe()}"
+            count = self.instances
+            return (
+                f"The one instance{within}." if count == 1 else f"All {count:,} instances{within}."
+            )
+        of = f"the {_amount(whole.instances)} instances" if whole else "the instances"
+        if whole and whole.instances <= self.max_instances:
+            advice = "--all tries every one."
+        else:
+            advice = f"--all tries every one of a range of up to {self.max_instances:,}."
+        return f"Only a sample: {self.instances:,} of {of}{within} (seed {self.seed}). {advice}"
 
     @property
-    def _key(self) -> tuple[tuple[str, Bounds], ...]:
+    def _may_be_sampled(self) -> bool:
+        return bool(self.sample_size or (self.puzzle.space.samples_large_ranges and not self.all))
+
+    @property
+    def _most(self) -> int:
+        """How many instances it exhausts."""
+        unasked = self.threshold if self._may_be_sampled else self.max_instances
+        return min(self.sample_size or unasked, self.max_instances)
+
+    @property
+    def _most_combinations(self) -> int:
+        if self.sample_size:  # Whoever asks for a sample wants it soon.
+            return max(_FEW_COMBINATIONS, 1000 * self.sample_size)
+        return max(_MANY_COMBINATIONS, self._most)
+
+    @property
+    def _is_hopeless(self) -> bool:
+        return self.puzzle.space.least_combinations(self.where) > self._most_combinations
+
+    @property
+    def _key(self) -> _Key:
         return tuple(self.where.items())
+
+    def _too_many_instances(self) -> LimitExceeded:
+        what = "instances or combinations to try" if self.puzzle.allowed else "instances"
+        return self._past(self.max_instances, what, "MAX_INSTANCES")
+
+    def _past(self, limit: int, unit: str, setting: str) -> LimitExceeded:
+        return LimitExceeded(
+            f"This range of {self.puzzle.id} is past the limit of {limit:,} {unit} "
+            f"(GRIDPROOF_{setting}). Narrow it, or ask for a sample.",
+            field=self.puzzle.space.names[0],
+        )
 
 
 def check_sample_size(size: int | None) -> None:
@@ -143,27 +230,56 @@ def check_sample_size(size: int | None) -> None:
         raise InvalidInput(f"A sample has from 1 to {MAX_SAMPLE:,} instances.", field="sample")
 
 
-# Measuring and drawing call a plug-in's functions thousands of times, so they run in its process.
+def _exact(extent: Extent | None) -> Extent | None:
+    return extent if extent and extent.instances < _EXACT_IN_JSON else None
+
+
+def _amount(count: int) -> str:
+    return f"{count:,}" if count < _EXACT_IN_JSON else f"{Decimal(count):.1e}".replace("+", "")
+
+
+# Counting and drawing call a plug-in's functions over and over, so they run in its process.
 @lru_cache(maxsize=256)
-def _measured(puzzle: Puzzle, where: tuple[tuple[str, Bounds], ...], most: int) -> Extent | None:
-    return puzzle.apply(_measure, dict(where), most)
+def _known(puzzle: Puzzle, where: _Key) -> Extent | None:
+    space, bounds = puzzle.space, dict(where)
+    if (extent := space.measure(bounds)) or space.least_combinations(bounds) > _FEW_COMBINATIONS:
+        return extent
+    walk = puzzle.apply(_go_on, Walk(bounds, 0, _FEW_COMBINATIONS), _QUICK_SECONDS)
+    return walk.extent(space) if walk.is_complete else None
+
+
+@cached(LRUCache(8), lock=threading.Lock(), key=lambda domain: domain)
+def _walked(domain: Domain) -> Walk:
+    """Combinations are far quicker to count than instances, and may show that it is no use."""
+    puzzle, most = domain.puzzle, domain._most_combinations
+    walks = [Walk(domain.where, domain._most, most)]
+    if puzzle.allowed:
+        walks.insert(0, Walk(domain.where, most, most, asks_allowed=False))
+    for walk in walks:
+        stretches: list[Stretch] = []
+        while not (walk.is_complete or walk.has_given_up):
+            domain.checkpoint()
+            walk = puzzle.apply(_go_on, replace(walk, stretches=[]), _SLICE_SECONDS)
+            stretches += walk.stretches
+        if walk.has_given_up:
+            return replace(walk, stretches=[], is_complete=walk.is_complete and walk.asks_allowed)
+    return replace(walk, stretches=stretches)
 
 
 @lru_cache(maxsize=4)
-def _drawn(
-    puzzle: Puzzle, where: tuple[tuple[str, Bounds], ...], size: int, seed: int
-) -> sampling.Sample:
+def _drawn(puzzle: Puzzle, where: _Key, size: int, seed: int) -> sampling.Sample:
     return puzzle.apply(sampling.draw, dict(where), size, seed)
 
 
 @lru_cache(maxsize=256)
-def _example(puzzle: Puzzle, where: tuple[tuple[str, Bounds], ...]) -> Params:
+def _example(puzzle: Puzzle, where: _Key) -> Params:
     return puzzle.apply(sampling.small_instance, dict(where))
 
 
-def _measure(puzzle: Puzzle, where: Where, most: int) -> Extent | None:
-    return puzzle.space.measure(where, most)
+def _go_on(puzzle: Puzzle, walk: Walk, seconds: float) -> Walk:
+    walk.go_on(puzzle.space, seconds)
+    return walk
 
 
 def _runs(puzzle: Puzzle, where: Where) -> list[Run]:
-    return list(puzzle.space.runs(where))
+    return puzzle.space.runs(where)

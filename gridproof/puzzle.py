@@ -7,9 +7,8 @@ from functools import cached_property
 from random import Random
 from typing import Any, Literal, TypeAlias, TypeVar, TypeVarTuple
 
-from gridproof.space import Grid, Integers, Params, Space
-from gridproof.space.grid import SIZE
-from gridproof.space.integers import Parameter
+from gridproof.space.base import Parameter, Params, Space
+from gridproof.space.grid import SIZE, Grid
 from gridproof.verdict import Verdict
 
 Answer: TypeAlias = list[int] | str
@@ -122,7 +121,7 @@ class Puzzle:
             raise ValueError("numbers_per_move must be 1 (a cell's number) or 2 (row and column)")
         if self.picture not in ("tour", "values", "none"):
             raise ValueError('picture must be "tour", "values" or "none"')
-        if self.text or not isinstance(self.space, Grid):
+        if self.text or self.rows is None:
             vars(self).update(picture="none", numbers_per_move=1)
         if self.picture == "values":
             vars(self).update(numbers_per_move=1)  # A move gives one cell its value.
@@ -143,7 +142,7 @@ class Puzzle:
             return Grid(self.id, tuple(self.parameters), self.rows, self.cols, self.ranges)
         if (self.rows, self.cols, self.ranges) != (None, None, None):
             raise ValueError("with parameters as a dict, leave out rows, cols and ranges")
-        return Integers(self.id, self.parameters, self.allowed)
+        return Space(self.id, self.parameters, self.allowed)
 
     @cached_property
     def examples(self) -> list[Params]:
@@ -155,7 +154,7 @@ class Puzzle:
         values = [written] if isinstance(written, int) else written
         if not isinstance(values, Mapping):
             if len(values) != len(self.space.names):
-                raise ValueError(f"each of the samples needs {', '.join(self.space.names)}")
+                raise ValueError(f"an instance needs {', '.join(self.space.names)}")
             values = dict(zip(self.space.names, values, strict=True))
         return self.space.check(values)
 
@@ -191,5 +190,3 @@ def _check_names(names: tuple[str, ...]) -> None:
     for name in names:
         if not re.fullmatch("[A-Za-z][A-Za-z0-9_]{0,19}", name) or name in _RESERVED:
             raise ValueError(f"a parameter cannot be named {name!r}")
-    if len(set(names)) < len(names):
-        raise ValueError("parameters must have different names")

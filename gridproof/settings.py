@@ -111,6 +111,7 @@ class Settings(BaseSettings):
     # Cell numbers are stored, and indexed by the kernels, in 32 bits.
     max_cells: int = Field(default=MAX_CELLS, gt=0, lt=2**31)
     max_steps: PositiveInt = 10**11
+    max_instances: PositiveInt = 10**9
     max_sizes: PositiveInt = 100_000
     max_store_bytes: PositiveInt = 4 * 2**30
     max_body_bytes: PositiveInt = 16 * 2**20

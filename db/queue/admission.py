@@ -123,8 +123,8 @@ def _lock_admission(connection: Connection) -> None:
 
 
 def _asked(request: Mapping[str, Any]) -> dict[str, Any]:
-    """A scope is worked out from the puzzle, so it may differ between repeats of one request."""
-    return {name: value for name, value in request.items() if name != "scope"}
+    """Without what is worked out from the puzzle, which may differ between repeats of a request."""
+    return {n: value for n, value in request.items() if n not in ("sampled", "scope", "summary")}
 
 
 def _includes(fields: Mapping[str, Any], wanted: Mapping[str, Any]) -> bool:

@@ -24,7 +24,7 @@ from sqlalchemy import (
 )
 
 from db.connection.sql import NOW
-from db.errors import JobNotFound, LeaseLost
+from db.errors import JobNotFound, LeaseLost, Overtaken
 from db.queue import jobs
 from db.queue.jobs import JobRow, Shard
 from db.schema import OPEN_JOB, OPEN_SHARD, ShardState, attempts, shards, store
@@ -217,18 +217,22 @@ def finish(connection: Connection, lease: Lease) -> JobRow:
     return job
 
 
-def divide(connection: Connection, lease: Lease, done: Shard, rest: Shard, skip: bool) -> None:
-    """Shrink a finished shard to what it covered. The rest becomes another of the same number."""
+def divide(
+    connection: Connection, lease: Lease, done: Shard, rest: Sequence[Shard], skip: bool
+) -> None:
+    """Shrink a finished shard to what it covered. The rest become others of the same number."""
     shrink = update(shards).where(shards.c.id == lease.shard_id).values(done._asdict())
     shared = shards.c["job_id", "number", "queue", "urgent"]
     place = connection.execute(shrink.returning(*shared)).one()._asdict()
     state = ShardState.SKIPPED if skip else ShardState.PENDING
-    connection.execute(insert(shards), place | rest._asdict() | {"state": state})
+    for shard in rest:
+        connection.execute(insert(shards), place | shard._asdict() | {"state": state})
 
 
 def hand_back(connection: Connection, lease: Lease, code: str, cause: str) -> None:
     """Give the shard up through no fault of its own. Too often in a row, that fails the job."""
-    counting = _FENCED.values(interruptions=shards.c.interruptions + 1)
+    # Where another job was first, the store has gained, so that cannot go on for ever.
+    counting = _FENCED.values(interruptions=shards.c.interruptions + int(code != Overtaken.code))
     count = _change(connection, lease, counting, state=ShardState.PENDING).interruptions
     _end_attempt(connection, lease, "stopped", None)
     if count >= MAX_INTERRUPTIONS:

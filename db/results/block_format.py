@@ -1,38 +1,26 @@
-"""How results are stored: format 1.
+"""A block: the stored results of some instances, few enough that a lookup decodes little."""
 
-A block holds a run of instances, few enough that a lookup decodes little. Its payload is a line of
-JSON followed by a zstd frame of the batch's numbers and then its picks, little-endian.
-"""
-
-import threading
+from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
 from operator import attrgetter
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
-import numpy as np
 import xxhash
-import zstandard
-from pydantic_core import from_json, to_json
+from pydantic_core import to_json
 
 from db.errors import DamagedBlock
-from db.results.layout import numbers_in
-from gridproof.engine.batch import Batch
-from gridproof.engine.checking import proof_of
-from gridproof.puzzle import Impossible, Puzzle
-from gridproof.verdict import ASSERTED, Verdict
+from db.results.contents import SET_ASIDE, Contents, decode, encode
+from db.results.layout import key_of, numbers_in, read_members, write_members
+from gridproof.engine.members import Members, Places
+from gridproof.puzzle import Puzzle
+from gridproof.verdict import UNPROVEN
 
-FORMAT = 1
+FORMAT = 2
 
-#: What a block counts. Each of its instances is in exactly one of these.
+#: What a block counts. Each of its instances is in exactly one of these, unless it is set aside.
 COUNTS = ("solved", "impossible", "asserted", "failed", "unproven")
 
-#: How many valid answers each instance has, where a complete search counted them.
-Solutions: TypeAlias = list[int | None] | None
-
 _counts_of: Callable[["Block"], tuple[int, ...]] = attrgetter(*COUNTS)
-_PICK = np.dtype("<u4")
-_DTYPES = {name: np.dtype(name) for name in ("|u1", "<u4", "<i8")}
 _LAST_TIME = 2**37  # Later than this, a time cannot be written as a date.
 
 
@@ -41,141 +29,112 @@ class Block(NamedTuple):
 
     puzzle: str
     key: bytes
-    format: int
-    solver_version: int
-    validator_version: int
-    solved: int
-    impossible: int
-    failed: int
-    unproven: int
-    searched: int
-    asserted: int
-    digest: bytes
-    payload: bytes
+    format: int = FORMAT
+    solver_version: int = 0
+    validator_version: int = 0
+    solved: int = 0
+    impossible: int = 0
+    failed: int = 0
+    unproven: int = 0
+    searched: int = 0
+    asserted: int = 0
+    digest: bytes = b""
+    payload: bytes = b""
+    members: bytes = b""
     checksum: bytes = b""
-    # Counting what is stored reads no payloads, and so cannot check any checksums. With these
-    # copies of the key, and of the puzzle and the counts, SQL can still leave damaged ones out.
-    key_copy: bytes = b""
     counts_copy: str = ""
+    """Sums in SQL cannot check a checksum. With this copy, they still leave damaged counts out."""
     damaged: bool = False
     job_id: str = ""
     verified_at: float = 0
 
-    @property
-    def instances(self) -> int:
-        return sum(_counts_of(self))
+    def holding(
+        self, members: Members, contents: Contents, payload: bytes, checks_certificates: bool
+    ) -> "Block":
+        """A sealed block of the same puzzle and validator, with these results."""
+        return self._replace(
+            key=key_of(members.first),
+            format=FORMAT,
+            solver_version=contents.solver,
+            **_counts(contents, checks_certificates),
+            digest=contents.digest(),
+            payload=payload,
+            members=write_members(members),
+        ).sealed()
 
     def sealed(self) -> "Block":
-        """The same block with its checksum and its copies filled in."""
+        """The same block with its checksum and its copy filled in."""
         described = [self.puzzle, *numbers_in(self.key), *self[2:10]]
         if self.asserted:  # Blocks are older than this count, and their checksums lack it.
             described.append(self.asserted)
-        checksum = xxhash.xxh3_128_digest(to_json(described) + self.digest + self.payload)
-        counts_copy = " ".join(map(str, (self.puzzle, *_counts_of(self))))
-        return self._replace(checksum=checksum, key_copy=self.key, counts_copy=counts_copy)
+        covered = to_json(described), self.digest, self.payload, self.members[len(self.key) :]
+        checksum = xxhash.xxh3_128_digest(b"".join(covered))
+        return self._replace(checksum=checksum, counts_copy=self._counts_in_words())
 
     def is_intact(self) -> bool:
         """A field is None if what the database holds for it has the wrong type."""
-        if None in self or self.damaged:
+        if None in self or self.damaged or not self.members.startswith(self.key):
             return False
         return 0 <= self.verified_at < _LAST_TIME and self == self.sealed()
 
     def has_validator_of(self, puzzle: Puzzle) -> bool:
         """What today's validator has passed is served, whichever solver found it."""
-        return (self.format, self.validator_version) == (FORMAT, puzzle.validator_version)
+        return self.format <= FORMAT and self.validator_version == puzzle.validator_version
+
+    def instances(self) -> Members | None:
+        """None if even they are damaged."""
+        count = sum(_counts_of(self)) if self.counts_copy == self._counts_in_words() else 0
+        members = read_members(self.key or b"", self.members or b"", max(1, count))
+        try:
+            return members if not members or members.is_run or len(members.table) else None
+        except DamagedBlock:
+            return None
+
+    def contents(self) -> Contents:
+        return decode(self.payload, self.solver_version)
+
+    def describes(self, contents: Contents) -> bool:
+        """Whether its counts and its digest are those of these contents."""
+        counts = _counts(contents, self._checks_certificates(contents))
+        return self._replace(**counts, digest=contents.digest()) == self
+
+    def part(self, places: Places) -> "Block":
+        """A block with only some of its instances. It needs no replay, as no answer has changed."""
+        members = self.instances()
+        assert members
+        if len(places) == len(members):
+            return self
+        members = members.take(places)
+        if not self.is_intact():
+            named = Block(self.puzzle, key_of(members.first), members=write_members(members))
+            return named.sealed()._replace(damaged=True, job_id=self.job_id)
+        whole = self.contents()
+        payload = encode(whole.take(places))
+        part = decode(payload, self.solver_version)
+        if (part.batch.strand_hashes() != whole.batch.strand_hashes()[:, places]).any():
+            raise DamagedBlock("A part of a block does not have the answers of the whole.")
+        return self.holding(members, part, payload, self._checks_certificates(whole))
+
+    def _counts_in_words(self) -> str:
+        return " ".join(map(str, (self.puzzle, *_counts_of(self))))
+
+    def _checks_certificates(self, contents: Contents) -> bool:
+        """Whether the puzzle did when this was stored. It may not be at hand now."""
+        return bool(_counts(contents, checks_certificates=True)["asserted"] == self.asserted)
 
 
-@dataclass(frozen=True, slots=True)
-class Contents:
-    batch: Batch
-    solutions: Solutions = None
-    withheld: dict[int, Verdict] = field(default_factory=dict)
-    """Why a result is not served, by its place in the block."""
-    solvers: dict[int, int] = field(default_factory=dict)
-    """The solver's version, for each result that has another one than the block."""
-
-    def without(self, rejections: dict[int, Verdict]) -> "Contents":
-        return replace(self, batch=self.batch.without(rejections), withheld=rejections)
-
-    def solutions_at(self, place: int) -> int | None:
-        return self.solutions[place] if self.solutions else None
-
-    def method_at(self, puzzle: Puzzle, place: int) -> str:
-        """What a result that is not withheld rests on: a replay, or the proof of its claim."""
-        if (claim := self.batch.claims.get(place)) is None:
-            return "replay"
-        # A plug-in may have dropped its proof and kept its version. Then claim the least.
-        return proof_of(puzzle, claim, self.solutions_at(place)) or ASSERTED
-
-    def digest(self) -> bytes:
-        """Covers every answer as decoded, whichever strands are shared and however compressed."""
-        return xxhash.xxh3_128_digest(self.batch.strand_hashes().tobytes())
-
-
-class _Zstd(threading.local):
-    """Contexts are costly to make, and cannot be shared between threads."""
-
-    def __init__(self) -> None:
-        self.compress = zstandard.ZstdCompressor(level=3).compress
-        self.decompress = zstandard.ZstdDecompressor().decompress
-
-
-_zstd = _Zstd()
-
-
-def encode(contents: Contents) -> bytes:
-    batch = contents.batch
-    lengths = batch.lengths.tolist()
-    header = {
-        "dtype": batch.numbers.dtype.str,
-        "picks": batch.picks.shape,
-        "strands": len(lengths),
-        "length": lengths[0] if len(set(lengths)) == 1 else lengths,
+def _counts(contents: Contents, checks_certificates: bool) -> dict[str, Any]:
+    withheld, claims = contents.withheld, contents.batch.claims
+    served = claims.keys() - withheld.keys()
+    uncertified = (i for i in served if not checks_certificates or claims[i].certificate is None)
+    asserted = sum(contents.solutions_at(i) != 0 for i in uncertified)
+    codes = Counter(verdict.code for verdict in withheld.values())
+    searched = enumerate(contents.solutions or ())
+    return {
+        "solved": len(contents.batch) - len(served) - len(withheld),
+        "impossible": len(served) - asserted,
+        "asserted": asserted,
+        "failed": len(withheld) - codes[UNPROVEN] - codes[SET_ASIDE.code],
+        "unproven": codes[UNPROVEN],
+        "searched": sum(count is not None and i not in withheld for i, count in searched),
     }
-    if batch.claims:
-        header["claims"] = {str(i): vars(claim) for i, claim in batch.claims.items()}
-    if contents.solutions:
-        header["solutions"] = contents.solutions
-    if contents.withheld:
-        header["withheld"] = {
-            str(i): {name: getattr(why, name) for name in ("valid", "code", "step", "message")}
-            for i, why in sorted(contents.withheld.items())
-        }
-    if contents.solvers:
-        header["solvers"] = {str(i): version for i, version in sorted(contents.solvers.items())}
-    arrays = b"".join((batch.numbers.data, batch.picks.astype(_PICK, copy=False).data))
-    return to_json(header) + b"\n" + _zstd.compress(arrays)
-
-
-def decode(payload: bytes) -> Contents:
-    try:
-        line, _, frame = payload.partition(b"\n")
-        header = from_json(line)
-        return Contents(
-            _batch(header, frame),
-            solutions=header.get("solutions"),
-            withheld={int(i): Verdict(**why) for i, why in header.get("withheld", {}).items()},
-            solvers={int(i): version for i, version in header.get("solvers", {}).items()},
-        )
-    except (AttributeError, LookupError, TypeError, ValueError, zstandard.ZstdError) as error:
-        raise DamagedBlock(f"The stored bytes cannot be decoded: {error}.") from None
-
-
-def _batch(header: dict[str, Any], frame: bytes) -> Batch:
-    """Kernels check no bounds, so every offset and pick is checked here."""
-    dtype, length, (width, count) = _DTYPES[header["dtype"]], header["length"], header["picks"]
-    if isinstance(length, int):
-        shortest, offsets = length, np.arange(header["strands"] + 1) * length
-    else:
-        shortest, offsets = min(length), np.cumsum([0, *length])
-    total = int(offsets[-1])
-    size = total * dtype.itemsize + width * count * _PICK.itemsize
-    if shortest < 0 or size != zstandard.frame_content_size(frame):
-        raise ValueError("the lengths do not match the data")
-
-    arrays = _zstd.decompress(frame)
-    picks = np.frombuffer(arrays, _PICK, offset=total * dtype.itemsize).reshape(width, count)
-    if picks.max() >= len(offsets) - 1:
-        raise ValueError("an answer picks a strand that is not there")
-    claims = {int(i): Impossible(**claim) for i, claim in header.get("claims", {}).items()}
-    return Batch(np.frombuffer(arrays, dtype, total), offsets, picks, claims)

@@ -1,23 +1,16 @@
 """How much is stored and in what state, without reading any payload."""
 
-from collections.abc import Iterator
 from operator import add
 from typing import NamedTuple
 
-from sqlalchemy import Connection, case, func, select
+from sqlalchemy import Connection, func, select
 
-from db.connection.database import Database
-from db.connection.sql import Strict
+from db.results import blocks
 from db.results.block_format import COUNTS, FORMAT
-from db.results.blocks import IS_SOUND
-from db.results.layout import blocks_named, key_of, numbers_in
-from db.schema import blocks
+from db.results.blocks import IS_SOUND, VERSIONS
+from db.schema import blocks as table
+from gridproof.engine.members import Members
 from gridproof.puzzle import Puzzle
-from gridproof.space import Bounds, Run
-
-_ROWS_PER_QUERY = 500
-_VERSIONS = [Strict(blocks.c[name]) for name in ("format", "validator_version", "solver_version")]
-_COUNTS = [blocks.c[name] for name in COUNTS]
 
 
 class Stored(NamedTuple):
@@ -39,82 +32,29 @@ class Stored(NamedTuple):
     def served(self) -> int:
         return self.solved + self.impossible + self.asserted
 
-    def status(self, last_audit: str | None) -> str | None:
-        """An audit may have covered only a part, so its verdict never hides what is known."""
-        return "failed" if self.failed or self.damaged_blocks else last_audit
-
     def plus(self, other: "Stored") -> "Stored":
         return Stored._make(map(add, self, other))
 
 
-class Summary(NamedTuple):
-    """A block in which no damage is known."""
-
-    key: bytes
-    run: Run
-    stored: Stored
-    payload_bytes: int
-
-
-def scan(
-    database: Database, puzzle: Puzzle, first_parameter: Bounds | None = None, start: bytes = b""
-) -> Iterator[Summary]:
-    """The sound blocks in order, from the key `start` on. No connection is held between pages."""
-    query = (
-        select(blocks.c.key, func.length(blocks.c.payload), *_VERSIONS, *_COUNTS)
-        .where(blocks.c.puzzle == puzzle.id, IS_SOUND)
-        .order_by(blocks.c.key)
-        .limit(_ROWS_PER_QUERY)
-    )
-    if first_parameter:  # Every key begins with its value.
-        start = max(start, key_of([first_parameter[0]]))
-        query = query.where(blocks.c.key < key_of([first_parameter[1] + 1]))
-    while True:
-        with database.read() as connection:
-            page = connection.execute(query.where(blocks.c.key >= start)).all()
-        for key, payload_bytes, *described in page:
-            if numbers := numbers_in(key):
-                stop = numbers[-1] + sum(described[len(_VERSIONS) :])
-                run = Run(numbers[:-1], numbers[-1], stop)
-                yield Summary(key, run, _stored(puzzle, *described), payload_bytes)
-        if len(page) < _ROWS_PER_QUERY:
-            return
-        start = page[-1].key + b"\0"
-
-
-def of_puzzle(connection: Connection, puzzle: Puzzle, max_cells: int) -> Stored:
-    sums = select(*_VERSIONS, *map(func.sum, _COUNTS)).group_by(*_VERSIONS)
+def of_puzzle(connection: Connection, puzzle: Puzzle, max_cells: int = 0) -> Stored:
+    sums = select(*VERSIONS, *(func.sum(table.c[name]) for name in COUNTS)).group_by(*VERSIONS)
     total = Stored()
-    for row in connection.execute(sums.where(blocks.c.puzzle == puzzle.id, IS_SOUND)):
-        total = total.plus(_stored(puzzle, *row))
-    for _, damage in damaged(connection, puzzle, max_cells):
-        total = total.plus(damage)
+    for row in connection.execute(sums.where(table.c.puzzle == puzzle.id, IS_SOUND)):
+        total = total.plus(of_sound(puzzle, *row))
+    for _, members in blocks.damaged(connection, puzzle.id):
+        total = total.plus(of_damaged(members))
     return total
 
 
-def damaged(
-    connection: Connection, puzzle: Puzzle, max_cells: int
-) -> Iterator[tuple[Run | None, Stored]]:
-    """Each damaged block. Its own counts cannot be trusted, so the puzzle gives its instances."""
-    trusted_key = case((blocks.c.key == blocks.c.key_copy, Strict(blocks.c.key)))
-    keys = connection.scalars(select(trusted_key).where(blocks.c.puzzle == puzzle.id, ~IS_SOUND))
-    for run in blocks_named(puzzle, [key or b"" for key in keys], max_cells):
-        instances = run.instances if run else 0
-        yield run, Stored(failed=instances, damaged=instances, damaged_blocks=1)
+def of_damaged(members: Members | None) -> Stored:
+    instances = len(members or ())
+    return Stored(failed=instances, damaged=instances, damaged_blocks=1)
 
 
-def served_by_key(connection: Connection, puzzle: Puzzle) -> dict[bytes, int]:
-    """How many results are served of each sound block that today's validator has replayed."""
-    b = blocks.c
-    query = select(b.key, b.solved + b.impossible + b.asserted).where(IS_SOUND)
-    query = query.filter_by(
-        puzzle=puzzle.id, format=FORMAT, validator_version=puzzle.validator_version
-    )
-    return dict(connection.execute(query).all())
-
-
-def _stored(puzzle: Puzzle, block_format: int, validator: int, solver: int, *counts: int) -> Stored:
-    if (block_format, validator) != (FORMAT, puzzle.validator_version):
+def of_sound(
+    puzzle: Puzzle, block_format: int, validator: int, solver: int, *counts: int
+) -> Stored:
+    if block_format not in range(FORMAT + 1) or validator != puzzle.validator_version:
         return Stored(stale=sum(counts), unreplayed=sum(counts))
     solved, impossible, asserted, failed, unproven = counts
     stale = 0 if solver == puzzle.solver_version else sum(counts)

@@ -1,24 +1,26 @@
-"""Which instances share a block, and the key under which that block is stored.
+"""How a block names its instances, and which instances of a built-in puzzle share one.
 
-Both are part of the stored format, so neither can change without a migration.
+A block's key is the address of its first instance. Its `members` column repeats the key, and then
+says which others it holds. No two blocks of a puzzle overlap between their first and last address,
+so an instance can only be in the last block whose key is not above its own.
+
+All of this is part of the stored format, and cannot change without a migration.
 """
 
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from typing import TypeAlias
+from functools import lru_cache
 
-from gridproof.errors import Interrupted, InvalidInput
-from gridproof.puzzle import Puzzle
-from gridproof.space import Group, Position, Run
+import numpy as np
+import zstandard
+from pydantic_core import from_json, to_json
 
-#: Blocks in order, each with the parts of it that a job is about.
-Parts: TypeAlias = dict[Run, list[Run]]
+from db.errors import DamagedBlock
+from gridproof.engine.members import Members, Table, as_table
+from gridproof.space import Address, Run, Space
 
-#: The puzzles that have large blocks. This must not follow the registry, which may grow.
-_LARGE_BLOCKS = ("collect-all-coins", "click-on-all", "lilypads")
 _LARGE_NUMBERS = 2**20
-_SMALL_NUMBERS = 2**17  # Plain Python has to solve any other puzzle's block in one go.
 _NO_BYTES = 2**15  # The length prefix of zero. Those of negative numbers lie below it.
+_UNREADABLE = (LookupError, TypeError, ValueError, zstandard.ZstdError)
 
 
 def key_of(numbers: Iterable[int]) -> bytes:
@@ -50,58 +52,69 @@ def numbers_in(key: bytes) -> tuple[int, ...]:
     return tuple(numbers)
 
 
-def block_key(block: Run) -> bytes:
-    return key_of((*block.group, block.start))
+def write_members(members: Members) -> bytes:
+    """The key, a line of JSON with the count and the last address, and the steps in between.
+
+    The steps are JSON in a zstd frame, and are left out for a run.
+    """
+    written = key_of(members.first) + to_json([len(members), *members.last]) + b"\n"
+    if members.is_run:
+        return written
+    return written + zstandard.compress(to_json(np.diff(members.table, axis=0).tolist()))
 
 
-def instances_per_block(puzzle: Puzzle, group: Group) -> int:
-    """The most that a block holds. Its space may keep fewer instances together."""
-    steps = puzzle.space.steps(group)
-    if puzzle.id not in _LARGE_BLOCKS:
-        return max(1, _SMALL_NUMBERS // steps)
+def read_members(key: bytes, written: bytes, count: int) -> Members | None:
+    """None if they are damaged. Format 1 has only the key, which begins a run of `count`."""
+    if not ((first := numbers_in(key)) and written.startswith(key)):
+        return None
+    if written == key:
+        return Members.of_run(Run(first[:-1], first[-1], first[-1] + count))
+    line, _, steps = written[len(key) :].partition(b"\n")
+
+    def table() -> Table:
+        try:
+            rows: Table = as_table(members.span)[0] + _offsets(steps)
+            if len(rows) == len(members) and tuple(rows[-1]) == members.last:
+                return rows
+        except _UNREADABLE:
+            pass
+        raise DamagedBlock("The list of a block's instances cannot be decoded.")
+
+    try:
+        count, *last = map(int, from_json(line))
+    except _UNREADABLE:
+        return None
+    members = Members((first, tuple(last)), count, table)
+    return members if count > 0 and members.is_run != bool(steps) else None
+
+
+def block_around(space: Space, address: Address) -> Run:
+    """The instances of a built-in puzzle that are solved and stored together with this one."""
+    size, number = address[:-1], address[-1]
+    cells, instances = space.steps(size), space.instances_in(size)
     # Answers share a strand for each row and column, so a small size fits into one block whole.
-    return steps if sum(group) * steps <= _LARGE_NUMBERS else max(1, _LARGE_NUMBERS // steps)
+    length = cells if sum(size) * cells <= _LARGE_NUMBERS else max(1, _LARGE_NUMBERS // cells)
+    start = number - number % length
+    return Run(size, start, min(start + length, instances))
 
 
-def block_around(puzzle: Puzzle, position: Position) -> Run:
-    """The run of instances that shares a block with the one at `position`."""
-    together = puzzle.space.stored_with(position)
-    length = instances_per_block(puzzle, position.group)
-    start = position.number - (position.number - together.start) % length
-    return Run(position.group, start, min(start + length, together.stop))
-
-
-def blocks_named(puzzle: Puzzle, keys: list[bytes], max_cells: int) -> list[Run | None]:
-    """None for a key that is damaged, or names instances that an edited plug-in no longer has."""
-    return puzzle.apply(_blocks_named, keys, max_cells) if keys else []
-
-
-def by_block(puzzle: Puzzle, runs: Iterable[Run]) -> Iterator[tuple[Run, list[Run]]]:
-    """Each block that `runs` touch, with the parts of it that they cover. They must be in order."""
+def by_block(space: Space, runs: Iterable[Run]) -> Iterator[tuple[Run, list[Run]]]:
+    """Each such block that `runs` touch, with their parts in it. They must be in order."""
     block, parts = None, list[Run]()
-    for run in runs:
-        group, start, stop = run.group, run.start, run.stop
+    for group, start, stop in runs:
         while start < stop:
             if not (block and block.group == group and start < block.stop):
                 if block:
                     yield block, parts
-                block, parts = block_around(puzzle, Position(group, start)), []
-            if (end := min(block.stop, stop)) <= start:
-                raise Interrupted(f"{puzzle.id} has other instances than when this was planned.")
-            parts.append(Run(group, start, end))
-            start = end
+                block, parts = block_around(space, (*group, start)), []
+            parts.append(Run(group, start, min(block.stop, stop)))
+            start = block.stop
     if block:
         yield block, parts
 
 
-def _blocks_named(puzzle: Puzzle, keys: list[bytes], max_cells: int) -> list[Run | None]:
-    def named(numbers: tuple[int, ...]) -> Run | None:
-        with suppress(InvalidInput, ArithmeticError, LookupError, ValueError):
-            position = Position(numbers[:-1], numbers[-1])
-            block = block_around(puzzle, position)
-            first = puzzle.space.check(puzzle.space.instance(block.group, block.start), max_cells)
-            if puzzle.space.locate(first) == position:
-                return block
-        return None
-
-    return [named(numbers_in(key)) for key in keys]
+@lru_cache(maxsize=256)
+def _offsets(steps: bytes) -> Table:
+    """The blocks of a regular range have the same few patterns of steps."""
+    rows = from_json(zstandard.decompress(steps))
+    return as_table(np.array([[0] * len(rows[0]), *rows], object).cumsum(axis=0))

@@ -1,16 +1,17 @@
 """From a stored block to the result that users get. Nothing unverified passes here."""
 
 from datetime import UTC, datetime
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from db.connection.database import Database
-from db.results import block_format, blocks
-from db.results.block_format import Block, Contents
-from db.results.layout import block_around, block_key
+from db.results import blocks
+from db.results.block_format import Block
+from db.results.contents import Contents
 from gridproof.engine.batch import as_text
+from gridproof.engine.members import Members
 from gridproof.errors import NotComputed
 from gridproof.puzzle import Puzzle
-from gridproof.space import Params, Run
+from gridproof.space import Params
 
 #: The fields of `gridproof.Result`. An answer that is a list of numbers is still an array.
 Result: TypeAlias = dict[str, Any]
@@ -21,35 +22,38 @@ _WITHOUT_EXPLANATION = {
 }
 
 
+class Opened(NamedTuple):
+    """An intact block that today's validator has replayed, decoded."""
+
+    block: Block
+    members: Members
+    contents: Contents
+
+
 def look_up(database: Database, puzzle: Puzzle, params: Params) -> Result:
-    run, place = locate(puzzle, params)
+    return result_at(*open_around(database, puzzle, params), puzzle, params)
+
+
+def open_around(database: Database, puzzle: Puzzle, params: Params) -> tuple[Opened, int]:
+    """The block that holds an instance, and the instance's place in it."""
+    address = puzzle.space.address(tuple(params.values()))
     with database.read() as connection:
-        block = servable(blocks.get(connection, puzzle.id, block_key(run)), puzzle, params)
-    return result_at(block, block_format.decode(block.payload), place, puzzle, params)
-
-
-def locate(puzzle: Puzzle, params: Params) -> tuple[Run, int]:
-    """The block that holds an instance, and the instance's place in that block."""
-    position = puzzle.space.locate(params)
-    block = block_around(puzzle, position)
-    return block, position.number - block.start
-
-
-def servable(block: Block | None, puzzle: Puzzle, params: Params) -> Block:
-    if block is None:
+        block = blocks.around(connection, puzzle.id, address)
+    is_intact = block and blocks.passes_check(database, block)
+    members = block.instances() if block else None
+    if not (block and members) or (place := members.place_of(address)) is None:
         reason = "has not been computed"
-    elif not block.is_intact():
+    elif not is_intact:
         reason = "is damaged in the store; solving it again mends it"
     elif not block.has_validator_of(puzzle):
         reason = "is stale: it awaits a replay by this version of the validator"
     else:
-        return block
+        return Opened(block, members, block.contents()), place
     raise NotComputed(f"{puzzle.id} {puzzle.space.describe(params)} {reason}.")
 
 
-def result_at(
-    block: Block, contents: Contents, place: int, puzzle: Puzzle, params: Params
-) -> Result:
+def result_at(opened: Opened, place: int, puzzle: Puzzle, params: Params) -> Result:
+    block, _, contents = opened
     if why := contents.withheld.get(place):
         instance = f"{puzzle.id} {puzzle.space.describe(params)}"
         raise NotComputed(f"{instance} was not verified ({why.code}). {why.message}")
@@ -75,7 +79,7 @@ def details_at(block: Block, contents: Contents, place: int, puzzle: Puzzle) -> 
         "solutions": contents.solutions_at(place),
         "verification": {
             "method": method,
-            "solver_version": contents.solvers.get(place, block.solver_version),
+            "solver_version": contents.solver_at(place),
             "validator_version": block.validator_version,
             "job": block.job_id,
             "verified_at": datetime.fromtimestamp(block.verified_at, UTC),

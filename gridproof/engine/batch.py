@@ -1,9 +1,9 @@
-"""The results of a run of instances, as arrays."""
+"""The results of some instances, as arrays."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
-from typing import Any, Self, TypeAlias
+from itertools import chain, pairwise
+from typing import Any, Self, TypeAlias, TypeVar
 
 import numpy as np
 import xxhash
@@ -15,6 +15,9 @@ Indices: TypeAlias = NDArray[np.int64]
 Numbers: TypeAlias = NDArray[np.integer[Any]]
 Picks: TypeAlias = NDArray[np.uint32]
 Flags: TypeAlias = NDArray[np.bool_]
+Note = TypeVar("Note")
+
+_UNPROVEN = Impossible()
 
 
 def narrowest(low: int, high: int) -> np.dtype[np.integer[Any]]:
@@ -56,15 +59,29 @@ class Batch:
     @classmethod
     def of(cls, results: Sequence[Sequence[int] | str | Impossible], width: int) -> Self:
         """Pack flat answers of `width` numbers a move. Numbers past 64 bits raise OverflowError."""
-        answers = map(_flat, results)
-        strands = [answer[n::width] for answer in answers for n in range(width)]
-        numbers = np.concatenate(strands)
-        return cls(
-            numbers.astype(narrowest(numbers.min(initial=0), numbers.max(initial=0))),
-            offsets=np.cumsum([0, *map(len, strands)]),
-            picks=_unshared(len(results), width),
-            claims={i: claim for i, claim in enumerate(results) if isinstance(claim, Impossible)},
-        )
+        claims = {i: claim for i, claim in enumerate(results) if isinstance(claim, Impossible)}
+        strands: list[Sequence[int]] = [
+            () if isinstance(r, Impossible) else f"{r}\n".encode() if isinstance(r, str) else r
+            for r in results
+        ]
+        if width > 1:
+            strands = [answer[n::width] for answer in strands for n in range(width)]
+        offsets = np.cumsum([0, *map(len, strands)])
+        numbers = np.fromiter(chain.from_iterable(strands), np.int64, offsets[-1])
+        dtype = narrowest(numbers.min(initial=0), numbers.max(initial=0))
+        return cls(numbers.astype(dtype), offsets, _unshared(len(results), width), claims)
+
+    @classmethod
+    def joined(cls, batches: Sequence["Batch"]) -> Self:
+        """The results of each batch in turn."""
+        picks, claims, strands, count = [], dict[int, Impossible](), 0, 0
+        for batch in batches:
+            picks.append(batch.picks + strands)
+            claims |= {count + i: claim for i, claim in batch.claims.items()}
+            strands, count = strands + len(batch.offsets) - 1, count + len(batch)
+        offsets = np.concatenate([[0], *(batch.lengths for batch in batches)]).cumsum()
+        numbers = np.concatenate([batch.numbers for batch in batches])
+        return cls(numbers, offsets, np.concatenate(picks, axis=1), claims)
 
     def __len__(self) -> int:
         return int(self.picks.shape[1])
@@ -94,6 +111,17 @@ class Batch:
             return self.claims.get(i, Impossible())
         return as_text(self.answer(i)) if text else self.answer(i).tolist()
 
+    def results(self, text: bool = False) -> list[Answer | Impossible]:
+        """Every `result`, at a fraction of the cost. Each list is a new one."""
+        if text or self.width > 1:
+            return [self.result(i, text) for i in range(len(self))]
+        numbers, starts = self.numbers.tolist(), self.offsets[self.picks[0]].tolist()
+        stops = self.offsets[self.picks[0] + 1].tolist()
+        results = [numbers[a:b] or _UNPROVEN for a, b in zip(starts, stops, strict=True)]
+        for i, claim in self.claims.items():
+            results[i] = claim
+        return results
+
     def holds(self, i: int) -> bool:
         """Whether there is an answer or a claim at this position."""
         strand = self.picks[0, i]
@@ -101,31 +129,34 @@ class Batch:
 
     def strand_hashes(self, dtype: np.dtype[Any] | None = None) -> NDArray[np.void]:
         """A hash of each strand of each answer, arranged like `picks`."""
-        numbers = self.numbers.astype(dtype or self.numbers.dtype, copy=False).data
-        ends, digest = pairwise(self.offsets.tolist()), xxhash.xxh3_128_digest
-        hashes = b"".join([digest(numbers[a:b]) for a, b in ends])
+        numbers = self.numbers.astype(dtype or self.numbers.dtype, copy=False)
+        data, ends = numbers.tobytes(), pairwise((self.offsets * numbers.itemsize).tolist())
+        digest = xxhash.xxh3_128_digest
+        hashes = b"".join([digest(data[a:b]) for a, b in ends])
         return np.frombuffer(hashes, "V16").take(self.picks)
 
-    def without(self, dropped: Collection[int]) -> "Batch":
-        """A copy with these results emptied."""
-        nothing = np.zeros_like(self.picks)
-        return self.taking(dropped, Batch(self.numbers[:0], np.zeros(2, np.int64), nothing))
+    def differences(self, other: "Batch") -> list[int]:
+        """The places at which both have a result, and the two differ."""
+        dtype = np.promote_types(self.numbers.dtype, other.numbers.dtype)
+        differs = (self.strand_hashes(dtype) != other.strand_hashes(dtype)).any(axis=0)
+        for i in self.claims.keys() & other.claims.keys():
+            differs[i] = self.claims[i].certificate != other.claims[i].certificate
+        return [i for i in np.flatnonzero(differs).tolist() if self.holds(i) and other.holds(i)]
 
-    def taking(self, positions: Collection[int], other: "Batch") -> "Batch":
-        """A copy with the other's results at these positions, and no strand that is left unused."""
-        picks, chosen = self.picks.copy(), list(positions)
-        picks[:, chosen] = other.picks[:, chosen] + len(self.lengths)
-        used, renumbered = np.unique(picks, return_inverse=True)
-        numbers = np.concatenate((self.numbers, other.numbers))
-        ends = np.concatenate((self.offsets, self.offsets[-1] + other.offsets[1:]))
-        strands = [numbers[ends[s] : ends[s + 1]] for s in used]
-        return Batch(
-            np.concatenate(strands),
-            offsets=np.cumsum([0, *map(len, strands)]),
-            picks=renumbered.astype(np.uint32).reshape(picks.shape),
-            claims={i: claim for i, claim in self.claims.items() if i not in positions}
-            | {i: claim for i, claim in other.claims.items() if i in positions},
-        )
+    def take(self, places: Sequence[int] | Indices) -> "Batch":
+        """The results at these places, in that order, and no strand that they leave unused."""
+        used, inverse = np.unique(self.picks[:, places], return_inverse=True)
+        lengths = self.lengths[used]
+        offsets = np.concatenate([[0], lengths]).cumsum()
+        sources = np.arange(offsets[-1]) + np.repeat(self.offsets[used] - offsets[:-1], lengths)
+        picks = inverse.astype(np.uint32).reshape(self.width, -1)
+        return Batch(self.numbers[sources], offsets, picks, renumbered(self.claims, places))
+
+
+def renumbered(by_place: dict[int, Note], places: Sequence[int] | Indices) -> dict[int, Note]:
+    """What is noted on some results, after only those at these places have been taken."""
+    listed = np.asarray(places).tolist() if by_place else ()
+    return {new: by_place[old] for new, old in enumerate(listed) if old in by_place}
 
 
 def interleaved(strands: Sequence[Numbers]) -> Numbers:
@@ -139,12 +170,6 @@ def interleaved(strands: Sequence[Numbers]) -> Numbers:
 def as_text(strand: Numbers) -> str:
     """The text that a strand holds. One from before a plug-in was edited may hold anything."""
     return strand[:-1].astype(np.uint8).tobytes().decode(errors="replace")
-
-
-def _flat(result: Sequence[int] | str | Impossible) -> Numbers:
-    if isinstance(result, str):
-        return np.frombuffer(f"{result}\n".encode(), np.uint8)
-    return np.array(() if isinstance(result, Impossible) else result, np.int64)
 
 
 def _unshared(count: int, width: int) -> Picks:

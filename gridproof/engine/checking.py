@@ -23,6 +23,14 @@ _SMALL_GRID_CELLS = 2500
 #: A class's file has the same instances again for each student, so recent ones are remembered.
 _REMEMBERED = 4096
 
+_ACCEPTED = Verdict.accept()
+_NO_PROOF = Verdict.reject(
+    UNPROVEN, "The solver says that no answer exists, but there is no proof to check."
+)
+_BAD_PROOF = Verdict.reject(
+    "bad_certificate", "The solver's certificate does not prove that this instance is impossible."
+)
+
 
 def max_answer_bytes(max_cells: int) -> int:
     """Room for `(0, 999999), ` in UTF-16, in every cell of the largest grid."""
@@ -105,17 +113,20 @@ def check_result(puzzle: Puzzle, params: Params, result: Answer | Impossible) ->
     """The verdict on what the puzzle's own solver returned, before any complete search."""
     if not isinstance(result, Impossible):
         return puzzle.apply(_validate, params, result)
-    proof = proof_of(puzzle, result, None)
-    if proof is None:
-        message = "The solver says that no answer exists, but there is no proof to check."
-        return Verdict.reject(UNPROVEN, message)
-    if proof == ASSERTED:
-        return _proven(proof, "The puzzle asserts this without a proof.", result.explanation)
-    assert puzzle.check_certificate
-    if not puzzle.check_certificate(result.certificate, **params):
-        message = "The solver's certificate does not prove that this instance is impossible."
-        return Verdict.reject("bad_certificate", message)
-    return _proven(proof, result.explanation)
+    if not (verdict := replay(puzzle, params, result)).valid:
+        return verdict
+    if (proof := proof_of(puzzle, result, None)) == ASSERTED:
+        return _proven(ASSERTED, "The puzzle asserts this without a proof.", result.explanation)
+    return _proven(str(proof), result.explanation)
+
+
+def replay(puzzle: Puzzle, params: Params, result: Answer | Impossible) -> Verdict:
+    """The same without the words that explain an accepted claim, for loops inside `apply`."""
+    if not isinstance(result, Impossible):
+        return _validate(puzzle, params, result)
+    if result.certificate is not None and puzzle.check_certificate:
+        return _ACCEPTED if puzzle.check_certificate(result.certificate, **params) else _BAD_PROOF
+    return _ACCEPTED if puzzle.trust_impossible else _NO_PROOF
 
 
 def proof_of(puzzle: Puzzle, claim: Impossible, solutions: int | None) -> str | None:

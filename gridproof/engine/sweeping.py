@@ -1,8 +1,10 @@
-"""Solve, replay and search a run of instances: in plain Python, or with a built-in's kernels."""
+"""Solve, replay and search instances: in plain Python, or with a built-in puzzle's kernels."""
 
-from collections.abc import Callable
+import math
+import time
+from collections.abc import Callable, Collection, Iterable
 from importlib import import_module
-from typing import ClassVar
+from typing import ClassVar, TypeAlias
 
 import numpy as np
 
@@ -10,22 +12,24 @@ from gridproof.engine import checking
 from gridproof.engine.batch import Batch
 from gridproof.engine.builtin import BuiltinPuzzle
 from gridproof.engine.checking import check_result
+from gridproof.engine.members import Members
 from gridproof.errors import PluginError, VerificationFailed
-from gridproof.puzzle import Puzzle
-from gridproof.space import Position, Run
+from gridproof.puzzle import Answer, Impossible, Puzzle
+from gridproof.space import Params, Run
 from gridproof.verdict import Verdict
 
 SEARCH_CELLS = 16
 
-# Costs are in steps of the quickest kernel.
-_BLOCK_COST = 500_000
-_SEARCH_STATE_COST = 300
-_PYTHON_CALL_COST = 100_000
-_PYTHON_NUMBER_COST = 250
+#: How many valid answers each instance has, where a complete search counted them.
+Solutions: TypeAlias = list[int | None] | None
 
 
 class Engine:
-    """It calls the puzzle's plain functions. A result's position counts from 0 within its run."""
+    """It calls the puzzle's plain functions. A result's place counts from 0 among its instances.
+
+    The methods that take a run may be called anywhere. Those that take members call the puzzle for
+    each of them, and so belong inside `Puzzle.apply`.
+    """
 
     is_compiled: ClassVar[bool] = False
     topcoder_method = "solve"
@@ -38,37 +42,75 @@ class Engine:
         return self.puzzle.apply(_solve, run)
 
     def replay(self, run: Run, batch: Batch) -> dict[int, Verdict]:
-        """Replay every answer and check every certificate. Return the rejections by position."""
-        if len(batch) != run.instances:
-            message = f"There are {len(batch)} results for {run.instances} instances."
-            raise VerificationFailed(message)
-        return self._rejections(run, batch)
-
-    def count(self, run: Run) -> list[int | None] | None:
-        """How many valid answers each instance has, or None where a search is out of reach."""
-        return self.puzzle.apply(_count, run) if self.puzzle.search else None
+        """Replay every answer and check every certificate. Return the rejections by place."""
+        return self.puzzle.apply(_replay, run, batch)
 
     def claims(self, run: Run) -> set[int]:
-        """The positions of the instances that the solver calls impossible, proven or not."""
+        """The places of the instances that the solver calls impossible, proven or not."""
         try:
             return self.puzzle.apply(_claims, run)
         except PluginError:  # A solver that dies on one instance must not hide the others' claims.
             return _claims(self.puzzle, run)
 
-    def cost(self, run: Run, per_block: int) -> int:
-        """What it takes to solve and replay one instance."""
-        numbers = self.puzzle.numbers_per_move * self.puzzle.space.steps(run.group)
-        return _PYTHON_NUMBER_COST * numbers + _PYTHON_CALL_COST + _BLOCK_COST // per_block
-
     def warm_up(self, on_compile: Callable[[str], None]) -> None:
         """Do now what would slow the first run. `on_compile` hears the id of a puzzle compiled."""
 
-    def _rejections(self, run: Run, batch: Batch) -> dict[int, Verdict]:
-        return self.puzzle.apply(_rejections, run, batch)
+    def solve_some(
+        self, members: Members, deadline: float = math.inf, most_numbers: float = math.inf
+    ) -> tuple[Batch, Solutions]:
+        """Solve and search the first members: at least one, and no more once a limit is reached."""
+        puzzle, results, counts = self.puzzle, list[Answer | Impossible](), []
+        for params in members.instances(puzzle.space):
+            results.append(result := checking.solve(puzzle, params))
+            counts.append(puzzle.search(**params) if puzzle.search else None)
+            most_numbers -= 1 if isinstance(result, Impossible) else len(result)
+            if most_numbers <= 0 or time.monotonic() > deadline:
+                break
+        try:
+            return Batch.of(results, puzzle.numbers_per_move), _unless_empty(counts)
+        except OverflowError:
+            place = next(i for i, result in enumerate(results) if _is_past_64_bits(result))
+            instance = puzzle.space.describe(puzzle.space.instance_at(members[place]))
+            raise PluginError(
+                f"The plug-in {puzzle.id} gave a number past 64 bits on {instance}. "
+                "Answers with larger numbers need text=True."
+            ) from None
+
+    def count(self, members: Members, skipped: Collection[int] = ()) -> Solutions:
+        if (search := self.puzzle.search) is None:
+            return None
+        counts = {i: search(**params) for i, params in self._cases(members, skipped)}
+        return _unless_empty([counts.get(i) for i in range(len(members))])
+
+    def rejections(
+        self, members: Members, batch: Batch, skipped: Collection[int] = (), is_old: bool = False
+    ) -> dict[int, Verdict]:
+        """A validator need not cope with an answer that `is_old`, so it may reject by raising."""
+        puzzle, found = self.puzzle, {}
+        if len(batch) != len(members):
+            raise VerificationFailed(
+                f"There are {len(batch)} results for {len(members)} instances."
+            )
+        results = batch.results(puzzle.text)
+        for i, params in self._cases(members, skipped):
+            try:
+                if not (verdict := checking.replay(puzzle, params, results[i])).valid:
+                    found[i] = verdict
+            except Exception as error:
+                if not is_old:
+                    raise
+                message = f"The validator raises {type(error).__name__} on the stored result."
+                found[i] = Verdict.reject("malformed", message)
+        return found
+
+    def _cases(self, members: Members, skipped: Collection[int]) -> Iterable[tuple[int, Params]]:
+        places = np.delete(np.arange(len(members)), list(skipped))
+        cases = members.take(places).instances(self.puzzle.space) if len(places) else []
+        return zip(places.tolist(), cases, strict=True)
 
 
 class CompiledEngine(Engine):
-    """A built-in puzzle solves with NumPy, and replays and searches with Numba kernels."""
+    """A built-in puzzle solves whole runs with NumPy, and replays and searches with Numba."""
 
     is_compiled = True
     puzzle: BuiltinPuzzle
@@ -81,30 +123,33 @@ class CompiledEngine(Engine):
         batch: Batch = self.puzzle.part("solver").solve(*run.group, run.numbers)
         return batch
 
-    def count(self, run: Run) -> list[int | None] | None:
+    def claims(self, run: Run) -> set[int]:
+        whole_size = self.puzzle.calls_impossible(dict(zip("RC", run.group, strict=True)))
+        return set(range(run.instances)) if whole_size else set()
+
+    def warm_up(self, on_compile: Callable[[str], None]) -> None:
+        import_module("gridproof.engine.kernels").load([self.puzzle], on_compile)  # Numba is slow
+
+    def solve_some(
+        self, members: Members, deadline: float = math.inf, most_numbers: float = math.inf
+    ) -> tuple[Batch, Solutions]:
+        return self.solve(members.run), self.count(members)
+
+    def count(self, members: Members, skipped: Collection[int] = ()) -> Solutions:
+        run = members.run
         if self.puzzle.space.steps(run.group) > SEARCH_CELLS:
             return None
         counts: list[int | None] = self.puzzle.part("search").count(*run.group).tolist()
         return counts[run.start : run.stop]
 
-    def claims(self, run: Run) -> set[int]:
-        whole_size = self.puzzle.calls_impossible(dict(zip("RC", run.group, strict=True)))
-        return set(range(run.instances)) if whole_size else set()
-
-    def cost(self, run: Run, per_block: int) -> int:
-        cells = self.puzzle.space.steps(run.group)
-        overhead = _BLOCK_COST + (_SEARCH_STATE_COST << cells if cells <= SEARCH_CELLS else 0)
-        if self.puzzle.space.stored_with(Position(run.group, 0)).instances == 1:
-            return 16 * cells + overhead  # a lone answer has no neighbours to be copied from
-        return (1 if per_block >= cells else 5) * cells + overhead // min(cells, per_block)
-
-    def warm_up(self, on_compile: Callable[[str], None]) -> None:
-        import_module("gridproof.engine.kernels").load([self.puzzle], on_compile)  # Numba is slow
-
-    def _rejections(self, run: Run, batch: Batch) -> dict[int, Verdict]:
+    def rejections(
+        self, members: Members, batch: Batch, skipped: Collection[int] = (), is_old: bool = False
+    ) -> dict[int, Verdict]:
         # Kernels check no bounds, so anything of another shape goes to the plain validator.
-        if batch.numbers.dtype.kind != "u" or batch.width != self.puzzle.numbers_per_move:
-            return super()._rejections(run, batch)
+        shape = batch.numbers.dtype.kind, batch.width, len(batch)
+        if shape != ("u", self.puzzle.numbers_per_move, len(members)):
+            return super().rejections(members, batch, skipped)
+        run = members.run
         indices, valid = np.arange(run.start, run.stop), np.zeros(len(batch), np.bool_)
         kernel = self.puzzle.part("kernel")
         kernel.replay(*run.group, indices, batch.numbers, batch.offsets, batch.picks, valid)
@@ -113,6 +158,8 @@ class CompiledEngine(Engine):
 
         rejections = {}
         for i in sorted({*np.flatnonzero(~valid).tolist(), *batch.claims}):
+            if i in skipped:
+                continue
             params = self.puzzle.space.instance(run.group, run.start + i)
             verdict = check_result(self.puzzle, params, batch.result(i))
             if not verdict.valid:
@@ -128,29 +175,21 @@ def engine_for(puzzle: Puzzle) -> Engine:
 
 
 def _solve(puzzle: Puzzle, run: Run) -> Batch:
-    results = [checking.solve(puzzle, params) for params in puzzle.space.instances(run)]
-    try:
-        return Batch.of(results, puzzle.numbers_per_move)
-    except OverflowError:
-        first = puzzle.space.describe(puzzle.space.instance(run.group, run.start))
-        raise PluginError(
-            f"The plug-in {puzzle.id} gave a number past 64 bits, on {first} or soon after it. "
-            "Answers with larger numbers need text=True."
-        ) from None
+    return Engine(puzzle).solve_some(Members.of_run(run))[0]
 
 
-def _rejections(puzzle: Puzzle, run: Run, batch: Batch) -> dict[int, Verdict]:
-    cases = enumerate(puzzle.space.instances(run))
-    verdicts = {i: check_result(puzzle, case, batch.result(i, puzzle.text)) for i, case in cases}
-    return {i: verdict for i, verdict in verdicts.items() if not verdict.valid}
-
-
-def _count(puzzle: Puzzle, run: Run) -> list[int | None] | None:
-    assert puzzle.search
-    counts = [puzzle.search(**params) for params in puzzle.space.instances(run)]
-    return None if counts.count(None) == len(counts) else counts
+def _replay(puzzle: Puzzle, run: Run, batch: Batch) -> dict[int, Verdict]:
+    return engine_for(puzzle).rejections(Members.of_run(run), batch)
 
 
 def _claims(puzzle: Puzzle, run: Run) -> set[int]:
     cases = enumerate(puzzle.space.instances(run))
     return {i for i, params in cases if puzzle.calls_impossible(params)}
+
+
+def _unless_empty(counts: list[int | None]) -> Solutions:
+    return None if counts.count(None) == len(counts) else counts
+
+
+def _is_past_64_bits(result: Answer | Impossible) -> bool:
+    return isinstance(result, list) and not all(-(2**63) <= number < 2**63 for number in result)

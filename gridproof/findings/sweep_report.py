@@ -4,6 +4,16 @@ from typing import Literal
 
 from gridproof.findings.findings import Outcome
 from gridproof.findings.reports import Failure, Model, Timings
+from gridproof.sampling import Summary
+
+
+class Difference(Model):
+    """A stored result that was replaced. Of a long answer, only where it differs is shown."""
+
+    params: dict[str, int]
+    old: str | None = None
+    """Null in the reports of releases before 3.0."""
+    new: str | None = None
 
 
 class Report(Model):
@@ -20,6 +30,8 @@ class Report(Model):
     """Whether the verdict is only on a sample of the range."""
     scope: str
     """In words, what was exhausted and what was only sampled."""
+    sample: Summary | None = None
+    """What the sample holds, if the job drew one."""
     covered: dict[str, tuple[int, int]] | None
     """For a job without a range: the lowest and the highest value of each parameter."""
     expected: int
@@ -52,8 +64,10 @@ class Report(Model):
     """Stored results that this job replaced with different ones."""
     changes: list[dict[str, int]]
     """The smallest of those."""
+    differences: list[Difference]
+    """The same, each with its old and its new result."""
     damaged: list[dict[str, int]]
-    """Where this audit found damage: R and C of a grid, or the instance of any other puzzle."""
+    """Where this audit found damage: R and C of a grid, or else the block's first instance."""
     damage: Literal["remains", "mended", "deleted"] | None = None
     """What has become of that since. It is mended only if all of it is verified now."""
     standard_covered: int | None

@@ -28,9 +28,6 @@ class Sample:
     """Those that the setter put first."""
     summary: Summary
 
-    def describe(self) -> str:
-        return f"{sum(row.solvable for row in self.summary.magnitudes):,} are solvable."
-
 
 def draw(puzzle: Puzzle, where: Where, size: int, seed: int) -> Sample:
     """At most `size` instances, unless the setter chose more by hand."""

@@ -82,7 +82,8 @@ class Selection(Model):
             seed=self.seed,
             all=self.all,
             max_cells=settings.max_cells,
-            max_groups=settings.max_sizes,
+            max_instances=settings.max_instances,
+            max_sizes=settings.max_sizes,
         )
 
     def as_query(self) -> dict[str, Any]:

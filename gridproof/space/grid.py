@@ -1,28 +1,32 @@
-"""The instances of a grid puzzle.
+"""A grid: a short way to write a space, with a picture and a price for its answers.
 
-The first parameters give the size: `R` and `C`, or `N` for a square. Each size is a group.
-Any further parameters, such as a start cell, run through ranges that depend on the size. They
-number the size's instances from 0, with the last parameter changing fastest.
+The first parameters give the size: `R` and `C`, or `N` for a square. Any further ones, such as a
+start cell, have ranges that depend on the size. `rows` and `cols` are only the standard sizes.
 
-The puzzle's `rows` and `cols` are only the standard sizes. Any other size may be asked for.
+An address is the size and then one number, which counts the size's instances from 0. Stores have
+held them so since the first release.
 """
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import product
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache, partial
+from typing import Any
 
 from gridproof.errors import InvalidInput, LimitExceeded, excerpt
-from gridproof.space.base import MAX_CELLS, Extent, Params, Space, list_values
-from gridproof.space.runs import Group, Position, Run, coalesced
-from gridproof.space.values import Bounds, Values, Where, count, narrowed
+from gridproof.space.base import MAX_CELLS, Dependent, Extent, Params, Space, list_values
+from gridproof.space.boxes import Box, Row
+from gridproof.space.runs import Address, Group, Run
+from gridproof.space.values import Bounds, Where
 
 SIZE = ("R", "C")
 SQUARE = ("N",)
 SIZE_AND_START = ("R", "C", "r0", "c0")
 
+_ANY_SIDE = Dependent(lambda: range(1, 2**31), ())
+
 
 class Grid(Space):
-    # Whoever asks for too many sizes is told so, and can narrow them or ask for a sample.
+    # A grid's limit is on its steps. Whoever asks for too many is told so, and can ask for less.
     samples_large_ranges = False
     bits = 32
 
@@ -34,33 +38,39 @@ class Grid(Space):
         cols: object,
         ranges: Callable[..., Mapping[str, range]] | None,
     ) -> None:
-        super().__init__(puzzle_id, names)
-        self._is_square = names[:1] == SQUARE
-        self._side_names = SQUARE if self._is_square else SIZE
-        self.further_names = names[len(self._side_names) :]
-        self._standard = dict(zip(self._side_names, map(_standard, (rows, cols)), strict=False))
-        self._ranges = ranges
-        if names[: len(self._side_names)] != self._side_names:
+        self._sides = sides = SQUARE if names[:1] == SQUARE else SIZE
+        self.further_names, self._ranges = names[len(sides) :], ranges
+        standard = dict(zip(sides, map(_standard, (rows, cols)), strict=False))
+        if names[: len(sides)] != sides:
             raise ValueError(f"parameters must be a dict, or a tuple that begins with {SIZE} or N")
-        if self._is_square and rows != cols:
+        if sides == SQUARE and rows != cols:
             raise ValueError("rows and cols must both be the range of N")
         for name in set(SIZE).intersection(self.further_names):
             raise ValueError(f"a further parameter cannot be named {name!r}")
+        if len(set(names)) < len(names):
+            raise ValueError("parameters must have different names")
         if names != SIZE_AND_START and bool(self.further_names) != (ranges is not None):
             raise ValueError("parameters beyond the size need ranges, and ranges needs them")
 
-    def further_ranges(self, group: Group) -> Mapping[str, range]:
-        """The values that each parameter beyond the size may take on this grid."""
-        if self._ranges is not None:
-            return self._ranges(**self._size_params(group))
-        return {"r0": range(group[0]), "c0": range(group[1])} if self.further_names else {}
+        further = {n: Dependent(partial(self._range_of, n), sides) for n in self.further_names}
+        super().__init__(puzzle_id, dict.fromkeys(sides, _ANY_SIDE) | further)
+        self.standard, self._leading, self.runs_own_code = standard, len(sides), bool(ranges)
+        #: For a size, the values that each further parameter may take.
+        self.further_ranges = lru_cache(self._further_ranges)
 
-    def sizes(self, where: Where) -> Iterator[tuple[int, int]]:
-        rows, cols = (range(low, high + 1) for low, high in self.sides(where))
-        return zip(rows, cols, strict=True) if self._is_square else product(rows, cols)
+    # The picture and the price
+
+    def size(self, params: Mapping[str, int]) -> tuple[int, int]:
+        return params[self._sides[0]], params[self._sides[-1]]
+
+    def steps(self, group: Group) -> int:
+        return group[0] * group[1]
 
     def rank(self, params: Mapping[str, int]) -> tuple[int, ...]:
         return math.prod(self.size(params)), *params.values()
+
+    def smallest_first(self, runs: Sequence[Run]) -> list[Run]:
+        return sorted(runs, key=lambda run: (self.steps(run.group), run))
 
     def describe(self, params: Mapping[str, int]) -> str:
         R, C = self.size(params)
@@ -69,33 +79,14 @@ class Grid(Space):
             return f"{R}×{C} from ({further['r0']}, {further['c0']})"
         return f"{R}×{C} with {list_values(further)}" if further else f"{R}×{C}"
 
-    def size(self, params: Mapping[str, int]) -> tuple[int, int]:
-        return params[self._side_names[0]], params[self._side_names[-1]]
-
-    def locate(self, params: Mapping[str, int]) -> Position:
-        group, number = self.size(params), 0
-        for name, values in self.further_ranges(group).items():
-            number = number * len(values) + values.index(params[name])
-        return Position(group, number)
-
-    def axes(self, run: Run) -> tuple[list[range], int]:
-        sides = [range(side, side + 1) for side in self._size_params(run.group).values()]
-        return [*sides, *self.further_ranges(run.group).values()], run.start
-
-    def stored_with(self, position: Position) -> Run:
-        return self._whole(position.group)
-
-    def steps(self, group: Group) -> int:
-        return group[0] * group[1]
-
     def select(self, where: Where, max_cells: int = MAX_CELLS) -> dict[str, Bounds]:
-        selected = super().select({**self._standard, **where})
+        selected = super().select(where)
         for end in (0, 1):
-            _require_size({name: selected[name][end] for name in self._side_names}, max_cells)
+            _require_size({name: selected[name][end] for name in self._sides}, max_cells)
         return selected
 
     def where_sides(self, R: Bounds | None, C: Bounds | None) -> dict[str, Bounds]:
-        if not self._is_square:
+        if self._sides == SIZE:
             return super().where_sides(R, C)
         if R and C and R != C:
             message = f"The grids of {self.puzzle_id} are square. Give R alone."
@@ -103,80 +94,84 @@ class Grid(Space):
         return {"N": side} if (side := R or C) else {}
 
     def sides(self, where: Where) -> tuple[Bounds, Bounds]:
-        bounds = [where.get(name, self._standard[name]) for name in self._side_names]
+        bounds = [where.get(name, self.standard[name]) for name in self._sides]
         return bounds[0], bounds[-1]
 
-    def values(self, earlier: Mapping[str, int], where: Where) -> Values:
-        name = self.names[len(earlier)]
-        if name in self._side_names:
-            low, high = self.sides(where)[len(earlier)]
-            return range(low, high + 1)
-        return narrowed(self.further_ranges(self.size(earlier))[name], where.get(name))
+    def sizes(self, where: Where) -> Box:
+        return [self._values(name, {}, where) for name in self._sides]
 
-    def measure(self, where: Where, most: int) -> Extent | None:
-        rows, cols = self.sides(where)
-        groups = _power_sum(rows, 0) * (1 if self._is_square else _power_sum(cols, 0))
-        if not (self._ranges or self._is_square or where.keys() & self.further_names):
-            # A start cell makes an instance of each cell, and each instance has a step for each.
-            power = 1 if self.further_names else 0
-            instances, steps = (
-                _power_sum(rows, p) * _power_sum(cols, p) for p in (power, power + 1)
-            )
-            return Extent(groups, instances, steps)
-        if groups > most:
+    def measure(self, where: Where) -> Extent | None:
+        if self._ranges or self._sides == SQUARE or where.keys() & self.further_names:
             return None
-        instances = steps = 0
-        for size in self.sizes(where):
-            ranges = self.further_ranges(size).items()
-            held = math.prod(count(narrowed(values, where.get(name))) for name, values in ranges)
-            instances, steps = instances + held, steps + held * self.steps(size)
-        return Extent(groups, instances, steps)
+        # A start cell makes an instance of each cell, and each instance has a step for each.
+        rows, cols = self.sides(where)
+        power = 1 if self.further_names else 0
+        instances, steps = (_power_sum(rows, p) * _power_sum(cols, p) for p in (power, power + 1))
+        bounds = rows, cols, (0, rows[1] - 1), (0, cols[1] - 1)
+        return Extent(instances, steps, dict(zip(self.names, bounds, strict=False)))
 
-    def runs(self, where: Where) -> Iterator[Run]:
-        for size in self.sizes(where):
-            yield from self.overlap(self._whole(size), where)
+    # Addresses
 
-    def overlap(self, run: Run, where: Where) -> list[Run]:
-        if len(run.group) != len(SIZE):  # It was stored before the puzzle became a grid.
-            return []
-        for name, side in zip(self._side_names, run.group, strict=False):
-            if name in where and not where[name][0] <= side <= where[name][1]:
-                return []
-        if where.keys().isdisjoint(self.further_names):
-            return [run] if run.instances else []
-        # Each parameter cuts every stretch of numbers into equal parts, and keeps some of them.
-        stretches = [self._whole(run.group).numbers]
-        for name, values in self.further_ranges(run.group).items():
-            if not (kept := narrowed(values, where.get(name))) or not stretches[0]:
-                return []
-            first, last = values.index(kept[0]), values.index(kept[-1])
-            if name == self.further_names[-1]:
-                stretches = [stretch[first : last + 1] for stretch in stretches]
-            else:
-                part = len(stretches[0]) // len(values)
-                places = range(first * part, (last + 1) * part, part)
-                stretches = [stretch[n : n + part] for stretch in stretches for n in places]
-        parts = (Run(run.group, max(s.start, run.start), min(s.stop, run.stop)) for s in stretches)
-        return coalesced(part for part in parts if part.instances > 0)
+    def address(self, row: Row) -> Address:
+        sides, number = len(self._sides), 0
+        size = row[0], row[sides - 1]
+        for values, value in zip(self.further_ranges(size), row[sides:], strict=True):
+            number = number * len(values) + values.index(value)
+        return *size, number
 
-    def smallest_first(self, runs: Sequence[Run]) -> list[Run]:
-        return sorted(runs, key=lambda run: (self.steps(run.group), run))
+    def rows_at(self, columns: Sequence[Any]) -> Sequence[Any]:
+        R, C, numbers = columns
+        further: list[Any] = []
+        for values in reversed(self.further_ranges((R, C))):
+            numbers, places = divmod(numbers, len(values))
+            is_huge = max(-values.start, values.stop, values.step) >= 2**62
+            further.insert(
+                0, values.start + values.step * places.astype(object if is_huge else int)
+            )
+        return [*self.shared_by((R, C)).values(), *further]
+
+    def axes(self, run: Run) -> tuple[list[range], int]:
+        sides = [range(side, side + 1) for side in self.shared_by(run.group).values()]
+        return [*sides, *self.further_ranges(run.group)], run.start
+
+    def shared_by(self, group: Group) -> Params:
+        return dict(zip(self._sides, group, strict=False))
+
+    def instances_in(self, size: Group) -> int:
+        return math.prod(map(len, self.further_ranges(size)))
+
+    def numbering(self, address: Address) -> list[int] | None:
+        """Only the end of the first further range can move without renumbering the instances."""
+        if not self.holds((*address[:-1], 0)):
+            return None
+        ranges = self.further_ranges(address[:-1])
+        return [n for each in ranges for n in (len(each), each.start, each.step)][1:]
+
+    def may_share_a_block(self, one: Address, other: Address) -> bool:
+        """The map of sizes is drawn from what each block counts, so a block has one size."""
+        return one[:-1] == other[:-1]
+
+    def holds(self, address: Address) -> bool:
+        size, number = address[:-1], address[-1]
+        if len(size) != 2 or min(size) < 1 or self.size(self.shared_by(size)) != size:
+            return False
+        return 0 <= number < self.instances_in(size)
+
+    def _further_ranges(self, size: Group) -> list[range]:
+        if self._ranges is None:
+            return [range(size[0]), range(size[1])] if self.further_names else []
+        return [*self._ranges(**self.shared_by(size)).values()]
+
+    def _range_of(self, name: str, **size: int) -> range:
+        return self.further_ranges(self.size(size))[self.further_names.index(name)]
 
     def _require_instance(self, params: Params, max_cells: int) -> None:
         R, C = self.size(params)
         if R < 1 or C < 1 or max_cells < R * C:
-            _require_size(self._size_params((R, C)), max_cells)
-        for name, values in self.further_ranges((R, C)).items():
+            _require_size(self.shared_by((R, C)), max_cells)
+        for name, values in zip(self.further_names, self.further_ranges((R, C)), strict=True):
             if params[name] not in values:
                 self._require_among(name, params[name], values, f" on a {R}×{C} grid")
-
-    def _size_params(self, group: Group) -> Params:
-        return {"N": group[0]} if self._is_square else {"R": group[0], "C": group[1]}
-
-    def _whole(self, group: Group) -> Run:
-        if self._ranges is None:
-            return Run(group, 0, self.steps(group) if self.further_names else 1)
-        return Run(group, 0, math.prod(map(len, self.further_ranges(group).values())))
 
 
 def _standard(side: object) -> Bounds:

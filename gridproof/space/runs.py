@@ -3,7 +3,11 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple, Self, TypeAlias
 
-#: The instances of a space fall into groups, such as the sizes of a grid.
+#: The numbers under which an instance is stored. Addresses sort as the instances' parameters do.
+Address: TypeAlias = tuple[int, ...]
+#: The first and the last address of a part of a space.
+Span: TypeAlias = tuple[Address, Address]
+#: An address without its last number. For a grid, that is the size.
 Group: TypeAlias = tuple[int, ...]
 
 
@@ -73,25 +77,22 @@ class Portion(NamedTuple):
 
 
 def cut(
-    runs: Iterable[Run],
-    price: Callable[[Run], int],
-    budget: Callable[[int], int],
-    grain: Callable[[Run], int] = lambda _: 1,
+    runs: Iterable[Run], price: Callable[[Run], int], budget: Callable[[int], int]
 ) -> Iterator[Portion]:
     """Cut `runs`, in their order, into portions that each just reach their budget.
 
     `price` gives the cost of one instance of a run, and `budget` that of the next portion, given
-    the cost of all that is left. A run is only cut after a multiple of `grain` instances.
+    the cost of all that is left.
     """
     priced = [(run, price(run)) for run in runs]
     remaining = sum(run.instances * each for run, each in priced)
     taken: list[Run] = []
     instances = cost = 0
     for run, each in priced:
-        start, step = run.start, grain(run)
+        start = run.start
         while start < run.stop:
             room = budget(remaining) - cost
-            count = min(run.stop - start, step * max(1, -(-room // (step * each))))
+            count = min(run.stop - start, max(1, -(-room // each)))
             taken.append(Run(run.group, start, start + count))
             start, instances, cost = start + count, instances + count, cost + count * each
             if count * each >= room:

@@ -12,6 +12,8 @@ from typing import TypeAlias
 from gridproof.errors import InvalidInput, excerpt
 
 MAX_DIGITS = 500
+#: Every value is smaller than this, and larger than its negative.
+BEYOND = 10**MAX_DIGITS
 
 #: Integers in ascending order.
 Values: TypeAlias = range | tuple[int, ...]
@@ -22,7 +24,6 @@ Where: TypeAlias = Mapping[str, Bounds]
 
 INTEGER = rf"[+-]?[0-9]{{1,{MAX_DIGITS}}}"
 _BOUNDS = re.compile(rf"({INTEGER})(?:\s*(?:-|–|\.\.)\s*({INTEGER}))?")
-_TOO_LARGE = 10**MAX_DIGITS
 _LISTED_VALUES = 10
 
 
@@ -34,7 +35,7 @@ def ascending(given: object) -> Values:
         values = tuple(sorted(set(map(operator.index, given))))
     else:
         raise TypeError(f"a parameter takes a range or a list of integers, not {excerpt(given)}")
-    if values and max(-values[0], values[-1]) >= _TOO_LARGE:
+    if values and max(-values[0], values[-1]) >= BEYOND:
         raise ValueError(f"a parameter may have at most {MAX_DIGITS} digits")
     return values
 
@@ -53,6 +54,10 @@ def narrowed(values: Values, bounds: Bounds | None) -> Values:
     if bounds is None:
         return values
     return values[count_below(values, bounds[0]) : count_below(values, bounds[1] + 1)]
+
+
+def overlap(one: Bounds, other: Bounds) -> Bounds:
+    return max(one[0], other[0]), min(one[1], other[1])
 
 
 def around(values: Values, target: int, reach: int) -> Values:
@@ -93,6 +98,12 @@ def parse_range(field: str, text: str) -> Bounds:
 def write_range(bounds: Bounds) -> str:
     low, high = bounds
     return str(low) if low == high else f"{low}..{high}" if low < 0 else f"{low}-{high}"
+
+
+def write_where(where: Where) -> str:
+    """Such as " with R=1-5, C=7", to follow a noun. It is empty if there are no bounds."""
+    listed = ", ".join(f"{name}={write_range(bounds)}" for name, bounds in where.items())
+    return listed and f" with {listed}"
 
 
 def parse_where(texts: Iterable[str]) -> dict[str, Bounds]:

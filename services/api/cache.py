@@ -1,71 +1,89 @@
 """Lookups from a bounded cache of decoded blocks.
 
-The cache holds only intact blocks that today's validator has passed in full, and never a miss. It
-is trusted for `CACHE_TRUST_SECONDS` after the store's generation was last seen unchanged, and is
+The cache holds only intact blocks that today's validator has replayed, and never a miss. It is
+trusted for `CACHE_TRUST_SECONDS` after the store's generation was last seen unchanged, and is
 emptied when that changes.
 """
 
+import bisect
 from operator import attrgetter
-from typing import NamedTuple
+from typing import TypeAlias
 
 from anyio import to_thread
 from cachetools import LRUCache
 
 from db import generation
 from db.connection.database import Database
-from db.results import block_format, blocks, lookup
-from db.results.block_format import Block, Contents
-from db.results.layout import block_key
+from db.results import lookup
+from db.results.block_format import Block
+from db.results.lookup import Opened
 from gridproof.puzzle import Puzzle
-from gridproof.space import Params, Run
+from gridproof.space import Address, Params
 from services.api.refreshed import Refreshed
 
-_BYTES_PER_ENTRY = 2000
+_BYTES_PER_BLOCK, _BYTES_PER_NOTE, _BYTES_PER_OBJECT = 2000, 70, 500
+
+#: A puzzle's id, and the first address of one of its blocks.
+_Key: TypeAlias = tuple[str, Address]
 
 
-class _Entry(NamedTuple):
-    block: Block
-    contents: Contents
-    size: int
+class _Blocks(LRUCache[_Key, Opened]):
+    """It keeps its keys in order too, to find the block that may hold an address."""
+
+    def __init__(self, max_bytes: int) -> None:
+        super().__init__(max_bytes, _size)
+        self._ordered: list[_Key] = []
+
+    def around(self, key: _Key) -> Opened | None:
+        before = bisect.bisect(self._ordered, key)
+        nearest = self._ordered[before - 1] if before else None
+        return self[nearest] if nearest and nearest[0] == key[0] else None
+
+    def add(self, key: _Key, opened: Opened) -> None:
+        self.pop(key, None)
+        self[key] = opened
+        bisect.insort(self._ordered, key)
+
+    def __delitem__(self, key: _Key) -> None:
+        super().__delitem__(key)
+        del self._ordered[bisect.bisect_left(self._ordered, key)]
 
 
 class BlockCache:
     def __init__(self, database: Database, max_bytes: int) -> None:
-        self._database = database
-        self._entries: LRUCache[tuple[str, Run], _Entry] = LRUCache(max_bytes, attrgetter("size"))
+        self._database, self._blocks = database, _Blocks(max_bytes)
         self._checked = Refreshed(self._check_generation)
         self._generation: int | None = None
         #: The most recently verified block in the cache. If it vanishes, a backup was restored.
         self._newest: Block | None = None
-        self._times_emptied = 0
 
     async def look_up(self, puzzle: Puzzle, params: Params) -> lookup.Result:
         await self._checked.get(generation.CACHE_TRUST_SECONDS)
-        run, place = lookup.locate(puzzle, params)
-        entry = self._entries.get((puzzle.id, run))
-        if not (entry and entry.block.has_validator_of(puzzle)):  # A plug-in may have been edited.
-            entry = await self._load(puzzle, params, run)
-        return lookup.result_at(entry.block, entry.contents, place, puzzle, params)
+        address = puzzle.space.address(tuple(params.values()))
+        opened = self._blocks.around((puzzle.id, address))
+        # A plug-in may have been edited, and what was withheld may have been solved since.
+        place = (
+            opened.members.place_of(address)
+            if opened and opened.block.has_validator_of(puzzle)
+            else None
+        )
+        if opened is None or place is None or place in opened.contents.withheld:
+            opened, place = await self._load(puzzle, params)
+        return lookup.result_at(opened, place, puzzle, params)
 
     def recheck(self) -> None:
         """Look at the store before the next lookup, because a job is known to have changed it."""
         self._checked.expire()
 
-    async def _load(self, puzzle: Puzzle, params: Params, run: Run) -> _Entry:
-        def read() -> Block | None:
-            with self._database.read() as connection:
-                return blocks.get(connection, puzzle.id, block_key(run))
-
-        times_emptied = self._times_emptied
-        block = lookup.servable(await to_thread.run_sync(read), puzzle, params)
-        entry = _decoded(block)
+    async def _load(self, puzzle: Puzzle, params: Params) -> tuple[Opened, int]:
+        blocks = self._blocks
+        opened, place = await to_thread.run_sync(lookup.open_around, self._database, puzzle, params)
         # If the cache was emptied during the read, this block may have been withdrawn since.
-        is_current = times_emptied == self._times_emptied
-        is_whole = not (block.failed or block.unproven)
-        if is_current and is_whole and entry.size <= self._entries.maxsize:
-            self._entries[puzzle.id, run] = entry
-            self._newest = max(self._newest or block, entry.block, key=attrgetter("verified_at"))
-        return entry
+        if blocks is self._blocks and _size(opened) <= blocks.maxsize:
+            block = opened.block._replace(payload=b"")
+            blocks.add((puzzle.id, opened.members.first), opened._replace(block=block))
+            self._newest = max(self._newest or block, block, key=attrgetter("verified_at"))
+        return opened, place
 
     async def _check_generation(self) -> None:
         def read() -> int | None:
@@ -77,14 +95,20 @@ class BlockCache:
 
         current = await to_thread.run_sync(read)
         if current is None or current != self._generation:
-            self._entries.clear()
+            self._blocks = _Blocks(int(self._blocks.maxsize))
             self._generation, self._newest = current, None
-            self._times_emptied += 1
 
 
-def _decoded(block: Block) -> _Entry:
-    contents = block_format.decode(block.payload)
-    arrays = contents.batch.numbers, contents.batch.offsets, contents.batch.picks
-    header_bytes = block.payload.index(b"\n")
-    size = sum(array.nbytes for array in arrays) + header_bytes + _BYTES_PER_ENTRY
-    return _Entry(block._replace(payload=b""), contents, size)
+def _size(opened: Opened) -> int:
+    _, members, contents = opened
+    batch = contents.batch
+    arrays = [
+        batch.numbers,
+        batch.offsets,
+        batch.picks,
+        *([] if members.is_run else [members.table]),
+    ]
+    notes = len(batch.claims) + len(contents.solvers) + len(contents.solutions or ())
+    objects = len(set(map(id, batch.claims.values()))) + len(contents.withheld)
+    python_bytes = _BYTES_PER_BLOCK + _BYTES_PER_NOTE * notes + _BYTES_PER_OBJECT * objects
+    return python_bytes + sum(array.nbytes for array in arrays)

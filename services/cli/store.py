@@ -1,6 +1,7 @@
 """The commands that work on the database itself: copy it, and delete results from it."""
 
 import sys
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -11,13 +12,14 @@ from db.connection.database import Database
 from db.errors import StoreFull
 from db.migrate import open_database
 from db.queue import jobs
-from db.results import blocks
+from db.results import blocks, storing
 from db.schema import OPEN_JOB
 from gridproof import registry
+from gridproof.engine.members import Members, Places
 from gridproof.errors import GridproofError, InvalidInput
 from gridproof.schemas.selection import Selection
 from gridproof.settings import Settings
-from gridproof.space import Bounds, Grid
+from gridproof.space import Space
 from services.cli import options
 from services.cli.connection import client_for
 from services.cli.terminal import print_json, printable, progress_bars, remark
@@ -79,19 +81,19 @@ def delete(
     with _open_store(Settings.load()) as database:
         # Results may have outlived their plug-in.
         with database.read() as connection:
-            is_stored = name.isprintable() and blocks.keys_of(connection, name)
+            is_stored = name.isprintable() and blocks.count(connection, name)
         puzzle = name if is_stored else registry.resolve(name)
-        bounds = _bounds_on_keys(puzzle, selection)
-        if not (bounds or yes) and sys.stdin.isatty():
+        choose = _within(puzzle, selection) if selection.has_bounds else None
+        if not (choose or yes) and sys.stdin.isatty():
             typer.confirm(f"Delete all results of {printable(puzzle)}?", abort=True, err=True)
-        deleted = blocks.delete_results(database, puzzle, bounds)
+        deleted = storing.delete_results(database, puzzle, choose)
         with database.write() as connection:
             for kind in KINDS.values():
                 kind.dismiss_settled(connection, puzzle)
             for job in jobs.newest(connection, kind=["solve"], state=OPEN_JOB, puzzle=[puzzle]):
                 remark(f"Job {job.id} goes on storing results: gridproof jobs cancel {job.id}")
         try:
-            freed = blocks.compact(database) if compact else 0
+            freed = storing.compact(database) if compact else 0
         except StoreFull:
             remark("The disk has no room to compact the store. New results will reuse the space.")
             freed = 0
@@ -103,22 +105,21 @@ def delete(
         )
 
 
-def _bounds_on_keys(puzzle_id: str, selection: Selection) -> dict[int, Bounds]:
-    """A key is a grid's size and a number, or any other puzzle's parameters in their order."""
-    if not selection.has_bounds:
-        return {}
-    if puzzle_id in registry.ids():
-        puzzle = registry.get(puzzle_id)
-        space, given = puzzle.space, selection.bounds(puzzle)
-        space.select(given, max_cells=10**1000)
-    elif selection.where:
-        raise InvalidInput("Without its plug-in, a puzzle's parameters are unknown to --where.")
+def _within(puzzle_id: str, selection: Selection) -> Callable[[Members], Places]:
+    """A function that picks those of a block's instances that lie within the bounds."""
+    if puzzle_id not in registry.ids():
+        if selection.where:
+            raise InvalidInput("Without its plug-in, a puzzle's parameters are unknown to --where.")
+        # An address begins with a grid's size, which is all that these bounds are about.
+        space = Space(puzzle_id, dict.fromkeys(("R", "C", "number"), range(1)))
+        where = space.where_sides(selection.R, selection.C)
     else:
-        return {n: side for n, side in enumerate((selection.R, selection.C)) if side}
-    for name in given:
-        if isinstance(space, Grid) and name in space.further_names:
-            raise InvalidInput(f"A grid's results are deleted by whole sizes, so leave out {name}.")
-    return {space.names.index(name): bounds for name, bounds in given.items()}
+        space, where = (puzzle := registry.get(puzzle_id)).space, selection.bounds(puzzle)
+        space.select(where, max_cells=10**1000)
+        if puzzle_id in registry.BUILTIN and (further := where.keys() - space.standard.keys()):
+            message = f"{puzzle_id} is deleted by whole sizes, so leave out {min(further)}."
+            raise InvalidInput(message)
+    return lambda members: members.matching(space, where) if members.belong_to(space) else range(0)
 
 
 def _open_store(settings: Settings) -> Database:
@@ -141,5 +142,5 @@ def _differs_from_server(database: Database, settings: Settings, url: str) -> st
         with client_for(settings, url) as client:
             is_same = client.workers().store == database.identity()
     except GridproofError as error:
-        return f"Whether its server has this store cannot be told. {error}"
+        return f"Its server could not be asked which store it has. {error}"
     return None if is_same else "Its server has another store."

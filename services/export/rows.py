@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -15,6 +16,7 @@ from gridproof.errors import GridproofError, InvalidInput, excerpt
 
 ANSWER = "answer"
 MAX_SEED = 2**63 - 1
+_RECOUNTS = 5
 
 ColumnType: TypeAlias = Literal["integer", "text", "boolean", "list", "json", "time"]
 Columns: TypeAlias = dict[str, ColumnType]
@@ -62,16 +64,20 @@ class Export:
         if sample is None and seed is not None:
             raise InvalidInput("A seed is for a sample. Give the size of that too.", field="seed")
 
-        self.reader = Reader(database, domain, solvable)
-        census = self.reader.census()
-        _require_enough(census, partial)
+        # The number of rows is promised first, so any damage has to be found before that.
+        for _ in range(_RECOUNTS):
+            self.reader = Reader(database, domain, solvable)
+            census = self.reader.census()
+            _require_enough(domain, census, partial)
+            self.total, self.done = min(census.matching, sample or census.matching), 0
+            if self.total < census.matching:
+                ranks = random.Random(seed or 0).sample(range(census.matching), self.total)
+                self.reader.sample = np.sort(ranks)
+            if not self.reader.finds_damage():
+                break
         # Readers of JSON would round such a number or refuse it, and Parquet has no type for it.
         self._as_text = self.reader.past_64_bits()
         self.columns: Columns = {n: "text" if n in self._as_text else known[n] for n in names}
-        self.total, self.done = min(census.matching, sample or census.matching), 0
-        if self.total < census.matching:
-            ranks = random.Random(seed or 0).sample(range(census.matching), self.total)
-            self.reader.sample = np.sort(ranks)
 
     def rows(self, max_rows: int, max_numbers: int) -> Iterator[Rows]:
         """The caller may stop after any of them, and call this again later."""
@@ -122,18 +128,19 @@ def _checked(columns: Sequence[str], known: Columns, answer: bool) -> list[str]:
     return names
 
 
-def _require_enough(census: Census, partial: bool) -> None:
+def _require_enough(domain: Domain, census: Census, partial: bool) -> None:
     if not census.served:
         raise Incomplete("Nothing in this range is verified yet. Precompute it first.")
     if partial:
         return
-    if census.instances is None:
+    # A count can stop once it has passed what is stored, and so costs no more than the export.
+    if (extent := replace(domain, threshold=census.served).extent) is None:
         raise Incomplete(
-            f"This range has too many instances to compute them all, and {census.served:,} are "
-            "stored. To export those, ask for a partial export (--partial)."
+            f"This range has more instances than the {census.served:,} that are stored. "
+            "To export those, ask for a partial export (--partial)."
         )
-    if census.served < census.instances:
+    if census.served < extent.instances:
         raise Incomplete(
-            f"Only {census.served:,} of the {census.instances:,} instances in this range are "
+            f"Only {census.served:,} of the {extent.instances:,} instances in this range are "
             "verified. Precompute the rest, or ask for a partial export (--partial)."
         )

@@ -69,7 +69,7 @@ def test_results_come_in_the_order_of_their_parameters_across_pages(up):
         query["cursor"] = page["next_cursor"]
     assert listed == sorted(set(listed))
     assert (listed[0][0], listed[-1][0]) == (-(10**100), 10**100)
-    assert [(len(listed),)] == up.sql("SELECT count(*) FROM blocks")
+    assert [(len(listed),)] == up.sql("SELECT sum(solved + asserted) FROM blocks")
     found = up.run_json("results", "terms", *SMALL, "--where", "K=4", "--solvable")
     assert [result["params"]["N"] for result in found] == [-2, 0, 2]
 
@@ -91,7 +91,7 @@ def test_pandas_and_duckdb_round_no_number(up, extension):
     fetched = duckdb.sql(f"SELECT N, K, answer FROM '{path}'").fetchall()
     for rows in (list(zip(frame.N, frame.K, frame.answer, strict=True)), fetched):
         assert [{"N": int(N), "K": int(K)} for N, K, _ in rows] == [r.params for r in results]
-        texts = [answer if isinstance(answer, str) else "" for _, _, answer in rows]
+        texts = [answer.removeprefix("'") if isinstance(answer, str) else "" for *_, answer in rows]
         assert texts == [answer or "" for answer in answers]
 
 

@@ -54,7 +54,7 @@ def test_one_submitter_cannot_fill_the_queue_for_others(store):
 
 def test_a_full_queue_is_noticed_before_planning(store, monkeypatch):
     store.submit()
-    monkeypatch.setattr(planning, "plan", None)
+    monkeypatch.setattr(planning, "of_range", None)
     submitter = Submitter(store.database, store.settings.model_copy(update={"max_open_jobs": 1}))
     with pytest.raises(TooManyJobs):
         submitter.submit("solve", PADS, {})

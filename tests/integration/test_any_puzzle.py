@@ -98,7 +98,7 @@ def test_coverage_says_what_is_exhausted_and_what_is_sampled(terms):
 
     job = terms.client.submit("terms", where={"N": (100, HUGE)}, sample=40, seed=5)
     assert (job.sampled, terms.finish(job).sampled) == (True, True)
-    assert summary(f"N=100-{HUGE}").startswith(f"Only a sample is stored: {job.total} instances")
+    assert summary(f"N=100-{HUGE}").startswith("Only a sample is stored: 40 instances")
     assert (
         terms.finish(terms.client.audit("terms", where=job.where, sample=40, seed=5)).missing == 0
     )

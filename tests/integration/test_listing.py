@@ -42,11 +42,11 @@ def read_with_pauses(export):
     ],
 )
 def test_rows_are_what_lookups_give(database, settings, monkeypatch, name, where, count):
-    monkeypatch.setattr("db.results.coverage._ROWS_PER_QUERY", 4)
+    monkeypatch.setattr("db.results.blocks._ROWS_PER_QUERY", 4)
     if name == "lamps":
         puzzle = plugins.lamps(monkeypatch)
         # This makes several blocks to a size.
-        monkeypatch.setattr("db.results.layout._SMALL_NUMBERS", 100)
+        monkeypatch.setattr("workers.kinds.sweep.pipeline._FIRST_INSTANCES", 3)
     else:
         releases.install(monkeypatch)
         puzzle = releases.release(releases.WRONG)

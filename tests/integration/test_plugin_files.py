@@ -12,6 +12,7 @@ import gridproof
 from gridproof import Puzzle, registry
 from gridproof.catalogue import Catalogue
 from gridproof.domain import Domain
+from gridproof.engine.members import Members
 from gridproof.engine.sweeping import engine_for
 from gridproof.errors import (
     Interrupted,
@@ -178,11 +179,10 @@ def test_a_fault_in_the_middle_of_a_run_names_its_instance(write, fault, cause):
     assert (verdict.valid, verdict.refutes) == (True, False)
 
 
-def test_the_time_limit_is_for_each_call_and_not_for_the_run(write):
-    solver = "import signal; return [round(signal.setitimer(signal.ITIMER_REAL, 1000)[0]) <= 10]"
-    write(counting(solver, 'parameters=("R", "C", "r0", "c0")'))
-    batch = engine_for(registry.get("counting")).solve(Run((1, 3), 0, 3))
-    assert [batch.result(i) for i in range(3)] == [[1]] * 3
+def test_the_time_limit_is_for_each_call_and_not_for_the_run(write, monkeypatch):
+    monkeypatch.setenv("GRIDPROOF_PLUGIN_SECONDS", "1.5")
+    write(counting("time.sleep(0.5)", 'parameters=("R", "C", "r0", "c0")'))
+    assert len(engine_for(registry.get("counting")).solve(Run((1, 4), 0, 4))) == 4
     assert registry.plugin("counting").process.seconds == Settings().plugin_seconds
 
 
@@ -203,7 +203,7 @@ def test_a_search_proves_or_refutes_a_claim(write):
         gridproof.check("counting", [], R=2, C=1)
     assert gridproof.check("counting", [], R=3, C=1).code == "unproven"
     engine = engine_for(registry.get("counting"))
-    assert [engine.count(Run((R, 1), 0, 1)) for R in (1, 2, 3)] == [[0], [5], None]
+    assert [engine.count(Members.of([(R, 1, 0)])) for R in (1, 2, 3)] == [[0], [5], None]
 
 
 def test_ranges_do_not_wait_behind_a_slow_call(write, tmp_path):
@@ -215,7 +215,7 @@ def test_ranges_do_not_wait_behind_a_slow_call(write, tmp_path):
     slow = threading.Thread(target=puzzle.solve, kwargs={"R": 1, "C": 1, "K": 0})
     slow.start()
     eventually(gate.exists)
-    found = [puzzle.space.further_ranges((R, 2))["K"] for R in (3, 70)]
+    found = [puzzle.space.values({"R": R, "C": 2}, {}) for R in (3, 70)]
     assert (found, slow.is_alive()) == ([range(5), range(72)], True)
     gate.unlink()
     slow.join()
@@ -251,7 +251,7 @@ def test_the_lamps_are_right_on_small_grids_and_agree_with_their_search(monkeypa
     engine = engine_for(puzzle)
     for run in Domain.select(puzzle, {"N": (1, 7)}).runs():
         assert engine.replay(run, engine.solve(run)) == {}
-    assert engine.count(Run((3, 3), 0, 9)) == [0, 0, 6, 5, 1, 0, 0, 0, 0]
+    assert engine.count(Members.of_run(Run((3, 3), 0, 9))) == [0, 0, 6, 5, 1, 0, 0, 0, 0]
     assert engine.claims(Run((3, 3), 0, 9)) == {0, 1, 5, 6, 7, 8}
 
 

@@ -17,8 +17,8 @@ from sqlalchemy import delete, update
 from db import schema
 from db.errors import Conflict
 from db.queue import jobs
-from db.results import block_format, blocks, lookup
-from db.results.layout import block_key, key_of
+from db.results import blocks, lookup
+from db.results.layout import key_of
 from gridproof import registry
 from gridproof.errors import Interrupted, NotComputed
 from gridproof.space import Run
@@ -44,12 +44,12 @@ def store(database, settings, monkeypatch):
 def served(store, run):
     """The block's validator, and what a lookup gives for each instance that it serves."""
     puzzle, found = registry.get(PADS.id), {}
-    block = store.do(blocks.get, PADS.id, block_key(run))
-    with contextlib.suppress(NotComputed):
-        contents = block_format.decode(lookup.servable(block, puzzle, {"R": 1, "C": 1}).payload)
+    block = store.do(blocks.get_many, PADS.id, [key := key_of((*run.group, 0))]).get(key)
+    if block and block.is_intact() and block.has_validator_of(puzzle):
+        opened = lookup.Opened(block, block.instances(), block.contents())
         for number, params in enumerate(puzzle.space.instances(run)):
             with contextlib.suppress(NotComputed):
-                found[number] = lookup.result_at(block, contents, number, puzzle, params)
+                found[number] = lookup.result_at(opened, number, puzzle, params)
     return block and block.validator_version, found
 
 

@@ -15,6 +15,7 @@ from gridproof.errors import LimitExceeded
 from tests.support.store import PADS
 from tests.support.waiting import eventually
 from workers.kinds.base import Outcome
+from workers.kinds.sweep import planning
 from workers.kinds.table import KINDS
 from workers.queue import recovery
 from workers.queue.scheduler import Scheduler
@@ -134,14 +135,17 @@ def test_a_shard_may_give_way_or_settle_the_job(store, monkeypatch):
     def run(attempt):
         covered, settles = turns.pop(0)
         findings = KINDS["solve"].findings_model()
-        return Outcome(findings, split=attempt.split(covered), skip_later=settles)
+        ((first, _),), shard = attempt.claim.shard.work, attempt.claim.shard
+        split = planning.divided(shard, covered, [(*first[:-1], first[-1] + covered)])
+        return Outcome(findings, split=split, skip_later=settles)
 
     turns = [(10, False), (5, True)]
     monkeypatch.setattr(KINDS["solve"], "run", run)
     job_id = store.submit(R=(5, 6))
     store.run(store.claim(job_id))
     rest = store.claim(job_id, 1)
-    assert (rest.number, rest.shard.work, store.job(job_id).done) == (0, [[5, 5, 10, 25]], 10)
+    assert (rest.number, store.job(job_id).done) == (0, 10)
+    assert rest.shard.work == [[[5, 5, 10], [5, 5, 24]]]
     store.run(rest)
     assert store.shards(job_id) == ["done", "done", "skipped", "skipped"]
     job = store.job(job_id)

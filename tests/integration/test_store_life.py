@@ -10,10 +10,10 @@ from db.errors import Conflict, DamagedBlock
 from db.migrate import open_database
 from db.queue import jobs
 from db.queue.jobs import JobOptions
-from db.results import blocks, lookup
+from db.results import blocks, lookup, storing
 from db.results.layout import key_of
 from gridproof.errors import NotComputed
-from tests.support.store import PADS, Store, sizes_sql
+from tests.support.store import PADS, Store, sizes_sql, within
 
 
 @pytest.fixture
@@ -106,7 +106,7 @@ def test_what_only_sqlite_can_hold(source, target):
     source.execute(text(f"UPDATE blocks SET payload = 'text' WHERE {sizes_sql((7, 5))}"))
     with pytest.raises(DamagedBlock, match="lilypads is damaged"):
         copy(source, target)
-    blocks.delete_results(source.database, PADS.id, {0: (7, 7)})
+    storing.delete_results(source.database, PADS.id, within(R=(7, 7)))
     assert copy(source, target).rows["blocks"] == 5
 
 
@@ -120,9 +120,9 @@ def test_deleting_takes_exactly_the_range_and_frees_its_space(database, settings
     store.run_all(store.submitter.submit("solve", PADS, {"R": (1, 20), "C": (1, 20)}))
     before = store.do(generation.current)
 
-    assert blocks.delete_results(database, "click-on-all", {}) == 0
-    assert blocks.delete_results(database, PADS.id, {0: (3, 10**30), 1: (2, 20)}) == 207 * 209
+    assert storing.delete_results(database, "click-on-all") == 0
+    assert storing.delete_results(database, PADS.id, within(R=(3, 10**30), C=(2, 20))) == 207 * 209
     assert [bool(is_stored(*size)) for size in [(2, 20), (20, 1), (3, 2), (20, 20)]] == [1, 1, 0, 0]
     assert store.do(generation.current) != before
-    assert blocks.compact(database) > 100_000
+    assert storing.compact(database) > 100_000
     assert store.run_all(store.submit()).verdict == "passed"

@@ -4,13 +4,13 @@ import pytest
 from sqlalchemy import update
 
 from db import schema
-from db.results import blocks
+from db.results import storing
 from db.results.layout import key_of
 from gridproof import ApiError, registry
 from tests.support import releases
 from tests.support.api import Api
 from tests.support.problems import assert_problem
-from tests.support.store import sizes_sql
+from tests.support.store import sizes_sql, within
 
 PADS = "/v1/puzzles/lilypads"
 RANGE = {"R": (3, 5), "C": 6}
@@ -124,11 +124,11 @@ def test_a_status_and_each_report_follow_the_damage_that_remains(api):
     assert (since(third), since(fourth)) == (("mended", False), ("remains", True))
     assert (stored(api).status, stored(api).damaged) == ("failed", 24)
 
-    blocks.delete_results(api.database, "lilypads", {0: (4, 4)})
+    storing.delete_results(api.database, "lilypads", within(R=(4, 4)))
     assert (since(third)[0], since(fourth)[0], stored(api).status) == (
         "mended",
         "deleted",
-        "passed",
+        None,
     )
     before = len(list(api.client.jobs()))
     with pytest.raises(ApiError, match="Nothing of lilypads is damaged") as refusal:
@@ -136,17 +136,11 @@ def test_a_status_and_each_report_follow_the_damage_that_remains(api):
     assert (refusal.value.status, len(list(api.client.jobs()))) == (409, before)
 
 
-COUNTS_AND_KEYS = [
+COUNTS_AND_BYTES = [
     {"solved": 2**31 - 1, "impossible": 2**31 - 1},
     {"solved": -5},
     {"solved": 0},
     {"solved": 0, "asserted": 18},
-    {"key": key_of((99, 6, 0))},
-    {"key": key_of((3, 6, 5))},
-    {"key": key_of((0, -1, 2**80))},
-    {"key": b"junk"},
-    {"puzzle": "click-on-all"},
-    {"key_copy": key_of((7, 6, 0))},
     {"counts_copy": ""},
     {"verified_at": 1e300},
 ]
@@ -158,9 +152,24 @@ ONLY_IN_SQLITE = [
     "solved = 9223372036854775807",
     "verified_at = 'never'",
     "validator_version = x'01'",
-    "key = 7",
-    "key = CAST(x'ff' AS TEXT)",
 ]
+KEYS = [
+    {"key": key_of((99, 6, 0))},
+    {"key": key_of((4, 6, 5))},  # It lies in the middle of another block.
+    {"key": key_of((0, -1, 2**80))},
+    {"key": b"junk"},
+    {"members": key_of((7, 6, 0))},
+    {"members": key_of((3, 6, 0)) + b"[17,3,6,17]\n"},
+]
+KEYS_ONLY_IN_SQLITE = ["key = 7", "key = CAST(x'ff' AS TEXT)", "members = 7"]
+
+
+def harm_the_first(api, harm):
+    if isinstance(harm, str):
+        damage(api, 3, harm)
+    else:
+        with api.database.write() as connection:
+            connection.execute(update(schema.blocks).filter_by(key=key_of((3, 6, 0))).values(harm))
 
 
 def assert_nothing_is_overcounted(api):
@@ -176,15 +185,9 @@ def assert_nothing_is_overcounted(api):
 
 def test_damage_to_any_field_is_found_and_mended_in_its_own_place(api):
     whole = solve(api, **RANGE)
-    for harm in COUNTS_AND_KEYS + (ONLY_IN_SQLITE if api.database.file else []):
-        if isinstance(harm, str):
-            damage(api, 3, harm)
-        else:
-            with api.database.write() as connection:
-                third = update(schema.blocks).filter_by(key=key_of((3, 6, 0)))
-                connection.execute(third.values(harm))
-        if harm != {"puzzle": "click-on-all"}:
-            assert_nothing_is_overcounted(api)
+    for harm in COUNTS_AND_BYTES + (ONLY_IN_SQLITE if api.database.file else []):
+        harm_the_first(api, harm)
+        assert_nothing_is_overcounted(api)
         found = audit(api)
         assert (found.failed, found.damaged) == (18, [{"R": 3, "C": 6}]), harm
         assert_nothing_is_overcounted(api)
@@ -192,18 +195,27 @@ def test_damage_to_any_field_is_found_and_mended_in_its_own_place(api):
         assert (audit(api).digest, stored(api).solved) == (whole.digest, ALL), harm
 
 
-def test_a_solve_over_its_range_mends_a_damaged_key_too(api):
+def test_a_block_that_names_no_instance_hides_no_other_and_an_audit_removes_it(api):
     solve(api, **RANGE)
-    damage(api, 3, "key = 'junk'")
-    assert (stored(api).solved, stored(api).status) == (ALL - 18, "failed")
-    assert solve(api, **RANGE).reused == ALL - 18
-    assert (stored(api).solved, stored(api).has_damage) == (ALL, False)
+    for harm in KEYS + (KEYS_ONLY_IN_SQLITE if api.database.file else []):
+        harm_the_first(api, harm)
+        assert_nothing_is_overcounted(api)
+        assert (answer(api, 4, c0=5).is_success, stored(api).status) == (True, "failed"), harm
+        found = audit(api)
+        assert (found.verdict, found.solved, found.failed) == ("failed", ALL - 18, 1), harm
+        assert "named no instance" in found.checks[-1]
+        assert (solve(api, **RANGE).reused, stored(api).has_damage) == (ALL - 18, False), harm
 
 
-def test_a_block_that_lost_both_copies_of_its_key_fails_an_audit_and_is_removed(api):
+@pytest.mark.parametrize("path", ["answer?R=4&C=6&r0=0&c0=0", "results", "export?partial=true"])
+def test_damage_that_any_read_finds_is_recorded_and_can_be_mended(api, path):
     solve(api, **RANGE)
-    damage(api, 3, "key = 'junk', key_copy = 'more junk'")
-    found = audit(api)
-    assert (found.verdict, found.solved, found.failed) == ("failed", ALL - 18, 1)
-    assert "named no instance" in found.checks[-1]
-    assert (solve(api, **RANGE).verdict, audit(api).solved) == ("passed", ALL)
+    damage(api, 4)
+    reply = api.http.get(f"{PADS}/{path}")
+    if path == "results":
+        assert (len(reply.json()["items"]), reply.json()["verified"]) == (ALL - 24, ALL - 24)
+    elif "export" in path:
+        assert len(reply.text.splitlines()) == int(reply.headers["X-Total-Count"]) == ALL - 24
+    assert (stored(api).status, stored(api).damaged) == ("failed", 24)
+    assert states(api) == ["verified", "failed", "verified"]
+    assert (solve(api, damaged=True).solved, stored(api).has_damage) == (24, False)

@@ -14,6 +14,7 @@ import psycopg
 import pytest
 
 from db.queue import jobs
+from gridproof import registry
 from tests.release import store
 from tests.release.store import BUSY_STORES, reply_to, restore
 from tests.support.judging import need_sandbox
@@ -33,6 +34,8 @@ PASSING = {"request_id", "waiting", "eta_seconds"}
 CLOCKS = {"timings", "seconds", "rate", "active_seconds"}
 #: Up to 2.0.0, an installed plug-in's versions did not follow its code. Its results are replayed.
 REPLAYED = {"solver_version", "validator_version", "job", "verified_at"}
+#: What depends on which instances a sample has. An open job draws its sample again.
+DRAWN = {"scope", "solved", "asserted"}
 
 
 def each(stores):
@@ -65,7 +68,10 @@ def assert_none(found):
 
 
 def test_each_release_has_its_stores():
-    for stores, releases in ((QUIET, ["1.0.0", "1.1.0"]), (BUSY, ["1.0.0", "1.1.0", "2.0.0"])):
+    for stores, releases in (
+        (QUIET, ["1.0.0", "1.1.0"]),
+        (BUSY, ["1.0.0", "1.1.0", "2.0.0", "2.0.0-ranges"]),
+    ):
         expected = {(release, name) for release in releases for name in ("sqlite", "postgresql")}
         assert {(path.parent.name, path.stem) for path in stores} >= expected
 
@@ -174,6 +180,10 @@ def test_a_busy_store_opens_whole_and_its_work_goes_on(saved, embedded, request)
         for name, report in then["reports"].items():
             is_installed = report["puzzle"] in then["plugins"]["installed"]
             more = REPLAYED if is_installed else set()
+            if report["puzzle"] not in registry.BUILTIN:  # Its digest is now a sum over instances.
+                more = more | {"digest"}
+            if report.get("sampled") and report["puzzle"] not in registry.BUILTIN:
+                more = more | DRAWN | ({"expected"} if report["kind"] == "audit" else set())
             assert_none(differences(reports[name], report, name, ignored | more))
         assert_pending_webhooks_arrive(receiver, then)
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gridproof.engine.batch import Batch
-from gridproof.space import Position
+from gridproof.space import Run
 
 
 def fits_kernel(answer):
@@ -19,4 +19,4 @@ def kernel_accepts(replay, puzzle, params, answer, dtype=None):
 
 
 def whole_size(puzzle, R, C):
-    return puzzle.space.stored_with(Position((R, C), 0))
+    return Run((R, C), 0, puzzle.space.instances_in((R, C)))

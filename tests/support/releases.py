@@ -12,7 +12,7 @@ SOUND, ALSO_SOUND, TOO_STRICT = range(1, 4)
 #: Bugs strike this start on grids of three rows.
 UNLUCKY = 1
 
-_PADS, _solve, _replay = registry.get("lilypads"), CompiledEngine.solve, CompiledEngine.replay
+_PADS, _solve, _replay = registry.get("lilypads"), CompiledEngine.solve, CompiledEngine.rejections
 
 
 def release(solver=ORIGINAL, validator=SOUND):
@@ -23,7 +23,7 @@ def release(solver=ORIGINAL, validator=SOUND):
 def install(monkeypatch):
     """Make the engine behave as the versions of its puzzle say."""
     monkeypatch.setattr(CompiledEngine, "solve", _solve_as_released)
-    monkeypatch.setattr(CompiledEngine, "replay", _replay_as_released)
+    monkeypatch.setattr(CompiledEngine, "rejections", _replay_as_released)
 
 
 def _solve_as_released(engine, run):
@@ -40,8 +40,9 @@ def _solve_as_released(engine, run):
     return Batch.of(results, width=2)
 
 
-def _replay_as_released(engine, run, batch):
-    rejections = _replay(engine, run, batch)
-    if engine.puzzle.validator_version == TOO_STRICT and run.group[0] == 3:
+def _replay_as_released(engine, members, batch, skipped=(), is_old=False):
+    rejections = _replay(engine, members, batch, skipped)
+    is_too_strict = engine.puzzle.validator_version == TOO_STRICT
+    if is_too_strict and members.first[0] == 3 and UNLUCKY not in skipped:
         rejections[UNLUCKY] = Verdict.reject("too_strict", "Not that one.")
     return rejections

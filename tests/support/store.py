@@ -12,6 +12,7 @@ from workers.queue.status import report_of
 from workers.queue.submission import Submitter
 
 PADS = registry.get("lilypads")
+_CLAIMABLE = ("pending", "published")
 
 
 def sizes_sql(*sizes):
@@ -20,6 +21,11 @@ def sizes_sql(*sizes):
     # Bytes are written in the first way for PostgreSQL, and in the second for SQLite.
     literals = ", ".join(f"'\\x{key}', CAST(x'{key}' AS TEXT)" for key in keys)
     return f"(CAST(key AS TEXT) IN ({literals}))"
+
+
+def within(**where):
+    """What `delete_results` takes, to delete a range of Lilypads."""
+    return lambda members: members.matching(PADS.space, where)
 
 
 class Store:
@@ -57,9 +63,9 @@ class Store:
         running.run(self.database, self.settings, claim, checkpoint=lambda: None)
 
     def run_all(self, job_id):
-        for number in range(len(self.shards(job_id))):
-            if claim := self.claim(job_id, number):
-                self.run(claim)
+        """A shard may add others, by planning the job or by leaving a rest."""
+        while waiting := [n for n, s in enumerate(self.shards(job_id)) if s in _CLAIMABLE]:
+            self.run(self.claim(job_id, waiting[0]))
         return self.report(job_id)
 
     def report(self, job_id):

@@ -1,16 +1,18 @@
 import pytest
+import zstandard
 from hypothesis import given
 from hypothesis import strategies as st
 
 from db.errors import DamagedBlock
-from db.results import block_format
-from db.results.block_format import Block, Contents
-from db.results.layout import key_of, numbers_in
-from gridproof import Impossible, registry
+from db.results.block_format import Block
+from db.results.contents import Contents, decode, encode
+from db.results.layout import key_of, numbers_in, read_members, write_members
+from gridproof import Impossible, Verdict, registry
 from gridproof.engine.batch import Batch
+from gridproof.engine.members import Members
 from gridproof.engine.sweeping import engine_for
 from gridproof.space import Run
-from workers.kinds.sweep.pipeline import Sweep
+from tests.support.sweeps import turn
 
 numbers = st.one_of(st.integers(0, 255), st.integers(0, 2**32), st.integers(-(2**63), 2**63 - 1))
 results = st.one_of(
@@ -21,14 +23,14 @@ results = st.one_of(
 
 @given(st.lists(results, min_size=1, max_size=5), st.sampled_from([1, 2]))
 def test_any_results_come_back_as_they_went_in(given_results, width):
-    batch = block_format.decode(block_format.encode(Contents(Batch.of(given_results, width)))).batch
-    assert [batch.result(i) for i in range(len(batch))] == given_results
+    batch = decode(encode(Contents(Batch.of(given_results, width)))).batch
+    assert batch.results() == [batch.result(i) for i in range(len(batch))] == given_results
 
 
 @given(st.sets(st.integers(0, 11), min_size=1))
 def test_dropping_results_leaves_the_others_and_their_shared_strands(dropped):
     batch = engine_for(registry.get("lilypads")).solve(Run((3, 4), 0, 12))
-    rest = batch.without(dropped)
+    rest = Contents(batch).without(dict.fromkeys(dropped, Verdict.reject("a", "A."))).batch
     assert [rest.result(i) for i in range(12)] == [
         Impossible() if i in dropped else batch.result(i) for i in range(12)
     ]
@@ -37,11 +39,7 @@ def test_dropping_results_leaves_the_others_and_their_shared_strands(dropped):
 
 @pytest.fixture(scope="module")
 def block():
-    return (
-        Sweep(registry.get("lilypads"), [Run((3, 3), 0, 9)], lambda _: {}, lambda: None)
-        .solve()
-        .new[0]
-    )
+    return turn(registry.get("lilypads"), [Run((3, 3), 0, 9)]).new[0]
 
 
 @pytest.mark.parametrize("field", Block._fields[: Block._fields.index("damaged")])
@@ -67,7 +65,9 @@ def test_the_checksum_covers_every_field(block, field):
 )
 def test_bytes_that_do_not_add_up_never_reach_a_kernel(block, damage):
     with pytest.raises(DamagedBlock):
-        block_format.decode(damage(block.payload))
+        decode(zstandard.compress(damage(zstandard.decompress(block.payload))))
+    with pytest.raises(DamagedBlock):
+        decode(block.payload[:-3])
 
 
 edges = st.builds(
@@ -82,6 +82,15 @@ positions = st.lists(st.one_of(st.integers(), edges), min_size=1, max_size=3).ma
 @given(st.lists(positions, min_size=2))
 def test_keys_sort_as_their_numbers_do_and_give_them_back(given_positions):
     assert list(map(numbers_in, sorted(map(key_of, given_positions)))) == sorted(given_positions)
+
+
+@given(st.sets(st.tuples(st.integers(0, 2), st.one_of(st.integers(0, 9), edges)), min_size=1))
+def test_members_come_back_as_they_went_in_and_each_is_found(addresses):
+    addresses = sorted(addresses)
+    members = read_members(key_of(addresses[0]), write_members(Members.of(addresses)), 0)
+    assert (list(members), members.last) == (addresses, addresses[-1])
+    for probe in {(a, b + step) for a, b in addresses for step in (-1, 0, 1)}:
+        assert members.place_of(probe) == (addresses.index(probe) if probe in addresses else None)
 
 
 def test_the_bytes_of_a_key_never_change():

@@ -7,7 +7,7 @@ from gridproof import registry
 from gridproof.domain import Domain
 from gridproof.errors import LimitExceeded
 from gridproof.settings import Settings
-from gridproof.space import Portion, Position, Run
+from gridproof.space import Portion, Run
 from workers.kinds.sweep import planning
 
 PADS = registry.get("lilypads")
@@ -15,9 +15,14 @@ PADS = registry.get("lilypads")
 sides = st.tuples(st.integers(1, 100), st.integers(0, 2)).map(lambda s: (s[0], s[0] + s[1]))
 
 
-def planned(name, **where):
+def planned(name, max_store_bytes=4 * 2**30, **where):
     domain = Domain.select(registry.get(name), where)
-    return planning.plan(domain.puzzle, planning.parts_within_limits(domain, Settings()))
+    return [
+        Portion([Run(a[:-1], a[-1], b[-1] + 1) for a, b in shard.work], shard.instances, shard.cost)
+        for shard in planning.shards(
+            planning.of_range(domain, Settings(max_store_bytes=max_store_bytes))
+        )
+    ]
 
 
 @pytest.mark.parametrize(
@@ -30,7 +35,7 @@ def planned(name, **where):
     ],
 )
 def test_sizes_are_cut_into_the_blocks_that_stores_already_hold(size, number, start, stop):
-    assert block_around(PADS, Position(size, number)) == Run(size, start, stop)
+    assert block_around(PADS.space, (*size, number)) == Run(size, start, stop)
 
 
 @given(sides, sides)
@@ -68,20 +73,20 @@ def test_a_part_of_each_size_costs_as_much_as_the_whole():
     ("name", "where", "limit"),
     [
         ("collect-all-coins", {"R": (1, 1), "C": (1, 400_000)}, "MAX_SIZES"),
-        ("collect-all-coins", {"R": (1, 1), "C": (300_001, 400_000)}, "MAX_STORE_BYTES"),
-        ("collect-all-coins", {"R": (2, 400), "C": (2, 250)}, "MAX_STORE_BYTES"),
+        ("collect-all-coins", {"R": (1, 1), "C": (300_001, 302_000)}, "MAX_STORE_BYTES"),
+        ("collect-all-coins", {"R": (301, 400), "C": (201, 250)}, "MAX_STORE_BYTES"),
         ("lilypads", {"R": (1, 98), "C": (1, 98)}, "MAX_STEPS"),
     ],
 )
 def test_an_oversized_sweep_is_refused(name, where, limit):
     with pytest.raises(LimitExceeded, match=limit):
-        planned(name, **where)
+        planned(name, max_store_bytes=10**6, **where)
 
 
 def test_the_limit_on_steps_counts_the_whole_blocks_that_a_range_touches():
     domain = Domain.select(PADS, {"r0": (0, 0), "c0": (0, 0)})
     with pytest.raises(LimitExceeded, match="MAX_STEPS"):
-        planning.parts_within_limits(domain, Settings(max_steps=10**8))
+        planning.of_range(domain, Settings(max_steps=10**8))
 
 
 @pytest.mark.parametrize(("name", "side"), [("lilypads", 97), ("collect-all-coins", 200)])

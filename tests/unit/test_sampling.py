@@ -54,7 +54,7 @@ def test_a_small_range_is_exhausted_smallest_first():
     puzzle = puzzle_of({"X": signed, "Y": [1, -1, 0]}, allowed=lambda X, Y: math.gcd(X, Y) == 1)
     domain = Domain.select(puzzle, {"X": (0, 9)})
     assert covered(domain) == [(0, -1), (0, 1), (1, 0), (1, -1), (1, 1), (2, -1), (2, 1)]
-    assert (domain.sampled, domain.describe()) == (False, "All 7 instances with X=0-9.")
+    assert (domain.sampled, domain.describe()) == (False, "All 7 instances with X=0-2.")
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@ from itertools import permutations
 import pytest
 
 from gridproof import registry
+from gridproof.engine.members import Members
 from gridproof.engine.sweeping import engine_for
 from tests.support.kernels import whole_size
 from tests.support.wrong_answers import CLICKS, COINS, PADS
@@ -10,7 +11,7 @@ from tests.support.wrong_answers import CLICKS, COINS, PADS
 
 def counts(name, R, C):
     puzzle = registry.get(name)
-    return engine_for(puzzle).count(whole_size(puzzle, R, C))
+    return engine_for(puzzle).count(Members.of_run(whole_size(puzzle, R, C)))
 
 
 def test_clicks_on_a_line_follow_oeis_a002464():

@@ -1,10 +1,8 @@
 """What new versions, good and bad, do to one stored block."""
 
-import dataclasses
-
 import pytest
 
-from db.results import block_format, lookup
+from db.results import lookup
 from gridproof import Impossible
 from gridproof.engine.batch import Batch
 from gridproof.engine.sweeping import CompiledEngine
@@ -21,7 +19,7 @@ from tests.support.releases import (
     WRONG,
     release,
 )
-from workers.kinds.sweep.pipeline import Sweep
+from tests.support.sweeps import codes, turn
 
 RUN = Run((3, 6), 0, 18)
 UNLUCKY, LUCKY = ({"R": 3, "C": 6, "r0": 0, "c0": c0} for c0 in (releases.UNLUCKY, 0))
@@ -31,17 +29,19 @@ class OneBlock:
     block = None
 
     def sweep(self, puzzle, method="solve", **options):
-        stored = {self.block.key: self.block} if self.block else {}
-        sweep = Sweep(puzzle, [RUN], lambda _: stored, lambda: None)
-        getattr(sweep, method)(**options)
-        assert sweep.damaged == []
-        (self.block,) = sweep.new or [self.block]
-        return sweep.findings
+        done = turn(puzzle, [RUN], filter(None, [self.block]), method, **options)
+        assert done.damaged == []
+        (self.block,) = done.new or [self.block]
+        return done.findings
 
     def served(self, puzzle, params):
-        block = lookup.servable(self.block, puzzle, params)
-        contents, (_, place) = block_format.decode(block.payload), lookup.locate(puzzle, params)
-        return lookup.result_at(block, contents, place, puzzle, params)
+        if not self.block.has_validator_of(puzzle):
+            raise NotComputed("stale")
+        opened = lookup.Opened(self.block, self.block.instances(), self.block.contents())
+        return lookup.result_at(opened, params["c0"], puzzle, params)
+
+    def answer(self, puzzle):
+        return self.served(puzzle, LUCKY)["answer"].tolist()
 
     def solver_of(self, puzzle, params):
         return self.served(puzzle, params)["verification"]["solver_version"]
@@ -53,18 +53,19 @@ def store(monkeypatch):
     return OneBlock()
 
 
-def codes(findings):
-    return [failure.code for failure in findings.failures.entries]
-
-
 def test_a_new_solver_causes_no_outage_and_reports_what_changed(store):
     store.sweep(release())
     assert store.solver_of(release(MIRRORED), LUCKY) == ORIGINAL
     assert store.sweep(release(MIRRORED), "audit").accepted == 18
 
+    before = store.answer(release(MIRRORED))
     found = store.sweep(release(MIRRORED))
     assert (found.accepted, found.changed) == (18, 18)
-    assert found.changes.entries[0] == LUCKY
+    first = found.differences.entries[0]
+    assert first.params == LUCKY
+    for shown, answer in ((first.old, before), (first.new, store.answer(release(MIRRORED)))):
+        assert shown == f"{{{', '.join(map(str, answer[:12]))}, … }}"
+    assert first.old != first.new
     assert store.solver_of(release(MIRRORED), LUCKY) == MIRRORED
     assert store.sweep(release(MIRRORED), force=True).changed == 0
 
@@ -115,7 +116,7 @@ def test_a_solver_that_mends_one_instance_and_breaks_another_fills_the_gap(store
 
     def breaks_the_first(engine, run):
         batch = solve(engine, run)
-        return batch.taking([0], Batch.of([[0, 0]] * len(batch), width=2))
+        return Batch.of([[0, 0], *batch.results()[1:]], width=2)
 
     monkeypatch.setattr(CompiledEngine, "solve", breaks_the_first)
     assert codes(store.sweep(release(MIRRORED))) == ["wrong_length"]
@@ -137,11 +138,3 @@ def test_a_search_settles_a_claim_without_a_certificate(store, monkeypatch, resu
     monkeypatch.setattr(CompiledEngine, "count", lambda *_: [count] * 18)
     found = store.sweep(release())
     assert (found.accepted, found.rejected, found.unproven) == outcome
-
-
-def test_a_block_for_other_instances_counts_as_missing_and_not_as_damaged(store):
-    store.sweep(release())
-    store.block = store.block._replace(solved=17).sealed()
-    newer = dataclasses.replace(release(), validator_version=ALSO_SOUND)
-    assert store.sweep(newer, "audit").accepted == 0
-    assert store.sweep(newer).accepted == 18

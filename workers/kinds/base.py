@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic, TypeVar
 
 from pydantic import BaseModel
@@ -13,7 +13,6 @@ from db.connection.database import Database
 from db.queue import jobs, shards
 from db.queue.jobs import JobRow, Shard
 from db.queue.shards import Claim
-from db.schema import ShardState
 from gridproof.findings.findings import Findings
 from gridproof.findings.reports import Model
 from gridproof.puzzle import Puzzle
@@ -21,6 +20,9 @@ from gridproof.schemas.selection import Selection
 from gridproof.settings import Settings
 from gridproof.space import Portion, Run
 from workers.kinds.queues import Queue, queue_for
+
+#: The only shard of a job that a worker has yet to plan.
+UNPLANNED = Shard("unplanned", 0, 0)
 
 
 class Upload(Model):
@@ -49,6 +51,8 @@ class Order(Generic[Asked]):
     puzzle: Puzzle
     database: Database
     settings: Settings
+    checkpoint: Callable[[], None] = field(default=lambda: None, kw_only=True)
+    """Call this between pieces of work. On a worker, it raises if there is no point in going on."""
 
 
 @dataclass(frozen=True)
@@ -56,8 +60,6 @@ class Attempt(Order[Asked]):
     """One worker's try at one shard of an order."""
 
     claim: Claim
-    checkpoint: Callable[[], None]
-    """Call this between pieces of work. It raises if there is no point in going on."""
     cleanup: ExitStack
     """Closed after the commit, so that `Outcome.store` can still use what was opened here."""
 
@@ -94,8 +96,8 @@ class Outcome(Generic[Found]):
     store: Callable[[Connection], None] | None = None
     total: int | None = None
     """The job's size, for a job of one shard that only learns it by running."""
-    split: tuple[Shard, Shard] | None = None
-    """If only part of the shard was done: that part, and the rest, which is queued or skipped."""
+    split: Sequence[Shard] | None = None
+    """If only part of the shard was done: that part, then the rest, which is queued or skipped."""
     skip_later: bool = False
     """What comes after this no longer matters, so the job ends with the shards before it."""
 
@@ -109,8 +111,16 @@ class Kind(ABC, Generic[Asked, Found]):
     def queue(self, puzzle_id: str) -> Queue:
         return queue_for(puzzle_id)
 
+    def accept(self, order: Order[Asked]) -> Asked:
+        """Check the request and fill in its defaults. Someone waits for this, so it is quick."""
+        return order.request
+
+    def is_quick_to_plan(self, order: Order[Asked]) -> bool:
+        """If not, the job is stored without a plan, and a worker runs `prepare` and `plan`."""
+        return True
+
     def prepare(self, order: Order[Asked]) -> Asked:
-        """The request as it is stored, with whatever has to be worked out from the puzzle."""
+        """The request with what takes counting or sampling to work out, such as its `scope`."""
         return order.request
 
     def is_urgent(self, request: Asked) -> bool:
@@ -140,7 +150,7 @@ class Kind(ABC, Generic[Asked, Found]):
     def run(self, attempt: Attempt[Asked]) -> Outcome[Found]:
         """Work through one shard. This may be repeated, so it leaves the storing to its outcome."""
 
-    def can_resume(self, connection: Connection, job: JobRow, puzzle: Puzzle) -> bool:
+    def can_resume(self, order: Order[Asked], job: JobRow) -> bool:
         """Whether what a stopped job's finished shards found still holds."""
         return True
 
@@ -164,9 +174,3 @@ def shards_for(portions: Iterable[Portion]) -> list[Shard]:
     """The shards of a job that works through instances. If it has none, one shard reports that."""
     planned = [Shard([run.to_json() for run in p.runs], p.instances, p.cost) for p in portions]
     return planned or [Shard([], 0, 0)]
-
-
-def runs_of(connection: Connection, job_ids: Sequence[str], state: ShardState) -> list[Run]:
-    """What these jobs' shards in that state cover, if they were planned by `shards_for`."""
-    works = shards.work_of(connection, job_ids, state)
-    return [Run.from_json(run) for work in works for run in work]

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import Any
 
 from db.connection.database import Database
@@ -12,9 +13,10 @@ from db.schema import ShardState
 from gridproof import registry
 from gridproof.errors import Interrupted
 from gridproof.settings import Settings
-from workers.kinds.base import Attempt, Outcome
+from workers.kinds.base import UNPLANNED, Attempt, Order, Outcome
 from workers.kinds.table import KINDS
 from workers.queue.status import findings_of
+from workers.queue.submission import planned
 
 
 def run(
@@ -24,14 +26,28 @@ def run(
     request, puzzle = kind.request_model(**claim.job.request), registry.get(claim.job.puzzle)
     if not jobs.has_versions(claim.job, puzzle):  # a plug-in's are unknown until it has loaded
         raise Interrupted(f"This worker has other versions of {puzzle.id} than the job needs.")
+    if claim.shard.work == UNPLANNED.work:
+        _plan(Order(request, puzzle, database, settings, checkpoint=checkpoint), claim)
+        return
     if claim.job.state == "queued":
         with database.write() as connection:
             shards.start_job(connection, claim)
     with ExitStack() as cleanup:
-        attempt = Attempt(request, puzzle, database, settings, claim, checkpoint, cleanup)
+        attempt = Attempt(
+            request, puzzle, database, settings, claim, cleanup, checkpoint=checkpoint
+        )
         outcome = kind.run(attempt)
         outcome.findings.worker_milliseconds = round(1000 * (time.monotonic() - began))
         _commit(attempt, outcome)
+
+
+def _plan(order: Order[Any], claim: Claim) -> None:
+    kind, puzzle = KINDS[claim.job.kind], order.puzzle
+    plan = planned(kind, replace(order, request=kind.accept(order)))
+    order.database.require_room()
+    with order.database.write() as connection:
+        job = shards.finish(connection, claim)
+        jobs.start_over(connection, job, puzzle, kind.queue(puzzle.id).name, *plan)
 
 
 def _commit(attempt: Attempt[Any], outcome: Outcome[Any]) -> None:
@@ -42,7 +58,7 @@ def _commit(attempt: Attempt[Any], outcome: Outcome[Any]) -> None:
             outcome.store(connection)
         job = shards.finish(connection, claim)
         if outcome.split:
-            done, rest = outcome.split
+            done, *rest = outcome.split
             shards.divide(connection, claim, done, rest, skip=outcome.skip_later)
         if outcome.skip_later:
             jobs.close_shards(connection, claim.job_id, ShardState.SKIPPED, after=claim.number)

@@ -36,10 +36,11 @@ def views(connection: Connection, rows: Sequence[JobRow], broker_error: str | No
 def view(job: JobRow, waiting: Reason | None = None) -> Job:
     """A `Job` takes its other fields from the columns of the same name, and from its kind."""
     succeeded, moving = job.state == "succeeded", job.state == "running" and waiting is None
+    rate = job.done / job.active_seconds if job.active_seconds > 0 else None
     derived = {
         "verdict": job.verdict if succeeded else None,
         "progress": 1.0 if succeeded else round(job.cost_done / (job.cost or 1), 4),
-        "rate": round(job.done / job.active_seconds, 1) if job.active_seconds > 0 else None,
+        "rate": rate and round(rate, 1 if rate >= 1 else 4),
         "eta_seconds": eta_seconds(job.active_seconds, job.cost_done, job.cost) if moving else None,
         "waiting": waiting,
         "needs_attention": jobs.needs_attention(job),

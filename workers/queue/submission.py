@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Mapping
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import IO, Any
 
 import xxhash
@@ -17,7 +17,7 @@ from gridproof import registry
 from gridproof.errors import InvalidInput
 from gridproof.puzzle import Puzzle
 from gridproof.settings import Settings
-from workers.kinds.base import Order, Request, Upload
+from workers.kinds.base import UNPLANNED, Kind, Order, Request, Upload
 from workers.kinds.table import KINDS
 
 
@@ -37,7 +37,7 @@ class Submitter:
         """`fields` are those of the kind's request. Return the id of the job that serves it."""
         kind, max_open = KINDS[kind_name], self.settings.max_open_jobs
         request = kind.request_model(**fields, upload=upload and _described(upload))
-        request = kind.prepare(Order(request, puzzle, self.database, self.settings))
+        request = kind.accept(Order(request, puzzle, self.database, self.settings))
         urgent = kind.is_urgent(request)
         new = NewJob(
             kind=kind_name,
@@ -53,7 +53,8 @@ class Submitter:
             if earlier := admission.find_duplicate(connection, new):
                 return earlier
             admission.require_room(connection, new.options.submitted_by, urgent, max_open)
-        plan = kind.plan(Order(request, puzzle, self.database, self.settings))
+        plan, prepared = self._plan(kind, request, puzzle)
+        new = replace(new, request=prepared)
         self.database.require_room()
         with (
             files.compressed(upload) if upload else nullcontext() as pieces,
@@ -68,8 +69,8 @@ class Submitter:
     def retry(self, job: JobRow) -> None:
         """Go on with a stopped job, or start it over if what it had found no longer holds."""
         kind, puzzle = KINDS[job.kind], registry.get(job.puzzle)
-        with self.database.read() as connection:
-            resumes = jobs.has_versions(job, puzzle) and kind.can_resume(connection, job, puzzle)
+        order = Order(kind.request_model(**job.request), puzzle, self.database, self.settings)
+        resumes = jobs.has_versions(job, puzzle) and kind.can_resume(order, job)
         again = None if resumes else self._plan_again(job, puzzle)
         self.database.require_room()
         with self.database.write() as connection:
@@ -94,9 +95,22 @@ class Submitter:
     def _plan_again(self, job: JobRow, puzzle: Puzzle) -> tuple[list[Shard], dict[str, Any]]:
         """The old plan will not do, because a changed puzzle may have other instances."""
         kind = KINDS[job.kind]
-        request = kind.request_model(**job.request)
-        request = kind.prepare(Order(request, puzzle, self.database, self.settings))
-        return kind.plan(Order(request, puzzle, self.database, self.settings)), _as_stored(request)
+        order = Order(kind.request_model(**job.request), puzzle, self.database, self.settings)
+        return self._plan(kind, kind.accept(order), puzzle)
+
+    def _plan(
+        self, kind: Kind[Any, Any], request: Request, puzzle: Puzzle
+    ) -> tuple[list[Shard], dict[str, Any]]:
+        order = Order(request, puzzle, self.database, self.settings)
+        if kind.is_quick_to_plan(order):
+            return planned(kind, order)
+        return [UNPLANNED], _as_stored(request)
+
+
+def planned(kind: Kind[Any, Any], order: Order[Any]) -> tuple[list[Shard], dict[str, Any]]:
+    """The shards of an accepted request, and that request as it is stored with them."""
+    order = replace(order, request=kind.prepare(order))
+    return kind.plan(order), _as_stored(order.request)
 
 
 def _as_stored(request: Request) -> dict[str, Any]:

@@ -43,7 +43,10 @@ class LookupRequest(Input):
 @Policy("read", direct=True)
 async def get_answer(context: AppContext, request: Request, puzzle: PuzzleName) -> Response:
     """The stored result. This never computes: a miss is 404 `not_computed`."""
-    instance = await context.ask(puzzle, _instance, context, puzzle, request)
+    if (known := registry.loaded(puzzle)) and not known.space.runs_own_code:
+        instance = known, known.space.parse(instance_in(request), context.settings.max_cells)
+    else:
+        instance = await context.ask(puzzle, _instance, context, puzzle, request)
     try:
         result = await context.cache.look_up(*instance)
     except NotComputed:

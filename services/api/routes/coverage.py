@@ -1,26 +1,27 @@
 """How much of a range is stored, and a grid's map of its sizes."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import product
 from typing import Annotated, Literal, TypeAlias
 
 from fastapi import Query, Response
 from pydantic_core import to_json
 
-from db.queue import jobs
-from db.results import coverage
-from db.results.coverage import Stored, Summary
+from db.queue import jobs, shards
+from db.results import blocks, coverage
+from db.results.blocks import Entry
+from db.results.coverage import Stored
 from db.results.listing import Census, Reader
 from db.schema import ShardState
 from gridproof.domain import Domain
 from gridproof.errors import LimitExceeded
 from gridproof.findings.reports import Model
-from gridproof.space import Grid, Group, Position
-from gridproof.space.values import write_range
+from gridproof.space import Group, boxes
+from gridproof.space.values import write_where
 from services.api.context import AppContext, Context, PathPuzzle
 from services.api.inputs import RangeQuery
 from services.api.route import Policy, new_router
-from workers.kinds.base import runs_of
+from workers.kinds.base import UNPLANNED
 
 router = new_router("puzzles")
 
@@ -58,11 +59,8 @@ def get_coverage(
 ) -> Response:
     """How much of a range is verified. Without a range, a grid also shows other stored sizes."""
     domain = query.domain(puzzle, context.settings)
-    if isinstance(puzzle.space, Grid):
-        census, sizes = _size_map(context, puzzle.space, domain, not query.selection.has_bounds)
-    else:
-        census, sizes = Reader(context.database, domain).census(), []
-    stored, instances = census.served, census.instances
+    census, sizes = _size_map(context, domain, widen=not query.selection.has_bounds)
+    stored, instances = census.served, domain.known_extent and domain.known_extent.instances
     fields = {"puzzle": puzzle.id, "instances": instances, "stored": stored, "sizes": sizes}
     # Checking 65,536 sizes against the model would take longer than finding them.
     body = to_json(fields | {"summary": _summary(domain, stored, instances)})
@@ -70,12 +68,13 @@ def get_coverage(
 
 
 def _summary(domain: Domain, stored: int, instances: int | None) -> str:
-    bounds = ", ".join(f"{name}={write_range(ends)}" for name, ends in domain.where.items())
-    within = f" with {bounds}" if bounds else ""
+    within = write_where(domain.where)
     if not stored:
         return f"Nothing{within} is stored."
-    if instances is None:
+    if instances is None and domain.looks_sampled:
         text = f"Only a sample is stored: {stored:,} instances{within}. There are too many to try."
+    elif instances is None:
+        text = f"{stored:,} instances{within} are stored. Only a job can count the whole range."
     elif stored < instances:
         text = f"Only a part is stored: {stored:,} of the {instances:,} instances{within}."
     else:
@@ -86,39 +85,42 @@ def _summary(domain: Domain, stored: int, instances: int | None) -> str:
 
 
 def _size_map(
-    context: Context, grid: Grid, domain: Domain, widen: bool
+    context: Context, domain: Domain, widen: bool
 ) -> tuple[Census, list[dict[str, object]]]:
     """One scan of the blocks gives both the census of the range and the state of each size."""
-    puzzle, sides = domain.puzzle, grid.sides(domain.where)
-    sizes = set(islice(grid.sizes(domain.where), _MAP_SIDE**2 + 1))
-    if len(sizes) > _MAP_SIDE**2:
+    puzzle, space, reader = domain.puzzle, domain.puzzle.space, Reader(context.database, domain)
+    if not (sides := space.sizes(domain.where)):
+        return reader.census(), []
+    if boxes.size(sides) > _MAP_SIDE**2:
         message = f"A map is limited to {_MAP_SIDE**2:,} sizes. Narrow the range."
-        raise LimitExceeded(message, field=grid.names[0])
-    R, C = ((1, max(high, _MAP_SIDE)) if widen else (low, high) for low, high in sides)
+        raise LimitExceeded(message, field=space.names[0])
+    sizes = {(size[0], size[-1]) for size in product(*sides)}
+    R, C = (range(1, max(s[-1], _MAP_SIDE) + 1) if widen else s for s in (sides[0], sides[-1]))
     stored: dict[Group, Stored] = {}
 
     def add_to_map(size: Group, held: Stored) -> None:
-        if len(size) == 2 and R[0] <= size[0] <= R[1] and C[0] <= size[1] <= C[1]:
+        if len(size) == 2 and size[0] in R and size[1] in C:
             stored[size] = stored[size].plus(held) if size in stored else held
 
-    def scan() -> Iterator[Summary]:
-        for summary in coverage.scan(context.database, puzzle, R):
-            add_to_map(summary.run.group, summary.stored)
-            yield summary
+    def scan() -> Iterator[Entry]:
+        for entry in blocks.index(context.database.read, puzzle.id, ((R[0],), (R[-1] + 1,))):
+            if entry.is_sound:
+                add_to_map(entry.members.first[:-1], coverage.of_sound(puzzle, *entry.described))
+            yield entry
 
-    census = Reader(context.database, domain).census(scan())
+    census = reader.census(scan())
     with context.database.read() as connection:
-        for run, damage in coverage.damaged(connection, puzzle, context.settings.max_cells):
-            add_to_map(run.group if run else (), damage)
+        for _, members in blocks.damaged(connection, puzzle.id):
+            add_to_map(members.first[:-1] if members else (), coverage.of_damaged(members))
         solving = jobs.newest(connection, state=["running"], kind=["solve"], puzzle=[puzzle.id])
-        runs = runs_of(connection, [job.id for job in solving], ShardState.RUNNING)
-    claimed = {run.group for run in runs}
+        works = shards.work_of(connection, [job.id for job in solving], ShardState.RUNNING)
+    claimed = {tuple(first[:-1]) for work in works if work != UNPLANNED.work for first, _ in work}
     wanted = {(*job.request["R"], *job.request["C"]) for job in solving if "R" in job.request}
 
     entries: list[dict[str, object]] = []
     for rows, cols in sorted(sizes | stored.keys()):
         held = stored.get((rows, cols)) or Stored()
-        if not (instances := grid.stored_with(Position((rows, cols), 0)).instances):
+        if not (instances := space.instances_in((rows, cols))):
             continue
         running = (rows, cols) in claimed or (
             (held.served < instances or held.stale)

@@ -9,12 +9,12 @@ from fastapi.responses import StreamingResponse
 from pydantic import Field
 
 from db.results import lookup
-from db.results.layout import block_key
 from db.results.listing import Piece, Reader
 from gridproof.domain import MAX_SAMPLE, Domain
 from gridproof.errors import InvalidInput
 from gridproof.puzzle import Puzzle
 from gridproof.schemas.resources import ResultPage, ResultSummary
+from gridproof.space import Address
 from services.api.context import AppContext, PathPuzzle
 from services.api.inputs import Paged, RangeQuery, cursor_at
 from services.api.route import Policy, new_router
@@ -61,10 +61,7 @@ def list_results(
     reader = Reader(context.database, query.domain(puzzle, context.settings), query.solvable)
     verified = unverified = cursor = None
     if values := query.position(tuple[int, ...]):
-        reader.key, reader.place = _located(reader.domain, values, context.settings.max_cells)
-    else:
-        verified, _, instances = reader.census()
-        unverified = None if instances is None else instances - verified
+        reader.start = _located(reader.domain, values, context.settings.max_cells)
     items: list[ResultSummary] = []
     for piece in reader.read(max_rows=query.limit + 1):
         items += _summaries(puzzle, piece)
@@ -72,6 +69,9 @@ def list_results(
             del items[query.limit + 1 :]
             cursor = cursor_at(*items.pop().params.values())
             break
+    if not values:  # This comes last, so that it leaves out any damage that the page has met.
+        verified, extent = reader.census().served, reader.domain.known_extent
+        unverified = extent and extent.instances - verified
     return ResultPage(items=items, next_cursor=cursor, verified=verified, unverified=unverified)
 
 
@@ -118,14 +118,13 @@ def export(
     return StreamingResponse(body, 200, headers, _MEDIA_TYPES[query.format])
 
 
-def _located(domain: Domain, values: tuple[int, ...], max_cells: int) -> tuple[bytes, int]:
+def _located(domain: Domain, values: tuple[int, ...], max_cells: int) -> Address:
     """A cursor is the instance at which the list goes on."""
     space = domain.puzzle.space
     with suppress(InvalidInput):
         params = space.parse_in_order(list(map(str, values)), max_cells)
         if params in domain:
-            block, place = lookup.locate(domain.puzzle, params)
-            return block_key(block), place
+            return space.address(values)
     raise InvalidInput("This cursor belongs to another range.", field="cursor")
 
 

@@ -4,26 +4,30 @@ import textwrap
 from collections.abc import Iterator
 
 from gridproof.findings.sweep_report import Report
-from gridproof.space import Params
-from services.cli.reports.layout import counts, describe, summary
+from services.cli.display import Display
+from services.cli.reports import sample
+from services.cli.reports.layout import counts, summary
 from services.cli.terminal import duration
 
 _SHOWN, _DAMAGED_SHOWN = 5, 200
 
 
 @summary.register
-def _summary(report: Report) -> Iterator[str]:
+def _summary(report: Report, display: Display) -> Iterator[str]:
     yield f"{report.puzzle}: {report.verdict}{' on a sample' * report.sampled}"
-    yield from (f"  {line}" for line in _details(report))
+    yield from (f"  {line}" for line in _details(report, display))
 
 
-def _details(report: Report) -> Iterator[str]:
+def _details(report: Report, display: Display) -> Iterator[str]:
     names = ("solved", "impossible", "asserted", "failed", "missing")
     totals = {
         name: getattr(report, name) for name in names if name != "asserted" or report.asserted
     }
     yield f"{report.expected:,} instance{'s' * (report.expected != 1)}: {counts(totals)}"
     yield from _wrapped(report.scope)
+    if report.sample:
+        for line in sample.lines(report.sample):
+            yield from _wrapped(line)
     if 0 < report.reused == report.expected:
         yield "Everything was reused: nothing had to be solved again."
     for check in report.checks:
@@ -32,10 +36,12 @@ def _details(report: Report) -> Iterator[str]:
         covered = f"{report.standard_covered:,} of the {report.standard_instances:,}"
         yield f"{covered} instances of the standard domain are verified."
     if report.changed:
-        smallest = "; ".join(_named(report, report.changes[:_SHOWN]))
-        yield f"{report.changed:,} stored results changed, first of all {smallest}."
+        yield f"{report.changed:,} stored results changed. The smallest:"
+        for change in report.differences[:_SHOWN]:
+            how = f": was {change.old!s}, is {change.new!s}" * (change.old is not None)
+            yield f"  {display.describe(change.params)}{how}".replace("\n", "\\n")
     if report.damaged:
-        named = list(_named(report, report.damaged[:_DAMAGED_SHOWN]))
+        named = list(map(display.describe, report.damaged[:_DAMAGED_SHOWN]))
         if more := len(report.damaged) - len(named):
             named.append(f"and {more:,} more")
         yield from _wrapped(f"Damaged: {'; '.join(named)}.")
@@ -48,14 +54,6 @@ def _details(report: Report) -> Iterator[str]:
         f"{report.kind} job {report.job}, {duration(report.timings.running_seconds)}, "
         f"solver version {report.solver_version}, validator version {report.validator_version}"
     )
-
-
-def _named(report: Report, instances: list[Params]) -> Iterator[str]:
-    for params in instances:
-        try:
-            yield describe(report.puzzle, params)
-        except KeyError:  # A damaged size has R and C even where the puzzle calls its side N.
-            yield f"{params['R']}×{params['C']}"
 
 
 def _wrapped(text: str) -> list[str]:

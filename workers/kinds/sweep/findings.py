@@ -1,21 +1,15 @@
 """What a sweep counts, and the report that is made of it."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
-from db.results import block_format
-from db.results.block_format import Block
-from db.results.layout import key_of
-from gridproof.domain import Domain
-from gridproof.findings.findings import Findings, Rank, Smallest, rank_of
+from gridproof.findings.findings import Findings, Rank, Smallest
 from gridproof.findings.reports import Failure
-from gridproof.findings.sweep_report import Report
-from gridproof.puzzle import Puzzle
-from gridproof.space import Bounds, Params, Run
-from gridproof.verdict import ASSERTED, UNPROVEN
+from gridproof.findings.sweep_report import Difference, Report
+from gridproof.space import Bounds, Params, Span, Where
+from gridproof.verdict import ASSERTED
 
 _SUMS = ("lost_blocks", "searched", "reused", "replayed", "steps", "changed", "stored_bytes")
 #: What a report says of each count, and of each kind of proof.
@@ -33,18 +27,13 @@ _CHECKS = {
 
 
 class Damage(NamedTuple):
-    """A block that an audit withdrew."""
+    """The instances of a block that an audit found damaged."""
 
     rank: Rank
-    position: tuple[int, ...]
-    """The numbers with which its key begins. Audits of 1.1.0 recorded only the size."""
+    span: Span
     instances: int
     params: Params
-    """A grid's size, or any other puzzle's instance."""
-
-    @property
-    def key(self) -> bytes:
-        return key_of(self.position)
+    """A grid's size, or any other puzzle's first instance."""
 
 
 @dataclass
@@ -52,14 +41,14 @@ class SweepFindings(Findings):
     failures: Smallest[Failure] = field(default_factory=Smallest)
     shrunk: Smallest[Failure] = field(default_factory=Smallest)
     """Smaller failures that were found from those of a sample. The counts leave them out."""
-    changes: Smallest[Params] = field(default_factory=Smallest)
+    differences: Smallest[Difference] = field(default_factory=Smallest)
     damaged: list[Damage] = field(default_factory=list)
     covered: dict[str, Bounds] = field(default_factory=dict)
     """For a job without a range: the lowest and the highest value of each parameter."""
     proofs: Counter[str] = field(default_factory=Counter)
     """Accepted claims of impossibility, by what they rest on."""
     lost_blocks: int = 0
-    """Their keys were damaged, and it is not known which instances they held."""
+    """They were so damaged that it is not known which instances they held."""
     searched: int = 0
     reused: int = 0
     replayed: int = 0
@@ -74,57 +63,27 @@ class SweepFindings(Findings):
     """0 if the standard domain is too large to count."""
     has_objective: bool = False
 
+    @property
+    def seen(self) -> int:
+        """The instances that have a verdict of any kind."""
+        return self.accepted + self.rejected + self.unproven
+
     def merge(self, other: Self) -> None:
         super().merge(other)
         self.shrunk.merge(other.shrunk)
-        self.changes.merge(other.changes)
+        self.differences.merge(other.differences)
         self.damaged = sorted(self.damaged + other.damaged, key=lambda damage: damage[:3])
-        for name, bounds in other.covered.items():
-            self._widen(name, *bounds)
+        self.widen(other.covered)
         self.proofs.update(other.proofs)
         for name in (*_SUMS, "digest", "standard_covered"):
             setattr(self, name, getattr(self, name) + getattr(other, name))
         self.standard_instances = max(self.standard_instances, other.standard_instances)
         self.has_objective |= other.has_objective
 
-    def cover(self, puzzle: Puzzle, run: Run) -> None:
-        for name, axis in zip(puzzle.space.names, puzzle.space.axes(run)[0], strict=True):
-            self._widen(name, *sorted((axis[0], axis[-1])))
-
-    def count(self, standard: Domain, block: Block, run: Run, parts: list[Run]) -> None:
-        """Count the results in some parts of a verified block, which holds `run`."""
-        puzzle = standard.puzzle
-        named = " ".join(map(str, (puzzle.id, *run.group, run.start, ""))).encode() + block.digest
-        self.digest += int.from_bytes(hashlib.sha256(named).digest())
-        before = self.accepted
-        if parts == [run] and block.solved + block.asserted == run.instances:
-            self.accepted += run.instances
-            if block.asserted:
-                self.proofs[ASSERTED] += block.asserted
-            self.searched += block.searched
-        else:
-            contents = block_format.decode(block.payload)
-            for place in places_in(run, parts):
-                if withheld := contents.withheld.get(place):
-                    self.unproven += withheld.code == UNPROVEN
-                    self.rejected += withheld.code != UNPROVEN
-                    continue
-                self.accepted += 1
-                self.searched += contents.solutions_at(place) is not None
-                if place in contents.batch.claims:
-                    self.proofs[contents.method_at(puzzle, place)] += 1
-        if standard.overlap(run):
-            self.standard_covered += self.accepted - before
-
-    def count_damage(self, puzzle: Puzzle, run: Run, parts: list[Run]) -> None:
-        instances = sum(part.instances for part in parts)
-        first = puzzle.space.instance(run.group, run.start)
-        size = puzzle.space.size(first)
-        params = {"R": size[0], "C": size[1]} if size else first
-        self.rejected += instances
-        self.damaged.append(
-            Damage(rank_of(puzzle, first), (*run.group, run.start), instances, params)
-        )
+    def widen(self, bounds: Where) -> None:
+        for name, (low, high) in bounds.items():
+            known = self.covered.get(name, (low, high))
+            self.covered[name] = min(known[0], low), max(known[1], high)
 
     def report(self, common: dict[str, Any]) -> Report:
         failures = Smallest(list(self.failures.ranked))
@@ -141,17 +100,14 @@ class SweepFindings(Findings):
             "failures": failures.entries,
             "digest": f"{self.digest % 2**256:064x}",
             "checks": list(self._checks()),
-            "changes": self.changes.entries,
+            "changes": [difference.params for difference in self.differences.entries],
+            "differences": self.differences.entries,
             "damaged": list(damaged.values()),
             "covered": self.covered or None,
             "standard_covered": self.standard_covered if self.standard_instances else None,
             "standard_instances": self.standard_instances or None,
         }
         return Report.model_validate(common | own)
-
-    def _widen(self, name: str, low: int, high: int) -> None:
-        known = self.covered.get(name, (low, high))
-        self.covered[name] = min(known[0], low), max(known[1], high)
 
     def _checks(self) -> Iterator[str]:
         if not self.expected:
@@ -167,7 +123,3 @@ class SweepFindings(Findings):
             )
         if self.shrunk.ranked:
             yield "Failures were shrunk, so the smallest ones listed may lie outside the sample."
-
-
-def places_in(block: Run, parts: list[Run]) -> Iterator[int]:
-    return (number - block.start for part in parts for number in part.numbers)

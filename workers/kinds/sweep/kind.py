@@ -2,32 +2,39 @@
 
 import sys
 import time
-from collections import Counter
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext, suppress
+from dataclasses import replace
 from typing import Any
 
 from sqlalchemy import Connection
 
 from db import generation
 from db.errors import Conflict
-from db.queue import jobs
+from db.queue import jobs, shards
 from db.queue.jobs import JobRow, Shard
-from db.results import blocks, coverage
-from db.results.block_format import Block
-from db.results.layout import block_around, block_key, blocks_named, by_block, key_of, numbers_in
+from db.results import blocks, coverage, storing
+from db.results.layout import block_around
+from db.results.listing import Reader
 from db.schema import ShardState
-from gridproof import registry
-from gridproof.domain import Domain
+from gridproof import registry, sampling
+from gridproof.domain import SWEPT, Domain
+from gridproof.engine.members import Members
+from gridproof.engine.sweeping import engine_for
 from gridproof.errors import GridproofError, InvalidInput
 from gridproof.findings.sweep_report import Report
 from gridproof.puzzle import Puzzle
 from gridproof.schemas.selection import Selection
-from gridproof.space import Params, Portion, Position, Run
-from workers.kinds.base import Attempt, Kind, Order, Outcome, Request, runs_of, shards_for
-from workers.kinds.sweep import planning
+from gridproof.space import Address, Params
+from workers.kinds.base import UNPLANNED, Attempt, Kind, Order, Outcome, Request
+from workers.kinds.sweep import pipeline, planning, turns
 from workers.kinds.sweep.findings import SweepFindings
-from workers.kinds.sweep.pipeline import Sweep
+from workers.kinds.sweep.pipeline import Task, Turn
+
+#: An API plans no larger job than this itself.
+_QUICK_INSTANCES, _QUICK_BLOCKS = 10**8, 20_000
+#: A job stops early once it has used this share of its bytes, and is heading far past them.
+_TELLING_SHARE, _FAR_PAST = 0.05, 1.5
 
 
 class NothingDamaged(Conflict):
@@ -41,74 +48,154 @@ class SweepRequest(Request):
     damaged: bool = False
     """Cover exactly the blocks that are known to be damaged."""
     instance: Params | None = None
-    """Cover only this instance. A solve job covers its whole block."""
+    """Cover only this instance or, in a solve job of a built-in puzzle, its whole block."""
 
-    # `prepare` works these out.
+    # `accept` and `prepare` work these out.
     block: int | None = None
-    """The number at which that instance's block starts, in the one group within the bounds."""
+    """The number at which what is solved for that instance starts."""
     sampled: bool = False
     scope: str | None = None
     """For a range: in words, what is exhausted and what is only sampled."""
+    summary: sampling.Summary | None = None
+
+    @property
+    def is_single(self) -> bool:
+        return self.instance is not None or self.block is not None
+
+    @property
+    def has_range(self) -> bool:
+        return not (self.stored or self.damaged or self.is_single)
 
 
 class _SweepKind(Kind[SweepRequest, SweepFindings]):
     request_model = SweepRequest
     findings_model = SweepFindings
 
-    def prepare(self, order: Order[SweepRequest]) -> SweepRequest:
+    def accept(self, order: Order[SweepRequest]) -> SweepRequest:
         request, puzzle = order.request, order.puzzle
-        if request.stored or request.damaged:
-            sampled = request.stored and Domain.standard(puzzle).sampled
-            return request.model_copy(update={"sampled": sampled})
-        if request.instance is not None:
-            start = block_around(puzzle, puzzle.space.locate(request.instance)).start
-            fields = Selection.fields_of(Domain.single(puzzle, request.instance))
-            # On a grid, the size and the start name the block, which others may ask for too.
-            fields |= {"block": start, "where": {} if fields["R"] else fields["where"]}
+        if request.has_range:
+            planning.require_within_limits(domain := _domain(order), order.settings)
+            fields = Selection.fields_of(domain) | {"sampled": domain.looks_sampled}
+        elif request.is_single:
+            instance = puzzle.space.instance_at(address := _address(order))
+            fields = Selection.fields_of(Domain.single(puzzle, instance))
+            fields["block"] = _solved_with(puzzle, address).first[-1]
+            if engine_for(puzzle).is_compiled:  # Others may ask for the same block meanwhile.
+                fields["where"] = {}
         else:
-            domain = request.domain(puzzle, order.settings)
-            fields = Selection.fields_of(domain)
-            fields |= {"sampled": domain.sampled, "scope": domain.describe()}
+            with order.database.read() as connection:
+                stored = coverage.of_puzzle(connection, puzzle)
+            if request.damaged and not stored.damaged_blocks:
+                raise NothingDamaged(f"Nothing of {puzzle.id} is damaged any more.")
+            whole = replace(Domain.standard(puzzle), threshold=SWEPT)
+            held = stored.served + stored.unreplayed + stored.failed + stored.unproven
+            is_whole = whole.known_extent and whole.known_extent.instances <= held
+            fields = {"sampled": request.stored and whole.looks_sampled and not is_whole}
         return request.model_copy(update=fields)
+
+    def is_quick_to_plan(self, order: Order[SweepRequest]) -> bool:
+        if order.request.has_range:
+            domain = _domain(order)
+            return domain.is_quick and domain.instances <= _QUICK_INSTANCES
+        if order.request.is_single:
+            return True
+        with order.database.read() as connection:
+            return blocks.count(connection, order.puzzle.id) <= _QUICK_BLOCKS
+
+    def prepare(self, order: Order[SweepRequest]) -> SweepRequest:
+        if not order.request.has_range:
+            return order.request
+        domain = _domain(order)
+        if not domain.instances:
+            raise InvalidInput(f"{order.puzzle.id} has no instance in this range.")
+        summary = domain.sample.summary if domain.sampled else None
+        fields = {"sampled": domain.sampled, "scope": domain.describe(), "summary": summary}
+        return order.request.model_copy(update=fields)
 
     def describe(self, job: JobRow) -> dict[str, Any]:
         return super().describe(job) | {"sampled": job.request.get("sampled", False)}
 
     def is_urgent(self, request: SweepRequest) -> bool:
-        return request.block is not None
+        return request.is_single
 
     def plan(self, order: Order[SweepRequest]) -> list[Shard]:
-        request, puzzle = order.request, order.puzzle
-        if request.block is not None:
-            parts = dict(by_block(puzzle, [self._single(order, request.block)]))
-            return shards_for(planning.plan(puzzle, parts))
-        blocks.withdraw_misplaced(order.database)
-        if request.stored or request.damaged:
-            return _plan_by_keys(order)
-        parts = planning.parts_within_limits(request.domain(puzzle, order.settings), order.settings)
-        if not parts:
-            raise InvalidInput(f"{puzzle.id} has no instance in this range.")
-        return shards_for(planning.plan(puzzle, parts))
+        request, puzzle, database = order.request, order.puzzle, order.database
+        if request.has_range:
+            return planning.shards(planning.of_range(_domain(order), order.settings))
+        if request.is_single:
+            return planning.shards([planning.of_members(puzzle, self._single(order))])
+        with database.read() as connection:
+            damaged = dict(blocks.damaged(connection, puzzle.id))
+        named = [members for members in damaged.values() if members]
+        if request.stored:
+            index = blocks.index(database.read, puzzle.id)
+            named = [entry.members for entry in index if damaged.get(entry.key, True)]
+        planned = planning.shards([planning.of_members(puzzle, members) for members in named])
+        if lost := list(damaged.values()).count(None):
+            planned = [*(planned if named else ()), Shard([], lost, 1)]
+        return planned
 
-    def can_resume(self, connection: Connection, job: JobRow, puzzle: Puzzle) -> bool:
-        """While the job was stopped, its blocks may have been withdrawn, withheld or deleted."""
-        checked = coverage.served_by_key(connection, puzzle)
-        done = by_block(puzzle, runs_of(connection, [job.id], ShardState.DONE))
-        return all(block_key(block) in checked for block, _ in done)
+    def run(self, attempt: Attempt[SweepRequest]) -> Outcome[SweepFindings]:
+        request, shard = attempt.request, attempt.claim.shard
+        if not shard.work:
+            return turns.discard_lost(attempt)
+        task = replace(
+            turns.task_for(attempt, _domain(attempt).where if request.has_range else {}),
+            only_stored=request.stored or request.damaged,
+            force=request.force,
+            any_solver=self.is_urgent(request),
+        )
+        turn = attempt.puzzle.apply(self._take_turn, task)
+        findings = turn.findings
+        if flagged := [block for block in turn.damaged if not block.damaged]:
+            with attempt.database.write() as connection:
+                blocks.withdraw(connection, flagged)
+            # By the time a report names the damage, no cache is serving those blocks any more.
+            time.sleep(generation.CACHE_TRUST_SECONDS)
+
+        covered = findings.seen
+        split = planning.divided(shard, covered, turn.left) if turn.left else None
+        if task.only_stored:  # Such a job is about what it finds, which an edit may have thinned.
+            findings.expected = covered - (split[0] if split else shard).instances
+        findings.unreached = bool(request.summary and request.summary.shortfall)
+        self._go_further(attempt, task, turn)
+        return Outcome(findings, lambda to: self._store(to, attempt, task, turn), split=split)
+
+    def can_resume(self, order: Order[SweepRequest], job: JobRow) -> bool:
+        """While the job was stopped, its results may have been withdrawn, withheld or deleted."""
+        with order.database.read() as connection:
+            done = shards.work_of(connection, [job.id], ShardState.DONE)
+            found = jobs.get(connection, job.id, findings=True).findings
+        if UNPLANNED.work in done:  # An earlier release did that work, in its own terms.
+            return False
+        spans = sorted(span for work in done for span in planning.spans_of(work))
+        domain = Domain(order.puzzle, _domain(order).where if order.request.has_range else {})
+        served = Reader(order.database, domain).served_within(spans) if spans else 0
+        return served >= (found["accepted"] if found else 0)
 
     def report(self, job: JobRow, findings: SweepFindings, common: dict[str, Any]) -> Report:
         request = SweepRequest(**job.request)
         scope = request.scope or _scope_without_range(request, findings.expected)
-        return findings.report(common | {"sampled": request.sampled, "scope": scope})
+        own = {"sampled": request.sampled, "scope": scope, "sample": request.summary}
+        return findings.report(common | own)
 
-    def _single(self, order: Order[SweepRequest], start: int) -> Run:
-        bounds = order.request.bounds(order.puzzle)
-        return block_around(
-            order.puzzle, Position(next(order.puzzle.space.runs(bounds)).group, start)
-        )
+    _take_turn: Callable[[Puzzle, Task], Turn]
+
+    def _single(self, order: Order[SweepRequest]) -> Members:
+        return _solved_with(order.puzzle, _address(order))
+
+    def _go_further(self, attempt: Attempt[SweepRequest], task: Task, turn: Turn) -> None:
+        """What a kind does with a turn before it is committed."""
+
+    def _store(
+        self, connection: Connection, attempt: Attempt[SweepRequest], task: Task, turn: Turn
+    ) -> None:
+        storing.put(connection, turn.new, attempt.claim.job_id, task.stored)
 
 
 class Solve(_SweepKind):
+    _take_turn = staticmethod(pipeline.solve)
+
     def replaces_results(self, request: SweepRequest) -> bool:
         return request.force
 
@@ -117,106 +204,82 @@ class Solve(_SweepKind):
         fields = request.model_dump(mode="json", exclude_defaults=True, exclude={"instance"})
         return fields if self.is_urgent(request) else None
 
-    def run(self, attempt: Attempt[SweepRequest]) -> Outcome[SweepFindings]:
-        request = attempt.request
-        sweep = _sweep(attempt).solve(request.force, any_solver=self.is_urgent(request))
-        if request.sampled:
-            sweep.shrink(request.domain(attempt.puzzle, attempt.settings).where)
-
-        def store(connection: Connection) -> None:
-            blocks.put(connection, sweep.new, attempt.claim.job_id, sweep.replaced)
-            if any(old.damaged for old in sweep.replaced):
-                Audit().dismiss_settled(connection, attempt.puzzle.id)
-
-        return Outcome(sweep.findings, store)
-
     def merge(
         self, order: Order[SweepRequest], findings: SweepFindings, more: SweepFindings
     ) -> None:
-        """Planning could only estimate what the job stores, so the limit is held here too."""
+        """Planning cannot know what a job will store, so the limit is held here."""
         findings.merge(more)
-        planning.require_at_most(order.settings, "max_store_bytes", findings.stored_bytes, "bytes")
+        used, limit = findings.stored_bytes, order.settings.max_store_bytes
+        heading_for = used * findings.expected // max(1, findings.seen)
+        if used > _TELLING_SHARE * limit and heading_for > _FAR_PAST * limit:
+            used = heading_for
+        planning.require_at_most(order.settings, "max_store_bytes", used, "bytes to store")
+
+    def _go_further(self, attempt: Attempt[SweepRequest], task: Task, turn: Turn) -> None:
+        if attempt.request.sampled:
+            turns.shrink(attempt, task.where, turn.findings)
+
+    def _store(
+        self, connection: Connection, attempt: Attempt[SweepRequest], task: Task, turn: Turn
+    ) -> None:
+        if attempt.request.damaged and not turn.left:  # What it could not mend names no instance.
+            whole = [b.key for b in turn.damaged if (m := b.instances()) and m.span in task.spans]
+            storing.discard_damaged(connection, attempt.puzzle.id, whole)
+        super()._store(connection, attempt, task, turn)
+        if turn.damaged:
+            Audit().dismiss_settled(connection, attempt.puzzle.id)
 
 
 class Audit(_SweepKind):
-    def run(self, attempt: Attempt[SweepRequest]) -> Outcome[SweepFindings]:
-        sweep = _sweep(attempt).audit()
-        if not attempt.portion.runs:
-            sweep.findings.rejected = sweep.findings.lost_blocks = attempt.portion.instances
-        if sweep.damaged:
-            with attempt.database.write() as connection:
-                blocks.withdraw(connection, sweep.damaged)
-            # By the time a report names the damage, no cache is serving those blocks any more.
-            time.sleep(generation.CACHE_TRUST_SECONDS)
-
-        def store(connection: Connection) -> None:
-            blocks.put(connection, sweep.new, attempt.claim.job_id, sweep.replaced)
-
-        return Outcome(sweep.findings, store)
+    _take_turn = staticmethod(pipeline.audit)
 
     def since_then(
         self, connection: Connection, job: JobRow, findings: SweepFindings
     ) -> dict[str, Any]:
         if not findings.damaged:
             return {}
-        if _has_any(findings, blocks.keys_of(connection, job.puzzle, only_damaged=True)):
+        if _remains(findings, blocks.damaged(connection, job.puzzle)):
             return {"damage": "remains"}
-        stored = _by_prefix(dict.fromkeys(blocks.keys_of(connection, job.puzzle), 1))
-        if not all(stored[damage.key] for damage in findings.damaged):
-            return {"damage": "deleted"}
-        with suppress(GridproofError):  # Without its plug-in, nothing counts as verified.
-            served = _by_prefix(coverage.served_by_key(connection, registry.get(job.puzzle)))
-            if all(served[damage.key] >= damage.instances for damage in findings.damaged):
-                return {"damage": "mended"}
-        return {}
+        return {"damage": _fate(connection, job.puzzle, findings)}
 
     def dismiss_settled(self, connection: Connection, puzzle_id: str) -> None:
         """An audit is settled if it failed only for damage, and none of that remains."""
-        remaining = blocks.keys_of(connection, puzzle_id, only_damaged=True)
+        remaining = blocks.damaged(connection, puzzle_id)
         failed = {"kind": ["audit"], "verdict": ["failed"], "puzzle": [puzzle_id]}
         for job in jobs.newest(connection, needs_attention=True, **failed):  # type: ignore[arg-type]
             findings = SweepFindings.from_json(jobs.get(connection, job.id, findings=True).findings)
             only_damage = findings.rejected == sum(damage.instances for damage in findings.damaged)
-            if only_damage and not _has_any(findings, remaining):
+            if only_damage and not _remains(findings, remaining):
                 jobs.dismiss(connection, job.id)
 
-    def _single(self, order: Order[SweepRequest], start: int) -> Run:
-        assert order.request.instance is not None
-        return Run.single(order.puzzle.space.locate(order.request.instance))
+    def _single(self, order: Order[SweepRequest]) -> Members:
+        return Members.of([_address(order)])
 
 
-def _plan_by_keys(order: Order[SweepRequest]) -> list[Shard]:
-    """Plan for what is stored or damaged. What an edited plug-in has dropped is left out."""
-    puzzle, database = order.puzzle, order.database
-    with database.read() as connection:
-        damaged = blocks.keys_of(connection, puzzle.id, only_damaged=True)
-        stored = blocks.keys_of(connection, puzzle.id) if order.request.stored else []
-    named = blocks_named(puzzle, damaged, order.settings.max_cells)
-    lost = [key for key, block in zip(damaged, named, strict=True) if block is None]
-    blocks.discard_damaged(database, puzzle.id, lost)
-    named += blocks_named(puzzle, list(set(stored) - set(damaged)), max_cells=sys.maxsize)
-    portions = planning.plan(puzzle, {block: [block] for block in sorted(filter(None, named))})
-    if order.request.damaged and not portions:
-        raise NothingDamaged(f"Nothing of {puzzle.id} is damaged any more.")
-    if order.request.stored and lost:  # A shard without runs reports the discarded blocks.
-        portions.append(Portion([], len(lost), 1))
-    return shards_for(portions)
+def _domain(order: Order[SweepRequest]) -> Domain:
+    domain = order.request.domain(order.puzzle, order.settings)
+    return replace(domain, threshold=SWEPT, checkpoint=order.checkpoint)
 
 
-def _sweep(attempt: Attempt[SweepRequest]) -> Sweep:
-    def load(keys: list[bytes]) -> dict[bytes, Block]:
-        with attempt.database.read() as connection:
-            return blocks.get_many(connection, attempt.puzzle.id, keys)
+def _address(order: Order[SweepRequest]) -> Address:
+    """Of a job for a single answer. Its size and its block say as much as its instance does."""
+    request, space = order.request, order.puzzle.space
+    if request.instance:
+        return space.address(tuple(space.check(request.instance, sys.maxsize).values()))
+    assert request.R and request.C and request.block is not None  # noqa: PT018
+    return request.R[0], request.C[0], request.block
 
-    sweep = Sweep(attempt.puzzle, attempt.portion.runs, load, attempt.checkpoint)
-    if attempt.request.stored or attempt.request.damaged:
-        for run in attempt.portion.runs:
-            sweep.findings.cover(attempt.puzzle, run)
-    return sweep
+
+def _solved_with(puzzle: Puzzle, address: Address) -> Members:
+    if engine_for(puzzle).is_compiled:
+        return Members.of_run(block_around(puzzle.space, address))
+    return Members.of([address])
 
 
 def _scope_without_range(request: SweepRequest, expected: int) -> str:
     instances = "1 instance" if expected == 1 else f"{expected:,} instances"
+    if request.has_range:
+        return "A worker has yet to count the range, or to draw its sample."
     if request.damaged:
         return f"Only what was damaged: {instances}."
     if request.sampled:
@@ -226,15 +289,23 @@ def _scope_without_range(request: SweepRequest, expected: int) -> str:
     return "One instance." if expected == 1 else f"The {instances} of one block."
 
 
-def _by_prefix(counts: dict[bytes, int]) -> Counter[bytes]:
-    """Damage names a block or a whole group, so count each block under both."""
-    totals = Counter(counts)
-    for key, count in counts.items():
-        totals[key_of(numbers_in(key)[:-1])] += count
-    return totals
+def _remains(findings: SweepFindings, damaged: Sequence[tuple[bytes, Members | None]]) -> bool:
+    """Whether any of these damaged blocks lies where an audit found damage."""
+    spans = [members.span for _, members in damaged if members]
+    return any(storing.overlapping(spans, damage.span) for damage in findings.damaged)
 
 
-def _has_any(findings: SweepFindings, keys: Iterable[bytes]) -> bool:
-    """Whether any of these blocks is among those that an audit found damaged."""
-    blocks_by_prefix = _by_prefix(dict.fromkeys(keys, 1))
-    return any(blocks_by_prefix[damage.key] for damage in findings.damaged)
+def _fate(connection: Connection, puzzle_id: str, findings: SweepFindings) -> str | None:
+    """What has become of damage that is gone. It is mended only if all of it is served now."""
+    spans = sorted(damage.span for damage in findings.damaged)
+    hull = spans[0][0], spans[-1][1]
+    entries = blocks.index(lambda: nullcontext(connection), puzzle_id, hull)
+    there = [entry for entry in entries if storing.overlapping(spans, entry.members.span)]
+    held = (e.members.within(s) for e in there for s in storing.overlapping(spans, e.members.span))
+    if sum(map(len, held)) < sum(damage.instances for damage in findings.damaged):
+        return "deleted"
+    with suppress(GridproofError):  # Without its plug-in, nothing counts as verified.
+        puzzle = registry.get(puzzle_id)
+        if all(coverage.of_sound(puzzle, *e.described).served == len(e.members) for e in there):
+            return "mended"
+    return None

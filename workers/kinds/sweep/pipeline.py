@@ -1,233 +1,258 @@
-"""Solve or audit a shard, block by block. Nothing here touches the database."""
+"""One turn at a shard: solve or audit it, piece by piece. Nothing here touches the database.
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
-from dataclasses import replace
-from itertools import islice
+A turn runs where the puzzle's own code does, so that an instance costs no round trip.
+"""
+
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from db.errors import DamagedBlock
-from db.results import block_format, lookup
-from db.results.block_format import FORMAT, Block, Contents
-from db.results.layout import block_key, by_block
-from gridproof import sampling
-from gridproof.domain import Domain
-from gridproof.engine.checking import replayable
+from db.results.block_format import Block
+from db.results.contents import SET_ASIDE, Contents, encode
+from db.results.layout import by_block
+from db.results.storing import overlapping
+from gridproof.engine.members import Places, as_array
 from gridproof.engine.sweeping import engine_for
-from gridproof.errors import PluginError, VerificationFailed
-from gridproof.findings.findings import LISTED, Smallest, rank_of
-from gridproof.findings.reports import Failure
 from gridproof.puzzle import Puzzle
-from gridproof.space import Grid, Params, Run, Where
-from gridproof.verdict import UNPROVEN, Verdict
-from workers.kinds.sweep.findings import SweepFindings, places_in
-from workers.kinds.sweep.verification import Replay
+from gridproof.space import Address, Run, Span, Where
+from workers.kinds.sweep.findings import SweepFindings
+from workers.kinds.sweep.pieces import MISSING, Piece, Shelf, Stored
+from workers.kinds.sweep.recording import Recorder
+from workers.kinds.sweep.verification import Replay, rejections, sealed, set_aside
 
-_LONGEST_TEXT = 20_000
+#: What plain Python costs is not known beforehand, so it commits at least this often.
+_TURN_SECONDS = 1
+#: A turn's first block is short, in case the validator is slow. The next ones fit its pace.
+_FIRST_INSTANCES, _BLOCK_INSTANCES, _BLOCK_NUMBERS = 64, 4096, 2**17
+#: More blocks than this within one piece are made into one, even if nothing in it is solved.
+_SCATTERED = 8
 
 
-class Sweep:
-    """One pass over some runs. It gathers findings, and blocks to store or to withdraw.
+@dataclass(frozen=True)
+class Task:
+    """What a turn is about: the instances within `where` that lie in the spans."""
 
-    A block is always solved and replayed whole, but only its instances in `runs` are counted.
-    """
+    spans: Sequence[Span]
+    where: Where = field(default_factory=dict)
+    stored: Sequence[Block] = ()
+    """The blocks that reach into the spans, in order."""
+    barriers: Sequence[Address] = ()
+    """Where other blocks begin, between the spans."""
+    until: Address | None = None
+    """The blocks from here on were too many to read, so the turn ends here at the latest."""
+    only_stored: bool = False
+    force: bool = False
+    any_solver: bool = False
+    """Stored results that pass are kept even if their solver is outdated."""
 
-    def __init__(
-        self,
-        puzzle: Puzzle,
-        runs: list[Run],
-        load: Callable[[list[bytes]], Mapping[bytes, Block]],
-        checkpoint: Callable[[], None],
-    ) -> None:
-        self._standard = Domain.standard(puzzle)
-        self.findings = SweepFindings(has_objective=puzzle.objective is not None)
-        if extent := self._standard.extent:
-            self.findings.standard_instances = extent.instances
-        self.new: list[Block] = []
-        self.replaced: list[Block] = []
-        self.damaged: list[Block] = []
-        self._puzzle, self._engine, self._checkpoint = puzzle, engine_for(puzzle), checkpoint
-        self._parts = dict(by_block(puzzle, runs))
-        self._keys = list(map(block_key, self._parts))
-        self._stored = load(self._keys)
 
-    def solve(self, force: bool = False, any_solver: bool = False) -> "Sweep":
-        """With `any_solver`, stored results that pass are kept even if their solver is outdated."""
-        unsolved: dict[Run, Block | None] = {}
-        for run, block in self._blocks():
-            old = block if block and block.is_intact() else None
-            is_current = old and (any_solver or old.solver_version == self._puzzle.solver_version)
-            if force or not (old and is_current and self._keep(run, old)):
-                unsolved[run] = old
-        for new in Replay.of_solver(self._puzzle, list(unsolved)):
-            self._weigh(new, unsolved[new.run])
-            self._checkpoint()
-        return self
+@dataclass
+class Turn:
+    """What came of a task."""
 
-    def audit(self) -> "Sweep":
-        for run, block in self._blocks():
-            if block is None:
+    findings: SweepFindings
+    new: list[Block] = field(default_factory=list)
+    damaged: list[Block] = field(default_factory=list)
+    left: Sequence[Address] = ()
+    """The instances that it did not get to."""
+
+
+def solve(puzzle: Puzzle, task: Task) -> Turn:
+    return _Sweep(puzzle, task).solve()
+
+
+def audit(puzzle: Puzzle, task: Task) -> Turn:
+    return _Sweep(puzzle, task).audit()
+
+
+class _Sweep:
+    def __init__(self, puzzle: Puzzle, task: Task) -> None:
+        self._puzzle, self._task, self._engine = puzzle, task, engine_for(puzzle)
+        self._shelf = Shelf(puzzle, task.stored, task.barriers)
+        self._record = Recorder(puzzle, notes_bounds=task.only_stored)
+        self._turn = Turn(self._record.findings)
+        self._turn.damaged = [block for block in task.stored if not block.is_intact()]
+        self._unread = [task.until] if task.until else []
+        seconds = math.inf if self._engine.is_compiled else _TURN_SECONDS
+        self._deadline = time.monotonic() + seconds
+
+    def solve(self) -> Turn:
+        task, space = self._task, self._puzzle.space
+        if self._engine.is_compiled:
+            spans = (span for span in task.spans if space.holds(span[0]))
+            runs = (
+                Run(a[:-1], a[-1], min(b[-1] + 1, space.instances_in(a[:-1]))) for a, b in spans
+            )
+            for block, parts in by_block(space, runs):
+                self._solve(self._shelf.whole_block(block, parts))
+            return self._turn
+
+        if task.only_stored:
+            stored = (each.members.take(p) for each, p in self._wanted_of_each() if len(p))
+            wanted = [address for members in stored for address in members if space.holds(address)]
+        else:
+            wanted = [a for span in task.spans for a in space.addresses(task.where, span)]
+        end = sum(address < task.until for address in wanted) if task.until else len(wanted)
+        done, most = 0, _FIRST_INSTANCES
+        while done < end and not (done and time.monotonic() > self._deadline):
+            began = time.monotonic()
+            piece = self._shelf.first_piece(wanted[done : min(end, done + most)], most)
+            done += self._solve(piece)
+            pace = len(piece.members) / (time.monotonic() - began)
+            most = min(_BLOCK_INSTANCES, math.ceil(pace * _TURN_SECONDS / 4))
+        self._turn.left = wanted[done:] or (self._unread if task.only_stored else [])
+        return self._turn
+
+    def audit(self) -> Turn:
+        todo = [(stored, places) for stored, places in self._wanted_of_each() if len(places)]
+        left: list[Address] = []
+        self._record.lost(len(self._task.stored) - len(self._shelf.stored))
+        for n, (stored, places) in enumerate(todo):
+            if n and time.monotonic() > self._deadline:
+                left += stored.members.take(places)
                 continue
             try:
-                if self._passes_audit(run, block):
-                    continue
-            except (DamagedBlock, VerificationFailed) as error:
-                verdict = Verdict.reject(DamagedBlock.code, str(error))
-                for place in islice(places_in(run, self._parts[run]), LISTED):
-                    self._list(self.findings.failures, run, place, verdict)
-            self.findings.count_damage(self._puzzle, run, self._parts[run])
-            self.damaged.append(block)
-        return self
+                self._audit(stored, places)
+            except DamagedBlock as error:
+                self._record.damage(stored.members.take(places), str(error))
+                self._turn.damaged.append(stored.block)
+        self._turn.left = left or self._unread
+        return self._turn
 
-    def shrink(self, where: Where) -> None:
-        """List a small instance that fails, found by starting from this shard's smallest."""
-        puzzle = self._puzzle
+    def _wanted_of_each(self) -> list[tuple[Stored, Places]]:
+        found = []
+        for stored in self._shelf.stored:
+            members, where, space = stored.members, self._task.where, self._puzzle.space
+            parts = list(map(members.within, overlapping(self._task.spans, members.span)))
+            places = parts[0] if len(parts) == 1 else np.array([p for r in parts for p in r], int)
+            if where:
+                inside = members.matching(space, where) if members.belong_to(space) else range(0)
+                if len(inside) < len(members):
+                    places = np.intersect1d(places, inside).astype(int)
+            found.append((stored, places))
+        return found
 
-        def fails(params: Params) -> bool:
-            self._checkpoint()
-            run = Run.single(puzzle.space.locate(params))
-            with suppress(PluginError):  # A crash outside the sample must not end the job.
-                (replay,) = Replay.of_solver(puzzle, [run])
-                if (verdict := replay.rejections.get(0)) and verdict.code != UNPROVEN:
-                    found[:] = [(run, verdict, replay.contents)]
-                    return True
+    def _solve(self, piece: Piece) -> int:
+        """Return how many of the wanted instances it got to."""
+        puzzle, (members, wanted, stored) = self._puzzle, piece
+        if self._is_reused_unread(piece):
+            self._record.whole_block(members, stored[0].block)
+            return len(wanted)
+
+        old, earlier = piece.stored_results(), None
+        if old and not all(
+            each.block.has_validator_of(puzzle) for each in stored if each.is_usable
+        ):
+            earlier = Replay.revalidated(puzzle, members, old)
+            old = earlier.contents
+        unsolved = self._unsolved(piece, old) if old else range(len(members))
+        if not len(unsolved):
+            assert old
+            self._record.kept(members, old, wanted, was_replayed=earlier is not None)
+            self._record.count(members, old, wanted)
+            if earlier or len(stored) > _SCATTERED:
+                self._store(earlier or Replay.of(puzzle, members, old))
+            return len(wanted)
+
+        new = Replay.of_solver(puzzle, members.take(unsolved), self._deadline, _BLOCK_NUMBERS)
+        if (solved := len(new.members)) < len(unsolved):  # The rest goes into the next piece.
+            reached = range(unsolved[solved])
+            members, unsolved = members.take(reached), unsolved[:solved]
+            wanted, old = wanted[: np.searchsorted(wanted, len(reached))], old and old.take(reached)
+        if old:
+            kept = np.setdiff1d(wanted, unsolved)
+            self._record.kept(members, old, kept, was_replayed=earlier is not None)
+        self._weigh(Piece(members, wanted, stored), old, unsolved, new)
+        return len(wanted)
+
+    def _is_reused_unread(self, piece: Piece) -> bool:
+        """A built-in puzzle's block tells all that a report needs, if it has only answers."""
+        if self._task.force or not (self._engine.is_compiled and len(piece.stored) == 1):
             return False
+        (stored,), puzzle = piece.stored, self._puzzle
+        block = stored.block
+        is_current = (
+            block.has_validator_of(puzzle) and block.solver_version == puzzle.solver_version
+        )
+        return (
+            stored.is_intact
+            and is_current
+            and block.solved == len(piece.wanted) == len(piece.members)
+        )
 
-        found: list[tuple[Run, Verdict, Contents]] = []
-        failed = (f.params for f in self.findings.failures.entries if f.code != UNPROVEN)
-        if smallest := next(failed, None):
-            sampling.shrink(puzzle.space, where, smallest, fails)
-        for run, verdict, contents in found:
-            self._list(self.findings.shrunk, run, 0, verdict, contents)
+    def _unsolved(self, piece: Piece, old: Contents) -> Places:
+        task, count = self._task, len(piece.members)
+        needs_solving = np.full(count, task.force)
+        needs_solving[list(old.withheld)] = True
+        if not task.any_solver:
+            needs_solving[list(old.with_solver(self._puzzle.solver_version).solvers)] = True
+        wanted = as_array(piece.wanted)
+        missing = np.array([i for i, why in old.withheld.items() if why.code == MISSING.code], int)
+        unsolved = np.union1d(wanted[needs_solving[wanted]], missing)
+        return range(count) if len(unsolved) and self._engine.is_compiled else unsolved
 
-    def _blocks(self) -> Iterator[tuple[Run, Block | None]]:
-        for run, key in zip(self._parts, self._keys, strict=True):
-            self._checkpoint()
-            block = self._stored.get(key)
-            yield run, None if block and self._is_for_other_instances(block, run) else block
-
-    def _is_for_other_instances(self, block: Block, run: Run) -> bool:
-        """A new version of a plug-in may give a size another number of instances."""
-        if block.has_validator_of(self._puzzle) or not block.is_intact():
-            return False
-        return (block.format, block.instances) != (FORMAT, run.instances)
-
-    def _keep(self, run: Run, block: Block) -> bool:
-        """Count a block without solving, if today's validator passes all of it."""
-        if block.validator_version == self._puzzle.validator_version:
-            if block.failed or block.unproven:
-                return False
-            self.findings.reused += sum(part.instances for part in self._parts[run])
-        else:
-            replay = Replay.revalidated(self._puzzle, run, self._engine.count(run), block.payload)
-            if replay.contents.withheld:
-                return False
-            self._record(replay)
-            block = replay.block(block.solver_version)
-            self._store(block)
-        self.findings.count(self._standard, block, run, self._parts[run])
-        return True
-
-    def _weigh(self, new: Replay, old: Block | None) -> None:
+    def _weigh(self, piece: Piece, old: Contents | None, solved: Places, new: Replay) -> None:
         """Weigh the solver's results against the stored ones, so that nothing verified is lost."""
-        puzzle, run, earlier = self._puzzle, new.run, None
-        # Only a rejection, a new claim of impossibility or a worse score can cost an answer.
-        may_be_worse = new.contents.batch.claims or puzzle.objective
-        if old and (new.rejections or (may_be_worse and new.payload != old.payload)):
-            earlier = Replay.revalidated(puzzle, run, new.solutions, old.payload)
-            new = replace(new, rejections=new.rejections | new.refuted_by(earlier))
-        self._record(new)
-        if new.rejections:
-            new = new.changed_to(new.contents.without(new.rejections))
-        block = new.block(puzzle.solver_version)
-        self.findings.count(self._standard, block, run, self._parts[run])
+        members, wanted, stored = piece
+        before = old and old.take(solved)
+        rejected = new.rejections | (new.refuted_by(before) if before else {})
+        results = new.contents.without(rejected) if rejected else new.contents
+        contents = old.replacing(solved, results) if old else results
+        failures = {solved[i]: (verdict, i) for i, verdict in rejected.items()}
+        self._record.solved(members, wanted, new.contents, failures)
 
-        if old and earlier and any(map(earlier.contents.batch.holds, new.contents.withheld)):
-            kept = _with_gaps_filled(earlier.contents, new.contents, puzzle.solver_version)
-            block = earlier.changed_to(kept).block(old.solver_version)
-            if block.checksum == old.checksum:
+        block = new.block() if contents is new.contents else None
+        self._record.count(members, contents, wanted, block)
+        if old and before and any(map(before.batch.holds, rejected)):
+            # A solver that would lose a stored result is only trusted to fill the gaps.
+            gaps = [i for i in before.withheld if i not in rejected or not before.batch.holds(i)]
+            places = np.array(sorted(gaps), int)
+            contents = (
+                old.replacing(as_array(solved)[places], results.take(places)) if gaps else old
+            )
+            block = Replay.of(self._puzzle, members, contents).block()
+            if block.checksum == stored[0].block.checksum:
                 return  # It stays as it is, and goes on naming the job that verified it.
-        elif old and old.payload != block.payload:
-            changed = _changes(block_format.decode(old.payload), new.contents)
-            self.findings.changed += len(changed)
-            for place in changed[:LISTED]:
-                params = puzzle.space.instance(run.group, run.start + place)
-                self.findings.changes.add(rank_of(puzzle, params), params)
-        self._store(block)
+        elif before:
+            self._record.changes(new.members, before, results)
+        self._store(block or Replay.of(self._puzzle, members, contents))
 
-    def _passes_audit(self, run: Run, block: Block) -> bool:
-        if not block.is_intact():
-            raise DamagedBlock("The stored block fails its checksum, or failed an earlier audit.")
-        is_stale = not block.has_validator_of(self._puzzle)
-        replaying = Replay.revalidated if is_stale else Replay.of
-        replay = replaying(self._puzzle, run, self._engine.count(run), block.payload)
-        if replay.rejections:
-            self._record(replay)
-            return False
-
-        verified = replay.block(block.solver_version)
-        if verified.digest != block.digest or not (is_stale or verified.checksum == block.checksum):
+    def _audit(self, stored: Stored, wanted: Places) -> None:
+        puzzle, block, members = self._puzzle, stored.block, stored.members
+        if not stored.is_intact:
+            raise DamagedBlock("The stored block fails its checksum, or was found damaged before.")
+        contents, is_stale = stored.contents, not block.has_validator_of(puzzle)
+        if len(contents.batch) != len(members) or not block.describes(contents):
             raise DamagedBlock("The stored answers are not the ones that were verified.")
+        if not stored.is_usable:
+            if is_stale:
+                aside = replace(contents, withheld=dict.fromkeys(range(len(members)), SET_ASIDE))
+                self._store(sealed(puzzle, members, aside, encode(aside)))
+            return
+
+        if not self._engine.is_compiled:  # The rest of the block may be another shard's.
+            part = range(wanted[0], wanted[-1] + 1)
+            members, contents = members.take(part), contents.take(part)
+            wanted = as_array(wanted) - part.start
         if is_stale:
-            self._store(verified)
-        self._record(replay)
-        self.findings.count(self._standard, verified, run, self._parts[run])
-        return True
-
-    def _store(self, block: Block) -> None:
-        self.new.append(block)
-        self.findings.stored_bytes += len(block.payload)
-        if old := self._stored.get(block.key):
-            self.replaced.append(old)
-
-    def _record(self, replay: Replay) -> None:
-        """Count the work of a replay, and list its failures."""
-        run, contents = replay.run, replay.contents
-        if self._puzzle.text or not isinstance(self._puzzle.space, Grid):
-            self.findings.replayed += len(contents.batch) - len(contents.batch.claims)
+            self._store(replay := Replay.revalidated(puzzle, members, contents))
+            contents = replay.contents
         else:
-            self.findings.steps += contents.batch.moves
-        if verdicts := contents.withheld | replay.rejections:
-            failed = filter(verdicts.__contains__, places_in(run, self._parts[run]))
-            for place in islice(failed, LISTED):
-                self._list(self.findings.failures, run, place, verdicts[place], contents)
+            known = contents.withheld
+            contents = replace(contents, withheld=known | set_aside(puzzle, members))
+            solutions = self._engine.count(members, contents.withheld)
+            withheld = contents.withheld | rejections(puzzle, members, contents, solutions)
+            if withheld != known:  # Its bytes are as they were stored, so this is no damage.
+                contents = replace(contents, withheld=withheld)
+                self._store(Replay.of(puzzle, members, contents))
+        self._record.kept(members, contents, wanted, was_replayed=True)
+        self._record.count(members, contents, wanted, block if self._engine.is_compiled else None)
 
-    def _list(
-        self,
-        failures: Smallest[Failure],
-        run: Run,
-        place: int,
-        verdict: Verdict,
-        contents: Contents | None = None,
-    ) -> None:
-        params = self._puzzle.space.instance(run.group, run.start + place)
-        answer: list[int] | str | None = None
-        if contents and contents.batch.holds(place):
-            if not self._puzzle.text:
-                answer = replayable(contents.batch.answer(place)) or None
-            elif len(contents.batch.answer(place)) <= _LONGEST_TEXT:
-                answer = lookup.text_at(contents, place)
-        fields = {name: getattr(verdict, name) for name in ("code", "step", "message")}
-        failures.add(rank_of(self._puzzle, params), Failure(params=params, answer=answer, **fields))
-
-
-def _with_gaps_filled(stored: Contents, new: Contents, solver_version: int) -> Contents:
-    """The stored results, and the new ones where those passed and nothing stored is served."""
-    gaps = stored.withheld.keys() - new.withheld.keys()
-    return replace(
-        stored,
-        batch=stored.batch.taking(gaps, new.batch) if gaps else stored.batch,
-        withheld={i: why for i, why in stored.withheld.items() if i not in gaps},
-        solvers=stored.solvers | dict.fromkeys(gaps, solver_version),
-    )
-
-
-def _changes(stored: Contents, new: Contents) -> list[int]:
-    """The places at which both have a result, and the two differ."""
-    before, after = stored.batch, new.batch
-    kind = np.promote_types(before.numbers.dtype, after.numbers.dtype)
-    differs = (before.strand_hashes(kind) != after.strand_hashes(kind)).any(axis=0)
-    for i, claim in after.claims.items():
-        differs[i] |= i in before.claims and before.claims[i].certificate != claim.certificate
-    return [i for i in np.flatnonzero(differs).tolist() if before.holds(i) and after.holds(i)]
+    def _store(self, verified: Replay | Block) -> None:
+        block = verified.block() if isinstance(verified, Replay) else verified
+        self._turn.new.append(block)
+        self._turn.findings.stored_bytes += len(block.payload) + len(block.members)

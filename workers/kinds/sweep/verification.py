@@ -1,22 +1,17 @@
-"""Verify one block, starting from its bytes. Solving and auditing both come through here."""
+"""Verify results, starting from their bytes. Solving and auditing both come through here."""
 
-import time
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
-from db.results import block_format
-from db.results.block_format import FORMAT, Block, Contents, Solutions
-from db.results.layout import block_key
+from db.results.block_format import Block
+from db.results.contents import SET_ASIDE, Contents, decode, encode
 from gridproof.engine.checking import check_result
-from gridproof.engine.sweeping import engine_for
+from gridproof.engine.members import Members
+from gridproof.engine.sweeping import Solutions, engine_for
 from gridproof.errors import VerificationFailed
 from gridproof.puzzle import Puzzle
-from gridproof.space import Run
-from gridproof.verdict import ASSERTED, UNPROVEN, Verdict
+from gridproof.verdict import UNPROVEN, Verdict
 
-# A round trip to a plug-in costs more than a small block, so each works through blocks for a while.
-_TRIP_SECONDS, _TRIP_BLOCKS = 0.01, 100
 _REFUTED = Verdict.reject(
     "refuted", "The solver says that no answer exists, but the stored one replays as valid."
 )
@@ -24,120 +19,115 @@ _REFUTED = Verdict.reject(
 
 @dataclass(frozen=True)
 class Replay:
-    """What came of decoding and replaying a payload."""
+    """What came of encoding some results, decoding them again, and replaying that."""
 
     puzzle: Puzzle
-    run: Run
-    solutions: Solutions
-    """What a complete search has just counted."""
+    members: Members
     payload: bytes
     contents: Contents
     rejections: dict[int, Verdict]
     """Of results that the payload does not withhold."""
 
     @classmethod
-    def of(cls, puzzle: Puzzle, run: Run, solutions: Solutions, payload: bytes) -> Self:
-        contents = block_format.decode(payload)
-        found = engine_for(puzzle).replay(run, contents.batch)
-        for i in contents.batch.claims.keys() & found.keys():
-            if found[i].code == UNPROVEN and solutions and solutions[i] is not None:
-                del found[i]  # The search proves or refutes it.
-        found = _disagreements(contents, solutions) | found
-        rejections = {i: verdict for i, verdict in found.items() if i not in contents.withheld}
-        return cls(puzzle, run, solutions, payload, contents, rejections)
+    def of(cls, puzzle: Puzzle, members: Members, contents: Contents, is_old: bool = False) -> Self:
+        contents = contents.with_solver(_oldest_solver(puzzle, contents))
+        decoded = decode(payload := encode(contents), contents.solver)
+        found = rejections(puzzle, members, decoded, decoded.solutions, is_old)
+        return cls(puzzle, members, payload, decoded, found)
 
     @classmethod
-    def of_solver(cls, puzzle: Puzzle, runs: list[Run]) -> Iterator[Self]:
-        """Solve each run, encode it, and replay what decoding gives."""
-        while runs:
-            replays = puzzle.apply(_solve_and_replay, runs[:_TRIP_BLOCKS])
-            yield from (cls(puzzle, *fields) for fields in replays)
-            runs = runs[len(replays) :]
+    def of_solver(cls, puzzle: Puzzle, members: Members, *limits: float) -> Self:
+        """Of as many of the members as `Engine.solve_some` solves within the limits."""
+        batch, solutions = engine_for(puzzle).solve_some(members, *limits)
+        numbering = puzzle.space.numbering(members.first)
+        contents = Contents(batch, solutions, solver=puzzle.solver_version, numbering=numbering)
+        return cls.of(puzzle, members.take(range(len(batch))), contents)
 
     @classmethod
-    def revalidated(
-        cls, puzzle: Puzzle, run: Run, solutions: Solutions, payload: bytes
-    ) -> "Replay":
+    def revalidated(cls, puzzle: Puzzle, members: Members, stored: Contents) -> Self:
         """Put stored results to today's validator, whatever an earlier one said of them.
 
         Those that it rejects are withheld but kept, since it may be the validator that is wrong.
         """
-        stored = block_format.decode(payload)
-        absent = {i: why for i, why in stored.withheld.items() if not stored.batch.holds(i)}
-        contents = replace(stored, solutions=solutions, withheld=absent)
-        replay = cls.of(puzzle, run, solutions, block_format.encode(contents))
+        empty = {i: why for i, why in stored.withheld.items() if not stored.batch.holds(i)}
+        gone = set_aside(puzzle, members)
+        solutions = engine_for(puzzle).count(members, gone)
+        contents = replace(stored, solutions=solutions, withheld=_revived(empty) | gone)
+        replay = cls.of(puzzle, members, contents, is_old=True)
         if not replay.rejections:
             return replay
-        return replay.changed_to(replace(contents, withheld=absent | replay.rejections))
+        withheld = contents.withheld | replay.rejections
+        return cls.of(puzzle, members, replace(contents, withheld=withheld))
 
-    def changed_to(self, contents: Contents) -> "Replay":
-        """Other contents make other bytes, so those are replayed in turn."""
-        return self.of(self.puzzle, self.run, self.solutions, block_format.encode(contents))
+    def block(self) -> Block:
+        if self.rejections:
+            raise VerificationFailed(f"A block of {self.puzzle.id} changed between two replays.")
+        return sealed(self.puzzle, self.members, self.contents, self.payload)
 
-    def refuted_by(self, earlier: "Replay") -> dict[int, Verdict]:
+    def refuted_by(self, stored: Contents) -> dict[int, Verdict]:
         """A valid answer beats a worse one, and any claim of impossibility, however proved."""
-        stored, new = earlier.contents.batch, self.contents.batch
-        answered = set(range(len(stored))) - stored.claims.keys() - earlier.contents.withheld.keys()
+        old, new = stored.batch, self.contents.batch
+        answered = set(range(len(old))) - old.claims.keys() - stored.withheld.keys()
         refuted = dict.fromkeys(answered & new.claims.keys(), _REFUTED)
         if objective := self.puzzle.objective:
-            for i in answered - new.claims.keys() - self.rejections.keys():
-                before, after = earlier._score(i), self._score(i)
+            differing = answered.intersection(old.differences(new))
+            for i in differing - new.claims.keys() - self.rejections.keys():
+                before, after = self._score(stored, i), self._score(self.contents, i)
                 if before < after if objective == "min" else before > after:
                     message = f"The solver's answer scores {after}, but the stored one {before}."
                     refuted[i] = Verdict.reject("refuted", message)
         return refuted
 
-    def block(self, solver_version: int) -> Block:
-        if self.rejections:
-            raise VerificationFailed(f"A block of {self.puzzle.id} changed between two replays.")
-        contents, withheld = self.contents, self.contents.withheld
-        claims = contents.batch.claims.keys() - withheld.keys()
-        asserted = sum(contents.method_at(self.puzzle, i) == ASSERTED for i in claims)
-        unproven = sum(verdict.code == UNPROVEN for verdict in withheld.values())
-        counts = enumerate(contents.solutions or ())
-        return Block(
-            self.puzzle.id,
-            block_key(self.run),
-            format=FORMAT,
-            solver_version=solver_version,
-            validator_version=self.puzzle.validator_version,
-            solved=len(contents.batch) - len(claims) - len(withheld),
-            impossible=len(claims) - asserted,
-            asserted=asserted,
-            failed=len(withheld) - unproven,
-            unproven=unproven,
-            searched=sum(count is not None and i not in withheld for i, count in counts),
-            digest=contents.digest(),
-            payload=self.payload,
-        ).sealed()
-
-    def _score(self, i: int) -> float:
-        params = self.puzzle.space.instance(self.run.group, self.run.start + i)
-        verdict = check_result(self.puzzle, params, self.contents.batch.result(i, self.puzzle.text))
+    def _score(self, contents: Contents, i: int) -> float:
+        params = self.puzzle.space.instance_at(self.members[i])
+        verdict = check_result(self.puzzle, params, contents.batch.result(i, self.puzzle.text))
         if verdict.score is None:
             raise VerificationFailed(f"A block of {self.puzzle.id} changed between two replays.")
         return verdict.score
 
 
-def _solve_and_replay(
-    puzzle: Puzzle, runs: list[Run]
-) -> list[tuple[Run, Solutions, bytes, Contents, dict[int, Verdict]]]:
-    """The fields of the first few `Replay`s, without the puzzle, which cannot leave its process."""
-    engine, replays = engine_for(puzzle), []
-    deadline = time.monotonic() + _TRIP_SECONDS
-    for run in runs:
-        batch, solutions = engine.solve(run), engine.count(run)
-        replay = Replay.of(puzzle, run, solutions, block_format.encode(Contents(batch, solutions)))
-        replays.append((run, solutions, replay.payload, replay.contents, replay.rejections))
-        if time.monotonic() > deadline:
-            break
-    return replays
+def rejections(
+    puzzle: Puzzle, members: Members, contents: Contents, solutions: Solutions, is_old: bool = False
+) -> dict[int, Verdict]:
+    """Replay all that is not withheld. `solutions` is what a complete search has just counted."""
+    found = engine_for(puzzle).rejections(members, contents.batch, contents.withheld, is_old)
+    for i in contents.batch.claims.keys() & found.keys():
+        if found[i].code == UNPROVEN and solutions and solutions[i] is not None:
+            del found[i]  # The search proves or refutes it.
+    return _disagreements(contents, solutions) | found
+
+
+def set_aside(puzzle: Puzzle, members: Members) -> dict[int, Verdict]:
+    """The members that are no instances of the puzzle any more."""
+    if engine_for(puzzle).is_compiled:
+        return {}
+    return {i: SET_ASIDE for i, address in enumerate(members) if not puzzle.space.holds(address)}
+
+
+def sealed(puzzle: Puzzle, members: Members, contents: Contents, payload: bytes) -> Block:
+    blank = Block(puzzle.id, b"", validator_version=puzzle.validator_version)
+    return blank.holding(members, contents, payload, puzzle.check_certificate is not None)
+
+
+def _revived(empty: dict[int, Verdict]) -> dict[int, Verdict]:
+    """Why a place is empty is forgotten while it is set aside, so it comes back as unproven."""
+    unsolved = Verdict.reject(UNPROVEN, "It had no verified result when the puzzle was edited.")
+    return {i: unsolved if why == SET_ASIDE else why for i, why in empty.items()}
+
+
+def _oldest_solver(puzzle: Puzzle, contents: Contents) -> int:
+    """A block names another solver than today's for as long as it serves any result of one."""
+    if contents.solver == puzzle.solver_version and not contents.solvers:
+        return contents.solver
+    served = (i for i in range(len(contents.batch)) if i not in contents.withheld)
+    others = (v for v in map(contents.solver_at, served) if v != puzzle.solver_version)
+    return next(others, puzzle.solver_version)
 
 
 def _disagreements(contents: Contents, solutions: Solutions) -> dict[int, Verdict]:
     found = {}
     for i, count in enumerate(solutions or ()):
-        if count is None:
+        if count is None or i in contents.withheld:
             continue
         impossible = i in contents.batch.claims
         if impossible != (count == 0):
