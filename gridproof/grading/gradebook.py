@@ -37,6 +37,7 @@ class _Required:
         self.domain, self.count = domain, domain.instances if domain else 0
         sample = domain.sample.instances if domain and domain.sampled else []
         self._sample = {_as_text(params): params for params in sample}
+        self._runs = domain.runs() if domain and not sample else []
 
     def __contains__(self, params: Params) -> bool:
         if self._sample:
@@ -45,11 +46,10 @@ class _Required:
 
     def __iter__(self) -> Iterator[Params]:
         """A range may be vast, so it is walked only as far as the caller goes."""
-        if self.domain is None or self._sample:
-            yield from self._sample.values()
-            return
-        space = self.domain.puzzle.space
-        for run in space.runs(self.domain.where):
+        yield from self._sample.values()
+        for run in self._runs:
+            assert self.domain
+            space = self.domain.puzzle.space
             yield from (space.instance(run.group, n) for n in range(run.start, run.stop))
 
 

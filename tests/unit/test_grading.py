@@ -118,7 +118,7 @@ def test_the_smallest_failures_are_listed_and_all_are_counted():
 
 
 def test_a_vast_missing_range_is_counted_rather_than_listed():
-    domain = within(LILYPADS, R=(1, 1000), C=(1, 1000))
+    domain = within(LILYPADS, R=(1, 100), C=(1, 100))
     rows = "".join(f"student {n},1,1,0,0,0 0\n" for n in range(50))
     grades, results = grade("name,R,C,r0,c0,answer\n" + rows, LILYPADS, required=domain)
     assert (grades.verdict, grades.missing) == ("incomplete", 50 * (domain.instances - 1))

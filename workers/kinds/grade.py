@@ -44,8 +44,12 @@ class Grade(Kind[GradeRequest, GradeFindings]):
     findings_model = GradeFindings
     is_private = True
 
+    def is_quick_to_plan(self, order: Order[GradeRequest]) -> bool:
+        request = order.request
+        return not request.range_required or request.domain(order.puzzle, order.settings).is_quick
+
     def prepare(self, order: Order[GradeRequest]) -> GradeRequest:
-        """A range that can be neither exhausted nor sampled is refused before there is a job."""
+        """A range that can be neither exhausted nor sampled is refused before the file is read."""
         if not order.request.range_required:
             return order.request
         domain = order.request.domain(order.puzzle, order.settings)
