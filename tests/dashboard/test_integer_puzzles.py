@@ -81,6 +81,7 @@ def test_a_sample_never_looks_like_the_whole_range(page, site):
     expect(page.locator(".verdict")).to_contain_text(re.compile(r"Only a sample.*seed 7"))
     expect(page.locator(".page-header")).to_contain_text("N=1..10³⁰, sampled")
     expect(figure(page, "Impossible")).to_have_text("2")
+    expect(card(page, "The sample")).to_contain_text("Largest solvable instance")
     report = json.loads(downloaded(page, "Report (JSON)"))
     assert report["where"] == {"N": [1, 10**30]}
     expect(figure(page, "Asserted")).to_have_text(str(report["asserted"]))

@@ -12,6 +12,7 @@ from tests.support.browser import (
     colour_at,
     link,
     refresh,
+    rows,
 )
 from tests.support.programs import need
 from tests.support.waiting import eventually
@@ -125,6 +126,8 @@ def test_an_edit_shows_in_the_results_that_changed_and_in_a_worker_that_lacks_it
     eventually(lambda: version() != before)
     page.goto(f"/jobs/{site.client.submit('anything', force=True).id}/report")
     expect(card(page, "Results that changed").get_by_role("link")).to_have_text(["1×3"])
+    ((_, old, new),) = rows(card(page, "Results that changed"))
+    assert (re.findall(r"\d+", old), re.findall(r"\d+", new)) == (["1"], ["22"])
 
     monkeypatch.setitem(site.settings, "puzzle_path", tmp_path / "anything.py")
     outdated = site.start_workers()

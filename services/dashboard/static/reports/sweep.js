@@ -46,7 +46,12 @@ export function mendButton(puzzleId) {
 async function sweepReport(job, { query, signal }) {
   const report = await read(`/v1/jobs/${job.id}/report`, signal);
   const puzzle = puzzleOf(job);
-  const changeColumns = { Instance: (params) => answerLinks(puzzle, [params]) };
+  const result = (text) => (text === null ? "Not recorded" : h("code.result", text));
+  const changeColumns = {
+    Instance: ({ params }) => answerLinks(puzzle, [params]),
+    Old: (difference) => result(difference.old),
+    New: (difference) => result(difference.new),
+  };
   const details = [
     figures(
       [
@@ -62,7 +67,7 @@ async function sweepReport(job, { query, signal }) {
     ),
     report.damaged.length > 0 && damageCard(puzzle, report, query),
     failuresCard(puzzle, report, report.failed),
-    listCard("Results that changed", report.changes, report.changed, changeColumns),
+    listCard("Results that changed", report.differences, report.changed, changeColumns),
     sampleTable(report.sample),
     h("div.halves", card("What was checked, and how", checks(report)), timingsCard(report)),
   ];
@@ -101,10 +106,12 @@ function damageCard(puzzle, { damaged, damage }, query) {
     deleted: badge("stopped", "Deleted since"),
   };
   const heading = [
-    count(damaged.length, puzzle.isGrid ? "damaged size" : "damaged instance"),
+    count(damaged.length, puzzle.isGrid ? "damaged size" : "damaged block"),
     since[damage],
   ];
-  return subject(card(heading, h("p.damaged", answerLinks(puzzle, page.items)), pager.links(page)));
+  const note = !puzzle.isGrid && h("small", "Each is named by its first instance.");
+  const links = h("p.damaged", answerLinks(puzzle, page.items));
+  return subject(card(heading, note, links, pager.links(page)));
 }
 
 function checks({ checks }) {
