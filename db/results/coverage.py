@@ -36,7 +36,7 @@ class Stored(NamedTuple):
         return Stored._make(map(add, self, other))
 
 
-def of_puzzle(connection: Connection, puzzle: Puzzle, max_cells: int = 0) -> Stored:
+def of_puzzle(connection: Connection, puzzle: Puzzle) -> Stored:
     sums = select(*VERSIONS, *(func.sum(table.c[name]) for name in COUNTS)).group_by(*VERSIONS)
     total = Stored()
     for row in connection.execute(sums.where(table.c.puzzle == puzzle.id, IS_SOUND)):

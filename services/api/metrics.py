@@ -72,10 +72,7 @@ class Metrics(Collector):
         puzzles = self._catalogue.available()
         try:
             with self._database.read() as connection:
-                stored = [
-                    *_of_queue(connection),
-                    *_of_verification(connection, puzzles, self._settings),
-                ]
+                stored = [*_of_queue(connection), *_of_verification(connection, puzzles)]
         except StoreUnavailable:
             stored = []
         yield from stored
@@ -114,10 +111,8 @@ def _of_queue(connection: Connection) -> Iterator[Metric]:
     yield GaugeMetricFamily("gridproof_webhook_delay_seconds", about, delay)
 
 
-def _of_verification(
-    connection: Connection, puzzles: Sequence[Puzzle], settings: Settings
-) -> Iterator[Metric]:
-    stored = {p.id: status_of(connection, p, settings.max_cells) for p in puzzles}
+def _of_verification(connection: Connection, puzzles: Sequence[Puzzle]) -> Iterator[Metric]:
+    stored = {p.id: status_of(connection, p) for p in puzzles}
     counts = {(p, state): getattr(stored[p], state) for p in stored for state in _INSTANCE_STATES}
     about = "Stored instances. Only solved, impossible and asserted ones are served."
     yield _gauge("instances", about, "puzzle state", counts)

@@ -16,9 +16,9 @@ from gridproof.schemas.store import StoredPuzzle
 _RECENT_AUDITS = 20  # Periodic audits pile up, so these are searched before all are read.
 
 
-def status_of(connection: Connection, puzzle: Puzzle, max_cells: int) -> StoredPuzzle:
+def status_of(connection: Connection, puzzle: Puzzle) -> StoredPuzzle:
     """It rests on the store and not on what jobs once found, so mending clears it."""
-    stored = coverage.of_puzzle(connection, puzzle, max_cells)
+    stored = coverage.of_puzzle(connection, puzzle)
     audit = _last_full_audit(connection, puzzle.id)
     status: Outcome | None
     if stored.failed or stored.damaged_blocks:

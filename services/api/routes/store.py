@@ -14,7 +14,7 @@ def get_store(context: AppContext) -> Store:
     """For each puzzle, its status, and how many instances of any size are stored."""
     puzzles = context.catalogue.available()
     with context.database.read() as connection:
-        items = [status_of(connection, puzzle, context.settings.max_cells) for puzzle in puzzles]
+        items = [status_of(connection, puzzle) for puzzle in puzzles]
         for item in items:
             if audit := last_audit(connection, item.puzzle, ["succeeded"]):
                 (item.last_audit,) = context.jobs.of(connection, [audit])

@@ -112,7 +112,7 @@ function queueNotices({ paused, broker_error }, open) {
 
 /** A puzzle with too many instances to try them all is left out. */
 function verifiedFigure(panels) {
-  const counted = panels.filter((panel) => panel.instances);
+  const counted = panels.filter((panel) => panel.instances && !panel.puzzle.domain.sampled);
   const verified = sum(counted.map((panel) => panel.verified));
   const instances = sum(counted.map((panel) => Number(panel.instances)));
   const share = verified / instances;
