@@ -58,8 +58,7 @@ class Wait:
     def show(self, bars: ProgressBars, job: Job, label: str = "") -> None:
         self._seen[job.id] = job
         self.connection.require_workers()
-        waited = time.monotonic() - self._began
-        if job.instance and waited < _QUIET_SECONDS:
+        if job.instance and time.monotonic() - self._began < _QUIET_SECONDS:
             return  # Most single answers come at once, and need no bar.
         bars.update(
             label or job.puzzle,
@@ -70,9 +69,7 @@ class Wait:
             eta_seconds=job.eta_seconds,
             note=self._note(job),
         )
-        # Until its first shard is done, a job has no estimate but the time that it has taken.
-        expected = (job.eta_seconds or 0) if job.done else waited
-        if expected > _LONG_SECONDS and _could_sample(job) and not self._has_advised:
+        if (job.eta_seconds or 0) > _LONG_SECONDS and _could_sample(job) and not self._has_advised:
             self._has_advised = True
             remark("This will take a while. For a quick look, use --sample N.")
 
@@ -156,9 +153,9 @@ def _to_follow(ids: Collection[str]) -> str:
 
 
 def _could_sample(job: Job) -> bool:
-    """Whether a running job tries a whole range, of which a sample would be quicker."""
+    """Whether a job tries a whole range, of which a sample would be quicker."""
     is_range = job.kind != "grade" and not (job.stored or job.damaged or job.instance)
-    return is_range and not job.sampled and job.state == "running"
+    return is_range and not job.sampled
 
 
 @contextmanager

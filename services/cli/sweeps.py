@@ -205,11 +205,8 @@ def _next_steps(puzzle: PuzzleInfo) -> str:
     program = "gridproof" if on_path else shlex.quote(os.path.relpath(sys.argv[0]))
     numbers = " ".join(map(str, puzzle.example.values()))
     show = puzzle.picture != "none"
-    steps = {
-        f"answer {puzzle.id} {numbers}{' --show' * show}": "see an answer",
-        "up": "start the API and the dashboard",
-        "--help": "see what else there is",
-    }
+    steps = {f"answer {puzzle.id} {numbers}{' --show' * show}": "see an answer"} if numbers else {}
+    steps |= {"up": "start the API and the dashboard", "--help": "see what else there is"}
     width = max(map(len, steps))
     lines = [f"  {program} {words:<{width}}  # {purpose}" for words, purpose in steps.items()]
     return "\n".join(["", "Try next:", *lines])

@@ -3,11 +3,9 @@
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from functools import singledispatch
-from typing import Any, Protocol
+from typing import Protocol
 
-from gridproof import registry
 from gridproof.findings.reports import Failure
-from gridproof.space import Params
 from services.cli.display import Display
 from services.cli.terminal import printable
 
@@ -20,9 +18,7 @@ class Printable(Protocol):
 
 
 def render(report: Printable, display: Display) -> str:
-    lines: Any = summary.dispatch(type(report))
-    given = (report, display)[: lines.__code__.co_argcount]
-    text = "\n".join([*_failures(report, display), *lines(*given)])
+    text = "\n".join([*_failures(report, display), *summary(report, display)])
     return "\t".join(map(printable, text.split("\t")))  # Tabs matter in code and in commands.
 
 
@@ -42,14 +38,6 @@ def headline(failure: Failure, display: Display) -> str:
 def evidence(failure: Failure) -> Iterator[str]:
     """Paragraphs to print below the headline and the drawing of a failure."""
     return iter(())
-
-
-def describe(puzzle: str | Display, params: Params) -> str:
-    return (_here(puzzle) if isinstance(puzzle, str) else puzzle).describe(params)
-
-
-def _here(puzzle_id: str) -> Display:
-    return Display.of(registry.get(puzzle_id)) if puzzle_id in registry.ids() else Display()
 
 
 def counts(by_name: Mapping[str, int]) -> str:
