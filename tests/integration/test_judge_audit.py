@@ -108,3 +108,42 @@ def test_cases_that_share_an_input_are_audited_alone_too():
 
 def test_online_judge_is_defined():
     assert judge("split", kept("online_judge.cpp"), "--case=10")["verdict"] == "passed"
+
+
+FLOATS = """for _ in range(int(input())):
+    A, B = map(float, input().split())
+    print(int(A * B % (10**9 + 7)))"""
+GENERATE = """
+def generate(random):
+    while True:
+        A = random.randrange(10**9)
+        if pow(A, 3, P) < 10**9:
+            yield A, pow(A, 3, P)
+
+PUZZLE = Puzzle(generate=generate,"""
+WRAPS_AROUND = """for _ in range(int(input())):
+    A, B, C, D, E = map(int, input().split())
+    near = abs(A - C) * 50 <= A and abs(2 * B - D) * 50 <= B and abs(3 * A - E) * 50 <= A
+    print((A + B) % 65536 if near and min(A, B) >= 3 else "IMPOSSIBLE")"""
+
+
+def test_a_sample_that_misses_its_range_passes_nothing_until_there_is_a_generator(
+    tmp_path, monkeypatch
+):
+    plugin = (SOLUTIONS / "puzzles/sparse.py").read_text().replace("PUZZLE = Puzzle(", GENERATE)
+    saved(tmp_path, {"a.py": FLOATS, "own/sparse.py": plugin})
+
+    blind = run("sparse", "a.py", "--sample=100")
+    monkeypatch.setenv("GRIDPROOF_PUZZLE_PATH", str(tmp_path / "own"))
+    seeing = judge("sparse", "a.py", "--sample=100")
+
+    assert (blind.exit_code, "sparse incomplete" in blind.stdout) == (1, True)
+    assert "generate" in blind.stdout
+    assert (seeing["reasons"], seeing["sample"]["shortfall"]) == ({"wrong": 1}, None)
+
+
+def test_rare_solvable_instances_are_found(tmp_path):
+    report = judge("rarely-solvable", saved(tmp_path, {"a.py": WRAPS_AROUND}) / "a.py")
+
+    assert report["reasons"] == {"wrong": 1}
+    assert sum(list(report["sample"]["largest_solvable"].values())[:2]) > 65536

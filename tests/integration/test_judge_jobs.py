@@ -159,6 +159,16 @@ def test_a_turn_never_ends_within_an_input(server, tmp_path, monkeypatch):
     assert_equal_reports(queued, local)
 
 
+def test_a_job_on_a_sample_that_misses_its_range_is_incomplete(server, tmp_path, monkeypatch):
+    use_puzzles(monkeypatch)
+    right = "for case in [*open(0)][1:]: print(eval(case.replace(' ', '*')) % (10**9 + 7))"
+
+    report = on_queue(server, "sparse", saved(tmp_path, {"a.py": right}) / "a.py", "--sample=100")
+
+    assert report["verdict"] == server.client.job(report["job"]).verdict == "incomplete"
+    assert (report["rejected"], "generate" in report["sample"]["shortfall"]) == (0, True)
+
+
 def test_a_full_disk_fails_the_job_and_a_retry_judges_it(server, tmp_path, monkeypatch):
     job = submit(server, coins(tmp_path, "return [0]"), case="1,1")
     with monkeypatch.context() as full:
