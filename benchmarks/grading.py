@@ -12,7 +12,7 @@ from benchmarks.measuring import Row, peak_megabytes
 from gridproof import registry
 from gridproof.grading.class_file import Choices, ClassFile
 from gridproof.grading.grader import Progress, grade_file
-from gridproof.settings import Settings
+from gridproof.settings.model import Settings
 
 #: A class of 200 students with 100 answers each.
 USUAL_ROWS = 20_000

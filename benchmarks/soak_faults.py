@@ -10,7 +10,7 @@ import psutil
 from benchmarks.soak_jobs import SIDES, Jobs
 from benchmarks.soak_target import Target, patiently
 from gridproof import ApiError
-from gridproof.settings import Settings
+from gridproof.settings.model import Settings
 from tests.support.store import sizes_sql
 from workers.kinds.queues import BUILTIN_QUEUE
 from workers.queue.broker import Broker

@@ -23,7 +23,7 @@ from db.generation import invalidate_caches
 from db.migrate import open_database
 from db.queue import fleet
 from gridproof.errors import GridproofError
-from gridproof.settings import Settings
+from gridproof.settings.model import Settings
 
 Records: TypeAlias = list[dict[str, Any]]
 

@@ -11,7 +11,7 @@ from db.errors import NewerStore, StoreRefused
 from db.schema import metadata, store
 from gridproof import __version__
 from gridproof.errors import excerpt
-from gridproof.settings import Settings
+from gridproof.settings.model import Settings
 
 _SCRIPTS = Path(__file__).with_name("migrations")
 #: The last migration. Reading it from the files' names spares most starts the import of Alembic.

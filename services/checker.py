@@ -14,8 +14,8 @@ from gridproof import registry
 from gridproof.engine.checking import check_answers, max_answer_bytes
 from gridproof.errors import GridproofError, InvalidInput, MalformedAnswer
 from gridproof.judge.formats import Format
-from gridproof.light_settings import setting
 from gridproof.reading.text import decode
+from gridproof.settings.light import setting
 from gridproof.space import MAX_CELLS, Params
 from gridproof.verdict import UNPROVEN, Verdict
 

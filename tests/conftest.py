@@ -9,7 +9,7 @@ from hypothesis import settings as hypothesis_settings
 from xdist.scheduler import LoadScopeScheduling
 
 from db.migrate import open_database
-from gridproof.settings import Settings
+from gridproof.settings.model import Settings
 from tests.support.forking import ForkServer
 from tests.support.servers import Postgres, Redis
 from tests.support.stack import Stack

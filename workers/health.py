@@ -6,7 +6,7 @@ import sys
 from db.connection.database import Database
 from db.queue import fleet
 from gridproof.errors import GridproofError
-from gridproof.settings import Settings
+from gridproof.settings.model import Settings
 
 
 def problem() -> str | None:

@@ -13,7 +13,7 @@ from sqlalchemy import Connection, Engine, exc, text
 from db.connection.sqlite import Sqlite
 from db.errors import StoreFull, StoreTimeout, StoreUnavailable
 from gridproof.errors import GridproofError
-from gridproof.settings import Settings
+from gridproof.settings.model import Settings
 
 _SLOW_SECONDS = 1
 _BREAKER_SECONDS = 2

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 import platformdirs
 
-from gridproof.light_settings import setting
+from gridproof.settings.light import setting
 
 
 @contextmanager

@@ -19,7 +19,7 @@ from gridproof.puzzle import Puzzle
 from gridproof.reading.columns import RoleFinder, Roles
 from gridproof.reading.files import AnswerFile
 from gridproof.reading.rows import ChoiceNeeded, Row, Skipped
-from gridproof.settings import Settings
+from gridproof.settings.model import Settings
 from gridproof.space import MAX_CELLS
 
 #: Room for `(0, 999999), ` in every cell of the largest grid.

@@ -13,7 +13,7 @@ from gridproof.puzzle import Puzzle
 from gridproof.reading.columns import ANSWER
 from gridproof.reading.rows import Row
 from gridproof.reading.text import one_line
-from gridproof.settings import Settings
+from gridproof.settings.model import Settings
 
 #: A preview runs in the server's own process, which has other requests to answer.
 MAX_SECONDS = 20

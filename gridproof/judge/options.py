@@ -14,7 +14,7 @@ from gridproof.judge.limits import DEFAULT_LIMITS, Limits
 from gridproof.judge.submissions import Submission
 from gridproof.puzzle import Puzzle
 from gridproof.schemas.selection import Selection
-from gridproof.settings import Settings
+from gridproof.settings.model import Settings
 from gridproof.space import Params
 from gridproof.space.values import write_range
 

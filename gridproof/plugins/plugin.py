@@ -9,12 +9,12 @@ from importlib.util import decode_source
 from typing import Any
 
 from gridproof.errors import PluginError
-from gridproof.light_settings import setting
 from gridproof.plugins import host
 from gridproof.plugins.process import PluginProcess
 from gridproof.plugins.sources import MODULE, PluginSource
 from gridproof.plugins.watch import Watch
 from gridproof.puzzle import Arguments, Puzzle, Returned
+from gridproof.settings.light import setting
 from gridproof.space import Params
 
 _LONGEST_PAUSE_SECONDS = 60

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field
 from gridproof.domain import MAX_SAMPLE, Domain
 from gridproof.findings.reports import Model
 from gridproof.puzzle import Puzzle
-from gridproof.settings import Settings
+from gridproof.settings.model import Settings
 from gridproof.space import Bounds
 from gridproof.space.values import joined, parse_range, parse_where, write_range
 

@@ -11,7 +11,7 @@ from starlette.routing import Mount
 
 from db.connection.database import Database
 from gridproof import __version__
-from gridproof.settings import Settings
+from gridproof.settings.model import Settings
 from services import dashboard
 from services.api import errors
 from services.api.context import Context

@@ -16,7 +16,7 @@ from db.tokens import TokenRow
 from gridproof.errors import GridproofError
 from gridproof.schemas.resources import Job
 from gridproof.schemas.roles import Role
-from gridproof.settings import Settings
+from gridproof.settings.model import Settings
 from services.api import local
 from services.api.refreshed import Refreshed
 from workers.kinds.table import KINDS

@@ -19,7 +19,7 @@ from gridproof import registry
 from gridproof.catalogue import Catalogue
 from gridproof.puzzle import Puzzle
 from gridproof.schemas.resources import Job
-from gridproof.settings import Settings
+from gridproof.settings.model import Settings
 from services.api.auth import Authenticator, Caller, Forbidden
 from services.api.cache import BlockCache
 from services.api.metrics import Metrics

@@ -11,7 +11,7 @@ from gridproof.domain import Domain
 from gridproof.errors import InvalidInput, excerpt
 from gridproof.puzzle import Puzzle
 from gridproof.schemas.selection import Selection
-from gridproof.settings import Settings
+from gridproof.settings.model import Settings
 
 Row = TypeVar("Row")
 Key = TypeVar("Key", bound=tuple[Any, ...])

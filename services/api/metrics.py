@@ -22,7 +22,7 @@ from gridproof.catalogue import Catalogue
 from gridproof.findings.findings import Outcome
 from gridproof.puzzle import Puzzle
 from gridproof.schemas.resources import JobState
-from gridproof.settings import Settings
+from gridproof.settings.model import Settings
 from services.api.store_status import last_audit, status_of
 from workers.queue.scheduler import Scheduler
 

@@ -18,7 +18,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from gridproof import registry
 from gridproof.errors import GridproofError, LimitExceeded
 from gridproof.schemas.roles import Role
-from gridproof.settings import Settings
+from gridproof.settings.model import Settings
 from services.api.auth import Authenticator
 from services.api.context import Context
 

@@ -9,7 +9,7 @@ import uvicorn
 
 from db.connection.database import Database
 from gridproof.errors import InvalidInput
-from gridproof.settings import Settings
+from gridproof.settings.model import Settings
 from services.api.app import create_app
 from services.api.context import Context
 from services.api.local import is_loopback

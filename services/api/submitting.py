@@ -17,7 +17,7 @@ from gridproof.puzzle import Puzzle
 from gridproof.schemas.labels import MAX_LABELS, check_labels, parse_labels
 from gridproof.schemas.resources import Job
 from gridproof.schemas.selection import Range, Selection
-from gridproof.settings import Settings
+from gridproof.settings.model import Settings
 from services.api.context import AppContext, Context, CurrentCaller
 from services.api.inputs import IdempotencyKey, Input, RangeQuery
 

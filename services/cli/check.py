@@ -8,7 +8,7 @@ import typer
 from gridproof import registry
 from gridproof.engine.checking import check_answer, max_answer_bytes
 from gridproof.errors import LimitExceeded
-from gridproof.light_settings import setting
+from gridproof.settings.light import setting
 from gridproof.space import MAX_CELLS
 from services.cli import options
 from services.cli.terminal import print_json, printable, remark

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from pydantic import SecretStr
 
 from gridproof.errors import GridproofError, Interrupted, InvalidInput
-from gridproof.settings import Settings
+from gridproof.settings.model import Settings
 from services.cli.announcement import announced_url
 from workers.runtime import logs
 from workers.runtime.supervisor import Supervisor, default_workers

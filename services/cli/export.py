@@ -19,7 +19,7 @@ from db.migrate import open_database
 from gridproof import registry
 from gridproof.domain import MAX_SAMPLE
 from gridproof.errors import InvalidInput, excerpt
-from gridproof.settings import Settings
+from gridproof.settings.model import Settings
 from services.cli import options
 from services.cli.connection import connect, server_url
 from services.cli.output import atomic_write

@@ -26,7 +26,7 @@ from gridproof.judge.plan import Plan
 from gridproof.judge.sandbox import Unavailable
 from gridproof.judge.submissions import Submission
 from gridproof.judge.uploads import is_zip
-from gridproof.settings import Settings
+from gridproof.settings.model import Settings
 from services.cli import options
 from services.cli.display import Display
 from services.cli.reports import render

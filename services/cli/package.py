@@ -16,7 +16,7 @@ from gridproof.package.package import Package
 from gridproof.package.trials import describe_input
 from gridproof.puzzle import Puzzle
 from gridproof.reading.notation import format_answer
-from gridproof.settings import Settings
+from gridproof.settings.model import Settings
 from services.cli import options
 from services.cli.judge import MemoryLimit, Sandbox, TimeLimit
 from services.cli.reports.sample import lines

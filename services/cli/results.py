@@ -14,7 +14,7 @@ from gridproof import Result, registry
 from gridproof.errors import InvalidInput, NotComputed
 from gridproof.reading.notation import format_answer
 from gridproof.schemas.resources import ResultSummary
-from gridproof.settings import Settings
+from gridproof.settings.model import Settings
 from services.cli import following, options
 from services.cli.connection import connect, server_url
 from services.cli.display import Display

@@ -14,7 +14,7 @@ from db.migrate import open_database
 from gridproof.client.sign_in import sign_in_file
 from gridproof.errors import GridproofError
 from gridproof.judge.workspace import require_sandbox
-from gridproof.settings import Settings, warn_of_unknown_variables
+from gridproof.settings.model import Settings, warn_of_unknown_variables
 from services.cli.announcement import announced
 from workers.queue.duties import Duty
 from workers.queue.replays import Replayer

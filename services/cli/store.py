@@ -18,7 +18,7 @@ from gridproof import registry
 from gridproof.engine.members import Members, Places
 from gridproof.errors import GridproofError, InvalidInput
 from gridproof.schemas.selection import Selection
-from gridproof.settings import Settings
+from gridproof.settings.model import Settings
 from gridproof.space import Space
 from services.cli import options
 from services.cli.connection import client_for

@@ -8,7 +8,7 @@ import typer
 
 from gridproof.errors import InvalidInput
 from gridproof.schemas.roles import Role, check_name
-from gridproof.settings import Settings
+from gridproof.settings.model import Settings
 from services.cli import options
 from services.cli.connection import connect, server_url
 from services.cli.terminal import print_list, remark

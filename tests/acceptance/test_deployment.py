@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from gridproof import Client
-from gridproof.settings import SECRETS
+from gridproof.settings.model import SECRETS
 from tests.support.faults import SWEEP, Gate
 from tests.support.programs import need
 from tests.support.servers import Postgres, Redis, free_port

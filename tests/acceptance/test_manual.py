@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from gridproof.settings import VARIABLES
+from gridproof.settings.model import VARIABLES
 from tests.support.manual import Reader, examples_of, match
 from tests.support.stack import ROOT
 

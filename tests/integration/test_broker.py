@@ -7,7 +7,7 @@ import pytest
 import trustme
 
 from db.migrate import open_database
-from gridproof.settings import Settings
+from gridproof.settings.model import Settings
 from tests.support.servers import PASSWORD, Redis, free_port
 from workers.kinds.queues import BUILTIN_QUEUE
 from workers.queue import embedded_broker

@@ -13,7 +13,7 @@ from db.connection.database import Database
 from db.errors import StoreRefused, StoreTimeout, StoreUnavailable
 from db.migrate import open_database
 from gridproof.errors import InvalidInput
-from gridproof.settings import Settings
+from gridproof.settings.model import Settings
 from tests.support.relay import Relay
 from tests.support.servers import PASSWORD, PgBouncer, Postgres, free_port, via
 from tests.support.waiting import eventually

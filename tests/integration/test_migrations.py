@@ -13,13 +13,13 @@ from db import generation, migrate
 from db.connection.database import Database
 from db.errors import NewerStore, StoreRefused, StoreUnavailable
 from db.schema import metadata
-from gridproof.settings import Settings
+from gridproof.settings.model import Settings
 from tests.release.store import BUSY_STORES, restore
 
 MIGRATE_ON_CUE = """
 import sys, alembic.command, sqlalchemy.dialects.postgresql, psycopg
 from db.migrate import open_database
-from gridproof.settings import Settings
+from gridproof.settings.model import Settings
 print(flush=True)
 sys.stdin.read()
 open_database(Settings(home=sys.argv[1], database_url=sys.argv[2] or None))

@@ -22,7 +22,7 @@ from gridproof.errors import (
     VerificationFailed,
 )
 from gridproof.plugins import sources
-from gridproof.settings import Settings
+from gridproof.settings.model import Settings
 from gridproof.space import Run
 from services.cli.display import Display
 from tests.support.plugins import LAMPS, counting, lamps, put_on_path

@@ -17,7 +17,7 @@ from db.migrate import open_database
 from db.queue import shards
 from gridproof import Client
 from gridproof.errors import GridproofError
-from gridproof.settings import Settings
+from gridproof.settings.model import Settings
 from services.api.server import Server, address_of, listen
 from tests.support.templates import put_empty_store
 from workers.queue import running

@@ -14,7 +14,7 @@ import psutil
 
 from db.migrate import open_database
 from gridproof import Client
-from gridproof.settings import Settings
+from gridproof.settings.model import Settings
 from tests.support import forking
 from tests.support.forking import GRIDPROOF
 from tests.support.servers import free_port

@@ -10,7 +10,7 @@ from pathlib import Path
 import psycopg
 
 from db.migrate import open_database
-from gridproof.settings import Settings
+from gridproof.settings.model import Settings
 
 
 def put_empty_store(settings):

@@ -21,7 +21,7 @@ from gridproof.grading.grader import Progress, grade_file
 from gridproof.grading.grades import marks
 from gridproof.grading.roster import MAX_NAMES
 from gridproof.reading.rows import ChoiceNeeded
-from gridproof.settings import Settings
+from gridproof.settings.model import Settings
 
 COINS, LILYPADS = registry.get("collect-all-coins"), registry.get("lilypads")
 SETTINGS = Settings()

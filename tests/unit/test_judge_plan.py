@@ -5,7 +5,7 @@ import pytest
 from gridproof import registry
 from gridproof.judge.options import JudgeOptions
 from gridproof.judge.plan import Plan
-from gridproof.settings import Settings
+from gridproof.settings.model import Settings
 from gridproof.space import Run
 
 

@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from gridproof.settings import Settings
+from gridproof.settings.model import Settings
 from workers.runtime import logs
 
 

@@ -6,7 +6,7 @@ from db.results.layout import block_around
 from gridproof import registry
 from gridproof.domain import Domain
 from gridproof.errors import LimitExceeded
-from gridproof.settings import Settings
+from gridproof.settings.model import Settings
 from gridproof.space import Portion, Run
 from workers.kinds.sweep import planning
 

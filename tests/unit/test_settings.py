@@ -3,9 +3,9 @@ from contextlib import nullcontext
 
 import pytest
 
-from gridproof import redis_url
 from gridproof.errors import InvalidInput
-from gridproof.settings import SECRETS, Settings
+from gridproof.settings import redis_url
+from gridproof.settings.model import SECRETS, Settings
 
 KEY = "whsec_" + "aHVudGVyMmh1" * 3
 EXAMPLES = {

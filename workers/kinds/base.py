@@ -17,7 +17,7 @@ from gridproof.findings.findings import Findings
 from gridproof.findings.reports import Model
 from gridproof.puzzle import Puzzle
 from gridproof.schemas.selection import Selection
-from gridproof.settings import Settings
+from gridproof.settings.model import Settings
 from gridproof.space import Portion, Run
 from workers.kinds.queues import Queue, queue_for
 

@@ -10,9 +10,9 @@ from celery import Celery
 from kombu import Connection, Queue
 
 from db.connection.database import Database
-from gridproof import redis_url
 from gridproof.errors import GridproofError
-from gridproof.settings import Settings
+from gridproof.settings import redis_url
+from gridproof.settings.model import Settings
 from workers.kinds.queues import BUILTIN_QUEUE, installed_queues
 
 TASK = "gridproof.run_shard"

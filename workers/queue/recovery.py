@@ -15,7 +15,7 @@ from db.queue.shards import Lease
 from db.schema import OPEN_JOB
 from gridproof import registry
 from gridproof.puzzle import Puzzle
-from gridproof.settings import Settings
+from gridproof.settings.model import Settings
 from workers.queue.submission import Submitter
 
 log = logging.getLogger(__name__)

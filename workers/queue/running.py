@@ -12,7 +12,7 @@ from db.queue.shards import Claim
 from db.schema import ShardState
 from gridproof import registry
 from gridproof.errors import Interrupted
-from gridproof.settings import Settings
+from gridproof.settings.model import Settings
 from workers.kinds.base import UNPLANNED, Attempt, Order, Outcome
 from workers.kinds.table import KINDS
 from workers.queue.status import findings_of

@@ -17,7 +17,7 @@ from db.schema import OPEN_JOB, blocks
 from gridproof.catalogue import Catalogue
 from gridproof.errors import NotComputed
 from gridproof.puzzle import Puzzle
-from gridproof.settings import Settings
+from gridproof.settings.model import Settings
 from workers.queue import recovery
 from workers.queue.broker import Broker, BrokerUnavailable
 from workers.queue.dispatch import Dispatcher

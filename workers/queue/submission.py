@@ -16,7 +16,7 @@ from db.schema import OPEN_JOB
 from gridproof import registry
 from gridproof.errors import InvalidInput
 from gridproof.puzzle import Puzzle
-from gridproof.settings import Settings
+from gridproof.settings.model import Settings
 from workers.kinds.base import UNPLANNED, Kind, Order, Request, Upload
 from workers.kinds.table import KINDS
 

@@ -25,7 +25,7 @@ from db.queue.jobs import JobRow
 from db.queue.webhooks import DeliveryRow
 from gridproof import __version__
 from gridproof.client.transport import connection_options
-from gridproof.settings import Settings
+from gridproof.settings.model import Settings
 from workers.queue import status
 
 log = logging.getLogger(__name__)

@@ -9,7 +9,7 @@ from db.errors import LeaseLost, StoreFull, StoreUnavailable
 from db.queue import fleet, shards
 from db.queue.shards import Claim
 from gridproof.errors import GridproofError, Interrupted, PluginCrashed
-from gridproof.settings import Settings
+from gridproof.settings.model import Settings
 from workers.queue import running
 from workers.runtime.heartbeat import Heartbeat
 

@@ -8,7 +8,7 @@ from contextvars import ContextVar
 from datetime import UTC, datetime
 from typing import TextIO
 
-from gridproof.settings import Settings
+from gridproof.settings.model import Settings
 
 _CONTEXT = ("job", "shard", "attempt")
 

@@ -23,7 +23,7 @@ from db.schema import ShardState
 from gridproof import registry
 from gridproof.engine import kernels
 from gridproof.errors import GridproofError
-from gridproof.settings import Settings
+from gridproof.settings.model import Settings
 from workers.kinds.queues import installed_queues
 from workers.queue.broker import TASK, Broker, BrokerUnavailable
 from workers.queue.dispatch import Dispatcher

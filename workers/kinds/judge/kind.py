@@ -20,7 +20,7 @@ from gridproof.judge.plan import Plan
 from gridproof.judge.referee import Referee
 from gridproof.judge.solutions import Solution, solution_for
 from gridproof.judge.submissions import Submission
-from gridproof.settings import Settings
+from gridproof.settings.model import Settings
 from gridproof.space import Portion
 from workers.kinds.base import Attempt, Kind, Order, Outcome, Request, shards_for
 from workers.kinds.judge.builds import built

@@ -16,7 +16,7 @@ from gridproof.engine.members import Members
 from gridproof.engine.sweeping import SEARCH_CELLS, engine_for
 from gridproof.errors import LimitExceeded
 from gridproof.puzzle import Puzzle
-from gridproof.settings import Settings
+from gridproof.settings.model import Settings
 from gridproof.space import Address, Run, Span
 
 _SHARD_COST = 320_000_000  # This is about 0.2 s, against 25 ms to publish, claim and commit.

@@ -15,9 +15,9 @@ import pydantic
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, PositiveInt, SecretStr
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from gridproof import redaction, redis_url
 from gridproof.errors import InvalidInput
 from gridproof.reading.text import decode
+from gridproof.settings import redaction, redis_url
 from gridproof.space import MAX_CELLS
 
 log = logging.getLogger(__name__)

@@ -11,5 +11,5 @@ def setting(name: str, default: Value) -> Value:
     """Only a variable that is set has to be validated. `default` is that of `Settings`."""
     if not os.environ.get(f"GRIDPROOF_{name.upper()}"):
         return default
-    value: Value = getattr(import_module("gridproof.settings").Settings.load(), name)
+    value: Value = getattr(import_module("gridproof.settings.model").Settings.load(), name)
     return value
