@@ -10,10 +10,9 @@ from typing import Any, Self
 
 from cachetools import LRUCache, cached
 
-from gridproof import sampling
 from gridproof.errors import InvalidInput, LimitExceeded
 from gridproof.puzzle import Puzzle
-from gridproof.space import MAX_CELLS, Bounds, Extent, Params, Run, Where, boxes
+from gridproof.space import MAX_CELLS, Bounds, Extent, Params, Run, Where, boxes, sampling
 from gridproof.space.counting import Stretch, Walk
 from gridproof.space.runs import coalesced
 from gridproof.space.values import overlap, write_where

@@ -10,8 +10,8 @@ from pydantic import BeforeValidator, Field, PlainSerializer
 from gridproof.findings.findings import Findings, Rank, Smallest
 from gridproof.findings.judge_report import JudgeFailure, TimedCase
 from gridproof.findings.reports import Model
-from gridproof.sampling import Summary
 from gridproof.space import Params
+from gridproof.space.sampling import Summary
 
 _REPORTED = ("asserted", "fresh", "language", "main", "warnings", "slowest")
 

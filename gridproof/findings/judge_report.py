@@ -6,7 +6,7 @@ from pydantic import Field
 
 from gridproof.findings.findings import Outcome
 from gridproof.findings.reports import Failure, Model, Timings
-from gridproof.sampling import Summary
+from gridproof.space.sampling import Summary
 
 #: The names of the folders that say what their solutions should get.
 Expectation: TypeAlias = Literal[

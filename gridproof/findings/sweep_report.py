@@ -4,7 +4,7 @@ from typing import Literal
 
 from gridproof.findings.findings import Outcome
 from gridproof.findings.reports import Failure, Model, Timings
-from gridproof.sampling import Summary
+from gridproof.space.sampling import Summary
 
 
 class Difference(Model):

@@ -6,7 +6,6 @@ from contextlib import closing
 from dataclasses import replace
 from typing import TypeAlias
 
-from gridproof import sampling
 from gridproof.findings.findings import rank_of
 from gridproof.findings.judge_findings import JudgeFindings, Rejection
 from gridproof.judge.building import Build
@@ -14,7 +13,7 @@ from gridproof.judge.driver import Driver
 from gridproof.judge.plan import SPREAD, Plan
 from gridproof.judge.referee import Referee, Ruling
 from gridproof.judge.step import Step
-from gridproof.space import Params, Portion, Run
+from gridproof.space import Params, Portion, Run, sampling
 
 #: For each whole input, the findings of its cases. None of them holds more than one rejection.
 ByInput: TypeAlias = Generator[Iterable[JudgeFindings], None, None]

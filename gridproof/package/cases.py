@@ -8,14 +8,13 @@ from itertools import cycle, islice
 from random import Random
 from typing import NamedTuple, TypeVar
 
-from gridproof import sampling
 from gridproof.domain import Domain
 from gridproof.engine.checking import solve, verified_result
 from gridproof.engine.sweeping import engine_for
 from gridproof.errors import InvalidInput, LimitExceeded, MalformedAnswer, VerificationFailed
 from gridproof.judge.formats import Format, is_claim
 from gridproof.puzzle import Impossible, Puzzle
-from gridproof.space import Params, Run, Space, Where, cut
+from gridproof.space import Params, Run, Space, Where, cut, sampling
 from gridproof.space.values import nearest
 from gridproof.verdict import UNPROVEN
 
@@ -81,7 +80,7 @@ def standard_tests(domain: Domain) -> list[tuple[str, list[Params]]]:
     if not (found := candidates(domain)):
         raise InvalidInput(f"{puzzle.id} has no instance with a verified result in this range.")
     per_file = files.capacity(found[0].params)
-    chosen = puzzle.apply(_survey, domain.where, sampling.chosen(puzzle, domain.where))
+    chosen = puzzle.apply(_survey, domain.where, puzzle.apply(sampling.chosen, domain.where))
     samples = [c for c in chosen if c.params in puzzle.examples]
     groups = {
         "sample": samples or _two_small(puzzle, found),

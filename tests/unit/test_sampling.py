@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from gridproof import Impossible, Puzzle, Verdict, registry
 from gridproof.domain import Domain
 from gridproof.errors import InvalidInput
-from gridproof.sampling import chosen, draw, drawing, shrink
+from gridproof.space.sampling import chosen, draw, drawing, shrink
 from services.cli.reports.sample import lines
 
 BILLION = range(1, 10**9 + 1)
@@ -203,7 +203,7 @@ def cubes(limit):
 def test_generate_ends_a_shortfall_only_if_it_reaches_the_limits(limit, reaches):
     sample = draw(cubes(limit), {}, 20, 0)
     assert (len(sample.instances), sample.summary.shortfall is None) == (20, reaches)
-    assert sample.chosen[:3] == chosen(cubes(limit), {})[:3]
+    assert all(params in sample.instances for params in chosen(cubes(limit), {})[:3])
 
 
 def test_what_a_setter_chose_is_in_every_sample_whose_range_holds_it():

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from gridproof.sampling import Summary
 from gridproof.space.base import list_values
+from gridproof.space.sampling import Summary
 
 
 def lines(summary: Summary) -> Iterator[str]:

@@ -17,7 +17,7 @@ from db.results import blocks, coverage, storing
 from db.results.layout import block_around
 from db.results.listing import Reader
 from db.schema import ShardState
-from gridproof import registry, sampling
+from gridproof import registry
 from gridproof.domain import SWEPT, Domain
 from gridproof.engine.members import Members
 from gridproof.engine.sweeping import engine_for
@@ -25,7 +25,7 @@ from gridproof.errors import GridproofError, InvalidInput
 from gridproof.findings.sweep_report import Report
 from gridproof.puzzle import Puzzle
 from gridproof.schemas.selection import Selection
-from gridproof.space import Address, Params
+from gridproof.space import Address, Params, sampling
 from workers.kinds.base import UNPLANNED, Attempt, Kind, Order, Outcome, Request
 from workers.kinds.sweep import pipeline, planning, turns
 from workers.kinds.sweep.findings import SweepFindings

@@ -6,14 +6,13 @@ from typing import Any
 from sqlalchemy import Connection
 
 from db.results import blocks, storing
-from gridproof import sampling
 from gridproof.engine.members import Members
 from gridproof.engine.sweeping import engine_for
 from gridproof.errors import PluginError
 from gridproof.findings.findings import rank_of
 from gridproof.findings.reports import Failure
 from gridproof.puzzle import Puzzle
-from gridproof.space import Address, Params, Where
+from gridproof.space import Address, Params, Where, sampling
 from gridproof.verdict import UNPROVEN
 from workers.kinds.base import Attempt, Outcome
 from workers.kinds.sweep import planning

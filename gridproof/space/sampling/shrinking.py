@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from gridproof.sampling.region import Region, halfway
 from gridproof.space import Params, Space, Where
+from gridproof.space.sampling.region import Region, halfway
 
 _SHRINKING_TRIES = 600
 

@@ -1,17 +1,17 @@
 """Fill a sample. Every loop is bounded by a count and never by the clock, so it is repeatable."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice, pairwise, takewhile
 from random import Random
+from typing import Any, Protocol
 
 from gridproof.errors import InvalidInput
-from gridproof.puzzle import Puzzle
-from gridproof.sampling.candidates import border, bred, draws, edges, smallest
-from gridproof.sampling.reach import shortfall
-from gridproof.sampling.region import Region, bisect
-from gridproof.sampling.summary import Summary, summarize
-from gridproof.space import Params, Where
+from gridproof.space import Params, Space, Where
+from gridproof.space.sampling.candidates import border, bred, draws, edges, smallest
+from gridproof.space.sampling.reach import shortfall
+from gridproof.space.sampling.region import Region, bisect
+from gridproof.space.sampling.summary import Summary, summarize
 
 #: Solvable instances are rare if this many uniform draws find none.
 _UNIFORM_DRAWS = 100
@@ -20,12 +20,23 @@ _THOROUGH = 3000
 _FIRST_YIELDS = 100
 
 
+class Puzzle(Protocol):
+    """What sampling asks of a puzzle. The real class is built on spaces, so it is not imported."""
+
+    @property
+    def space(self) -> Space: ...
+    @property
+    def examples(self) -> list[Params]: ...
+    @property
+    def generate(self) -> Callable[[Random], Iterable[Any]] | None: ...
+    def instance_from(self, written: Any) -> Params: ...
+    def calls_impossible(self, params: Params) -> bool: ...
+
+
 @dataclass(frozen=True)
 class Sample:
     instances: list[Params]
     """Smallest first."""
-    chosen: list[Params]
-    """Those that the setter put first."""
     summary: Summary
 
 
@@ -42,29 +53,24 @@ def draw(puzzle: Puzzle, where: Where, size: int, seed: int) -> Sample:
     kept += [rest[-1 - place * len(rest) // room] for place in range(room)]
     if not (instances := sorted(kept, key=puzzle.space.rank)):
         raise InvalidInput(
-            f"No instance of {puzzle.id} was found in this range. If `allowed` accepts very few, "
-            "have the puzzle's `generate` yield some."
+            f"No instance of {puzzle.space.puzzle_id} was found in this range. If `allowed` "
+            "accepts very few, have the puzzle's `generate` yield some."
         )
-    own = [params for params in _chosen(puzzle, where, seed) if params in instances]
-    return Sample(instances, own, summarize(instances, search.is_solvable, lack))
+    return Sample(instances, summarize(instances, search.is_solvable, lack))
 
 
 def chosen(puzzle: Puzzle, where: Where) -> list[Params]:
     """The puzzle's `samples` and what `generate` yields first, as far as the range holds them."""
-    return puzzle.apply(_chosen, where, 0)
+    own = islice(_own(puzzle, where, Random(0)), len(puzzle.examples) + _FIRST_YIELDS)
+    return list({tuple(params.items()): params for params in own if params}.values())
 
 
 def small_instance(puzzle: Puzzle, where: Where) -> Params:
     """One of the smallest, without calling the solver. It is empty if none can be found."""
     region = Region(puzzle.space, where)
     drawn = filter(region.if_allowed, islice(draws(region, Random(0)), 1000))
-    found = smallest(region, 50) or [*drawn, *_chosen(puzzle, where, 0)]
+    found = smallest(region, 50) or [*drawn, *chosen(puzzle, where)]
     return min(found, key=puzzle.space.rank, default={})
-
-
-def _chosen(puzzle: Puzzle, where: Where, seed: int) -> list[Params]:
-    own = islice(_own(puzzle, where, Random(seed)), len(puzzle.examples) + _FIRST_YIELDS)
-    return list({tuple(params.items()): params for params in own if params}.values())
 
 
 def _own(puzzle: Puzzle, where: Where, chance: Random) -> Iterator[Params]:

@@ -10,8 +10,8 @@ from functools import lru_cache
 from itertools import islice
 from random import Random
 
-from gridproof.sampling.region import Region, bisect
 from gridproof.space import Params
+from gridproof.space.sampling.region import Region, bisect
 from gridproof.space.values import Values, around, count, narrowed, nearest
 
 

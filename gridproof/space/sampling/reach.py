@@ -4,9 +4,9 @@ from itertools import islice, pairwise
 from math import gcd, isqrt
 from random import Random
 
-from gridproof.sampling.candidates import draws
-from gridproof.sampling.region import Region
 from gridproof.space import Params
+from gridproof.space.sampling.candidates import draws
+from gridproof.space.sampling.region import Region
 from gridproof.space.values import Values, count, narrowed
 
 #: How many finds show that a part of the range was reached. Fewer may be lucky hits.

@@ -1,7 +1,0 @@
-"""Choose the instances most likely to break a solution. docs/sampling.md states the rules."""
-
-from gridproof.sampling.drawing import Sample, chosen, draw, small_instance
-from gridproof.sampling.shrinking import shrink
-from gridproof.sampling.summary import Summary
-
-__all__ = ["Sample", "Summary", "chosen", "draw", "shrink", "small_instance"]
