@@ -1,5 +1,6 @@
 """The verdict on one answer, or one claim of impossibility, by a puzzle's plain validator."""
 
+import marshal
 import math
 import operator
 from collections.abc import Iterable, Mapping, Sequence, Sized
@@ -90,7 +91,7 @@ def check_answer(puzzle: Puzzle, params: Params, given: object, counted: bool = 
         return Verdict.reject(error.code, str(error))
     if isinstance(answer, Impossible):
         return _check_claim(puzzle, **params)
-    verdict = puzzle.apply(_validate, params, answer)
+    verdict = puzzle.apply(replay, params, answer)
     if verdict.valid:
         return _against_own_result(puzzle, params, verdict)
     is_searched = isinstance(puzzle, BuiltinPuzzle)  # These find the first illegal move anyway.
@@ -112,7 +113,7 @@ def check_answers(
 def check_result(puzzle: Puzzle, params: Params, result: Answer | Impossible) -> Verdict:
     """The verdict on what the puzzle's own solver returned, before any complete search."""
     if not isinstance(result, Impossible):
-        return puzzle.apply(_validate, params, result)
+        return puzzle.apply(replay, params, result)
     if not (verdict := replay(puzzle, params, result)).valid:
         return verdict
     if (proof := proof_of(puzzle, result, None)) == ASSERTED:
@@ -122,11 +123,20 @@ def check_result(puzzle: Puzzle, params: Params, result: Answer | Impossible) ->
 
 def replay(puzzle: Puzzle, params: Params, result: Answer | Impossible) -> Verdict:
     """The same without the words that explain an accepted claim, for loops inside `apply`."""
-    if not isinstance(result, Impossible):
-        return _validate(puzzle, params, result)
-    if result.certificate is not None and puzzle.check_certificate:
-        return _ACCEPTED if puzzle.check_certificate(result.certificate, **params) else _BAD_PROOF
-    return _ACCEPTED if puzzle.trust_impossible else _NO_PROOF
+    if isinstance(result, Impossible):
+        if result.certificate is not None and (check := puzzle.check_certificate):
+            # Instances may share a certificate, so a check that uses it up gets a copy.
+            certificate = marshal.loads(marshal.dumps(result.certificate))
+            return _ACCEPTED if check(certificate, **params) else _BAD_PROOF
+        return _ACCEPTED if puzzle.trust_impossible else _NO_PROOF
+    try:
+        return puzzle.validate(result, **params)
+    except ValueError as error:
+        if not puzzle.text:
+            raise
+        # A validator of text has to parse it, and this is how parsing fails.
+        message = f"The answer cannot be read: {str(error)[:200]}"
+        return Verdict.reject(MalformedAnswer.code, message)
 
 
 def proof_of(puzzle: Puzzle, claim: Impossible, solutions: int | None) -> str | None:
@@ -161,17 +171,6 @@ def _check_each(
     puzzle: Puzzle, cases: Sequence[Params], answers: Sequence[object], counted: bool
 ) -> list[Verdict]:
     return [check_answer(puzzle, *pair, counted) for pair in zip(cases, answers, strict=True)]
-
-
-def _validate(puzzle: Puzzle, params: Params, answer: Answer) -> Verdict:
-    try:
-        return puzzle.validate(answer, **params)
-    except ValueError as error:
-        if not puzzle.text:
-            raise
-        # A validator of text has to parse it, and this is how parsing fails.
-        message = f"The answer cannot be read: {str(error)[:200]}"
-        return Verdict.reject(MalformedAnswer.code, message)
 
 
 def _proven(proof: str, *sentences: str) -> Verdict:

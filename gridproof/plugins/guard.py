@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import json
 import marshal
 import math
 import mmap
@@ -14,6 +13,8 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
+from pydantic_core import from_json, to_json
+
 from gridproof.engine.checking import tidy
 from gridproof.puzzle import Impossible, Puzzle
 from gridproof.space import Params
@@ -22,7 +23,7 @@ from gridproof.verdict import Verdict
 
 _TICK_SECONDS = 0.1
 _ACCEPTED = Verdict.accept()
-_to_json = json.JSONEncoder(allow_nan=False).encode
+_PLAIN_MARSHAL = 2  # Later versions look for shared objects, which doubles the cost.
 
 
 class Guard:
@@ -46,7 +47,7 @@ class Guard:
 
         @functools.wraps(function)
         def guarded(*arguments: Any, **params: int) -> Any:
-            self._call = call = marshal.dumps((name, params))
+            self._call = call = marshal.dumps((name, params), _PLAIN_MARSHAL)
             under_way[: len(call)] = call
             if not self._is_watching:
                 self._start_watching()
@@ -109,7 +110,7 @@ def _result(puzzle: Puzzle, result: Any) -> object:
     if type(result) is list and not puzzle.text:  # This is by far the most common.
         return [*map(operator.index, result)]
     if isinstance(result, Impossible):
-        return _claim(_to_json(result.certificate), _text(puzzle, result.explanation))
+        return _claim(to_json(result.certificate), _text(puzzle, result.explanation))
     if isinstance(result, str) != puzzle.text:
         needed = "a string, as text=True says" if puzzle.text else "integers; text needs text=True"
         raise TypeError(f"it returned a {type(result).__name__}, not {needed}")
@@ -121,15 +122,15 @@ def _result(puzzle: Puzzle, result: Any) -> object:
 
 
 @functools.lru_cache(maxsize=64)
-def _claim(certificate: str, explanation: str) -> Impossible:
+def _claim(certificate: bytes, explanation: str) -> Impossible:
     """Claims that are alike become one object, which a block then stores once."""
-    return Impossible(json.loads(certificate), explanation)
+    return Impossible(from_json(certificate, allow_inf_nan=False), explanation)
 
 
 def _verdict(puzzle: Puzzle, verdict: object) -> Verdict:
     if not isinstance(verdict, Verdict):
         raise TypeError(f"it returned a {type(verdict).__name__}, not a gridproof.Verdict")
-    if not puzzle.objective and vars(verdict) == vars(_ACCEPTED):
+    if verdict.valid is True and verdict.message == _ACCEPTED.message and not puzzle.objective:
         return _ACCEPTED
     score: Any = None
     if verdict.valid and puzzle.objective:
