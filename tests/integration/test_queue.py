@@ -14,7 +14,7 @@ from db.queue import admission, fleet, jobs, shards
 from gridproof.errors import LimitExceeded
 from tests.support.store import PADS
 from tests.support.waiting import eventually
-from workers.kinds.base import Outcome
+from workers.kinds.base import Product
 from workers.kinds.sweep import planning
 from workers.kinds.table import KINDS
 from workers.queue import recovery
@@ -137,7 +137,7 @@ def test_a_shard_may_give_way_or_settle_the_job(store, monkeypatch):
         findings = KINDS["solve"].findings_model()
         ((first, _),), shard = attempt.claim.shard.work, attempt.claim.shard
         split = planning.divided(shard, covered, [(*first[:-1], first[-1] + covered)])
-        return Outcome(findings, split=split, skip_later=settles)
+        return Product(findings, split=split, skip_later=settles)
 
     turns = [(10, False), (5, True)]
     monkeypatch.setattr(KINDS["solve"], "run", run)

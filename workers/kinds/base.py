@@ -61,7 +61,7 @@ class Attempt(Order[Asked]):
 
     claim: Claim
     cleanup: ExitStack
-    """Closed after the commit, so that `Outcome.store` can still use what was opened here."""
+    """Closed after the commit, so that `Product.store` can still use what was opened here."""
 
     @property
     def portion(self) -> Portion:
@@ -89,7 +89,7 @@ class Attempt(Order[Asked]):
 
 
 @dataclass(frozen=True)
-class Outcome(Generic[Found]):
+class Product(Generic[Found]):
     """What a shard produced. All of it is committed together, or none if the lease is lost."""
 
     findings: Found
@@ -147,7 +147,7 @@ class Kind(ABC, Generic[Asked, Found]):
         """Cut the job into at least one shard, or raise if it is past a limit."""
 
     @abstractmethod
-    def run(self, attempt: Attempt[Asked]) -> Outcome[Found]:
+    def run(self, attempt: Attempt[Asked]) -> Product[Found]:
         """Work through one shard. This may be repeated, so it leaves the storing to its outcome."""
 
     def can_resume(self, order: Order[Asked], job: JobRow) -> bool:

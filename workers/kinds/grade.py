@@ -22,7 +22,7 @@ from gridproof.grading.grader import Progress, grade_file
 from gridproof.grading.grades import GRADES, REFUSAL, REJECTIONS, GradedRow, pack_rejected
 from gridproof.reading.rows import ChoiceNeeded
 from gridproof.verdict import Verdict
-from workers.kinds.base import Attempt, Kind, Order, Outcome, Request
+from workers.kinds.base import Attempt, Kind, Order, Product, Request
 
 SAVE_SECONDS = 0.5
 #: A page of rejected rows is read from pieces of about this size.
@@ -61,7 +61,7 @@ class Grade(Kind[GradeRequest, GradeFindings]):
         assert order.request.upload
         return [Shard(work=None, instances=0, cost=order.request.upload.size)]
 
-    def run(self, attempt: Attempt[GradeRequest]) -> Outcome[GradeFindings]:
+    def run(self, attempt: Attempt[GradeRequest]) -> Product[GradeFindings]:
         job_id, journal = attempt.claim.job_id, _Journal(attempt)
         request, puzzle, settings = attempt.request, attempt.puzzle, attempt.settings
         required = request.domain(puzzle, settings) if request.range_required else None
@@ -85,7 +85,7 @@ class Grade(Kind[GradeRequest, GradeFindings]):
             files.put(connection, job_id, GRADES, pieces)
 
         rows = findings.accepted + findings.rejected + findings.unproven
-        return Outcome(findings, store, total=rows)
+        return Product(findings, store, total=rows)
 
     def merge(
         self, order: Order[GradeRequest], findings: GradeFindings, more: GradeFindings

@@ -13,7 +13,7 @@ from db.schema import ShardState
 from gridproof import registry
 from gridproof.errors import Interrupted
 from gridproof.settings.model import Settings
-from workers.kinds.base import UNPLANNED, Attempt, Order, Outcome
+from workers.kinds.base import UNPLANNED, Attempt, Order, Product
 from workers.kinds.table import KINDS
 from workers.queue.status import findings_of
 from workers.queue.submission import planned
@@ -36,9 +36,9 @@ def run(
         attempt = Attempt(
             request, puzzle, database, settings, claim, cleanup, checkpoint=checkpoint
         )
-        outcome = kind.run(attempt)
-        outcome.findings.worker_milliseconds = round(1000 * (time.monotonic() - began))
-        _commit(attempt, outcome)
+        product = kind.run(attempt)
+        product.findings.worker_milliseconds = round(1000 * (time.monotonic() - began))
+        _commit(attempt, product)
 
 
 def _plan(order: Order[Any], claim: Claim) -> None:
@@ -50,23 +50,23 @@ def _plan(order: Order[Any], claim: Claim) -> None:
         jobs.start_over(connection, job, puzzle, kind.queue(puzzle.id).name, *plan)
 
 
-def _commit(attempt: Attempt[Any], outcome: Outcome[Any]) -> None:
+def _commit(attempt: Attempt[Any], product: Product[Any]) -> None:
     claim, done = attempt.claim, attempt.claim.shard
     attempt.database.require_room()
     with attempt.database.write() as connection:
-        if outcome.store:
-            outcome.store(connection)
+        if product.store:
+            product.store(connection)
         job = shards.finish(connection, claim)
-        if outcome.split:
-            done, *rest = outcome.split
-            shards.divide(connection, claim, done, rest, skip=outcome.skip_later)
-        if outcome.skip_later:
+        if product.split:
+            done, *rest = product.split
+            shards.divide(connection, claim, done, rest, skip=product.skip_later)
+        if product.skip_later:
             jobs.close_shards(connection, claim.job_id, ShardState.SKIPPED, after=claim.number)
 
         findings = findings_of(job)
-        KINDS[job.kind].merge(attempt, findings, outcome.findings)
-        if outcome.total is not None:
-            jobs.set_progress(connection, job.id, total=outcome.total, done=0, cost_done=0)
-            done = done._replace(instances=outcome.total)
+        KINDS[job.kind].merge(attempt, findings, product.findings)
+        if product.total is not None:
+            jobs.set_progress(connection, job.id, total=product.total, done=0, cost_done=0)
+            done = done._replace(instances=product.total)
         found = {"findings": findings.to_json(), "verdict": findings.verdict}
         jobs.advance(connection, job.id, done, since=claim.started_at, **found)

@@ -1,6 +1,6 @@
-"""Reports as text. Importing a kind's module registers its part of the layout."""
+"""Reports as text. Importing a kind's module registers how its reports are rendered."""
 
 from services.cli.reports import grade, judge, sweep
-from services.cli.reports.layout import render
+from services.cli.reports.rendering import render
 
 __all__ = ["grade", "judge", "render", "sweep"]

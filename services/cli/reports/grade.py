@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from gridproof.findings.grade_report import GradeReport, RowFailure, StudentTotals
 from services.cli.display import Display
-from services.cli.reports.layout import counts, headline, summary
+from services.cli.reports.rendering import counts, headline, summary
 
 _SHOWN = 10
 _WORST_FIRST = ("failed", "incomplete", "passed")

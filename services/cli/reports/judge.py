@@ -14,7 +14,7 @@ from gridproof.findings.judge_report import (
 from gridproof.space.base import list_values
 from services.cli.display import Display
 from services.cli.reports import sample
-from services.cli.reports.layout import counts, evidence, summary
+from services.cli.reports.rendering import counts, evidence, summary
 from services.cli.terminal import duration, print_table, printable
 
 _NOTHING = "-"

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from gridproof.findings.sweep_report import Report
 from services.cli.display import Display
 from services.cli.reports import sample
-from services.cli.reports.layout import counts, summary
+from services.cli.reports.rendering import counts, summary
 from services.cli.terminal import duration
 
 _SHOWN, _DAMAGED_SHOWN = 5, 200

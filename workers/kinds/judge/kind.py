@@ -22,7 +22,7 @@ from gridproof.judge.solutions import Solution, solution_for
 from gridproof.judge.submissions import Submission
 from gridproof.settings.model import Settings
 from gridproof.space import Portion
-from workers.kinds.base import Attempt, Kind, Order, Outcome, Request, shards_for
+from workers.kinds.base import Attempt, Kind, Order, Product, Request, shards_for
 from workers.kinds.judge.builds import built
 from workers.kinds.queues import SANDBOX_QUEUE, Queue
 
@@ -83,7 +83,7 @@ class Judge(Kind[JudgeRequest, JobFindings]):
             _joined(todo[start : start + step]) for start in range(0, len(todo), step)
         )
 
-    def run(self, attempt: Attempt[JudgeRequest]) -> Outcome[JobFindings]:
+    def run(self, attempt: Attempt[JudgeRequest]) -> Product[JobFindings]:
         request, plan, referee = attempt.request, _plan(attempt), Referee(attempt.puzzle)
         upload = b"".join(files.stream(attempt.database, attempt.claim.job_id, "upload"))
         submission = Submission.of(request.filename, upload, plan.puzzle, request.main)
@@ -93,7 +93,7 @@ class Judge(Kind[JudgeRequest, JobFindings]):
             build = built(submission, plan.puzzle, request.limits, attempt.checkpoint)
         except Fault as fault:
             found.merge(judging.findings_of_unusable(plan, fault, submission.main))
-            return Outcome(found, split=attempt.split(0), skip_later=True)
+            return Product(found, split=attempt.split(0), skip_later=True)
         referee.use_kernels(on_compile=lambda _: None)
         found.merge(judging.findings_of_build(build, request.scope or plan.scope))
         with closing(solution_for(build, plan, referee)) as solution:
@@ -104,7 +104,7 @@ class Judge(Kind[JudgeRequest, JobFindings]):
         if not request.keep_going:
             counts = {name: getattr(found, name) for name in (*_COUNTS, "rejected")}
             found.by_shard[attempt.claim.number] = +Counter(counts)
-        return Outcome(found, split=attempt.split(found.judged), skip_later=stops)
+        return Product(found, split=attempt.split(found.judged), skip_later=stops)
 
     def merge(self, order: Order[JudgeRequest], findings: JobFindings, more: JobFindings) -> None:
         findings.merge(more)

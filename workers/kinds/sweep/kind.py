@@ -26,7 +26,7 @@ from gridproof.findings.sweep_report import Report
 from gridproof.puzzle import Puzzle
 from gridproof.schemas.selection import Selection
 from gridproof.space import Address, Params, sampling
-from workers.kinds.base import UNPLANNED, Attempt, Kind, Order, Outcome, Request
+from workers.kinds.base import UNPLANNED, Attempt, Kind, Order, Product, Request
 from workers.kinds.sweep import pipeline, planning, turns
 from workers.kinds.sweep.findings import SweepFindings
 from workers.kinds.sweep.pipeline import Task, Turn
@@ -135,7 +135,7 @@ class _SweepKind(Kind[SweepRequest, SweepFindings]):
             planned = [*(planned if named else ()), Shard([], lost, 1)]
         return planned
 
-    def run(self, attempt: Attempt[SweepRequest]) -> Outcome[SweepFindings]:
+    def run(self, attempt: Attempt[SweepRequest]) -> Product[SweepFindings]:
         request, shard = attempt.request, attempt.claim.shard
         if not shard.work:
             return turns.discard_lost(attempt)
@@ -159,7 +159,7 @@ class _SweepKind(Kind[SweepRequest, SweepFindings]):
             findings.expected = covered - (split[0] if split else shard).instances
         findings.unreached = bool(request.summary and request.summary.shortfall)
         self._go_further(attempt, task, turn)
-        return Outcome(findings, lambda to: self._store(to, attempt, task, turn), split=split)
+        return Product(findings, lambda to: self._store(to, attempt, task, turn), split=split)
 
     def can_resume(self, order: Order[SweepRequest], job: JobRow) -> bool:
         """While the job was stopped, its results may have been withdrawn, withheld or deleted."""

@@ -14,7 +14,7 @@ from gridproof.findings.reports import Failure
 from gridproof.puzzle import Puzzle
 from gridproof.space import Address, Params, Where, sampling
 from gridproof.verdict import UNPROVEN
-from workers.kinds.base import Attempt, Outcome
+from workers.kinds.base import Attempt, Product
 from workers.kinds.sweep import planning
 from workers.kinds.sweep.findings import SweepFindings
 from workers.kinds.sweep.pipeline import Task
@@ -42,7 +42,7 @@ def task_for(attempt: Attempt[Any], where: Where) -> Task:
     return Task(spans, where, [found[key] for key in keys if key in found], barriers, until)
 
 
-def discard_lost(attempt: Attempt[Any]) -> Outcome[SweepFindings]:
+def discard_lost(attempt: Attempt[Any]) -> Product[SweepFindings]:
     """A shard without spans reports the damaged blocks that name no instance, and removes them."""
     puzzle_id, lost = attempt.puzzle.id, attempt.claim.shard.instances
 
@@ -50,7 +50,7 @@ def discard_lost(attempt: Attempt[Any]) -> Outcome[SweepFindings]:
         keys = [key for key, members in blocks.damaged(connection, puzzle_id) if not members]
         storing.discard_damaged(connection, puzzle_id, keys)
 
-    return Outcome(SweepFindings(rejected=lost, lost_blocks=lost), store if lost else None)
+    return Product(SweepFindings(rejected=lost, lost_blocks=lost), store if lost else None)
 
 
 def shrink(attempt: Attempt[Any], where: Where, findings: SweepFindings) -> None:
