@@ -68,7 +68,6 @@ class Domain:
     ) -> Self:
         """Check what a user asked for. A parameter without bounds has its standard range."""
         check_sample_size(sample)
-        limits.pop("max_groups", None)
         if all and (sample or seed):
             raise InvalidInput("Ask for all instances or for a sample, not for both.", field="all")
         return cls(puzzle, puzzle.space.select(where, max_cells), sample, seed or 0, all, **limits)

@@ -14,13 +14,14 @@ class StandardDomain(Model):
     where: dict[str, tuple[int, int]]
     """The bounds of each parameter that depends on no other."""
     instances: int | None
-    """Null if they are too many to count."""
+    """Null if they cannot be counted at once. A job's `total` tells, unless it is `sampled`."""
     sampled: bool
-    """Whether they are too many to try, so that a job covers only a sample."""
+    """Whether they are known to be so many that a solve job covers only a sample."""
 
 
 class Limits(Model):
     max_cells: int
+    max_instances: int
     max_steps: int
     max_body_bytes: int
     max_upload_bytes: int

@@ -7,7 +7,7 @@ from functools import lru_cache, partial
 from anyio import to_thread
 from fastapi import Request
 
-from gridproof.domain import Domain
+from gridproof.domain import SWEPT, Domain
 from gridproof.engine.checking import verified_result
 from gridproof.errors import GridproofError, InvalidInput
 from gridproof.findings.reports import Model
@@ -15,7 +15,7 @@ from gridproof.judge.calls import Call
 from gridproof.judge.formats import Format
 from gridproof.puzzle import Layout, Puzzle
 from gridproof.schemas.puzzles import Limits, PuzzleInfo, Puzzles, SolutionClass, StandardDomain
-from gridproof.space import MAX_CELLS, Params
+from gridproof.space import Params
 from gridproof.space.values import Values, parse_range
 from services.api.context import AppContext, Context, PathPuzzle
 from services.api.inputs import INSTANCE_PARAMETER, instance_in
@@ -85,8 +85,7 @@ def _info(context: Context, puzzle: Puzzle) -> Refreshed[PuzzleInfo]:
 
 def _describe(context: Context, puzzle: Puzzle) -> PuzzleInfo:
     settings, space = context.settings, puzzle.space
-    most_cells = max(settings.max_cells, MAX_CELLS)  # A low limit does not hide the puzzle.
-    domain = Domain.select(puzzle, {}, max_cells=most_cells, max_groups=settings.max_sizes)
+    domain = Domain(puzzle, space.standard, threshold=SWEPT, max_instances=settings.max_instances)
     R, C = space.sides(domain.where)
     call = Call.of(puzzle)
     return PuzzleInfo(
@@ -105,8 +104,8 @@ def _describe(context: Context, puzzle: Puzzle) -> PuzzleInfo:
             R=R,
             C=C,
             where={**domain.where, **{name: (v[0], v[-1]) for name, v in space.fixed.items()}},
-            instances=domain.extent.instances if domain.extent else None,
-            sampled=domain.sampled,
+            instances=domain.known_extent and domain.known_extent.instances,
+            sampled=domain.looks_sampled,
         ),
         limits=Limits.model_validate(settings, from_attributes=True),
         solver_version=puzzle.solver_version,
