@@ -137,7 +137,7 @@ blocks = Table(
     "blocks",
     metadata,
     Column("puzzle", Text, primary_key=True),
-    Column("key", LargeBinary, primary_key=True),  # See db/results/layout.py.
+    Column("key", LargeBinary, primary_key=True),  # See db/results/addressing.py.
     _required("format", Integer),
     _required("solver_version", Integer),
     _required("validator_version", Integer),

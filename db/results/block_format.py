@@ -9,8 +9,8 @@ import xxhash
 from pydantic_core import to_json
 
 from db.errors import DamagedBlock
+from db.results.addressing import key_of, numbers_in, read_members, write_members
 from db.results.contents import SET_ASIDE, Contents, decode, encode
-from db.results.layout import key_of, numbers_in, read_members, write_members
 from gridproof.engine.members import Members, Places
 from gridproof.puzzle import Puzzle
 from gridproof.verdict import UNPROVEN

@@ -12,8 +12,8 @@ from db.connection.database import Database
 from db.connection.sql import Strict
 from db.errors import StoreFull, StoreUnavailable
 from db.generation import invalidate_caches
+from db.results.addressing import key_of, numbers_in, read_members
 from db.results.block_format import COUNTS, Block
-from db.results.layout import key_of, numbers_in, read_members
 from db.schema import blocks
 from gridproof.engine.members import Members
 from gridproof.space import Address, Span

@@ -32,7 +32,7 @@ class Census(NamedTuple):
     """Those of them that pass the filter on `solvable`."""
 
 
-class Piece(NamedTuple):
+class Excerpt(NamedTuple):
     """Some results of one block."""
 
     block: Block
@@ -110,10 +110,12 @@ class Reader:
         """Check every block that `read` would need. If it finds any damage, count again."""
         return [block for _, block in self._loaded() if block is None] != []
 
-    def read(self, max_rows: int = 2**62, max_numbers: int = 2**62) -> Generator[Piece, None, None]:
-        """The limits are for each piece, which still has one result if its answer alone is longer.
+    def read(
+        self, max_rows: int = 2**62, max_numbers: int = 2**62
+    ) -> Generator[Excerpt, None, None]:
+        """The limits are for each excerpt. One answer that is longer gets an excerpt alone.
 
-        The caller may stop after any piece, and call this again later.
+        The caller may stop after any excerpt, and call this again later.
         """
         for (found, passed, drawn), block in self._loaded():
             if block is None:
@@ -128,7 +130,7 @@ class Reader:
                 self.start = following(members[chosen[-1]])
                 self.passed = passed + int(drawn[start + len(chosen) - 1]) + 1
                 params = members.take(chosen).parameters(self.domain.puzzle.space)
-                yield Piece(block, contents, chosen, params)
+                yield Excerpt(block, contents, chosen, params)
 
     def _index(self, start: Address = ()) -> Iterator[Entry]:
         puzzle = self.domain.puzzle

@@ -16,9 +16,10 @@ from gridproof.engine.members import Members
 from gridproof.errors import PluginError, VerificationFailed
 from gridproof.puzzle import Answer, Impossible, Puzzle
 from gridproof.space import Params, Run
-from gridproof.verdict import Verdict
+from gridproof.verdict import ASSERTED, UNPROVEN, Verdict
 
 SEARCH_CELLS = 16
+_RETRACTED = Verdict.reject(UNPROVEN, "Only an earlier solver has asserted that no answer exists.")
 
 #: How many valid answers each instance has, where a complete search counted them.
 Solutions: TypeAlias = list[int | None] | None
@@ -96,6 +97,8 @@ class Engine:
             try:
                 if not (verdict := checking.replay(puzzle, params, results[i])).valid:
                     found[i] = verdict
+                elif is_old and _is_retracted(puzzle, params, results[i]):
+                    found[i] = _RETRACTED
             except Exception as error:
                 if not is_old:
                     raise
@@ -185,6 +188,13 @@ def _replay(puzzle: Puzzle, run: Run, batch: Batch) -> dict[int, Verdict]:
 def _claims(puzzle: Puzzle, run: Run) -> set[int]:
     cases = enumerate(puzzle.space.instances(run))
     return {i for i, params in cases if puzzle.calls_impossible(params)}
+
+
+def _is_retracted(puzzle: Puzzle, params: Params, result: Answer | Impossible) -> bool:
+    """A claim without a proof rests on the solver's word, so today's solver has to repeat it."""
+    if not isinstance(result, Impossible) or checking.proof_of(puzzle, result, None) != ASSERTED:
+        return False
+    return not puzzle.calls_impossible(params)
 
 
 def _unless_empty(counts: list[int | None]) -> Solutions:

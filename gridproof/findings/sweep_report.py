@@ -7,7 +7,7 @@ from gridproof.findings.reports import Failure, Model, Timings
 from gridproof.space.sampling import Summary
 
 
-class Difference(Model):
+class Change(Model):
     """A stored result that was replaced. Of a long answer, only where it differs is shown."""
 
     params: dict[str, int]
@@ -64,7 +64,7 @@ class Report(Model):
     """Stored results that this job replaced with different ones."""
     changes: list[dict[str, int]]
     """The smallest of those."""
-    differences: list[Difference]
+    differences: list[Change]
     """The same, each with its old and its new result."""
     damaged: list[dict[str, int]]
     """Where this audit found damage: R and C of a grid, or else the block's first instance."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from db.connection.database import Database
 from db.results import lookup
-from db.results.listing import Census, Piece, Reader
+from db.results.listing import Census, Excerpt, Reader
 from gridproof.domain import Domain
 from gridproof.engine.batch import Batch, Indices, Numbers
 from gridproof.errors import GridproofError, InvalidInput, excerpt
@@ -88,7 +88,7 @@ class Export:
             ended = f"The export ended after {self.done:,} of {self.total:,} rows"
             raise Incomplete(f"{ended}, as the store changed.")
 
-    def _values(self, piece: Piece) -> Rows:
+    def _values(self, piece: Excerpt) -> Rows:
         block, contents, places = piece.block, piece.contents, piece.places.tolist()
         batch, values = contents.batch, dict[str, Any](piece.params)
         for name in self._as_text:

@@ -46,15 +46,13 @@ class Sums(Store):
             is_right = sum(numbers) == sum(params.values()) % PRIME
             return Verdict.accept() if is_right else Verdict.reject("wrong", "Add.")
 
-        self.puzzle = Puzzle(
-            id="sums",
-            rules="",
-            solve=solve,
-            validate=validate,
-            check_certificate=lambda _, **params: sum(params.values()) % 5 == 0,
-            validator_version=next(self._versions),
-            **fields,
-        )
+        usual = {
+            "solve": solve,
+            "validate": validate,
+            "check_certificate": lambda _, **params: sum(params.values()) % 5 == 0,
+            "validator_version": next(self._versions),
+        }
+        self.puzzle = Puzzle(id="sums", rules="", **usual | fields)
         self.monkeypatch.setitem(registry.BUILTIN, "sums", self.puzzle)
 
     def start(self, kind="solve", **fields):
@@ -250,6 +248,34 @@ def test_a_job_that_is_heading_past_its_bytes_stops_early(sums, monkeypatch):
 
 bounds = st.tuples(st.integers(0, 11), st.integers(0, 6)).map(lambda b: (b[0], min(11, sum(b))))
 wheres = st.fixed_dictionaries({}, optional={"A": bounds, "B": bounds})
+
+
+@sqlite_only
+def test_a_check_that_uses_up_its_certificate_does_not_pass_the_next_one(sums):
+    claim = Impossible({"divisors": [5]})
+
+    def check(certificate, N):
+        while certificate["divisors"]:
+            if N % certificate["divisors"].pop():
+                return False
+        return True
+
+    sums.edit(parameters={"N": range(10)}, solve=lambda N: claim, check_certificate=check)
+    report = sums.sweep()
+    assert (report.impossible, report.failed) == (2, 8)
+
+
+@sqlite_only
+def test_after_an_edit_an_assertion_is_served_only_if_the_solver_repeats_it(sums):
+    trusting = {"parameters": {"N": range(10)}, "trust_impossible": True}
+    sums.edit(**trusting, solve=lambda N: Impossible() if N < 4 else [N])
+    assert sums.sweep().asserted == 4
+
+    sums.edit(**trusting, solve=lambda N: Impossible() if N < 1 else [N])
+    report = sums.sweep("audit", stored=True)
+    assert (report.verdict, report.asserted, report.unproven) == ("incomplete", 1, 3)
+    assert sums.served() == [(N,) for N in (0, *range(4, 10))]
+    assert (sums.sweep().solved, len(sums.served())) == (9, 10)
 
 
 class Operations(RuleBasedStateMachine):

@@ -18,7 +18,7 @@ from db import schema
 from db.errors import Conflict
 from db.queue import jobs
 from db.results import blocks, lookup
-from db.results.layout import key_of
+from db.results.addressing import key_of
 from gridproof import registry
 from gridproof.errors import Interrupted, NotComputed
 from gridproof.space import Run

@@ -11,7 +11,7 @@ from db.migrate import open_database
 from db.queue import jobs
 from db.queue.jobs import JobOptions
 from db.results import blocks, lookup, storing
-from db.results.layout import key_of
+from db.results.addressing import key_of
 from gridproof.errors import NotComputed
 from tests.support.store import PADS, Store, sizes_sql, within
 

@@ -5,7 +5,7 @@ from sqlalchemy import update
 
 from db import schema
 from db.results import storing
-from db.results.layout import key_of
+from db.results.addressing import key_of
 from gridproof import ApiError, registry
 from tests.support import releases
 from tests.support.api import Api

@@ -4,7 +4,7 @@ from sqlalchemy import func, select, update
 
 from db import schema
 from db.queue import fleet, jobs, shards
-from db.results.layout import key_of
+from db.results.addressing import key_of
 from gridproof import registry
 from workers.kinds.queues import BUILTIN_QUEUE
 from workers.queue import recovery, running

@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from db.errors import DamagedBlock
+from db.results.addressing import key_of, numbers_in, read_members, write_members
 from db.results.block_format import Block
 from db.results.contents import Contents, decode, encode
-from db.results.layout import key_of, numbers_in, read_members, write_members
 from gridproof import Impossible, Verdict, registry
 from gridproof.engine.batch import Batch
 from gridproof.engine.members import Members

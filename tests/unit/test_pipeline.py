@@ -15,7 +15,7 @@ from gridproof.engine.sweeping import CompiledEngine
 from gridproof.errors import NotComputed
 from gridproof.findings.findings import rank_of
 from gridproof.findings.reports import Failure
-from gridproof.findings.sweep_report import Difference
+from gridproof.findings.sweep_report import Change
 from gridproof.space import Run
 from tests.support.sweeps import codes, turn
 from workers.kinds.sweep import verification
@@ -137,7 +137,7 @@ def findings_of_shards(draw):
             draw(st.sampled_from([found.failures, found.shrunk])).add(
                 rank_of(PADS, params), failure
             )
-            found.differences.add(rank_of(PADS, params), Difference(params=params, old="{ }"))
+            found.differences.add(rank_of(PADS, params), Change(params=params, old="{ }"))
         shards.append(found)
     return shards
 

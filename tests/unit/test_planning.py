@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from db.results.layout import block_around
+from db.results.addressing import block_around
 from gridproof import registry
 from gridproof.domain import Domain
 from gridproof.errors import LimitExceeded

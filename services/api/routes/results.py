@@ -9,7 +9,7 @@ from fastapi.responses import StreamingResponse
 from pydantic import Field
 
 from db.results import lookup
-from db.results.listing import Piece, Reader
+from db.results.listing import Excerpt, Reader
 from gridproof.domain import MAX_SAMPLE, Domain
 from gridproof.errors import InvalidInput
 from gridproof.puzzle import Puzzle
@@ -128,7 +128,7 @@ def _located(domain: Domain, values: tuple[int, ...], max_cells: int) -> Address
     raise InvalidInput("This cursor belongs to another range.", field="cursor")
 
 
-def _summaries(puzzle: Puzzle, piece: Piece) -> Iterator[ResultSummary]:
+def _summaries(puzzle: Puzzle, piece: Excerpt) -> Iterator[ResultSummary]:
     block, contents, places, params = piece
     for n, place in enumerate(places.tolist()):
         yield ResultSummary(

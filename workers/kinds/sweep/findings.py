@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 
 from gridproof.findings.findings import Findings, Rank, Smallest
 from gridproof.findings.reports import Failure
-from gridproof.findings.sweep_report import Difference, Report
+from gridproof.findings.sweep_report import Change, Report
 from gridproof.space import Bounds, Params, Span, Where
 from gridproof.verdict import ASSERTED
 
@@ -41,7 +41,7 @@ class SweepFindings(Findings):
     failures: Smallest[Failure] = field(default_factory=Smallest)
     shrunk: Smallest[Failure] = field(default_factory=Smallest)
     """Smaller failures that were found from those of a sample. The counts leave them out."""
-    differences: Smallest[Difference] = field(default_factory=Smallest)
+    differences: Smallest[Change] = field(default_factory=Smallest)
     damaged: list[Damage] = field(default_factory=list)
     covered: dict[str, Bounds] = field(default_factory=dict)
     """For a job without a range: the lowest and the highest value of each parameter."""

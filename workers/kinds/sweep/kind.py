@@ -14,7 +14,7 @@ from db.errors import Conflict
 from db.queue import jobs, shards
 from db.queue.jobs import JobRow, Shard
 from db.results import blocks, coverage, storing
-from db.results.layout import block_around
+from db.results.addressing import block_around
 from db.results.listing import Reader
 from db.schema import ShardState
 from gridproof import registry

@@ -18,7 +18,7 @@ from gridproof.verdict import Verdict
 MISSING = Verdict.reject("missing", "It has not been computed.")
 
 
-class Stored:
+class Shelved:
     """A block as a sweep has read it."""
 
     def __init__(self, puzzle: Puzzle, block: Block, members: Members) -> None:
@@ -43,7 +43,7 @@ class Piece(NamedTuple):
     members: Members
     """What the block will hold: the wanted instances, and the stored ones that lie among them."""
     wanted: Places
-    stored: Sequence[Stored]
+    stored: Sequence[Shelved]
 
     def stored_results(self) -> Contents | None:
         """With a place for each member, or None if nothing usable is stored."""
@@ -69,7 +69,7 @@ class Shelf:
         """A barrier is where some other block begins, which no piece may reach across."""
         self._space, self._barriers = puzzle.space, barriers
         named = ((block, block.instances()) for block in blocks)
-        self.stored = [Stored(puzzle, block, members) for block, members in named if members]
+        self.stored = [Shelved(puzzle, block, members) for block, members in named if members]
 
     def whole_block(self, block: Run, parts: Sequence[Run]) -> Piece:
         """A built-in puzzle's block is solved whole, however little of it is wanted."""
@@ -102,7 +102,7 @@ class Shelf:
         members = Members.of(wanted)
         return Piece(members, chosen, self._reaching_into(members.span))
 
-    def _reaching_into(self, span: Span) -> Sequence[Stored]:
+    def _reaching_into(self, span: Span) -> Sequence[Shelved]:
         start = bisect.bisect_left(self.stored, span[0], key=lambda each: each.members.last)
         stop = bisect.bisect_right(self.stored, span[1], key=lambda each: each.members.first)
         return self.stored[start:stop]

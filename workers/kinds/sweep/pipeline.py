@@ -11,16 +11,16 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from db.errors import DamagedBlock
+from db.results.addressing import by_block
 from db.results.block_format import Block
 from db.results.contents import SET_ASIDE, Contents, encode
-from db.results.layout import by_block
 from db.results.storing import overlapping
 from gridproof.engine.members import Places, as_array
 from gridproof.engine.sweeping import engine_for
 from gridproof.puzzle import Puzzle
 from gridproof.space import Address, Run, Span, Where
 from workers.kinds.sweep.findings import SweepFindings
-from workers.kinds.sweep.pieces import MISSING, Piece, Shelf, Stored
+from workers.kinds.sweep.pieces import MISSING, Piece, Shelf, Shelved
 from workers.kinds.sweep.recording import Recorder
 from workers.kinds.sweep.verification import Replay, rejections, sealed, set_aside
 
@@ -123,7 +123,7 @@ class _Sweep:
         self._turn.left = left or self._unread
         return self._turn
 
-    def _wanted_of_each(self) -> list[tuple[Stored, Places]]:
+    def _wanted_of_each(self) -> list[tuple[Shelved, Places]]:
         found = []
         for stored in self._shelf.stored:
             members, where, space = stored.members, self._task.where, self._puzzle.space
@@ -221,7 +221,7 @@ class _Sweep:
             self._record.changes(new.members, before, results)
         self._store(block or Replay.of(self._puzzle, members, contents))
 
-    def _audit(self, stored: Stored, wanted: Places) -> None:
+    def _audit(self, stored: Shelved, wanted: Places) -> None:
         puzzle, block, members = self._puzzle, stored.block, stored.members
         if not stored.is_intact:
             raise DamagedBlock("The stored block fails its checksum, or was found damaged before.")

@@ -9,8 +9,8 @@ from itertools import product
 from typing import NamedTuple
 
 from db.queue.jobs import Shard
+from db.results.addressing import block_around, by_block
 from db.results.contents import Contents, encode
-from db.results.layout import block_around, by_block
 from gridproof.domain import Domain
 from gridproof.engine.members import Members
 from gridproof.engine.sweeping import SEARCH_CELLS, engine_for

@@ -19,7 +19,7 @@ from gridproof.engine.members import Members, Places, as_array
 from gridproof.engine.sweeping import engine_for
 from gridproof.findings.findings import LISTED, Rank, rank_of
 from gridproof.findings.reports import Failure
-from gridproof.findings.sweep_report import Difference
+from gridproof.findings.sweep_report import Change
 from gridproof.puzzle import Answer, Impossible, Puzzle
 from gridproof.space import Params
 from gridproof.verdict import UNPROVEN, Verdict
@@ -105,7 +105,7 @@ class Recorder:
             if self.findings.differences.would_keep(rank):
                 old, new = before.batch.result(place, text), after.batch.result(place, text)
                 shown = {"old": _excerpt(old, new), "new": _excerpt(new, old)}
-                self.findings.differences.add(rank, Difference(params=params, **shown))
+                self.findings.differences.add(rank, Change(params=params, **shown))
 
     def damage(self, members: Members, cause: str) -> None:
         space = self._puzzle.space
