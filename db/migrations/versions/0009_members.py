@@ -1,4 +1,4 @@
-"""Let a block list its instances, and have workers plan the unfinished sweeps again.
+"""Let a block list its instances, and have workers plan unfinished sweeps and judgings again.
 
 No block is rewritten. One of format 1 lists only its key, which is what `key_copy` held.
 """
@@ -16,16 +16,18 @@ _jobs = sa.table(
     *map(sa.column, ("id", "kind", "state")),
     sa.column("findings", sa.JSON(none_as_null=True)),
 )
-_shards = sa.table("shards", sa.column("job_id"), sa.column("work", sa.JSON))
+_shards = sa.table("shards", sa.column("job_id"), sa.column("state"), sa.column("work", sa.JSON))
 
 
 def upgrade() -> None:
     op.execute("ALTER TABLE blocks RENAME COLUMN key_copy TO members")
     connection, is_sweep = op.get_bind(), _jobs.c.kind.in_(("solve", "audit"))
-    # Such a shard plans its job. What the job had stored is then reused.
-    unfinished = sa.select(_jobs.c.id).where(is_sweep, _jobs.c.state != "succeeded")
-    unplanned = sa.update(_shards).values(work="unplanned")
-    connection.execute(unplanned.where(_shards.c.job_id.in_(unfinished)))
+    is_planned = is_sweep | (_jobs.c.kind == "judge")
+    unfinished = sa.select(_jobs.c.id).where(is_planned, _jobs.c.state != "succeeded")
+    outdated = sa.update(_shards).where(_shards.c.job_id.in_(unfinished))
+    # An "unplanned" shard starts its job over. What a sweep had stored is then reused.
+    connection.execute(outdated.values(work="unplanned"))
+    connection.execute(outdated.where(_shards.c.state == "done").values(work=[]))
 
     for job_id in connection.scalars(sa.select(_jobs.c.id).where(is_sweep)).all():
         this = _jobs.c.id == job_id

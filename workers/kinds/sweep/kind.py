@@ -26,7 +26,7 @@ from gridproof.findings.sweep_report import Report
 from gridproof.puzzle import Puzzle
 from gridproof.schemas.selection import Selection
 from gridproof.space import Address, Params, sampling
-from workers.kinds.base import UNPLANNED, Attempt, Kind, Order, Product, Request
+from workers.kinds.base import Attempt, Kind, Order, Product, Request
 from workers.kinds.sweep import pipeline, planning, turns
 from workers.kinds.sweep.findings import SweepFindings
 from workers.kinds.sweep.pipeline import Task, Turn
@@ -166,8 +166,6 @@ class _SweepKind(Kind[SweepRequest, SweepFindings]):
         with order.database.read() as connection:
             done = shards.work_of(connection, [job.id], ShardState.DONE)
             found = jobs.get(connection, job.id, findings=True).findings
-        if UNPLANNED.work in done:  # An earlier release did that work, in its own terms.
-            return False
         spans = sorted(span for work in done for span in planning.spans_of(work))
         domain = Domain(order.puzzle, _domain(order).where if order.request.has_range else {})
         served = Reader(order.database, domain).served_within(spans) if spans else 0
