@@ -87,7 +87,7 @@ class Client:
     ) -> Job:
         """Solve and verify what is missing or stale, or everything with `force`.
 
-        With `damaged` and no range, solve exactly what audits have withdrawn.
+        With `damaged` and no range, solve exactly what is known to be damaged.
         """
         body = queries.as_body(labels, puzzle=puzzle, force=force, damaged=damaged, **chosen)
         return self._create("/v1/jobs", json=body)
@@ -103,28 +103,13 @@ class Client:
         puzzle: str,
         file: IO[bytes],
         *,
-        counted: bool = False,
         name_columns: Sequence[str] = (),
         columns: Mapping[str, str] | None = None,
-        unnamed: Literal["above", "apart"] | None = None,
-        encoding: str | None = None,
-        sheet: str | None = None,
-        filename: str | None = None,
-        labels: Labels = None,
-        **chosen: Unpack[Chosen],
+        **options: Unpack[queries.GradingOptions],
     ) -> Job:
         """Grade a seekable file of answers. With a range, all of it is required."""
-        query = as_query(
-            counted=counted,
-            name_column=list(name_columns),
-            column=[f"{role}={heading}" for role, heading in (columns or {}).items()],
-            unnamed=unnamed,
-            encoding=encoding,
-            sheet=sheet,
-            filename=filename,
-            labels=labels,
-            **chosen,
-        )
+        roles = [f"{role}={heading}" for role, heading in (columns or {}).items()]
+        query = as_query(name_column=list(name_columns), column=roles, **options)
         return self._upload(puzzle_path(puzzle, "/gradings"), file, query)
 
     def judge(
@@ -133,31 +118,10 @@ class Client:
         file: IO[bytes],
         *,
         filename: str,
-        main: str | None = None,
-        case: str | None = None,
-        keep_going: bool = False,
-        quick: bool = False,
-        batch: bool = False,
-        counted: bool = False,
-        time_limit: float | None = None,
-        memory_limit: int | None = None,
-        labels: Labels = None,
-        **chosen: Unpack[Chosen],
+        **options: Unpack[queries.JudgingOptions],
     ) -> Job:
         """Judge a seekable source file on the server. `filename` tells its language."""
-        query = as_query(
-            filename=filename,
-            main=main,
-            case=case,
-            keep_going=keep_going,
-            quick=quick,
-            batch=batch,
-            counted=counted,
-            time_limit=time_limit,
-            memory_limit=memory_limit,
-            labels=labels,
-            **chosen,
-        )
+        query = as_query(filename=filename, **options)
         return self._upload(puzzle_path(puzzle, "/judgings"), file, query)
 
     def job(self, job_id: str) -> Job:
@@ -311,15 +275,9 @@ class Client:
         rows, the same for the same `seed`. `on_columns` gets the type of each column before the
         first piece, and `on_progress` gets the rows so far and in all.
         """
-        names = None if columns is None else ",".join(columns)
-        query = as_query(
-            solvable=solvable,
-            format=format,
-            partial=partial,
-            columns=names,
-            answer=answer,
-            **chosen,
-        )
+        query = as_query(solvable=solvable, format=format, partial=partial, answer=answer, **chosen)
+        if columns is not None:
+            query["columns"] = ",".join(columns)
         with self._http.stream("GET", puzzle_path(puzzle, "/export"), params=query) as response:
             if on_columns:
                 on_columns(dict(c.split("=") for c in response.headers["X-Columns"].split(",")))

@@ -28,6 +28,27 @@ class Chosen(Bounds, total=False):
     all: bool
 
 
+class GradingOptions(Chosen, total=False):
+    counted: bool
+    unnamed: Literal["above", "apart"] | None
+    encoding: str | None
+    sheet: str | None
+    filename: str | None
+    labels: Labels
+
+
+class JudgingOptions(Chosen, total=False):
+    main: str | None
+    case: str | None
+    keep_going: bool
+    quick: bool
+    batch: bool
+    counted: bool
+    time_limit: float | None
+    memory_limit: int | None
+    labels: Labels
+
+
 class JobFilter(TypedDict, total=False):
     """`since` and `until` bound the time of creation, and are in UTC unless they have a zone."""
 

@@ -1,8 +1,7 @@
 """How a job, a query, a command and the client all choose instances."""
 
 import operator
-from collections.abc import Iterable
-from typing import Annotated, Any, Self
+from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
@@ -11,7 +10,7 @@ from gridproof.findings.reports import Model
 from gridproof.puzzle import Puzzle
 from gridproof.settings.model import Settings
 from gridproof.space import Bounds
-from gridproof.space.values import joined, parse_range, parse_where, write_range
+from gridproof.space.values import joined, write_range
 
 
 def _as_bounds(given: object) -> object:
@@ -38,22 +37,6 @@ class Selection(Model):
     """Another seed draws another sample."""
     all: bool = False
     """Never sample: try every instance, or refuse and name the limit."""
-
-    @classmethod
-    def parse(
-        cls,
-        R: str | None = None,
-        C: str | None = None,
-        where: Iterable[str] | None = None,
-        **fields: Any,
-    ) -> Self:
-        """Read the text of a query or of a command line."""
-        return cls(
-            R=None if R is None else parse_range("R", R),
-            C=None if C is None else parse_range("C", C),
-            where=parse_where(where or ()),
-            **fields,
-        )
 
     @staticmethod
     def fields_of(domain: Domain) -> dict[str, Any]:
@@ -87,7 +70,7 @@ class Selection(Model):
         )
 
     def as_query(self) -> dict[str, Any]:
-        """The opposite of `parse`."""
+        """As a query writes it. What was not chosen is left out."""
         query = {
             "R": self.R and write_range(self.R),
             "C": self.C and write_range(self.C),

@@ -2,6 +2,8 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from importlib import import_module
+from pkgutil import iter_modules
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
@@ -13,37 +15,10 @@ from db.connection.database import Database
 from gridproof import __version__
 from gridproof.settings.model import Settings
 from services import dashboard
-from services.api import errors
+from services.api import errors, routes
 from services.api.context import Context
 from services.api.middleware import RequestMiddleware
-from services.api.routes import (
-    answers,
-    checks,
-    coverage,
-    gradings,
-    jobs,
-    judgings,
-    monitoring,
-    puzzles,
-    results,
-    store,
-    tokens,
-)
 
-# Routes are tried in order, so the busiest come first.
-_RESOURCES = (
-    answers,
-    jobs,
-    puzzles,
-    store,
-    results,
-    checks,
-    coverage,
-    gradings,
-    judgings,
-    tokens,
-    monitoring,
-)
 # The headers that a page on another site may read, besides the few that browsers always show.
 _EXPOSED = "Content-Disposition ETag Location Retry-After X-Columns X-Request-Id X-Total-Count"
 
@@ -61,8 +36,10 @@ def create_app(settings: Settings, database: Database) -> FastAPI:
         servers=[{"url": public_path}] if public_path else None,
     )
     app.state.context = Context(settings, database)
-    for resource in _RESOURCES:
-        app.routes.extend(resource.router.routes)  # `include_router` matches each request thrice.
+    # Routes are tried in order. By the modules' names, the busiest come first: the answers.
+    for module in iter_modules(routes.__path__, f"{routes.__name__}."):
+        router = import_module(module.name).router
+        app.routes.extend(router.routes)  # `include_router` would match each request thrice.
     dashboard.install(app)
     if public_path:  # The pages link to this path, also when they are opened without the proxy.
         app.routes.append(Mount(unquote(public_path), routes=list(app.routes)))

@@ -12,6 +12,7 @@ from gridproof.errors import InvalidInput, excerpt
 from gridproof.puzzle import Puzzle
 from gridproof.schemas.selection import Selection
 from gridproof.settings.model import Settings
+from gridproof.space.values import parse_range, parse_where
 
 Row = TypeVar("Row")
 Key = TypeVar("Key", bound=tuple[Any, ...])
@@ -63,7 +64,11 @@ class RangeQuery(Input):
 
     @property
     def selection(self) -> Selection:
-        return Selection.parse(self.R, self.C, self.where)
+        return Selection(
+            R=None if self.R is None else parse_range("R", self.R),
+            C=None if self.C is None else parse_range("C", self.C),
+            where=parse_where(self.where),
+        )
 
     def domain(self, puzzle: Puzzle, settings: Settings) -> Domain:
         return self.selection.domain(puzzle, settings)

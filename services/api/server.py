@@ -38,6 +38,8 @@ def address_of(listener: socket.socket) -> str:
 
 
 class Server(uvicorn.Server):
+    has_ended = False
+
     def __init__(self, settings: Settings, database: Database) -> None:
         app = create_app(settings, database)
         self.context: Context = app.state.context
@@ -71,6 +73,7 @@ class Server(uvicorn.Server):
             try:
                 self.run([listener])
             finally:
+                self.has_ended = True
                 on_exit()
 
         thread = threading.Thread(target=serve, name="api", daemon=True)

@@ -35,7 +35,7 @@ class JobRequest(Selection, Input):
     stored: StrictBool = False
     """Audit exactly what is stored, of any size, instead of a range."""
     damaged: StrictBool = False
-    """Solve exactly what audits have found damaged, instead of a range."""
+    """Solve exactly what is known to be damaged, instead of a range."""
     instance: dict[str, Any] | None = Field(None, examples=[None])
     """Cover this instance instead of a range, ahead of all sweeps. Its block is solved whole."""
     labels: dict[str, str] = Field({}, max_length=MAX_LABELS, examples=[{"build": "41"}])

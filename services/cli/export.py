@@ -10,7 +10,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from itertools import chain, islice
 from pathlib import Path
-from typing import IO, Annotated, Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal, TypeAlias
 
 import typer
 import zstandard
@@ -103,11 +103,13 @@ def export(
         if server_url(settings):
             client = opened.enter_context(connect()).client
             choices |= dict(selection, sample=sample, seed=seed, on_progress=progress)
-            _download(functools.partial(client.export, name, **choices), file_format, file)
+            file.writelines(
+                _download(functools.partial(client.export, name, **choices), file_format)
+            )
         else:
             domain = selection.domain(registry.get(name), settings)
             database = opened.enter_context(open_database(settings))
-            _write(Export(database, domain, **choices), file_format, file, progress)
+            file.writelines(_encode(Export(database, domain, **choices), file_format, progress))
 
 
 def _checked_format(output: Path | None, chosen: Format | None) -> Format:
@@ -131,28 +133,26 @@ def _checked_format(output: Path | None, chosen: Format | None) -> Format:
     return chosen
 
 
-def _write(table: Export, file_format: Format, file: IO[bytes], progress: Progress) -> None:
+def _encode(table: Export, file_format: Format, progress: Progress) -> Iterator[bytes]:
     def pieces() -> Iterator[Rows]:
         for rows in table.rows(_PIECE_ROWS, _PIECE_NUMBERS):
             yield rows
             progress(table.done, table.total)
 
     if file_format == "parquet":
-        import_module(_PARQUET).write(table.columns, pieces(), file)
+        yield from import_module(_PARQUET).encode(table.columns, pieces())
     else:
-        file.write(text.header(table.columns, file_format))
+        yield text.header(table.columns, file_format)
         for rows in pieces():
-            file.writelines(text.lines(rows, file_format))
+            yield from text.lines(rows, file_format)
 
 
-def _download(
-    request: Callable[..., Iterator[bytes]], file_format: Format, file: IO[bytes]
-) -> None:
+def _download(request: Callable[..., Iterator[bytes]], file_format: Format) -> Iterator[bytes]:
     """A server sends only text, so Parquet is made of its JSON Lines."""
     if file_format == "parquet":
         columns: Columns = {}
         pieces = request(on_columns=columns.update)
         first = list(islice(pieces, 1))  # By now the columns are known.
-        import_module(_PARQUET).write_lines(columns, chain(first, pieces), file)
+        yield from import_module(_PARQUET).encode(columns, chain(first, pieces))
     else:
-        file.writelines(request(format=file_format))
+        yield from request(format=file_format)

@@ -69,7 +69,7 @@ def results(
     if is_cut:
         remark(f"These are the first {limit:,}. Raise --limit, or use `export --no-answer`.")
     if listing.unverified is None:
-        remark(f"Only a sample of this range is stored: {listing.verified:,} of too many to try.")
+        remark(f"Stored: {listing.verified:,}, of a range that is too large to count at once.")
     elif listing.unverified:
         remark(f"Left out, with no verified result: {listing.unverified:,} in this range.")
 

@@ -49,12 +49,13 @@ def resume(as_json: options.Json = False) -> None:
 
 
 def _puzzle_cells(puzzle: PuzzleInfo) -> dict[str, object]:
-    count = puzzle.domain.instances
+    count, sampled = puzzle.domain.instances, puzzle.domain.sampled
+    uncounted = "too many to count" if sampled else "counted by a job"
     return {
         "PUZZLE": puzzle.id,
         "PARAMETERS": " ".join(puzzle.parameters),
-        "INSTANCES": "too many to count" if count is None else f"{count:,}",
-        "COVERED": "by a sample" if puzzle.domain.sampled else "whole",
+        "INSTANCES": uncounted if count is None else f"{count:,}",
+        "COVERED": "by a sample" if sampled else "whole",
     }
 
 

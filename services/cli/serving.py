@@ -98,13 +98,6 @@ def _serve(
     # The API takes longer to import than all the rest, and `gridproof worker` does not need it.
     from services.api.server import Server, address_of, listen
 
-    crashed = threading.Event()
-
-    def on_exit() -> None:
-        if not stop.is_set():
-            crashed.set()
-            stop.set()
-
     with ExitStack() as stack:
         listener = stack.enter_context(listen(settings, host, port))
         database = stack.enter_context(open_database(settings))
@@ -112,7 +105,7 @@ def _serve(
         server, url = Server(settings, database), address_of(listener)
         home, key = settings.make_home(), server.context.auth.local_key
         file = key and stack.enter_context(sign_in_file(url, key))
-        stack.enter_context(server.in_background(listener, on_exit))
+        stack.enter_context(server.in_background(listener, stop.set))
         # The temporary stack of a single command starts no jobs of its own, so this is done here.
         replayer = Replayer(server.context.submitter, server.context.catalogue)
         stack.enter_context(Duty("replay", 1, replayer.submit_due))
@@ -123,6 +116,6 @@ def _serve(
             link = file.read_text().strip() if sys.stdout.isatty() else f"the link in {file}"
             print(f"If your browser asks you to sign in, open {link}", flush=True)
         stop.wait()
+        if server.has_ended:
+            raise GridproofError("The API stopped by itself. The log above says why.")
         log.info("Draining.")
-    if crashed.is_set():
-        raise GridproofError("The API stopped by itself. The log above says why.")

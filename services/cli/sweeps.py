@@ -38,7 +38,7 @@ def precompute(
     all: options.All = False,
     force: Annotated[bool, typer.Option("--force", help="Redo what is already stored.")] = False,
     damaged: Annotated[
-        bool, typer.Option("--damaged", help="Mend exactly what audits have found damaged.")
+        bool, typer.Option("--damaged", help="Mend exactly what is known to be damaged.")
     ] = False,
     label: options.Labels = None,
     no_wait: following.NoWait = False,
@@ -56,10 +56,6 @@ def precompute(
     ):
         client = connection.client
         chosen, _ = _puzzles(client, puzzles or (None if damaged else list(registry.BUILTIN)))
-        if damaged:
-            to_mend = {item.puzzle for item in client.store().items if item.has_damage}
-            if not (chosen := [puzzle for puzzle in chosen if puzzle.id in to_mend]):
-                remark("No audit has found any damage.")
         submit = partial(
             client.submit, **dict(selection), force=force, damaged=damaged, labels=labels
         )
@@ -153,7 +149,8 @@ def _sweep(
             if error.code != "nothing_damaged":
                 _cancel(client, wait.own)  # A command that is refused leaves no job running.
                 raise
-            remark(printable(str(error)))
+    if not jobs:
+        remark("No damage is known.")
     if no_wait:
         following.detach(wait.connection, jobs, as_json)
     jobs = wait.follow(jobs)

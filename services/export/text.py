@@ -27,7 +27,7 @@ def lines(rows: Rows, text_format: TextFormat) -> Iterator[bytes]:
     """Pieces of whole lines."""
     if text_format == "jsonl":
         template = b"{%b}\n" % b",".join(to_json(name) + b":%b" for name in rows)
-        columns = [_cells(values, _json) for values in rows.values()]
+        columns = [_cells(values, as_json) for values in rows.values()]
     else:
         template = b",".join(b"%b" for _ in rows) + b"\n"
         # A line with one empty cell would be blank, and readers skip those.
@@ -43,16 +43,17 @@ def _cells(values: list[Any], cell: Callable[[Any], bytes]) -> Iterable[bytes]:
     return map(cell, values)
 
 
-def _json(value: Any) -> bytes:
+def as_json(value: Any) -> bytes:
     """orjson writes arrays ten times as fast as pydantic, but refuses integers past 64 bits."""
-    if isinstance(value, np.ndarray):
-        return orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY)
-    return to_json(value)
+    try:
+        return orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_UTC_Z)
+    except orjson.JSONEncodeError:
+        return to_json(value, fallback=lambda array: array.tolist())
 
 
 def _csv(value: Any) -> bytes:
     if isinstance(value, np.ndarray):
-        return b'"%b"' % _json(value)
+        return b'"%b"' % as_json(value)
     if isinstance(value, str):
         text = (value if _NEGATIVE_NUMBER.fullmatch(value) else inert(value)).encode()
     elif isinstance(value, dict):

@@ -41,11 +41,12 @@ def batches(draw):
 
 def as_parquet(columns, *pieces):
     """It must be the same from a server's JSON Lines."""
-    parquet.write(columns, pieces, file := io.BytesIO())
     lines = (piece for rows in pieces for piece in text.lines(rows, "jsonl"))
-    parquet.write_lines(columns, lines, through_server := io.BytesIO())
-    table = arrow_parquet.read_table(file)
-    assert arrow_parquet.read_table(through_server) == table
+    table, through_server = (
+        arrow_parquet.read_table(io.BytesIO(b"".join(parquet.encode(columns, given))))
+        for given in (pieces, lines)
+    )
+    assert through_server == table
     return table.to_pylist()
 
 
@@ -75,6 +76,7 @@ def test_a_plugins_text_stays_text():
     assert second == {"explanation": "", "certificate": ""}
     first, second = as_parquet({"explanation": "text", "certificate": "json"}, rows)
     assert (first["explanation"], json.loads(first["certificate"])) == (said, proof)
+    assert as_parquet({"certificate": "json"}, {"certificate": [None]}) == [{"certificate": None}]
     assert len(as_csv({"solutions": [None, 3]})) == 2
 
 
@@ -100,8 +102,7 @@ def test_pandas_reads_text_unchanged_as_the_manual_says(answers, tmp_path, monke
     for ending in ("csv", "jsonl"):
         pieces = [text.header(columns, ending), *text.lines(rows, ending)]
         (tmp_path / f"words.{ending}").write_bytes(b"".join(pieces))
-    with (tmp_path / "words.parquet").open("wb") as file:
-        parquet.write(columns, [rows], file)
+    (tmp_path / "words.parquet").write_bytes(b"".join(parquet.encode(columns, [rows])))
 
     (example,) = re.findall(r"```py\n(.*?)```", (ROOT / "docs/query.md").read_text(), re.DOTALL)
     exec(example, frames := {})

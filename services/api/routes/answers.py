@@ -5,13 +5,11 @@ import math
 import time
 from contextlib import aclosing, suppress
 
-import orjson
 import xxhash
 from anyio import to_thread
 from fastapi import Request, Response
 from fastapi.responses import JSONResponse
 from pydantic import Field, StrictInt
-from pydantic_core import to_json
 
 from db.queue.jobs import JobOptions
 from db.results import lookup
@@ -23,6 +21,7 @@ from gridproof.space import Params
 from services.api.context import AppContext, Context, CurrentCaller, PathPuzzle, PuzzleName
 from services.api.inputs import INSTANCE_PARAMETER, Input, instance_in
 from services.api.route import Policy, new_router
+from services.export.text import as_json
 
 router = new_router("answers", prefix="/v1/puzzles/{puzzle}")
 
@@ -138,23 +137,15 @@ async def _lookup(context: Context, puzzle: Puzzle, params: Params) -> bytes:
         result, error = await context.cache.look_up(puzzle, params), None
     except NotComputed as miss:
         result, error = None, {"code": miss.code, "message": str(miss)}
-    return _as_json({"params": params, "result": result, "error": error})
+    return as_json({"params": params, "result": result, "error": error})
 
 
 def _respond(result: lookup.Result, known_tags: str = "") -> Response:
     """The ETag is weak, because verifying the same answer again does not change it."""
-    body, proof = _as_json(result), result["verification"]
+    body, proof = as_json(result), result["verification"]
     digest = xxhash.xxh3_64_hexdigest(body[: body.rindex(b',"verification":')])
     tag = f'"{proof["solver_version"]}-{proof["validator_version"]}-{digest}"'
     headers = {"etag": f"W/{tag}", "cache-control": "no-cache"}
     if known_tags == "*" or tag in known_tags:
         return Response(status_code=304, headers=headers)
     return Response(body, 200, headers, "application/json")
-
-
-def _as_json(value: object) -> bytes:
-    """orjson writes arrays ten times as fast as pydantic, but refuses integers past 64 bits."""
-    try:
-        return orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_UTC_Z)
-    except orjson.JSONEncodeError:
-        return to_json(value, fallback=lambda array: array.tolist())

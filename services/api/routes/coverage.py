@@ -1,4 +1,4 @@
-"""How much of a range is stored, and a grid's map of its sizes."""
+"""How much is stored: of each puzzle, of a range, and of each size of a grid."""
 
 from collections.abc import Iterator
 from itertools import product
@@ -16,11 +16,13 @@ from db.schema import ShardState
 from gridproof.domain import Domain
 from gridproof.errors import LimitExceeded
 from gridproof.findings.reports import Model
+from gridproof.schemas.store import Store
 from gridproof.space import Group, boxes
 from gridproof.space.values import write_where
 from services.api.context import AppContext, Context, PathPuzzle
 from services.api.inputs import RangeQuery
 from services.api.route import Policy, new_router
+from services.api.store_status import last_audit, status_of
 from workers.kinds.base import UNPLANNED
 
 router = new_router("puzzles")
@@ -50,6 +52,19 @@ class Coverage(Model):
     """Whether that is the whole range or only a part of it, in a sentence."""
     sizes: list[SizeCoverage]
     """For a grid, the state of each size as a whole."""
+
+
+@router.get("/store")
+@Policy("read")
+def get_store(context: AppContext) -> Store:
+    """For each puzzle, its status, and how many instances of any size are stored."""
+    puzzles = context.catalogue.available()
+    with context.database.read() as connection:
+        items = [status_of(connection, puzzle) for puzzle in puzzles]
+        for item in items:
+            if audit := last_audit(connection, item.puzzle, ["succeeded"]):
+                (item.last_audit,) = context.jobs.of(connection, [audit])
+    return Store(items=items)
 
 
 @router.get("/puzzles/{puzzle}/coverage", response_model=Coverage)

@@ -76,6 +76,8 @@ export class Panel {
     const filter = { puzzle: id, kind: "solve", state: ["succeeded", "failed"], limit: 200 };
     const ended = (await read(url("/v1/jobs", filter), signal)).items;
     const sample = ended.find((job) => job.sampled);
+    // A range that takes a walk to count is counted only by a job.
+    this.instances ??= ended.find((job) => exhausted(this.puzzle, job))?.total ?? null;
     const served = held.solved + held.impossible + held.asserted;
     this.verified = held.solved + held.impossible;
     this.#noteProgress(served, held.stale > 0);
@@ -93,6 +95,18 @@ export class Panel {
     });
     patch(this.#summary, counts);
   }
+}
+
+/** Whether a job has tried the whole range of the puzzle as it is today. */
+function exhausted({ domain, solver_version, validator_version }, job) {
+  const isStandard = ([name, bounds]) => String(bounds) === String(domain.where[name]);
+  return (
+    job.state === "succeeded" &&
+    !(job.sampled || job.instance || job.damaged) &&
+    job.solver_version === solver_version &&
+    job.validator_version === validator_version &&
+    Object.entries(job.where).every(isStandard)
+  );
 }
 
 function reportLink({ id, total, finished_at }) {
