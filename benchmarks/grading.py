@@ -10,8 +10,9 @@ from concurrent.futures import ProcessPoolExecutor
 from benchmarks.baseline import Reference
 from benchmarks.measuring import Row, peak_megabytes
 from gridproof import registry
-from gridproof.grading.class_file import Choices, ClassFile
-from gridproof.grading.grader import Progress, grade_file
+from gridproof.grading.grader import grade_file
+from gridproof.reading.choices import Choices
+from gridproof.reading.files import AnswerFile
 from gridproof.settings.model import Settings
 
 #: A class of 200 students with 100 answers each.
@@ -60,7 +61,7 @@ def _graded(lines: Callable[[int], Iterator[str]], rows: int) -> tuple[float, fl
     with tempfile.TemporaryFile() as upload, tempfile.TemporaryFile("w") as grades:
         upload.writelines(map(str.encode, lines(rows)))
         began = time.process_time()
-        file = ClassFile(coins, upload, Choices(), Settings(), lambda: None)
-        findings = grade_file(file, None, grades, Progress())
+        file = AnswerFile(coins, upload, Choices(), Settings())
+        findings = grade_file(file, None, grades)
     assert findings.verdict == "passed"
     return time.process_time() - began, peak_megabytes(os.getpid())

@@ -1,13 +1,15 @@
 """What a grading finds, and its report."""
 
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, computed_field
 
+from gridproof.errors import InvalidInput
 from gridproof.findings.findings import Findings, Outcome, Smallest
 from gridproof.findings.reports import Failure, Model, Timings
-from gridproof.reading.rows import ChoiceField, SkipReason
+from gridproof.reading.choices import ChoiceField, ChoiceNeeded
+from gridproof.reading.rows import SkippedRow
 from gridproof.verdict import IllegalMove
 
 
@@ -23,12 +25,6 @@ class RejectedRow(RowFailure):
     """Its place among the file's rejected rows, from 0."""
     text: str | None
     """The beginning of the answer as it was written."""
-
-
-class SkippedRow(Model):
-    line: int
-    reason: SkipReason
-    text: str
 
 
 class DuplicateRow(Model):
@@ -87,6 +83,12 @@ class Refusal(Model):
     """The file's own columns or sheets, the usual encodings, or the puzzles that fit the file."""
     suggested: list[str] = Field(default_factory=list)
     """The columns that together tell all doubtful rows of the file apart."""
+
+    @classmethod
+    def of(cls, error: InvalidInput) -> Self:
+        if isinstance(error, ChoiceNeeded):
+            return cls(message=error.problem, **vars(error))
+        return cls(message=str(error))
 
 
 @dataclass
@@ -179,4 +181,4 @@ class GradeReport(Model):
     encoding: str | None
     sheet: str | None
     other_puzzle: str | None
-    """The puzzle for which the file was evidently made, if that is not the one it was graded by."""
+    """If most rows are rejected: a puzzle that has a role for more of the file's columns."""

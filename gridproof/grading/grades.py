@@ -5,7 +5,7 @@ import io
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, astuple
-from typing import NamedTuple, TextIO
+from typing import Any, NamedTuple, TextIO
 
 from gridproof.engine.checking import REPLAYABLE_NUMBERS, replayable
 from gridproof.findings.grade_report import GradeFindings, RejectedRow, StudentTotals
@@ -36,6 +36,11 @@ class GradedRow(NamedTuple):
         if self.verdict.valid:
             return "accepted"
         return UNPROVEN if self.verdict.code == UNPROVEN else "rejected"
+
+    def as_failure(self) -> dict[str, Any]:
+        """The fields of a `RowFailure`, but for its answer."""
+        whose = {"line": self.line, "name": self.student.name or None, "params": self.params}
+        return whose | asdict(self.verdict)
 
 
 class GradesWriter:
@@ -97,13 +102,9 @@ def shown_answer(
 
 def pack_rejected(row: GradedRow, puzzle: Puzzle) -> bytes:
     """One line of JSON. The answer stays text, which costs nothing until someone asks for it."""
-    verdict, answer = row.verdict, row.answer
-    whose = {"line": row.line, "name": row.student.name or None, "params": row.params}
-    why = {"code": verdict.code, "step": verdict.step, "message": verdict.message}
-    first_illegal = verdict.first_illegal and asdict(verdict.first_illegal)
-    text = json.dumps(answer) if isinstance(answer, list) else answer
+    text = json.dumps(row.answer) if isinstance(row.answer, list) else row.answer
     written = {"text": None if isinstance(text, Impossible) else text, "is_text": puzzle.text}
-    return json.dumps(whose | why | {"first_illegal": first_illegal} | written).encode()
+    return json.dumps(row.as_failure() | written).encode()
 
 
 def is_rejected_row_of(name: str, line: bytes) -> bool:

@@ -1,61 +1,60 @@
 """What one row says about whose it is."""
 
+import re
 import zlib
 from collections.abc import Iterable, Iterator
-from typing import Literal, NamedTuple, TypeAlias
+from typing import TypeAlias
 
-from gridproof.reading.columns import Roles
-from gridproof.reading.rows import Row, Skipped
+from gridproof.reading.rows import Row, SkippedRow
 from gridproof.reading.text import as_seen, storable
 
-_MAX_NAME = 100
+_MAX_CELL = 100
 _TYPEWRITTEN = str.maketrans("’\u2018\u2010\u2011–", "''---")
+#: Anybody may write a dash or a ditto mark, so it names nobody.
+_PLACEHOLDER = re.compile(r"""[-–—_./"'“”〃 ]*""")
 
-#: The filled cells of a row by title, apart from its parameters and its answer.
-Cells: TypeAlias = dict[str, str]
-Identity: TypeAlias = frozenset[tuple[str, str]]
-
-
-class Key(NamedTuple):
-    name: Identity
-    account: Identity
-    state: Literal["whole", "broken", "blank"]
-    """A broken row's cells may have shifted. A blank row has no account, parameter or answer."""
+Key: TypeAlias = frozenset[tuple[str, str]]
 
 
-def named_from_above(rows: Iterable[Row | Skipped]) -> Iterator[Row | Skipped]:
+class Identity:
+    def __init__(self, row: Row) -> None:
+        roles = row.roles
+        tidy = ((title, _tidy(cell)) for title, cell in row.cells.items() if title in roles.others)
+        filled = {title: cell for title, cell in tidy if cell}
+        #: The cells that say whose the row is.
+        self.parts = {
+            title: cell
+            for title, cell in filled.items()
+            if title in roles.student and not _PLACEHOLDER.fullmatch(cell)
+        }
+        names = {title: cell for title, cell in self.parts.items() if title not in roles.accounts}
+        #: These ignore the order of the columns, and which known heading each has.
+        self.key: Key = frozenset(
+            (roles.student[t], folded(cell)) for t, cell in self.parts.items()
+        )
+        self.name_key = frozenset((roles.student[t], folded(cell)) for t, cell in names.items())
+        self.account = next((cell for t, cell in self.parts.items() if t in roles.accounts), "")
+        self.name = " ".join(names.values()) or self.account
+        #: The cells in which rows under one name may show that they are two students'.
+        self.watched = {title: cell for title, cell in filled.items() if title not in names}
+        self.has_account = any(sign.search(filled.get(t, "")) for t, sign in roles.accounts.items())
+        #: A name under a known heading ranks above an account or a section, and that above nothing.
+        self.rank = any(title in self.parts for title in roles.names), bool(self.parts)
+
+
+def named_from_above(rows: Iterable[Row | SkippedRow]) -> Iterator[Row | SkippedRow]:
     """Fill the gaps in a row without a name from the last row that has one, as merged cells do."""
-    above: Cells = {}
+    above: dict[str, str] = {}
     for row in rows:
-        if isinstance(row, Row) and not row.is_blank:
-            cells = cells_of(row)
-            if any(title in cells for title in row.roles.names or row.roles.student):
-                above = cells
-            else:
-                row.cells += [""] * (len(row.roles.titles) - len(row.cells))
-                for place, title in row.roles.others.items():
-                    row.cells[place] = cells.get(title) or above.get(title, "")
+        if isinstance(row, Row):
+            parts, titles = Identity(row).parts, row.roles.names or row.roles.student
+            # A row that breaks off before its name may be where the next student begins.
+            if parts.keys() & titles or (row.fault and not row.cells.keys() & titles):
+                above = {t: cell for t, cell in row.cells.items() if t in row.roles.others}
+            elif not row.is_blank:
+                gaps = (t for t in above if _PLACEHOLDER.fullmatch(_tidy(row.cells.get(t, ""))))
+                row.cells |= {title: above[title] for title in gaps if title in row.roles.others}
         yield row
-
-
-def cells_of(row: Row) -> Cells:
-    others = row.roles.others
-    tidy = ((others[n], _tidy(cell)) for n, cell in enumerate(row.cells) if cell and n in others)
-    return {title: cell for title, cell in tidy if cell}
-
-
-def key_of(row: Row, cells: Cells) -> Key:
-    roles = row.roles
-    parts = {t: (kind, folded(cells[t])) for t, kind in roles.student.items() if t in cells}
-    name = frozenset(part for title, part in parts.items() if title not in roles.accounts)
-    account = frozenset(parts.values()) - name
-    if row.is_blank and not has_account(roles, cells):
-        return Key(name, account, "blank")
-    return Key(name, account, "broken" if row.answer is None else "whole")
-
-
-def has_account(roles: Roles, cells: Cells) -> bool:
-    return any(sign.search(cells.get(title, "")) for title, sign in roles.accounts.items())
 
 
 def folded(name: str) -> str:
@@ -65,8 +64,8 @@ def folded(name: str) -> str:
 
 def _tidy(cell: str) -> str:
     """A long cell is cut short, with a checksum that keeps apart those that begin alike."""
-    text = storable(as_seen(cell[: 4 * _MAX_NAME]), 4 * _MAX_NAME)
-    if len(text) <= _MAX_NAME and len(cell) <= 4 * _MAX_NAME:
+    text = storable(as_seen(cell[: 4 * _MAX_CELL]), 4 * _MAX_CELL)
+    if len(text) <= _MAX_CELL and len(cell) <= 4 * _MAX_CELL:
         return text
     checksum = zlib.crc32(cell.lower().encode(errors="surrogatepass"))
-    return f"{text[: _MAX_NAME - 9]}…{checksum:08x}"
+    return f"{text[: _MAX_CELL - 9]}…{checksum:08x}"

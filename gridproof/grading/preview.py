@@ -1,16 +1,18 @@
 """Show how a file would be read, so that its teacher can choose before anything is judged."""
 
 import time
-from contextlib import closing
+from contextlib import closing, suppress
+from itertools import islice
 from typing import IO
 
 from gridproof.errors import InvalidInput
 from gridproof.findings.grade_report import Difference, Refusal
 from gridproof.findings.reports import Model
-from gridproof.grading.class_file import Choices, ClassFile, refusal_of
-from gridproof.grading.roster import Student
+from gridproof.grading.roster import Roster, Student
 from gridproof.puzzle import Puzzle
+from gridproof.reading.choices import Choices
 from gridproof.reading.columns import ANSWER
+from gridproof.reading.files import AnswerFile
 from gridproof.reading.rows import Row
 from gridproof.reading.text import one_line
 from gridproof.settings.model import Settings
@@ -50,27 +52,26 @@ def preview(puzzle: Puzzle, upload: IO[bytes], choices: Choices, settings: Setti
 
     def keep(row: Row) -> None:
         if len(rows) < _ROWS:
-            cells = dict(zip(row.roles.titles[:_COLUMNS], row.cells, strict=False))
-            if isinstance(row.answer, str | list):  # An object's answer is not among its cells.
-                cells[row.roles.titles[row.roles.places[ANSWER]]] = str(row.answer[:_CHARACTERS])
+            cells = dict(islice(row.cells.items(), _COLUMNS))
+            if isinstance(row.answer, str | list) and ANSWER in row.roles.columns:
+                cells[row.roles.columns[ANSWER]] = str(row.answer[:_CHARACTERS])
             cells = {title: one_line(cell, _CHARACTERS) for title, cell in cells.items()}
             rows.append(FirstRow(line=row.line, cells=cells))
 
-    with closing(ClassFile(puzzle, upload, choices, settings, checkpoint)) as file:
-        try:
-            file.find_students(keep)
-        except InvalidInput as error:
-            refusal = refusal_of(error)
-        except TimeoutError:
-            pass
-    titles, places = (file.roles.titles, file.roles.places) if file.roles else ((), {})
+    roster = Roster(AnswerFile(puzzle, upload, choices, settings, checkpoint))
+    try:
+        with closing(roster.file), suppress(TimeoutError):
+            roster.read(keep)
+    except InvalidInput as error:
+        refusal = Refusal.of(error)
+    headings, columns = (roster.roles.headings, roster.roles.columns) if roster.roles else ({}, {})
     return Preview(
-        headings=list(dict.fromkeys([*titles, *file.roster.titles]))[:_COLUMNS],
-        columns={role: titles[place] for role, place in places.items()},
-        name_columns=file.roster.name_columns,
+        headings=list(headings | roster.titles)[:_COLUMNS],
+        columns=columns,
+        name_columns=roster.name_columns,
         rows=rows,
-        students=file.roster.students or None,
-        differences=file.roster.differences,
-        sheet=file.reader.sheet,
+        students=roster.students or None,
+        differences=list(roster.differences.values())[:_COLUMNS],
+        sheet=roster.file.sheet,
         refusal=refusal,
     )

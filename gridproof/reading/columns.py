@@ -7,17 +7,14 @@ watches it, in case it tells students apart.
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import lru_cache
 
-from gridproof.errors import InvalidInput, excerpt
 from gridproof.puzzle import Puzzle
+from gridproof.reading.choices import NO_NAMES, Choices
 from gridproof.reading.text import as_seen, storable
 
 ANSWER = "answer"
-#: As the only chosen name column, this says that the whole file is one person's.
-NO_NAMES = "none"
 #: As many as a spreadsheet has.
 MAX_COLUMNS = 2**14
 
@@ -27,14 +24,14 @@ _FILLER = {"what", "is", "please", "enter", "your", "s", "of", "the"}
 _PERSON = "student|pupil|participant|contestant|author|user"
 
 #: Patterns for a whole heading, in lower case and without accents, spaces or punctuation.
-#: If two match, as for "Username", the later one counts.
+#: The first that matches counts.
 _KNOWN_HEADINGS = {
-    "given": "(?:first|given)name|vorname|prenom",
-    "family": "(?:last|family|sur|nach)name|apellidos?",
-    "full": f"(?:{_PERSON}|full)?name|{_PERSON}|nombre|nome?|naam|氏名|名前|姓名",
     "email": f"(?:{_PERSON}|school|university)?email(?:address)?",
     "login": "username|(?:sis)?login(?:id)?",
     "number": f"(?:sis)?(?:{_PERSON})(?:id|number|no)|sisid|idnumber",
+    "given": "(?:first|given)name|vorname|prenom",
+    "family": "(?:last|family|sur|nach)name|apellidos?",
+    "full": f"(?:{_PERSON}|full)?name|{_PERSON}|nombre|nome?|naam|氏名|名前|姓名",
 }
 #: Beside a given name, "Name" is the family name. So the first two that a file has are its names.
 _NAMES = ("given", "family", "full")
@@ -47,41 +44,57 @@ _EXPORTED = {SOLVABLE, "solutions", "certificate", "explanation", "method", "job
 _EXPORTED |= {"solver_version", "validator_version"}
 
 
-@dataclass(frozen=True)
 class Roles:
-    """The roles of the columns under one header. A place is the index of a cell."""
+    """The roles of the columns under one header: as the user chose, or else by their headings."""
 
-    titles: tuple[str, ...]
-    places: dict[str, int]
-    """The places of the puzzle's parameters and of the answer."""
-    lacking: list[str]
-    repeated: list[str]
-    others: dict[int, str]
-    """The titles of the remaining columns, by place. Any of them may tell students apart."""
-    student: dict[str, str]
-    """The titles that say whose a row is, each with a key that it has under any header."""
-    names: list[str]
-    """Those of them whose headings are known to mean a name."""
-    accounts: dict[str, re.Pattern[str]]
-    """The titles that are known to mean an account, and what a cell must contain to be one."""
-    absent: list[str]
-    """Name columns that were chosen but are not here."""
+    def __init__(self, written: Sequence[str], puzzle: Puzzle, choices: Choices) -> None:
+        #: Each column's heading by its title. Unlike a heading, a title is never blank or repeated.
+        self.headings = _by_title([_tidy(heading) for heading in written])
+        found = {role: self._chosen(wanted) for role, wanted in choices.columns.items()}
+        taken = {title for titles in found.values() for title in titles}
+        free = {title: heading for title, heading in self.headings.items() if title not in taken}
+        required = (*puzzle.space.names, ANSWER)
+        found = {role: found.get(role, _named(role, free, required)) for role in required}
+        #: The titles of the parameters and of the answer, by role.
+        self.columns = {role: titles[0] for role, titles in found.items() if titles}
+        self.lacking = [role for role, titles in found.items() if not titles]
+        self.repeated = [role for role, titles in found.items() if titles[1:]]
+
+        others = [title for title in self.headings if title not in self.columns.values()]
+        is_export = SOLVABLE in others and _EXPORTED.issuperset(others)
+        #: What each remaining column is known to mean, if anything. Any may tell students apart.
+        self.others = {} if is_export else _meanings(others)
+        #: The titles that mean an account, and what a cell must contain to be one.
+        self.accounts = {t: _ACCOUNTS[kind] for t, kind in self.others.items() if kind in _ACCOUNTS}
+        chosen = {
+            wanted: [title for title in self._chosen(wanted) if title in self.others]
+            for wanted in choices.name_columns
+        }
+        #: The name columns that were chosen but are not here.
+        self.absent = {wanted for wanted, titles in chosen.items() if not titles} - {NO_NAMES}
+        #: The titles that say whose a row is, each with a key that it has under any header.
+        self.student = {title: _plain(title) for titles in chosen.values() for title in titles}
+        if not chosen:
+            first = {kind: title for title, kind in reversed(self.others.items())}
+            names = [first[kind] for kind in _NAMES if kind in first][:2]
+            self.student = {title: self.others[title] for title in (*names, *self.accounts)}
+        #: Those of them whose headings are known to mean a name.
+        self.names = [title for title in self.student if self.others[title] in _NAMES]
+
+    def _chosen(self, wanted: str) -> list[str]:
+        exact = [title for title, heading in self.headings.items() if heading == wanted != ""]
+        plain = _plain(_tidy(wanted))
+        return exact or [title for title in self.headings if _plain(title) == plain]
 
 
 class RoleFinder:
-    """Gives the columns their roles: as the user chose, or else by their headings."""
+    """Gives roles to the columns under any header, for one puzzle and one user's choices."""
 
-    def __init__(
-        self,
-        puzzle: Puzzle,
-        columns: Mapping[str, str] | None = None,
-        name_columns: Sequence[str] = (),
-    ) -> None:
+    def __init__(self, puzzle: Puzzle, choices: Choices) -> None:
         self.puzzle, self.required = puzzle, (*puzzle.space.names, ANSWER)
-        self._columns, self._name_columns = columns or {}, name_columns
-        self._keyword = _plain(_REMARK.sub("", self._columns.get(ANSWER, ANSWER)[:50]))
+        self._keyword = _plain(_REMARK.sub("", choices.columns.get(ANSWER, ANSWER)[:50]))
         # Every JSON object has headings of its own, and nearly always the same ones.
-        self._roles = lru_cache(maxsize=8)(self._assign)
+        self._roles = lru_cache(maxsize=8)(lambda headings: Roles(headings, puzzle, choices))
 
     def roles(self, headings: Sequence[str]) -> Roles:
         return self._roles(tuple(heading[:100] for heading in headings[:MAX_COLUMNS]))
@@ -90,91 +103,40 @@ class RoleFinder:
         """A quick test, which spares most lines the work of `roles`."""
         return self._keyword in _plain("".join([cell[:100] for cell in cells[:MAX_COLUMNS]]))
 
-    def _assign(self, written: tuple[str, ...]) -> Roles:
-        headings = list(map(_title, written))
-        titles = _distinct(headings)
-        chosen = {role: _chosen(title, headings, titles) for role, title in self._columns.items()}
-        taken = {place for where in chosen.values() for place in where}
-        free = ["" if place in taken else heading for place, heading in enumerate(headings)]
-        found = {role: chosen.get(role, self._find(role, free)) for role in self.required}
-        places = {role: where[0] for role, where in found.items() if where}
-        lacking = [role for role, where in found.items() if not where]
-        repeated = [role for role, where in found.items() if where[1:]]
 
-        others = {n: title for n, title in enumerate(titles) if n not in places.values()}
-        if SOLVABLE in titles and _EXPORTED.issuperset(others.values()):
-            others = {}
-        meanings = _meanings(list(others.values()))
-        accounts = {title: _ACCOUNTS[kind] for title, kind in meanings.items() if kind in _ACCOUNTS}
-        first = {kind: title for title, kind in reversed(meanings.items())}
-        known = [first[kind] for kind in _NAMES if kind in first][:2]
-        student = {title: meanings[title] for title in (*known, *accounts)}
-        absent = []
-        if self._name_columns:
-            wanted = (title for title in self._name_columns if title != NO_NAMES)
-            named = {title: _chosen(title, headings, titles) & others.keys() for title in wanted}
-            student = {others[n]: _plain(others[n]) for where in named.values() for n in where}
-            absent = [title for title, where in named.items() if not where]
-        names = [title for title in student if meanings.get(title) in _NAMES]
-        return Roles(titles, places, lacking, repeated, others, student, names, accounts, absent)
-
-    def _find(self, role: str, headings: Sequence[str]) -> list[int]:
-        """Letter case counts only where it has to, as between the parameters `n` and `N`."""
-        proper = [_REMARK.sub("", heading) for heading in headings]
-        if len(_matching(role, self.required)) > 1:
-            return [place for place, heading in enumerate(proper) if heading == role]
-        return _matching(role, headings) or _matching(role, proper)
-
-
-def split_columns(choices: Iterable[str]) -> dict[str, str]:
-    """Headings by role, from choices that are written ROLE=HEADING."""
-    columns: dict[str, str] = {}
-    for choice in choices:
-        role, equals, heading = map(str.strip, choice.partition("="))
-        if not equals or columns.setdefault(role, heading) != heading:
-            rule = "Choose one column for each role, as in answer=Response."
-            raise InvalidInput(f"Cannot use {excerpt(choice)}. {rule}", field="column")
-    return columns
-
-
-def _title(heading: str) -> str:
+def _tidy(heading: str) -> str:
     return storable(as_seen(heading[:100]), 100)
 
 
-def _distinct(headings: Sequence[str]) -> tuple[str, ...]:
-    """A title for each column by which it can be chosen, even if it is blank or repeated."""
-    uses = Counter(map(_plain, headings))
-    return tuple(
-        title if title and uses[_plain(title)] == 1 else f"{title[:80]} (column {n})".strip()
-        for n, title in enumerate(headings, 1)
-    )
+def _plain(heading: str) -> str:
+    return re.sub(r"""[\s_'"#()]+""", "", unicodedata.normalize("NFKC", heading)).lower()
 
 
-def _chosen(wanted: str, headings: Sequence[str], titles: Sequence[str]) -> list[int]:
-    exact = [place for place, heading in enumerate(headings) if heading == wanted != ""]
-    return exact or _matching(_title(wanted), titles)
+def _by_title(headings: Sequence[str]) -> dict[str, str]:
+    uses, titled = Counter(map(_plain, headings)), {}
+    for place, heading in enumerate(headings, 1):
+        is_distinct = heading and uses[_plain(heading)] == 1 and "(column " not in heading
+        titled[heading if is_distinct else f"{heading[:80]} (column {place})".strip()] = heading
+    return titled
 
 
-def _matching(wanted: str, titles: Sequence[str]) -> list[int]:
-    plain = _plain(wanted)
-    return [place for place, title in enumerate(titles) if _plain(title) == plain]
-
-
-def _plain(title: str) -> str:
-    return re.sub(r"""[\s_'"#()]+""", "", unicodedata.normalize("NFKC", title)).lower()
+def _named(role: str, headings: dict[str, str], required: Sequence[str]) -> list[str]:
+    """Letter case counts only where it has to, as between the parameters `n` and `N`."""
+    fold = str if list(map(_plain, required)).count(_plain(role)) > 1 else _plain
+    whole = [title for title, heading in headings.items() if fold(heading) == fold(role)]
+    return whole or [t for t, h in headings.items() if fold(_REMARK.sub("", h)) == fold(role)]
 
 
 def _meanings(titles: Sequence[str]) -> dict[str, str]:
-    """What each known heading means."""
     keys = {title: _key(title) for title in titles}
     # Canvas has the student's number under "ID", beside "SIS ID". Elsewhere "ID" may count rows.
     if {"sisid", "sisuserid"} & set(keys.values()):
         keys |= {title: "userid" for title, key in keys.items() if key == "id"}
     return {
-        title: kind
+        title: next(
+            (kind for kind, known in _KNOWN_HEADINGS.items() if re.fullmatch(known, key)), ""
+        )
         for title, key in keys.items()
-        for kind, known in _KNOWN_HEADINGS.items()
-        if re.fullmatch(known, key)
     }
 
 

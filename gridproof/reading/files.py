@@ -1,22 +1,30 @@
-"""Tell from a file's content which reader it needs, or why none can read it."""
+"""A file of answers: which reader its content needs, or why none can read it."""
 
 import io
 import json
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import IO
 
 import webencodings
 
+from gridproof import registry
 from gridproof.errors import InvalidInput, excerpt
+from gridproof.puzzle import Puzzle
 from gridproof.reading import objects, tables, workbooks
-from gridproof.reading.columns import RoleFinder
-from gridproof.reading.rows import ChoiceNeeded, Row, Skipped, Source
+from gridproof.reading.choices import ChoiceNeeded, Choices
+from gridproof.reading.columns import RoleFinder, Roles
+from gridproof.reading.rows import Row, SkippedRow, Source
 from gridproof.reading.text import check_encoding
+from gridproof.settings.model import Settings
+from gridproof.space import MAX_CELLS
 
+#: Room for `(0, 999999), ` in every cell of the largest grid.
+_ROW_CHARACTERS_PER_CELL = 16
 #: Title rows and the header must fit in this many characters.
 _HEAD = 2**16
 _PIECE_BYTES = 2**18
@@ -34,20 +42,24 @@ _USUAL_ENCODINGS = (
 )
 
 
+@dataclass
 class AnswerFile:
     """Reads one upload as often as asked, and tells in which encoding or from which sheet."""
 
-    def __init__(
-        self, upload: IO[bytes], finder: RoleFinder, row_limit: int, checkpoint: Callable[[], None]
-    ) -> None:
-        self.encoding: str | None = None
-        self.sheet: str | None = None
-        self._file, self._size = upload, upload.seek(0, io.SEEK_END)
-        self._finder, self._row_limit, self._checkpoint = finder, row_limit, checkpoint
-        self._cleanup = ExitStack()
+    puzzle: Puzzle
+    upload: IO[bytes]
+    choices: Choices
+    settings: Settings
+    checkpoint: Callable[[], None] = lambda: None
+    encoding: str | None = None
+    sheet: str | None = None
 
-    def rows(self, encoding: str | None, sheet: str | None) -> Iterator[Row | Skipped]:
-        """Every row, broken or not. A row is emptied once the next is asked for."""
+    def __post_init__(self) -> None:
+        self._file, self._size = self.upload, self.upload.seek(0, io.SEEK_END)
+        self._finder, self._cleanup = RoleFinder(self.puzzle, self.choices), ExitStack()
+
+    def rows(self) -> Iterator[Row | SkippedRow]:
+        """Every row, broken or not. A row loses its answer once the next is asked for."""
         self._file.seek(0)
         signature = self._file.read(8)
         self._file.seek(0)
@@ -55,13 +67,23 @@ class AnswerFile:
             if signature.startswith(start):
                 raise InvalidInput(f"The file is {kind}. Give CSV, JSON or a workbook.")
         if signature.startswith(workbooks.SIGNATURES):
-            self._open_sheet(sheet)
-        elif sheet and self.sheet is None:
+            self._open_sheet()
+        elif self.choices.sheet and self.sheet is None:
             raise InvalidInput("A sheet was chosen, but the file is not a workbook.", field="sheet")
-        for row in self._text_rows(encoding) if self.sheet is None else self._sheet_rows():
+        for row in self._text_rows() if self.sheet is None else self._sheet_rows():
             yield row
             if isinstance(row, Row):  # Or a huge answer would still be held while the next is read.
-                row.answer, row.cells[:] = None, []
+                row.answer = None
+
+    def other_puzzles(self, roles: Roles) -> list[str]:
+        """The puzzles that have more use for these columns. Plug-ins would each start a process."""
+        least = 0 if roles.lacking else len(self.puzzle.space.names) + 1
+        others = (other for other in registry.BUILTIN.values() if len(other.space.names) >= least)
+        return [
+            other.id
+            for other in others
+            if not Roles(list(roles.headings), other, Choices()).lacking
+        ]
 
     def fraction_read(self) -> float:
         return self._file.tell() / self._size
@@ -69,8 +91,9 @@ class AnswerFile:
     def close(self) -> None:
         self._cleanup.close()
 
-    def _text_rows(self, encoding: str | None) -> Iterator[Row | Skipped]:
-        source = Source(self._decoded(encoding), self._row_limit, self._checkpoint)
+    def _text_rows(self) -> Iterator[Row | SkippedRow]:
+        row_limit = _ROW_CHARACTERS_PER_CELL * max(self.settings.max_cells, MAX_CELLS)
+        source = Source(self._decoded(), row_limit, self.checkpoint)
         head = source.peek(_HEAD)
         if "\0" in head[:4]:  # UTF-16 without its mark would decode, but not to text.
             raise _not_decodable(f"The file is not {self.encoding} text.")
@@ -82,11 +105,11 @@ class AnswerFile:
         records = tables.read_csv(source, header.delimiter, self._finder)
         return tables.read_table(records, header, self._finder)
 
-    def _decoded(self, encoding: str | None) -> Iterator[str]:
+    def _decoded(self) -> Iterator[str]:
         """The file's text, in which every line ends in LF."""
         newlines, line = io.IncrementalNewlineDecoder(None, translate=True), 1
         data = iter(partial(self._file.read, _PIECE_BYTES), b"")
-        self.encoding = check_encoding(encoding or "utf-8")
+        self.encoding = check_encoding(self.choices.encoding or "utf-8")
         try:
             pieces, used = webencodings.iter_decode(data, self.encoding, "strict")
             self.encoding = used.name  # A byte-order mark overrules the choice.
@@ -98,10 +121,10 @@ class AnswerFile:
             raise _not_decodable(f"Line {line} is not {self.encoding} text.") from None
         yield "\n"
 
-    def _open_sheet(self, chosen: str | None) -> None:
+    def _open_sheet(self) -> None:
         """From here on, the unpacked sheet is read in place of the upload."""
         folder = Path(self._cleanup.enter_context(tempfile.TemporaryDirectory()))
-        sheets = workbooks.unpack_sheets(self._file, folder, chosen)
+        sheets = workbooks.unpack_sheets(self._file, folder, self.choices.sheet)
         headers = {name: self._header_of(path) for name, path in sheets.items()}
         fitting = [name for name, header in headers.items() if header and not header.roles.lacking]
         if len(candidates := fitting or list(sheets)) > 1:
@@ -112,7 +135,7 @@ class AnswerFile:
         path = sheets[self.sheet]
         self._file, self._size = self._cleanup.enter_context(path.open("rb")), path.stat().st_size
 
-    def _sheet_rows(self) -> Iterator[Row | Skipped]:
+    def _sheet_rows(self) -> Iterator[Row | SkippedRow]:
         header, records = self._header_of(Path(self._file.name)), self._records(self._file)
         if not header:
             cells = (cell for record in records for cell in record.cells)
@@ -121,11 +144,11 @@ class AnswerFile:
 
     def _header_of(self, sheet: Path) -> tables.Header | None:
         with sheet.open("rb") as file:
-            return tables.find_header(self._records(file.readlines(_HEAD)), self._finder)
+            return tables.find_header([self._records(file.readlines(_HEAD))], self._finder)
 
     def _records(self, sheet: Iterable[bytes]) -> Iterator[tables.Record]:
         for number, line in enumerate(sheet, 1):
-            self._checkpoint()
+            self.checkpoint()
             yield tables.Record(number, json.loads(line))
 
     def _no_header(self, beginning: str) -> InvalidInput:

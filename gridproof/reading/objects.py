@@ -14,9 +14,9 @@ from pydantic_core import from_json
 
 from gridproof.errors import InvalidInput, excerpt
 from gridproof.puzzle import Impossible
-from gridproof.reading.columns import ANSWER, MAX_COLUMNS, RoleFinder
+from gridproof.reading.columns import ANSWER, RoleFinder
 from gridproof.reading.notation import shared_int
-from gridproof.reading.rows import BrokenRow, Row, Source
+from gridproof.reading.rows import BrokenRow, Row, SkippedRow, Source, skipped
 
 #: An object is decoded to pairs, in which a repeated key shows.
 _Pairs: TypeAlias = tuple[tuple[str, Any], ...]
@@ -29,12 +29,12 @@ _DECODER = json.JSONDecoder(
 )
 #: Bounding the lists and strings in a row bounds its memory. The longest answer still fits.
 _CHARACTERS_PER_LIST = 15
-# A comment, the fence of a Markdown block, or a separator.
-_BETWEEN_ROWS = re.compile(r'(?://|#|```).*+|[^\w\[\]{}"/#`]++')
+# The fence of a Markdown block, or a separator.
+_BETWEEN_ROWS = re.compile(r'```\w*+|[^\w\[\]{}"/#`]++')
 _START_OF_LIST = re.compile(r"\[\s*+(?:[{\]]|\Z)")
 
 
-def read_objects(source: Source, finder: RoleFinder) -> Iterator[Row]:
+def read_objects(source: Source, finder: RoleFinder) -> Iterator[Row | SkippedRow]:
     """In JSON Lines, a broken line costs one row. A broken list is refused."""
     list_opened_on = None
     while ahead := source.skip(_BETWEEN_ROWS):
@@ -42,6 +42,10 @@ def read_objects(source: Source, finder: RoleFinder) -> Iterator[Row]:
         if ahead.startswith("]") if list_opened_on else _START_OF_LIST.match(ahead):
             list_opened_on = None if list_opened_on else line
             source.advance(1)
+            continue
+        if ahead.startswith(("#", "//")):
+            yield skipped(line, "comment", ahead.split("\n")[:1])
+            source.skip_line()
             continue
         try:
             yield _row(line, _next_object(source), finder)
@@ -92,16 +96,18 @@ def _before_fault(beginning: str) -> _Pairs:
 
 
 def _row(line: int, pairs: _Pairs, finder: RoleFinder, fault: str | None = None) -> Row:
-    roles = finder.roles([key for key, _ in pairs[:MAX_COLUMNS]])
+    roles = finder.roles([key for key, _ in pairs])
     if roles.repeated:
         fault = f"The key {roles.repeated[0]} is given twice, in upper or lower case."
-    place = roles.places.get(ANSWER)
-    cells = ["" if n == place else _text(pair[1]) for n, pair in enumerate(pairs[:MAX_COLUMNS])]
-    if place is None or fault:
-        return Row(line, roles, cells, None, fault)
-    if (answer := pairs[place][1]) is None and finder.puzzle.text:
-        return Row(line, roles, cells, Impossible())
-    return Row(line, roles, cells, answer if isinstance(answer, list) else _text(answer))
+    values = dict(zip(roles.headings, (value for _, value in pairs), strict=False))
+    answer = values.pop(roles.columns.get(ANSWER, ""), None)
+    row = Row(line, roles, {title: _text(value) for title, value in values.items()}, None, fault)
+    if ANSWER in roles.columns and not fault:
+        is_claim = answer is None and finder.puzzle.text
+        row.answer = (
+            Impossible() if is_claim else answer if isinstance(answer, list) else _text(answer)
+        )
+    return row
 
 
 def _text(value: object) -> str:

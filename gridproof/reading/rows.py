@@ -1,19 +1,18 @@
 """What the readers of all formats share: the text that they read, and the rows that they find."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from gridproof.errors import InvalidInput, excerpt
 from gridproof.puzzle import Impossible, Puzzle
-from gridproof.reading.columns import NO_NAMES, Roles
+from gridproof.reading.columns import Roles
 from gridproof.reading.text import one_line
 from gridproof.space import Params
 
 SkipReason: TypeAlias = Literal["title", "units", "totals", "comment", "no_student"]
-ChoiceField: TypeAlias = Literal["column", "name_column", "unnamed", "sheet", "encoding", "puzzle"]
 #: An answer as the file has it: text, a list in JSON, or an export's claim that none exists.
 Written: TypeAlias = str | list[Any] | Impossible
 
@@ -31,40 +30,6 @@ _CONVERSIONS = {
     "a rounded number": r"-?\d(?:[.,]\d+)?e[+-]\d+",
 }
 _FORMAT_AS_TEXT = "Format the column as text, and enter it again."
-
-
-class ChoiceNeeded(InvalidInput):
-    """A file can only be graded once someone has chosen among `options`.
-
-    The message names the command's option. `problem` does not, so that a page can show it.
-    """
-
-    field: ChoiceField
-
-    def __init__(
-        self,
-        problem: str,
-        field: ChoiceField,
-        options: Sequence[str],
-        suggested: Sequence[str] = (),
-    ) -> None:
-        self.problem, self.options, self.suggested = problem, list(options[:100]), list(suggested)
-        listed = ", ".join(excerpt(option, 100) for option in self.options)
-        names = f"`--name-column`, choose one or more of {listed}"
-        advice = {
-            "column": f"With `--column ROLE=HEADING` for each, choose among {listed}.",
-            "name_column": f"With {names}, or `{NO_NAMES}` if all rows are one person's.",
-            "unnamed": "`--unnamed above` gives such a row the name above it, and "
-            f"`--unnamed apart` grades it as nobody's. Or, with {names}.",
-            "sheet": f"With `--sheet`, choose one of {listed}.",
-            "encoding": f"`--encoding` takes names such as {listed}.",
-        }
-        super().__init__(f"{problem} {advice[field]}", field=field)
-
-    def offer_puzzles(self, ids: list[str]) -> None:
-        """The file may be for one of these, which would settle the question too."""
-        self.args = (f"{self} Its columns fit the puzzle {' or '.join(ids)}.",)
-        self.field, self.options, self.suggested = "puzzle", ids, []
 
 
 class BrokenRow(Exception):
@@ -111,39 +76,38 @@ class Source:
         self.advance(len(self.skip(_REST_OF_LINE)[:1]))
 
 
-class Skipped(NamedTuple):
+@dataclass
+class SkippedRow:
     """A line that is nobody's answer."""
 
     line: int
     reason: SkipReason
     text: str
 
-    @classmethod
-    def of(cls, line: int, reason: SkipReason, cells: list[str], delimiter: str = ",") -> "Skipped":
-        return cls(line, reason, one_line(delimiter.join(cells[:100]), 100))
-
 
 @dataclass(slots=True)
 class Row:
     line: int
     roles: Roles
-    cells: list[str]
-    """A broken row keeps the cells before the fault, which may say whose it is."""
+    cells: dict[str, str]
+    """By title, without the answer. A broken row has those before its fault."""
     answer: Written | None
     """None if the row is broken, or ends too early."""
     fault: str | None = None
 
     def get(self, role: str) -> str:
-        place = self.roles.places.get(role, len(self.cells))
-        return self.cells[place].strip() if place < len(self.cells) else ""
+        return self.cells.get(self.roles.columns.get(role, ""), "").strip()
+
+    @property
+    def has_answer(self) -> bool:
+        return (
+            bool(self.answer.strip()) if isinstance(self.answer, str) else self.answer is not None
+        )
 
     @property
     def is_blank(self) -> bool:
         """Whether it has neither a parameter nor an answer."""
-        has_answer = (
-            self.answer.strip() if isinstance(self.answer, str) else self.answer is not None
-        )
-        return not (self.fault or has_answer or any(map(self.get, self.roles.places)))
+        return not (self.fault or self.has_answer or any(map(self.get, self.roles.columns)))
 
     def params(self, puzzle: Puzzle, max_cells: int) -> Params:
         given = {
@@ -154,6 +118,12 @@ class Row:
         except InvalidInput as error:
             hint = spreadsheet_hint(given.get(error.field or "", ""))
             raise InvalidInput(f"{error}{hint}") from None
+
+
+def skipped(
+    line: int, reason: SkipReason, cells: Iterable[str], delimiter: str = ","
+) -> SkippedRow:
+    return SkippedRow(line, reason, one_line(delimiter.join(cells), 100))
 
 
 def spreadsheet_hint(cell: str) -> str:

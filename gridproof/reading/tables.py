@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from gridproof.errors import InvalidInput
 from gridproof.puzzle import Impossible
+from gridproof.reading.choices import ChoiceNeeded
 from gridproof.reading.columns import ANSWER, SOLVABLE, RoleFinder
-from gridproof.reading.rows import BrokenRow, ChoiceNeeded, Row, Skipped, SkipReason, Source
+from gridproof.reading.rows import BrokenRow, Row, SkippedRow, SkipReason, Source, skipped
 from gridproof.reading.text import from_inert
 
 _DELIMITERS = ",;\t|"
@@ -21,6 +22,7 @@ _CHARACTERS_PER_CELL = 7
 _CLOSERS = ("}", "]", ")")
 _LIST_GOES_ON = re.compile(r" *+(?:[}\])]|[{\[(] *+[-+0-9])")
 _NUMBER = re.compile(r"-?[0-9]{1,500}(?:[.,][0-9]{1,20})?(?:e[+-]?[0-9]{1,3})?", re.IGNORECASE)
+_COMMENT = re.compile(r"#(?!\d)")  # "#7" may be a student.
 _UNIT = re.compile(
     r"[(\[][^\W\d].*[)\]]|:?-+:?|(?:no\. of |number of )?(?:rows?|col(?:umn)?s?|cells?|moves?)"
     r"|units?|int(?:eger)?s?|numbers?|count|index|text|str(?:ing)?|list",
@@ -88,53 +90,50 @@ class Header:
 
     def __init__(self, record: Record, finder: RoleFinder) -> None:
         self.line, self.delimiter = record.line, record.delimiter
-        self.roles, self._parameters = finder.roles(record.cells), finder.puzzle.space.names
-        self._width, self._is_text = len(record.cells), finder.puzzle.text
-        self._answer = self.roles.places.get(ANSWER, self._width)
+        self.roles, self._puzzle = finder.roles(record.cells), finder.puzzle
+        self._titles, answer = list(self.roles.headings), self.roles.columns.get(ANSWER)
+        self._answer = self._titles.index(answer) if answer else len(record.cells)
         self._answer_is_last = not any(map(str.strip, record.cells[self._answer + 1 :]))
         self._has_rows = False
         self._students_like_totals: set[str] = set()
-        found = len(self.roles.places)
+        found = len(self.roles.columns)
         #: One match may be chance, as a section "C" is. Then any line that is wide enough will do.
         self.is_plausible = found > 1 or sum(map(bool, record.cells)) >= len(finder.required)
-        self.rank = -found if found > 1 else 0, self.line, -self._width
+        self.rank = -found if found > 1 else 0, self.line, -len(self._titles)
 
     def holds_instance(self, record: Record) -> bool:
-        row = self._row(record._replace(cells=list(record.cells)))
-        return all(_NUMBER.fullmatch(row.get(name)) for name in self._parameters)
+        return all(map(_NUMBER.fullmatch, map(self._row(record).get, self._puzzle.space.names)))
 
-    def above(self, record: Record) -> Row | Skipped:
+    def read(self, record: Record) -> Row | SkippedRow:
         """Sorting a sheet can move rows above its header, and they must still be graded."""
-        if self.holds_instance(record):
-            return self._row(record)
-        return Skipped.of(record.line, "title", record.cells, record.delimiter)
-
-    def below(self, record: Record) -> Row | Skipped:
         row = self._row(record)
-        if not row.fault and (reason := self._reason_to_skip(row)):
-            return Skipped.of(record.line, reason, record.cells, record.delimiter)
-        self._has_rows = True
+        if record.line < self.line and not self.holds_instance(record):
+            return skipped(record.line, "title", record.cells, record.delimiter)
+        if not row.fault and (reason := self._reason_to_skip(row, record.cells)):
+            return skipped(record.line, reason, record.cells, record.delimiter)
+        self._has_rows |= record.line >= self.line
         return row
 
     def _row(self, record: Record) -> Row:
-        cells, fault, start = record.cells, record.fault, self._answer
-        if len(cells) > start + 1 and not self._is_text:
-            end = self._end_of_answer(cells)
-            cells[start:end] = [self.delimiter.join(cells[start:end])]
-        if not fault and any(map(str.strip, cells[self._width :])):
+        cells, fault, start, answer = record.cells, record.fault, self._answer, None
+        if start < len(cells):
+            is_one_cell = self._puzzle.text or len(cells) == start + 1
+            end = start + 1 if is_one_cell else self._end_of_answer(cells)
+            answer, cells = (
+                self.delimiter.join(cells[start:end]),
+                [*cells[:start], "", *cells[end:]],
+            )
+        if not fault and any(map(str.strip, cells[len(self._titles) :])):
             fault = (
-                f"The row has more cells than the header's {self._width}. "
+                f"The row has more cells than the header's {len(self._titles)}. "
                 f"Put quotes around any cell that contains {self.delimiter!r}."
             )
-        del cells[self._width :]
-        row = Row(record.line, self.roles, cells, None, fault)
-        if start < len(cells) and not fault:
-            row.answer = cells[start]
-            if self._is_text and SOLVABLE in self.roles.titles:
-                # An export guards its text against formulas, and has none for an impossible row.
-                claim = dict(zip(self.roles.titles, cells, strict=False)).get(SOLVABLE, "")
-                solvable = claim.strip().lower() != "false"
-                row.answer = from_inert(cells[start]) if solvable or row.answer else Impossible()
+        by_title = dict(zip(self._titles, cells, strict=False))
+        row = Row(record.line, self.roles, by_title, None if fault else answer, fault)
+        if self._puzzle.text and SOLVABLE in by_title and isinstance(row.answer, str):
+            # An export guards its text against formulas, and has none for an impossible row.
+            is_solvable = by_title[SOLVABLE].strip().lower() != "false"
+            row.answer = from_inert(row.answer) if is_solvable or row.answer else Impossible()
         return row
 
     def _end_of_answer(self, cells: list[str]) -> int:
@@ -149,70 +148,64 @@ class Header:
         filled = (end for end in range(len(cells), start, -1) if cells[end - 1].strip())
         return next(filled, start + 1) if is_last else start + 1
 
-    def _reason_to_skip(self, row: Row) -> SkipReason | None:
+    def _reason_to_skip(self, row: Row, cells: list[str]) -> SkipReason | None:
         """A skipped row cannot fail, so no rule may match a student's broken row."""
-        label = next(filter(None, map(str.strip, row.cells)), "")[:100]
-        if label.startswith("#") and not any(map(str.strip, row.cells[1:])):
+        label, *rest = filter(None, map(str.strip, cells))
+        if _COMMENT.match(cells[0].lstrip()) and not rest:
             return "comment"
-        if not self._has_rows and any(map(row.get, self._parameters)):
-            named = (n for n, title in self.roles.others.items() if title in self.roles.student)
-            places = {*self.roles.places.values(), *named}
-            cells = (cell.strip() for place, cell in enumerate(row.cells) if place in places)
-            if all(_UNIT.fullmatch(cell) for cell in cells if cell):
+        parameters = list(map(row.get, self._puzzle.space.names))
+        if not self._has_rows and any(parameters):
+            names = (row.cells.get(title, "").strip() for title in self.roles.student)
+            answer = row.answer.strip() if isinstance(row.answer, str) else ""
+            if all(map(_UNIT.fullmatch, filter(None, (*parameters, answer, *names)))):
                 return "units"
-        if not _TOTAL.fullmatch(label) or label in self._students_like_totals:
-            return None
-        is_answer = all(map(row.get, self._parameters)) and (self._is_text or row.get(ANSWER))
-        figures = (cell for cell in map(str.strip, row.cells) if cell not in ("", label))
-        if not is_answer and all(map(_NUMBER.fullmatch, figures)):
-            return "totals"
-        self._students_like_totals.add(label)
+        if _TOTAL.fullmatch(label) and label not in self._students_like_totals:
+            is_answer = all(parameters) and (self._puzzle.text or row.has_answer)
+            if not is_answer and all(cell == label or _NUMBER.fullmatch(cell) for cell in rest):
+                return "totals"
+            self._students_like_totals.add(label)
         return None
 
 
-def find_header(records: Iterable[Record], finder: RoleFinder) -> Header | None:
-    """The first line that has a heading for every role, or else the one that comes closest."""
+def find_header(tables: Iterable[Iterable[Record]], finder: RoleFinder) -> Header | None:
+    """The first line that has a heading for every role, or else the one that comes closest.
+
+    `tables` are the ways in which the beginning of one file can be cut into cells.
+    """
     headers = []
-    for count, record in enumerate(records):
-        if count < 20 or finder.may_be_header(record.cells):
-            headers.append(header := Header(record, finder))
-            if not header.roles.lacking:
-                break
-    return _best(headers)
+    for records in tables:
+        for count, record in enumerate(records):
+            if count < 20 or finder.may_be_header(record.cells):
+                headers.append(header := Header(record, finder))
+                if not header.roles.lacking:
+                    break
+    plausible = (header for header in headers if header.is_plausible)
+    return min(plausible, key=lambda header: header.rank, default=None)
 
 
 def find_csv_header(head: str, finder: RoleFinder) -> Header | None:
-    """The best header in the beginning of a file, under whichever delimiter."""
-    return _best(
-        find_header(read_csv(Source([head, "\n"], 8 * len(head)), delimiter), finder)
-        for delimiter in _DELIMITERS
-        if delimiter in head
+    delimiters = (delimiter for delimiter in _DELIMITERS if delimiter in head)
+    return find_header(
+        (read_csv(Source([head, "\n"], 8 * len(head)), d) for d in delimiters), finder
     )
-
-
-def _best(headers: Iterable[Header | None]) -> Header | None:
-    plausible = (header for header in headers if header and header.is_plausible)
-    return min(plausible, key=lambda header: header.rank, default=None)
 
 
 def read_table(
     records: Iterable[Record], header: Header, finder: RoleFinder
-) -> Iterator[Row | Skipped]:
+) -> Iterator[Row | SkippedRow]:
     """Files that are joined end to end keep their headers, so any later line may be a new one."""
-    first_line = header.line
     for record in records:
-        if record.line > first_line and finder.may_be_header(record.cells):
+        if record.line > header.line and finder.may_be_header(record.cells):
             new = Header(record, finder)
-            if not (new.roles.lacking or new.holds_instance(record)):
+            # A student who left the placeholders in has a name where a header has a heading.
+            loses_names = header.roles.student and not new.roles.student
+            if not (new.roles.lacking or loses_names or new.holds_instance(record)):
                 header = new
-        if header.roles.repeated:
-            problem = f"The header on line {header.line} has more than one column"
-            raise ChoiceNeeded(
-                f"{problem} {header.roles.repeated[0]}.", "column", header.roles.titles
-            )
-        if record.line == header.line:
-            # In a file without a header, columns are chosen by the cells of its first row.
-            if header.holds_instance(record):
-                yield header.below(record)
-        elif record.fault or any(map(str.strip, record.cells)):
-            yield header.below(record) if record.line > first_line else header.above(record)
+        if repeated := header.roles.repeated:
+            problem = f"The header on line {header.line} has more than one column {repeated[0]}."
+            raise ChoiceNeeded(problem, "column", header.roles.headings)
+        # In a file without a header, columns are chosen by the cells of its first row.
+        is_heading = record.line == header.line and not header.holds_instance(record)
+        if not is_heading and (record.fault or any(map(str.strip, record.cells))):
+            yield header.read(record)
+        record.cells.clear()  # Or a huge answer would still be held while the next is read.

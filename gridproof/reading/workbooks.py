@@ -20,7 +20,7 @@ from xml.etree import ElementTree
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from gridproof.errors import InvalidInput, LimitExceeded, excerpt
-from gridproof.reading.rows import ChoiceNeeded
+from gridproof.reading.choices import ChoiceNeeded
 from gridproof.reading.text import one_line
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")

@@ -11,7 +11,7 @@ from typing import IO, Annotated, Literal
 import typer
 
 from gridproof.errors import InvalidInput, LimitExceeded
-from gridproof.reading.columns import split_columns
+from gridproof.reading.choices import split_columns
 from gridproof.reading.text import one_line
 from services.cli import following, options
 from services.cli.connection import connect
@@ -33,6 +33,7 @@ def grade(
     where: options.Where = None,
     sample: options.Sample = None,
     seed: options.Seed = None,
+    every: options.All = False,
     counted: options.Counted = False,
     output: Annotated[
         Path | None,
@@ -78,7 +79,7 @@ def grade(
     Its columns are the puzzle's parameters, answer, and optionally the students' names. With
     --rows, --cols or --where, every student must answer every instance in that range.
     """
-    required = options.selection(rows, cols, where, sample, seed)
+    required = options.selection(rows, cols, where, sample, seed, every)
     columns = split_columns(column or ())
     targets = [path for path in (output, marks) if path]
     if targets and no_wait:

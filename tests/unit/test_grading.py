@@ -4,7 +4,6 @@ import csv
 import io
 import json
 import tracemalloc
-from contextlib import closing
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -15,12 +14,12 @@ from gridproof import Verdict, registry
 from gridproof.domain import Domain
 from gridproof.errors import InvalidInput, PluginError
 from gridproof.findings.findings import LISTED
-from gridproof.grading.class_file import Choices, ClassFile
 from gridproof.grading.gradebook import MAX_MISSING_LINES
-from gridproof.grading.grader import Progress, grade_file
+from gridproof.grading.grader import grade_file
 from gridproof.grading.grades import marks
 from gridproof.grading.roster import MAX_NAMES
-from gridproof.reading.rows import ChoiceNeeded
+from gridproof.reading.choices import ChoiceNeeded, Choices
+from gridproof.reading.files import AnswerFile
 from gridproof.settings.model import Settings
 
 COINS, LILYPADS = registry.get("collect-all-coins"), registry.get("lilypads")
@@ -31,9 +30,8 @@ def findings_and_lines(
     content, puzzle=COINS, required=None, checkpoint=lambda: None, settings=SETTINGS, **choices
 ):
     data, grades = content.encode() if isinstance(content, str) else content, io.StringIO()
-    file = ClassFile(puzzle, io.BytesIO(data), Choices(**choices), settings, checkpoint)
-    with closing(file):
-        findings = grade_file(file, required, grades, Progress())
+    file = AnswerFile(puzzle, io.BytesIO(data), Choices(**choices), settings, checkpoint)
+    findings = grade_file(file, required, grades)
     return findings, list(csv.DictReader(io.StringIO(grades.getvalue())))
 
 
@@ -103,8 +101,6 @@ def test_a_file_for_another_puzzle_is_named():
     with pytest.raises(ChoiceNeeded, match=r"`--name-column`.*fit the puzzle lilypads"):
         grade(lilypads)
     assert grade(lilypads, name_columns=["name"])[0].other_puzzle == "lilypads"
-    clicks = [{"R": R, "C": 3, "answer": gridproof.solve("click-on-all", R=R, C=3)} for R in (2, 3)]
-    assert grade(json.dumps(clicks))[0].other_puzzle == "click-on-all"
     assert grade("R,C,answer\n1,3,0 2 1\n")[0].other_puzzle is None
     with pytest.raises(ChoiceNeeded, match=r"for r0, c0.*`--column") as refusal:
         grade("R,C,answer\n1,1,0\n", LILYPADS)
@@ -260,8 +256,8 @@ def test_a_large_file_is_never_held_whole(tmp_path, start, row, end):
     tracemalloc.start()
     try:
         with path.open("rb") as file:
-            class_file = ClassFile(COINS, file, Choices(), SETTINGS, lambda: None)
-            grades = grade_file(class_file, None, io.StringIO(), Progress())
+            answers = AnswerFile(COINS, file, Choices(), SETTINGS)
+            grades = grade_file(answers, None, io.StringIO())
         _, peak = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()

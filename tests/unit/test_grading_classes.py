@@ -8,13 +8,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gridproof.errors import InvalidInput
-from gridproof.reading.rows import ChoiceNeeded
+from gridproof.reading.choices import ChoiceNeeded
 from tests.unit.test_grading import COINS, grade, within
 
 BOTH = within(COINS, R=(1, 1), C=(1, 2))
 SAMPLE_RANGE = within(COINS, R=(1, 1), C=(2, 3))
 ROLES = ("R", "C", "answer")
 CLASSES = Path(__file__).with_name("classes")
+
+
+def marks_in(content, **options):
+    return {student.name: student.verdict for student in grade(content, **options)[0].students}
 
 
 def halves(headings, first, second):
@@ -217,6 +221,25 @@ def test_answers_without_a_name_need_a_choice(chosen):
     assert found == {"S1": "failed", "S2": "passed"}
 
 
+@pytest.mark.parametrize("mark", ["-", '""""', "〃"])
+def test_a_dash_or_a_ditto_mark_is_no_name(mark):
+    content = f"Name,R,C,answer\nAnn,1,1,0\n{mark},1,2,1 0\nBo,1,1,0\n{mark},1,2,0 1\n"
+    with pytest.raises(ChoiceNeeded, match="none on lines 3, 5"):
+        grade(content)
+    assert marks_in(content, unnamed="above") == {"Ann": "failed", "Bo": "passed"}
+
+
+@pytest.mark.parametrize(("start", "rest"), [("Bo,,,", {"Bo": "failed"}), ('"Bo', {"": "failed"})])
+def test_a_student_whose_first_row_has_no_answer_lends_none_to_the_one_above(start, rest):
+    content = f"Name,R,C,answer\nAnn,1,1,0\n{start}\n,1,2,0 1\n"
+    assert marks_in(content, required=BOTH, unnamed="above") == {"Ann": "incomplete"} | rest
+
+
+def test_joined_files_may_head_their_names_differently():
+    content = "Name,R,C,answer\nAnn,1,1,0\nR,C,answer,Student\n1,2,0 1,Ann\n"
+    assert marks_in(content, required=BOTH) == {"Ann": "passed"}
+
+
 @pytest.mark.parametrize("chosen", [[], ["Name", "Lab"]])
 def test_an_account_or_a_section_does_not_stand_in_for_a_name(chosen):
     with pytest.raises(ChoiceNeeded, match="none on line 3"):
@@ -275,13 +298,12 @@ def test_a_first_row_whose_cells_choose_the_columns_is_still_graded():
         ('Ann,a@x.test,1,1,0\nAnn,"a@x.test,1,2,0', {"Ann": "failed"}),
         (
             "Ann,a@x.test,1,1,0\nAnn,b@x.test,1,2",
-            {"Ann": "passed", "Ann (2)": "failed"},
+            {"Ann (a@x.test)": "passed", "Ann (b@x.test)": "failed"},
         ),
     ],
 )
 def test_a_row_that_may_be_a_students_counts(rows, marks):
-    grades, _ = grade(f"name,Email,R,C,answer\n{rows}\n")
-    assert {student.name: student.verdict for student in grades.students} == marks
+    assert marks_in(f"name,Email,R,C,answer\n{rows}\n") == marks
 
 
 def test_a_wrong_row_is_not_charged_to_a_namesake():
@@ -377,12 +399,24 @@ def test_titles_units_and_totals_are_skipped_and_listed(units, totals):
         "s01,1,2,0 1\nTotal,one,2,",
         "s01,1,2,0 1\nMean,,,",
         "s01,1,2,0 1\n#7,1,2,",
+        "s01,1,2,0 1\n#7,,,",
+        "s01,1,2,0 1\nBob,R,C,answer",
         "s01,1,2,0 1\nBob",
     ],
 )
 def test_a_students_broken_row_is_never_skipped(rows):
     grades, _ = grade(f"name,R,C,answer\n{rows}\n", unnamed="apart")
     assert (grades.accepted, grades.rejected, grades.skipped) == (1, 1, 0)
+
+
+def test_a_comment_in_json_is_listed():
+    grades, _ = grade('{"R":1,"C":1,"answer":[0]}\n# {"R":1,"C":1,"answer":[1]}\n')
+    assert [(row.line, row.reason) for row in grades.skipped_rows] == [(2, "comment")]
+
+
+def test_a_heading_cannot_hide_another_column():
+    with pytest.raises(ChoiceNeeded, match="'a' and 'b'"):
+        grade(halves("x,x,x (column 1)", "a,1,1", "b,1,1"))
 
 
 def test_a_row_sorted_above_the_header_is_graded():

@@ -131,6 +131,23 @@ def test_a_range_is_required_by_any_parameter():
     assert [row.params for row in grades.missing_rows] == [{"n": -1, "N": 10**30}]
 
 
+def test_a_sample_that_misses_most_of_its_range_does_not_pass():
+    sides = dict.fromkeys("nN", range(10**9))
+    thin = Puzzle(
+        id="thin",
+        rules="",
+        parameters=sides,
+        allowed=lambda n, N: pow(n, 3, 999_999_937) == N,
+        solve=SUM.solve,
+        validate=adds_up,
+    )
+    required = Domain.select(thin, {}, sample=5)
+    rows = "".join(f"{p['n']},{p['N']},{p['n'] + p['N']}\n" for p in required.sample.instances)
+    grades, _ = grade(f"n,N,answer\n{rows}", thin, required=required)
+    assert (grades.verdict, grades.rejected, grades.missing) == ("incomplete", 0, 0)
+    assert "generate" in grades.scope
+
+
 def test_of_a_sampled_range_exactly_the_sample_is_required():
     required = Domain.select(SUM, {"n": (0, 10**18), "N": (0, 0)}, sample=30)
     numbers = [params["n"] for params in required.sample.instances]

@@ -4,8 +4,7 @@ import io
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
-from contextlib import closing
+from collections.abc import Iterator
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -16,11 +15,11 @@ from db.errors import Conflict
 from db.queue import files
 from db.queue.jobs import JobRow, Shard
 from gridproof.errors import InvalidInput
-from gridproof.findings.grade_report import GradeFindings, GradeReport
-from gridproof.grading.class_file import Choices, ClassFile, refusal_of
-from gridproof.grading.grader import Progress, grade_file
+from gridproof.findings.grade_report import GradeFindings, GradeReport, Refusal
+from gridproof.grading.grader import grade_file
 from gridproof.grading.grades import GRADES, REFUSAL, REJECTIONS, GradedRow, pack_rejected
-from gridproof.reading.rows import ChoiceNeeded
+from gridproof.reading.choices import ChoiceNeeded, Choices
+from gridproof.reading.files import AnswerFile
 from gridproof.verdict import Verdict
 from workers.kinds.base import Attempt, Kind, Order, Product, Request
 
@@ -62,7 +61,7 @@ class Grade(Kind[GradeRequest, GradeFindings]):
         return [Shard(work=None, instances=0, cost=order.request.upload.size)]
 
     def run(self, attempt: Attempt[GradeRequest]) -> Product[GradeFindings]:
-        job_id, journal = attempt.claim.job_id, _Journal(attempt)
+        job_id = attempt.claim.job_id
         request, puzzle, settings = attempt.request, attempt.puzzle, attempt.settings
         required = request.domain(puzzle, settings) if request.range_required else None
         with (
@@ -70,10 +69,10 @@ class Grade(Kind[GradeRequest, GradeFindings]):
             io.TextIOWrapper(tempfile.TemporaryFile(), "utf-8", newline="") as grades,
         ):
             upload.writelines(files.stream(attempt.database, job_id, "upload"))
-            file = ClassFile(puzzle, upload, request, settings, attempt.checkpoint)
+            file = AnswerFile(puzzle, upload, request, settings, attempt.checkpoint)
+            journal = _Journal(attempt, file)
             try:
-                with closing(file):
-                    findings = grade_file(file, required, grades, journal)
+                findings = grade_file(file, required, grades, journal.earlier(), journal.add)
             except ChoiceNeeded as choice:
                 journal.save_refusal(choice)
                 raise
@@ -103,14 +102,14 @@ class Grade(Kind[GradeRequest, GradeFindings]):
         )
 
 
-class _Journal(Progress):
+class _Journal:
     """Saves the verdicts as they come, so that another attempt need not judge those rows again.
 
     The rejected rows are saved in the same transactions, and stay when the job is done.
     """
 
-    def __init__(self, attempt: Attempt[GradeRequest]) -> None:
-        self._attempt, self._job_id = attempt, attempt.claim.job_id
+    def __init__(self, attempt: Attempt[GradeRequest], file: AnswerFile) -> None:
+        self._attempt, self._job_id, self._file = attempt, attempt.claim.job_id, file
         # Verdicts are only taken over from an attempt that would have judged alike.
         puzzle, max_cells = attempt.puzzle, attempt.settings.max_cells
         judge = gridproof.__version__, puzzle.solver_version, puzzle.validator_version, max_cells
@@ -120,12 +119,12 @@ class _Journal(Progress):
         self._saved_at = time.monotonic()
         self._json = TypeAdapter(Verdict)
 
-    def earlier_verdicts(self) -> Iterator[Verdict]:
+    def earlier(self) -> Iterator[Verdict]:
         for line in files.lines(self._attempt.database, self._job_id, self._verdicts, 0):
             self._saved_rows += 1
             yield self._json.validate_json(line)
 
-    def graded(self, row: GradedRow, fraction_read: Callable[[], float]) -> None:
+    def add(self, row: GradedRow) -> None:
         self._rows += 1
         self._rejected += row.result == "rejected"
         if self._rows <= self._saved_rows:
@@ -135,7 +134,10 @@ class _Journal(Progress):
             self._unsaved[REJECTIONS] += pack_rejected(row, self._attempt.puzzle) + b"\n"
         is_due = time.monotonic() - self._saved_at >= SAVE_SECONDS
         if is_due or len(self._unsaved[REJECTIONS]) >= _PIECE_BYTES:
-            self._save(fraction_read())
+            self._attempt.database.require_room()
+            cost_done = int(self._attempt.claim.shard.cost * self._file.fraction_read())
+            self._attempt.save(self._store, done=self._rows, cost_done=cost_done)
+            self._saved_at = time.monotonic()
 
     def finish(self, connection: Connection) -> None:
         """Complete the rejected rows and drop the verdicts, as part of the job's commit."""
@@ -144,19 +146,13 @@ class _Journal(Progress):
 
     def save_refusal(self, choice: ChoiceNeeded) -> None:
         """A job's error is only a sentence, so the options are kept beside the upload."""
-        refusal = refusal_of(choice).model_dump_json()
+        refusal = Refusal.of(choice).model_dump_json()
 
         def store(connection: Connection) -> None:
             files.remove_others(connection, self._job_id, keep=("upload",))
             files.put_lines(connection, self._job_id, REFUSAL, 0, refusal.encode())
 
         self._attempt.save(store, done=0, cost_done=0)
-
-    def _save(self, fraction: float) -> None:
-        self._attempt.database.require_room()
-        cost_done = int(self._attempt.claim.shard.cost * fraction)
-        self._attempt.save(self._store, done=self._rows, cost_done=cost_done)
-        self._saved_at = time.monotonic()
 
     def _store(self, connection: Connection) -> None:
         """Each piece of a file is numbered by the line with which it begins."""

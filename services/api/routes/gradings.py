@@ -18,10 +18,10 @@ from gridproof.engine.checking import REPLAYABLE_NUMBERS
 from gridproof.errors import InvalidInput, excerpt
 from gridproof.findings.grade_report import GradeFindings, Refusal, RejectedRow, StudentTotals
 from gridproof.grading import grades
-from gridproof.grading.class_file import Choices
 from gridproof.grading.preview import Preview, preview
 from gridproof.puzzle import Puzzle
-from gridproof.reading.columns import ANSWER, split_columns
+from gridproof.reading.choices import Choices, split_columns
+from gridproof.reading.columns import ANSWER
 from gridproof.reading.text import check_encoding
 from gridproof.schemas.resources import Job, JobState, Page
 from gridproof.schemas.selection import Selection
