@@ -53,8 +53,8 @@ def grade_file(
     findings.name_columns = roster.name_columns
     findings.differences = list(roster.differences.values())[:100]
     findings.encoding, findings.sheet = file.encoding, file.sheet
-    if roster.roles and findings.rejected > findings.accepted:
-        findings.other_puzzle = next(iter(file.other_puzzles(roster.roles)), None)
+    if findings.rejected > findings.accepted:
+        findings.other_puzzle = next(iter(roster.other_puzzles()), None)
     return findings
 
 

@@ -11,11 +11,12 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
+from gridproof import registry
 from gridproof.errors import InvalidInput, excerpt
 from gridproof.findings.findings import LISTED
 from gridproof.findings.grade_report import Difference
 from gridproof.grading.identity import Identity, Key, folded, named_from_above
-from gridproof.reading.choices import ChoiceNeeded
+from gridproof.reading.choices import ChoiceNeeded, Choices
 from gridproof.reading.columns import MAX_COLUMNS, Roles
 from gridproof.reading.files import AnswerFile
 from gridproof.reading.rows import Row, SkippedRow
@@ -93,8 +94,7 @@ class Roster:
             raise InvalidInput("The file has no rows to grade.")
         if self.roles.lacking and self.roles.headings:
             problem = f"No column was found for {', '.join(self.roles.lacking)}."
-            puzzles = self.file.other_puzzles(self.roles)
-            raise ChoiceNeeded(problem, "column", self.roles.headings, puzzles=puzzles)
+            raise ChoiceNeeded(problem, "column", self.roles.headings, puzzles=self.other_puzzles())
         if not has_answer:
             raise InvalidInput(f"No row has an answer that can be read.{fault or ''}")
         if absent:
@@ -105,6 +105,14 @@ class Roster:
         """None for a blank row in a file whose answers all have accounts."""
         who = Identity(row)
         return self._groups[who.key, _state(row, who)].student
+
+    def other_puzzles(self) -> list[str]:
+        """Those with more use for the file's columns. Plug-ins would each start a process."""
+        assert self.roles
+        least = 0 if self.roles.lacking else len(self.file.puzzle.space.names) + 1
+        titles, puzzles = list(self.roles.headings), registry.BUILTIN.values()
+        fitting = (other for other in puzzles if not Roles(titles, other, Choices()).lacking)
+        return [other.id for other in fitting if len(other.space.names) >= least]
 
     def _add(self, row: Row) -> None:
         roles, who = row.roles, Identity(row)
@@ -211,8 +219,7 @@ class Roster:
         raise self._question(problem, [title for title in self.titles if title in telling])
 
     def _question(self, problem: str, suggested: Iterable[str] = ()) -> ChoiceNeeded:
-        puzzles = self.file.other_puzzles(self.roles) if self.roles else []
-        return ChoiceNeeded(problem, "name_column", self.titles, suggested, puzzles)
+        return ChoiceNeeded(problem, "name_column", self.titles, suggested, self.other_puzzles())
 
 
 def _state(row: Row, who: Identity) -> _State:

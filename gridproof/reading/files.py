@@ -12,12 +12,11 @@ from typing import IO
 
 import webencodings
 
-from gridproof import registry
 from gridproof.errors import InvalidInput, excerpt
 from gridproof.puzzle import Puzzle
 from gridproof.reading import objects, tables, workbooks
 from gridproof.reading.choices import ChoiceNeeded, Choices
-from gridproof.reading.columns import RoleFinder, Roles
+from gridproof.reading.columns import RoleFinder
 from gridproof.reading.rows import Row, SkippedRow, Source
 from gridproof.reading.text import check_encoding
 from gridproof.settings.model import Settings
@@ -74,16 +73,6 @@ class AnswerFile:
             yield row
             if isinstance(row, Row):  # Or a huge answer would still be held while the next is read.
                 row.answer = None
-
-    def other_puzzles(self, roles: Roles) -> list[str]:
-        """The puzzles that have more use for these columns. Plug-ins would each start a process."""
-        least = 0 if roles.lacking else len(self.puzzle.space.names) + 1
-        others = (other for other in registry.BUILTIN.values() if len(other.space.names) >= least)
-        return [
-            other.id
-            for other in others
-            if not Roles(list(roles.headings), other, Choices()).lacking
-        ]
 
     def fraction_read(self) -> float:
         return self._file.tell() / self._size
