@@ -80,9 +80,6 @@ class Domain:
         """Whether an instance lies within the bounds. A sample need not have it."""
         return all(low <= params[name] <= high for name, (low, high) in self.where.items())
 
-    def overlap(self, run: Run) -> list[Run]:
-        return [run] if self.puzzle.space.shared_by(run.group) in self else []
-
     # What is known at once
 
     @property

@@ -7,21 +7,26 @@ from typing import Annotated, Any, Self, TypeAlias
 
 from pydantic import BeforeValidator, Field, PlainSerializer
 
-from gridproof.findings.findings import Findings, Rank, Smallest
+from gridproof.findings.findings import Findings, Outcome, Rank, Smallest
 from gridproof.findings.judge_report import JudgeFailure, TimedCase
 from gridproof.findings.reports import Model
 from gridproof.space import Params
 from gridproof.space.sampling import Summary
 
+#: The rank of a failure in a full input, on a case that fails on its own too. That case has most
+#: likely been counted in its own place, so this failure only counts if there is no other.
+UNCOUNTED: Rank = (2,)
+
+_TAKEN_BACK = ("accepted", "unproven", "asserted", "fresh", "standard_unrejected")
 _REPORTED = ("asserted", "fresh", "language", "main", "warnings", "slowest")
 
 
 class Scope(Model):
     """What was to be judged, for the report. A job stores it, since it may outlive its plug-in."""
 
-    requested: int | None
-    standard: int | None
-    sampled: bool
+    requested: int | None = None
+    standard: int | None = None
+    sampled: bool = False
     description: str
     sample: Summary | None = None
 
@@ -46,7 +51,6 @@ class Rejection(JudgeFailure):
 class SizeFindings:
     """The rejections on one size of grid."""
 
-    size: tuple[int, int]
     rejected: int
     rank: Rank
     smallest: Rejection | None
@@ -54,7 +58,7 @@ class SizeFindings:
 
     def joined(self, other: "SizeFindings") -> "SizeFindings":
         first = min(self, other, key=lambda each: each.rank)
-        return SizeFindings(self.size, self.rejected + other.rejected, first.rank, first.smallest)
+        return replace(first, rejected=self.rejected + other.rejected)
 
 
 #: JSON has no keys that are tuples, so this is stored as pairs.
@@ -84,6 +88,12 @@ class JudgeFindings(Findings):
     language: str | None = None
     main: str | None = None
     warnings: list[str] = field(default_factory=list)
+    by_shard: dict[int, Counter[str]] = field(default_factory=dict)
+    """What each shard has counted, in a job that stops at its first failure."""
+
+    @property
+    def verdict(self) -> Outcome:
+        return "failed" if self.failures.ranked else super().verdict
 
     @property
     def is_unusable(self) -> bool:
@@ -111,6 +121,12 @@ class JudgeFindings(Findings):
         self.language = max(filter(None, (self.language, other.language)), default=None)
         self.main = self.main or other.main
         self.warnings = max(self.warnings, other.warnings)
+        for shard, counts in other.by_shard.items():
+            self.by_shard[shard] = self.by_shard.get(shard, Counter()) + counts
+
+    def credit_to(self, shard: int) -> None:
+        counts = {name: getattr(self, name) for name in (*_TAKEN_BACK, "rejected")}
+        self.by_shard[shard] = +Counter(counts)
 
     def report_fields(
         self, scope: Scope, *, keep_going: bool, reproduce: Callable[[Params | None], str]
@@ -119,13 +135,14 @@ class JudgeFindings(Findings):
 
         `reproduce` gives the command that judges one case or, for None, all of them.
         """
-        shown = self if keep_going and not self.is_unusable else self._up_to_first_failure()
+        shows_all = keep_going and self.rejected and not self.is_unusable
+        shown = self if shows_all else self._up_to_first_failure()
 
         def failure(entry: Rejection) -> JudgeFailure:
             command = reproduce(None if entry.cases or entry.intermittent else entry.params)
             return JudgeFailure.model_validate(dict(entry) | {"reproduce": command})
 
-        failures = shown.failures.entries
+        failures = shown.failures.entries[: shown.rejected]
         if failures and (shrunk := failures[0].shrunk):
             failures[0] = shrunk.model_copy(update={"shrunk_from": failures[0].params})
         sizes = sorted(shown.failing_sizes.items(), key=lambda item: item[1].rank)
@@ -150,20 +167,27 @@ class JudgeFindings(Findings):
             "scope": scope.description,
             "sample": scope.sample,
             "unconfirmed": self.unconfirmed.entries,
-            **{name: getattr(self, name) for name in _REPORTED},
+            **{name: getattr(shown, name) for name in _REPORTED},
         }
 
     def _up_to_first_failure(self) -> Self:
-        """Leave out the failures that other workers found before they heard of the smallest."""
-        if not self.rejected:
+        """Leave out what later shards found meanwhile, which a local judging never reaches."""
+        if not self.failures.ranked:
             return self
         rank, first = self.failures.ranked[0]
-        smallest = sorted(self.failing_sizes.values(), key=lambda at: at.rank)[:1]
+        later, has_failed = Counter[str](), False
+        if rank == UNCOUNTED:  # Its case was counted as accepted.
+            later.update(accepted=1, standard_unrejected=first.is_standard)
+        for _, counts in sorted(self.by_shard.items()):
+            later.update(counts if has_failed else {})
+            has_failed |= counts["rejected"] > 0
+        smallest = sorted(self.failing_sizes.items(), key=lambda item: item[1].rank)[:1]
         return replace(
             self,
+            **{name: getattr(self, name) - later[name] for name in _TAKEN_BACK},
             rejected=1,
             reasons=Counter([first.code]),
             failures=Smallest([(rank, first)]),
             standard_rejected=int(first.is_standard),
-            failing_sizes={at.size: replace(at, rejected=1) for at in smallest},
+            failing_sizes={size: replace(at, rejected=1) for size, at in smallest},
         )

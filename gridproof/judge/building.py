@@ -12,14 +12,24 @@ from gridproof.errors import InvalidInput
 from gridproof.judge import sandbox
 from gridproof.judge.calls import Call
 from gridproof.judge.languages import CPP, JAVA, PYTHON, SCRIPT, Language
-from gridproof.judge.limits import COMPILER_LIMITS, DEFAULT_LIMITS, Fault, Limits
+from gridproof.judge.limits import COMPILER_LIMITS, DEFAULT_LIMITS, Limits
 from gridproof.judge.submissions import Submission
 from gridproof.judge.workspace import Mode, Result, Workspace
 from gridproof.puzzle import Puzzle
+from gridproof.verdict import Verdict
 
 _DRIVERS = Path(__file__).with_name("drivers")
 _DIAGNOSTICS_CHARACTERS = 4000
 _WARNINGS, _WARNING_CHARACTERS = 20, 500
+
+
+@dataclass
+class Unusable(Exception):
+    """A submission does not build or load."""
+
+    main: str
+    verdict: Verdict
+    output: str = ""
 
 
 @dataclass
@@ -68,7 +78,7 @@ def for_command(command: Sequence[str], workspace: Workspace) -> Build:
 def build(
     submission: Submission, puzzle: Puzzle, workspace: Workspace, limits: Limits = DEFAULT_LIMITS
 ) -> Build:
-    """Raise a Fault unless it compiles under one of its language's standards, and loads."""
+    """Raise `Unusable` unless it compiles under one of its language's standards, and loads."""
     language, folder, call = submission.language, workspace.inside, Call.of(puzzle)
     program, driver, hint = submission, None, ""
     tool, *flags = _tool(language, workspace)
@@ -89,13 +99,12 @@ def build(
         if result.fault is None:
             break
         if result.fault.code != "crashed":
-            raise Fault("compile_error", f"{Path(tool).name} was stopped. {result.fault.message}")
+            raise _unbuilt(submission, f"{Path(tool).name} was stopped. {result.fault.message}")
         errors[standard] = rename_files(result.stderr)
     else:
         # The standard with the fewest errors is most likely the one that the author wrote for.
         standard = min(errors, key=lambda standard: errors[standard].count("error"))
-        message = f"It does not compile as {standard}.{hint}"
-        raise Fault("compile_error", message, errors[standard][:_DIAGNOSTICS_CHARACTERS])
+        raise _unbuilt(submission, f"It does not compile as {standard}.{hint}", errors[standard])
 
     run = partial(language.run, tool, program, folder)
     mode: Mode = "command" if language is SCRIPT else "solution"
@@ -106,9 +115,14 @@ def build(
     # Python and Java only notice that the class or its method is missing when they run.
     if driver and language is not CPP and (loaded := built.run(limits, "")).fault:
         if loaded.fault.code == "crashed":
-            raise Fault("compile_error", f"{standard} cannot load it.{hint}", loaded.stderr)
-        raise Fault(loaded.fault.code, loaded.fault.message, loaded.stderr)
+            raise _unbuilt(submission, f"{standard} cannot load it.{hint}", loaded.stderr)
+        raise Unusable(submission.main, loaded.fault, loaded.stderr)
     return built
+
+
+def _unbuilt(submission: Submission, message: str, output: str = "") -> Unusable:
+    verdict = Verdict.reject("compile_error", message)
+    return Unusable(submission.main, verdict, output[:_DIAGNOSTICS_CHARACTERS])
 
 
 def _copied_in(word: str, workspace: Workspace) -> str:
@@ -142,9 +156,9 @@ def _standards(language: Language, flags: list[str]) -> dict[str, str]:
 
 
 def _rename_files(submission: Submission, folder: Path, text: str) -> str:
-    if PurePath(submission.name).name == submission.main:
-        copy = re.escape(f"{folder}/{submission.entry}")
-        text = re.sub(rf"{copy}(\.h)?", lambda _: submission.name, text)
+    is_lone = PurePath(submission.name).name == submission.main
+    copy = re.escape(f"{folder}/{submission.entry}")
+    text = re.sub(rf"{copy}(\.h)?", lambda _: submission.name if is_lone else submission.main, text)
     return text.replace(f"{folder}/", "")
 
 

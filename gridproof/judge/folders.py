@@ -1,21 +1,22 @@
 """A folder of solutions: a class's homework, or a setter's, sorted by what each should get."""
 
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import zip_longest
 from pathlib import Path
-from typing import NamedTuple, TypeAlias, cast, get_args
+from typing import NamedTuple, TypeAlias, get_args
 
 from gridproof.errors import GridproofError, InvalidInput
 from gridproof.findings.judge_report import Expectation, FolderReport, FolderRow, JudgeReport
 from gridproof.judge.languages.cpp import HEADERS
+from gridproof.judge.submissions import Submission
 from gridproof.judge.uploads import LITTER, as_upload, called, files_in, is_submitted, is_zip
+from gridproof.puzzle import Puzzle
 
 #: A solution's report, or why there is none.
 Judged: TypeAlias = JudgeReport | GridproofError
 
-_EXPECTATIONS = get_args(Expectation)
+_EXPECTATIONS: dict[str, Expectation] = {name: name for name in get_args(Expectation)}
 _NOTES = ("readme", "readme.md", "readme.txt", "submissions.yaml")
 _KATTIS_VERDICTS: dict[str, Expectation | None] = {
     "compile_error": None,
@@ -40,7 +41,7 @@ class Entry(NamedTuple):
 
     path: Path
     main: str | None
-    alone: bool
+    alone: bool = False
 
     @classmethod
     def in_folder(cls, path: Path, main: str | None) -> "Entry":
@@ -49,6 +50,15 @@ class Entry(NamedTuple):
             if main and not called(main, files_in(path.name, as_upload(path, alone=True))):
                 main = None
         return cls(path, main, alone=True)
+
+    def read(self, puzzle: Puzzle) -> Submission:
+        return Submission.read(self.path, puzzle, self.main, alone=self.alone)
+
+    @property
+    def words(self) -> list[str]:
+        """How a command names it. A path must not look like an option there."""
+        name = f"./{self.path}" if str(self.path).startswith("-") else str(self.path)
+        return [*["--alone"] * self.alone, *(["--main", self.main] if self.main else []), name]
 
 
 def is_folder_of_solutions(path: Path, main: str | None = None) -> bool:
@@ -65,18 +75,16 @@ def is_folder_of_solutions(path: Path, main: str | None = None) -> bool:
 
 def find_solutions(folder: Path) -> list[Listed]:
     """Every entry that may be someone's work, whether it can be judged or not."""
-    if found := list(_find(folder, folder)):
+    if found := list(_find(folder, folder, _EXPECTATIONS.get(folder.resolve().name))):
         return found
     raise InvalidInput(f"{str(folder)!r} holds no solution.")
 
 
-def _find(folder: Path, top: Path) -> Iterator[Listed]:
-    name = folder.resolve().name
-    expected = cast(Expectation, name) if name in _EXPECTATIONS else None
+def _find(folder: Path, top: Path, expected: Expectation | None) -> Iterator[Listed]:
+    """No deeper folder sets an expectation, or a student could bring one that excuses the class."""
     for path in _entries(folder):
-        is_sorted = any(path.name == each or os.path.isdir(path / each) for each in _EXPECTATIONS)  # noqa: PTH112
-        if not expected and is_sorted and path.is_dir() and not path.is_symlink():
-            yield from _find(path, top)
+        if not expected and path.name in _EXPECTATIONS and path.is_dir():
+            yield from _find(path, top, _EXPECTATIONS[path.name])
         elif not expected or (is_submitted(path.name) and not path.name.endswith(HEADERS)):
             yield Listed(path, path.relative_to(top).as_posix(), expected)
 

@@ -37,21 +37,25 @@ def is_claim(answer: Answer | Impossible) -> bool:
     return isinstance(answer, Impossible) or answer == []
 
 
+def as_lines(cases: Sequence[Params]) -> str:
+    return "".join(" ".join(map(str, case.values())) + "\n" for case in cases)
+
+
 class Format:
     """With `counted`, a list of integers begins with how many follow."""
 
-    def __init__(self, puzzle: Puzzle, counted: bool = False, batch: bool = False) -> None:
+    #: Whether the time limit holds for each case of an input, and not for all of them together.
+    is_timed_by_case = False
+
+    def __init__(self, puzzle: Puzzle, counted: bool = False) -> None:
         self.puzzle, self._counted = puzzle, counted
         self._names, self._layout = tuple(puzzle.parameters), puzzle.layout
         #: The most cases that an input may announce on its first line, if it has such a line.
         self._most_announced = puzzle.layout.cases if puzzle.layout else None
-        self._capacity = 0
         self._has_input_hooks = bool(puzzle.read_input or puzzle.write_input)
         self._has_output_hooks = bool(puzzle.read_output or puzzle.write_output)
         #: Whether this is a contest's own format, and not the plain one.
         self.is_own = bool(self._layout) or self._has_input_hooks or self._has_output_hooks
-        #: Whether it is the plain format with many cases to an input, and a line for each.
-        self.is_batch = batch and not self.is_own
 
     def read_input(self, text: str) -> list[Params]:
         """Raise `InvalidInput` if it is malformed. The cases need not be instances."""
@@ -79,8 +83,7 @@ class Format:
     def write_input(self, cases: Sequence[Params]) -> str:
         if self._has_input_hooks:
             return _ended(self._hook("write_input")(list(cases)))
-        lines = "".join(" ".join(map(str, case.values())) + "\n" for case in cases)
-        return f"{len(cases)}\n{lines}" if self._most_announced else lines
+        return (f"{len(cases)}\n" if self._most_announced else "") + as_lines(cases)
 
     def read_output(
         self, output: bytes | str, cases: Sequence[Params]
@@ -128,25 +131,24 @@ class Format:
     def capacity(self, case: Params) -> int:
         """How many cases such as this one an input file can hold."""
         if not self._has_input_hooks:
-            return self._most_announced or (_MOST_CASES if self.is_batch else 1)
+            return self._most_announced or 1
         if self._reads_back([case] * (_MOST_CASES + 1)):
             return _USUAL_CASES
-        return len(self._fitting([case] * _MOST_CASES))
+        return len(self.fitting([case] * _MOST_CASES))
 
     def inputs(self, cases: Sequence[Params]) -> Iterator[tuple[list[Params], str]]:
         """Fill input files with `cases`, in order, and give the cases and the text of each."""
-        start = 0
+        start, most = 0, self.capacity(cases[0]) if cases else 0
         while start < len(cases):
-            self._capacity = self._capacity or self.capacity(cases[0])
-            together = self._fitting(list(cases[start : start + self._capacity]))
+            together = self.fitting(list(cases[start : start + most]))
             yield together, self.write_input(together)
             start += len(together)
 
     def full_input(self, cases: Sequence[Params]) -> list[Params]:
         """These cases, cut short or repeated so that they fill one file."""
-        return self._fitting(list(islice(cycle(cases), self.capacity(cases[0]))))
+        return self.fitting(list(islice(cycle(cases), self.capacity(cases[0]))))
 
-    def _fitting(self, cases: list[Params]) -> list[Params]:
+    def fitting(self, cases: list[Params]) -> list[Params]:
         """As many of the first cases as one file can hold.
 
         Hooks need not state their limits, since what is past one does not read back as written.
@@ -215,6 +217,15 @@ class Format:
         if hook is None:
             raise PluginError(f"The plug-in {self.puzzle.id} has its own format, but no {name}.")
         return hook
+
+
+class BatchFormat(Format):
+    """The plain format with many cases to an input, and a line for each case and each answer."""
+
+    is_timed_by_case = True
+
+    def capacity(self, case: Params) -> int:
+        return _MOST_CASES
 
 
 def _prefix(layout: Layout, number: int) -> str:

@@ -1,16 +1,10 @@
-"""What one run of a program may use, and the fault of using more."""
+"""What one run of a program may use, and the verdict on using more."""
 
 from dataclasses import dataclass, replace
 
+from gridproof.verdict import Verdict
+
 MEGABYTE = 2**20
-
-
-class Fault(Exception):
-    """A solution gave no answer. `code` is the verdict's, and `output` shows why a build failed."""
-
-    def __init__(self, code: str, message: str, output: str = "") -> None:
-        super().__init__(message)
-        self.code, self.message, self.output = code, message, output
 
 
 @dataclass(frozen=True)
@@ -36,14 +30,16 @@ class Limits:
         """How long a program may wait instead of computing."""
         return 2 * self.seconds + 2
 
-    def exceeded(self, seconds: float, peak_bytes: int, output_bytes: int) -> Fault | None:
+    def exceeded(self, seconds: float, peak_bytes: int, output_bytes: int) -> Verdict | None:
         if output_bytes > self.output_bytes:
             allowed = self.output_bytes // MEGABYTE
-            return Fault("output_limit", f"It printed more than {allowed:,} MB.")
+            return Verdict.reject("output_limit", f"It printed more than {allowed:,} MB.")
         if peak_bytes > (self.megabytes + self.runtime_megabytes) * MEGABYTE:
-            return Fault("memory_limit", f"It used more than {self.megabytes:,} MB of memory.")
+            message = f"It used more than {self.megabytes:,} MB of memory."
+            return Verdict.reject("memory_limit", message)
         if seconds > self.seconds + self.runtime_seconds:
-            return Fault("time_limit", f"It used more than {self.seconds:g} s of CPU time.")
+            message = f"It used more than {self.seconds:g} s of CPU time."
+            return Verdict.reject("time_limit", message)
         return None
 
 

@@ -3,12 +3,14 @@
 import re
 import shlex
 from collections.abc import Sequence
-from typing import Annotated
+from functools import partial
+from typing import Annotated, Any
 
 from pydantic import Field
 
 from gridproof.domain import Domain
 from gridproof.errors import InvalidInput
+from gridproof.findings.judge_findings import JudgeFindings, Scope
 from gridproof.findings.reports import Model
 from gridproof.judge.limits import DEFAULT_LIMITS, Limits
 from gridproof.judge.submissions import Submission
@@ -35,7 +37,6 @@ class Terms(Model):
 
 
 class JudgeOptions(Terms, Selection):
-    main: str | None = None
     time_limit: Annotated[float, Field(gt=0, allow_inf_nan=False)] = DEFAULT_LIMITS.seconds
     memory_limit: Annotated[int, Field(gt=0)] = DEFAULT_LIMITS.megabytes
 
@@ -58,6 +59,15 @@ class JudgeOptions(Terms, Selection):
             raise InvalidInput(message, field="case")
         numbers = re.findall(r"[^\s,]+", self.case)
         return Domain.single(puzzle, puzzle.space.parse_in_order(numbers, settings.max_cells))
+
+    def report_fields(
+        self, found: JudgeFindings, scope: Scope, puzzle_id: str, solution: Sequence[str]
+    ) -> dict[str, Any]:
+        """All of a `JudgeReport` but its time. `solution` ends the commands that reproduce it."""
+        reproduce = partial(self.command_line, puzzle_id, solution)
+        fields = found.report_fields(scope, keep_going=self.keep_going, reproduce=reproduce)
+        limits = self.model_dump(include={"time_limit", "memory_limit"})
+        return fields | limits | {"puzzle": puzzle_id}
 
     def command_line(self, puzzle_id: str, solution: Sequence[str], case: Params | None) -> str:
         """The shell command that judges one case on these terms or, for None, all of them."""

@@ -1,20 +1,21 @@
 """Which instances a judging runs, smallest first, and how they are shared out."""
 
 from bisect import bisect
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import accumulate, islice
 
 from gridproof.domain import Domain
 from gridproof.engine.sweeping import engine_for
-from gridproof.errors import InvalidInput, LimitExceeded
+from gridproof.errors import InvalidInput
 from gridproof.findings.judge_findings import Scope
-from gridproof.judge.calls import Call
-from gridproof.judge.formats import Format
+from gridproof.judge.building import Build, build, for_command
+from gridproof.judge.formats import BatchFormat, Format
 from gridproof.judge.languages import CPP
 from gridproof.judge.options import JudgeOptions
 from gridproof.judge.submissions import Submission
+from gridproof.judge.workspace import Workspace
 from gridproof.puzzle import Puzzle
 from gridproof.space import Params, Portion, Position, Run, Space, cut
 
@@ -23,7 +24,7 @@ SPREAD = 60
 # A task's answers are held in memory, so a task has at most a million moves, or 1,000 cases.
 # A kernel takes its answers as bytes, and is so quick that it needs larger tasks to keep it busy.
 _TASK_COST, _KERNEL_TASK_COST = 1_000_000, 4_000_000
-_LEAST_PRICE = 1000
+LEAST_PRICE = 1000
 _LEAST_TASKS = 64
 _LEAST_CASES_TOGETHER = 100
 _LARGEST_PROBED = 1000
@@ -32,7 +33,7 @@ _OPTIMAL = " Optimal means as good as the puzzle's own answer."
 
 def price(space: Space, run: Run) -> int:
     """The cost of judging one instance. For a short answer, most of it is not in the moves."""
-    return max(space.steps(run.group), _LEAST_PRICE)
+    return max(space.steps(run.group), LEAST_PRICE)
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,9 @@ class Plan:
 
     @cached_property
     def format(self) -> Format:
-        return Format(self.puzzle, self.options.counted, self.options.batch)
+        usual = Format(self.puzzle, self.options.counted)
+        is_batch = self.options.batch and not usual.is_own
+        return BatchFormat(self.puzzle, self.options.counted) if is_batch else usual
 
     @cached_property
     def runs(self) -> list[Run]:
@@ -55,6 +58,11 @@ class Plan:
     @cached_property
     def cost(self) -> int:
         return sum(run.instances * price(self.puzzle.space, run) for run in self.runs)
+
+    @cached_property
+    def capacity(self) -> int:
+        """The most cases of one input. Every thread and every worker must find the same."""
+        return self.format.capacity(self.puzzle.space.instance(*self.runs[0][:2]))
 
     @cached_property
     def spread(self) -> list[Position]:
@@ -75,30 +83,32 @@ class Plan:
     @property
     def takes_many(self) -> bool:
         """Whether a program may get several cases in one input."""
-        return self.format.is_own or self.format.is_batch
+        return self.format.is_own or self.options.batch
 
     @property
     def scope(self) -> Scope:
-        requested, standard = self.domain.extent, Domain.standard(self.puzzle).extent
+        requested, whole = self.domain.extent, Domain.standard(self.puzzle)
+        # A judging of a few cases must not wait for a count of all the others.
+        standard = requested if self.domain.where == whole.where else whole.known_extent
         return Scope(
             requested=requested.instances if requested else None,
             standard=standard.instances if standard else None,
-            sampled=self.domain.sampled or self.options.quick or self.options.case is not None,
+            sampled=self.domain.sampled or self.options.case is not None,
             description=self.domain.describe() + _OPTIMAL * bool(self.puzzle.objective),
             sample=self.domain.sample.summary if self.domain.sampled else None,
         )
 
-    def tasks(self, runs: Iterable[Run], total_cost: int) -> list[Portion]:
+    def tasks(self, runs: Iterable[Run], total_cost: int) -> Iterator[Portion]:
         """Cut some of the runs, in order, into tasks. `total_cost` is that of the whole plan.
 
         Which cases share an input can decide a verdict, so the cuts do not depend on the number of
         cores or workers. A program that takes many cases at once gets many even from a small plan.
         """
-        least = self.takes_many * _LEAST_CASES_TOGETHER * _LEAST_PRICE
+        least = self.takes_many * _LEAST_CASES_TOGETHER * LEAST_PRICE
         is_bulk = engine_for(self.puzzle).is_compiled and not self.takes_many
         most = _KERNEL_TASK_COST if is_bulk else _TASK_COST
         budget = min(most, max(least, total_cost // _LEAST_TASKS))
-        return list(cut(runs, partial(price, self.puzzle.space), lambda _: budget))
+        return cut(runs, partial(price, self.puzzle.space), lambda _: budget)
 
     def full_inputs(self) -> list[list[Params]]:
         """A contest's costliest input files, each with as many cases as its format allows.
@@ -122,26 +132,17 @@ class Plan:
             cases for i, cases in enumerate(inputs) if len(cases) > 1 and cases not in inputs[:i]
         ]
 
-    def require_within(self, max_steps: int) -> None:
-        """Refuse a range that is too costly for a server, without walking through it."""
-        if self.domain.steps + _LEAST_PRICE * self.domain.instances > max_steps:
-            raise LimitExceeded(
-                f"This judging is past the limit of {max_steps:,} steps (GRIDPROOF_MAX_STEPS). "
-                "Narrow the range, or ask for a sample.",
-                field=self.puzzle.space.names[0],
-            )
-
-    def require_suits(self, submission: Submission) -> None:
+    def build(self, solution: Submission | Sequence[str], workspace: Workspace) -> Build:
         """Refuse a class that these options, or these instances, cannot be applied to."""
-        self.options.require_suits(submission, self.puzzle)
-        is_narrow = submission.language is CPP and Call.of(self.puzzle).bits > 32
-        if not (is_narrow and submission.is_class(self.puzzle)):
-            return
-        for ranges, _ in map(self.puzzle.space.axes, self.runs):
-            for name, values in zip(self.puzzle.space.names, ranges, strict=True):
-                if min(values[0], values[-1]) < -(2**63) or max(values[0], values[-1]) >= 2**63:
-                    raise InvalidInput(
-                        f"{name} goes beyond a long long, so a C++ class cannot take it. Write a "
-                        "program that reads its input, or narrow the range.",
-                        field="filename",
-                    )
+        if not isinstance(solution, Submission):
+            return for_command(solution, workspace)
+        self.options.require_suits(solution, self.puzzle)
+        for name, (low, high) in self.domain.covered.bounds.items():
+            is_huge = low < -(2**63) or high >= 2**63
+            if is_huge and solution.language is CPP and solution.is_class(self.puzzle):
+                raise InvalidInput(
+                    f"{name} goes beyond a long long, so a C++ class cannot take it. Write a "
+                    "program that reads its input, or narrow the range.",
+                    field="filename",
+                )
+        return build(solution, self.puzzle, workspace, self.options.limits)

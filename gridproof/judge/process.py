@@ -22,7 +22,8 @@ from typing import IO, Any, NamedTuple
 import psutil
 
 from gridproof.judge.host import HostFault
-from gridproof.judge.limits import Fault, Limits
+from gridproof.judge.limits import Limits
+from gridproof.verdict import Verdict
 
 _TICK_SECONDS = 0.05
 _LOOKS_PER_SEARCH = 10
@@ -92,7 +93,7 @@ class Process:
         checkpoint: Callable[[], None],
         until: IO[bytes] | None = None,
         spent: float = 0,
-    ) -> Fault | None:
+    ) -> Verdict | None:
         """Wait until it ends, `until` can be read, or it breaks a limit.
 
         The CPU time that it had `spent` before is not counted. Nor is waiting for a core or a disk.
@@ -117,7 +118,8 @@ class Process:
             if fault := self.excess(limits, usage, spent):
                 return fault
             if max(idle, elapsed / _MOST_SLOWDOWN) > limits.idle_seconds:
-                return Fault("time_limit", f"It was not done after {limits.idle_seconds:g} s.")
+                message = f"It was not done after {limits.idle_seconds:g} s."
+                return Verdict.reject("time_limit", message)
         return None
 
     def usage(self) -> Usage:
@@ -130,7 +132,7 @@ class Process:
                 peak_bytes += _peak_bytes(member)
         return Usage(seconds, peak_bytes)
 
-    def excess(self, limits: Limits, usage: Usage, spent: float = 0) -> Fault | None:
+    def excess(self, limits: Limits, usage: Usage, spent: float = 0) -> Verdict | None:
         printed = max(os.fstat(file.fileno()).st_size for file in self._outputs if not file.closed)
         return limits.exceeded(usage.seconds - spent, usage.peak_bytes, printed)
 
@@ -147,15 +149,16 @@ class Process:
             raise HostFault(f"it cannot start a program ({trouble})")
         return Usage(self._ending["seconds"], self._ending["peak_bytes"])
 
-    def crash(self) -> Fault | None:
+    def crash(self) -> Verdict | None:
         """The fault, if any, in the way that it ended."""
         if not (status := self._ending["status"]):
             return None
         if any(word in end_of(self._outputs[1]) for word in _OUT_OF_MEMORY):
-            return Fault("memory_limit", "It asked for more memory than there is.")
+            return Verdict.reject("memory_limit", "It asked for more memory than there is.")
         if status > 0:
-            return Fault("crashed", f"It exited with status {status}.")
-        return Fault("crashed", f"It died of signal {-status} ({signal.strsignal(-status)}).")
+            return Verdict.reject("crashed", f"It exited with status {status}.")
+        message = f"It died of signal {-status} ({signal.strsignal(-status)})."
+        return Verdict.reject("crashed", message)
 
 
 def end_of(file: IO[bytes]) -> str:

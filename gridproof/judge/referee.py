@@ -15,15 +15,14 @@ from gridproof.findings.findings import rank_of
 from gridproof.findings.judge_findings import JudgeFindings, Rejection, SizeFindings
 from gridproof.findings.judge_report import TimedCase
 from gridproof.judge.driver import Answers
-from gridproof.judge.limits import Fault
 from gridproof.judge.plan import price
 from gridproof.puzzle import Answer, Impossible, Puzzle
 from gridproof.reading.text import decode
 from gridproof.space import Params, Run
 from gridproof.verdict import ASSERTED, UNPROVEN, Verdict
 
-#: Bytes are yet to be read, and a fault stands in place of an answer.
-Given: TypeAlias = Answer | Impossible | bytes | Fault
+#: Bytes are yet to be read, and a verdict is that of a process which gave no answer.
+Given: TypeAlias = Answer | Impossible | bytes | Verdict
 
 
 @dataclass(frozen=True)
@@ -36,8 +35,9 @@ class Ruling:
     seconds: float = 0
     output: str = ""
     """The end of stderr."""
+    input: str = ""
     cases: list[Params] = field(default_factory=list)
-    """All the cases of its input."""
+    """These two are its whole input, as text and as cases."""
     intermittent: bool = False
 
     @property
@@ -47,7 +47,7 @@ class Ruling:
     @property
     def is_fault(self) -> bool:
         """Whether its input failed as a whole."""
-        return isinstance(self.answer, Fault)
+        return isinstance(self.answer, Verdict)
 
     def worded(self, template: str) -> "Ruling":
         message = template.format(self.verdict.message)
@@ -73,57 +73,50 @@ class Referee:
 
     def rule_in_bulk(self, runs: Sequence[Run], answers: Answers) -> Iterator[JudgeFindings]:
         """The findings of a driver's answers to these runs, in order."""
-
-        def one_by_one(cases: list[Params], stop: int) -> Iterator[JudgeFindings]:
-            places = range(stop - len(cases), stop)
-            for i, ruling in enumerate(
-                self.rule(cases, [*map(answers.answer, places)]), places.start
-            ):
-                yield self.findings(replace(ruling, seconds=int(answers.nanoseconds[i]) / 1e9))
-
-        first, waiting = 0, list[Params]()
-        for run in runs:
-            stop = first + run.instances
-            if not (self._compiled and self._kernel_accepts(run, answers.matrix(first, stop))):
-                waiting += self._space.instances(run)
+        first = 0
+        # Without a kernel, all the runs share one round trip to a plug-in's process.
+        for part in [[run] for run in runs] if self._compiled else [runs]:
+            stop = first + sum(run.instances for run in part)
+            if self._compiled and self._kernel_accepts(part[0], answers.matrix(first, stop)):
+                yield self._all_accepted(part[0], answers.nanoseconds[first:stop])
             else:
-                yield from one_by_one(waiting, first)
-                waiting = []
-                yield self._all_accepted(run, answers.nanoseconds[first:stop])
+                cases = [params for run in part for params in self._space.instances(run)]
+                rulings = self.rule(cases, [*map(answers.answer, range(first, stop))])
+                for i, ruling in enumerate(rulings, first):
+                    yield self.findings(replace(ruling, seconds=answers.nanoseconds[i] / 1e9))
             first = stop
-        yield from one_by_one(waiting, first)
 
-    def findings(self, ruling: Ruling, input: str = "") -> JudgeFindings:
+    def findings(self, ruling: Ruling) -> JudgeFindings:
         params, verdict, rank = ruling.params, ruling.verdict, rank_of(self.puzzle, ruling.params)
-        is_standard = params in self._standard
-
-        def rejection() -> Rejection:
-            return Rejection(
-                **asdict(verdict),
-                params=params,
-                is_standard=is_standard,
-                answer=self._shown(ruling.answer),
-                output=ruling.output,
-                input=input,
-                cases=ruling.cases if ruling.cases[1:] else [],
-                intermittent=ruling.intermittent,
-            )
-
-        findings = JudgeFindings(slowest=_timed(params, ruling.seconds))
-        findings.record(rank, params, verdict, rejection)
-        findings.asserted = int(verdict.proof == ASSERTED)
-        findings.cost = price(self._space, Run.single(self._space.locate(params)))
-        findings.standard_rejected = is_standard * findings.rejected
-        findings.standard_unrejected = is_standard - findings.standard_rejected
+        findings = JudgeFindings(
+            asserted=int(verdict.proof == ASSERTED),
+            cost=price(self._space, Run.single(self._space.locate(params))),
+            slowest=_timed(params, ruling.seconds),
+        )
+        findings.record(rank, params, verdict, lambda: self.rejection(ruling))
+        if params in self._standard:
+            findings.standard_rejected = findings.rejected
+            findings.standard_unrejected = 1 - findings.rejected
         if findings.rejected and (size := self._space.size(params)):
-            findings.failing_sizes[size] = SizeFindings(
-                size, 1, rank, findings.failures.entries[0].in_brief()
-            )
+            brief = findings.failures.entries[0].in_brief()
+            findings.failing_sizes[size] = SizeFindings(1, rank, brief)
         return findings
 
+    def rejection(self, ruling: Ruling) -> Rejection:
+        return Rejection(
+            **asdict(ruling.verdict),
+            params=ruling.params,
+            is_standard=ruling.params in self._standard,
+            answer=self._shown(ruling.answer),
+            output=ruling.output,
+            input=ruling.input,
+            cases=ruling.cases if ruling.cases[1:] else [],
+            intermittent=ruling.intermittent,
+        )
+
     def _quick_verdict(self, params: Params, answer: Given) -> Verdict | None:
-        if isinstance(answer, Fault):
-            return Verdict.reject(answer.code, answer.message)
+        if isinstance(answer, Verdict):
+            return answer
         if self._compiled and isinstance(answer, list):
             with suppress(OverflowError):
                 numbers = np.array([answer], np.int64)
@@ -144,10 +137,11 @@ class Referee:
 
     def _all_accepted(self, run: Run, nanoseconds: Numbers) -> JudgeFindings:
         i = int(nanoseconds.argmax())
+        is_standard = self._space.shared_by(run.group) in self._standard
         return JudgeFindings(
             accepted=run.instances,
             cost=run.instances * price(self._space, run),
-            standard_unrejected=sum(part.instances for part in self._standard.overlap(run)),
+            standard_unrejected=run.instances * is_standard,
             slowest=_timed(self._space.instance(run.group, run.start + i), nanoseconds[i] / 1e9),
         )
 

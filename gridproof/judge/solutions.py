@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import TypeAlias
 
 from gridproof.findings.findings import rank_of
-from gridproof.findings.judge_findings import JudgeFindings, Rejection
+from gridproof.findings.judge_findings import UNCOUNTED, JudgeFindings, Rejection
 from gridproof.judge.building import Build
 from gridproof.judge.driver import Driver
 from gridproof.judge.plan import SPREAD, Plan
@@ -43,20 +43,18 @@ class Solution:
     def judge(self, runs: Sequence[Run]) -> ByInput:
         """Account for every instance, in order."""
         cases = [params for run in runs for params in self._space.instances(run)]
-        if self._build.driver:
-            inputs = [[params] for params in cases]
-        else:
-            inputs = [together for together, _ in self._plan.format.inputs(cases)]
-        while inputs:
-            cases = inputs.pop(0)
-            rulings, half = self._step.judge(cases), len(cases) // 2
-            if half and self._plan.format.is_batch and rulings[0].verdict.code == "time_limit":
-                inputs[:0] = cases[:half], cases[half:]  # A batch's time limit is for each case.
+        most = 1 if self._build.driver else self._plan.capacity
+        while cases:
+            # An input depends only on the cases that are left, so a job can resume after any.
+            together = self._plan.format.fitting(cases[:most])
+            rulings = self._step.judge(together)
+            is_slow = rulings[0].is_fault and rulings[0].verdict.code == "time_limit"
+            if is_slow and together[1:] and self._plan.format.is_timed_by_case:
+                most = len(together) // 2
                 continue
             rulings = self._up_to_culprit(rulings)
-            if rest := cases[len(rulings) :]:
-                inputs.insert(0, rest)
-            yield map(self._findings, rulings, range(len(cases)))
+            del cases[: len(rulings)]
+            yield map(self._findings, rulings, range(len(rulings)))
 
     def examine(self, failure: Rejection) -> None:
         """Learn whether the first failure comes and goes, or else shrink it if it was sampled.
@@ -78,7 +76,7 @@ class Solution:
             self._space, domain.where, failure.params, lambda p: failure.code in self._tried(p)
         )
         if smallest != failure.params and (ruling := self._alone(smallest)).is_rejected:
-            (failure.shrunk,) = self._recorded(ruling).failures.entries
+            failure.shrunk = self._referee.rejection(ruling)
 
     def _tried(self, params: Params) -> Iterable[str]:
         """The case's verdict code, by the quickest way."""
@@ -93,14 +91,11 @@ class Solution:
         position, is_fresh = self._space.locate(ruling.params), len(ruling.cases) == 1
         if not is_fresh and (ruling.is_rejected or position in self._plan.spread):
             ruling, is_fresh = self._weighed(ruling, self._alone(ruling.params), place), True
+        findings = self._referee.findings(ruling)
         # The full inputs are judged as part of the last instance, so that no pass can skip them.
         if ruling.verdict.valid and position == self._plan.spread[-1]:
-            ruling = self._first_full_input_failure() or ruling
-        return replace(self._recorded(ruling), fresh=int(is_fresh))
-
-    def _recorded(self, ruling: Ruling) -> JudgeFindings:
-        cases = ruling.cases if ruling.is_rejected else None
-        return self._referee.findings(ruling, self._plan.format.write_input(cases) if cases else "")
+            findings = self._after_full_inputs(findings)
+        return replace(findings, fresh=int(is_fresh))
 
     def _weighed(self, among_others: Ruling, alone: Ruling, place: int) -> Ruling:
         """A case must pass both ways. If it can fail by itself, that is easier to reproduce."""
@@ -113,22 +108,24 @@ class Solution:
         else:
             ruling = among_others.worded("{} The case passes on its own, but not among others.")
         too = ", and on its own too" * (ruling is alone)
-        where = f"Case {place + 1} of {len(among_others.cases)} in the input{too}. {{}}"
-        return ruling.worded(where) if self._plan.format.is_own else ruling
+        where = f"Case {place + 1} of {len(among_others.cases)} in the input{too}."
+        return ruling.worded(where + " {}")
 
-    def _first_full_input_failure(self) -> Ruling | None:
+    def _after_full_inputs(self, of_last_case: JudgeFindings) -> JudgeFindings:
         for cases in self._plan.full_inputs():
             rulings = self._up_to_culprit(self._step.judge(cases))
-            failure = next((ruling for ruling in rulings if ruling.is_rejected), None)
-            # A case that also fails on its own is counted where it stands among the others.
-            if failure and not self._alone(failure.params).is_rejected:
+            if not (failure := next((ruling for ruling in rulings if ruling.is_rejected), None)):
+                continue
+            if not (alone := self._alone(failure.params)).is_rejected:
                 note = f"{{}} The input is a full one, of {len(cases):,} of the largest cases."
-                return failure.worded(note)
-        return None
+                return self._referee.findings(failure.worded(note))
+            of_last_case.failures.add(UNCOUNTED, self._referee.rejection(alone))
+        return of_last_case
 
     def _up_to_culprit(self, rulings: list[Ruling]) -> list[Ruling]:
         """If an input failed as a whole, bisect for the shortest beginning of it that does."""
-        failed, cases = rulings[0], rulings[0].cases
+        whole = failed = rulings[0]
+        cases = whole.cases
         if not failed.is_fault:
             return rulings
         good, bad, probe = list[Ruling](), len(cases), 1
@@ -138,7 +135,7 @@ class Solution:
             else:
                 good = rulings
             probe = (len(good) + bad) // 2
-        return [*good, replace(failed, cases=cases)]
+        return [*good, replace(failed, cases=cases, input=whole.input)]
 
 
 class DrivenClass(Solution):

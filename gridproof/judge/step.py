@@ -9,11 +9,12 @@ from dataclasses import dataclass, replace
 from gridproof.errors import MalformedAnswer
 from gridproof.judge.building import Build
 from gridproof.judge.calls import Call
-from gridproof.judge.formats import Format
-from gridproof.judge.limits import Fault, Limits
+from gridproof.judge.formats import Format, as_lines
+from gridproof.judge.limits import Limits
 from gridproof.judge.referee import Given, Referee, Ruling
 from gridproof.judge.workspace import Result
 from gridproof.space import Params
+from gridproof.verdict import Verdict
 
 
 @dataclass(frozen=True)
@@ -25,24 +26,18 @@ class Step:
 
     def judge(self, cases: list[Params]) -> list[Ruling]:
         """A ruling for each case. If the input fails as a whole, only its last case has one."""
-        return self.rule(cases, self.run(cases))
-
-    def run(self, cases: list[Params]) -> Result:
-        """Give the input to a fresh process."""
-        space = self.referee.puzzle.space
+        space, text = self.referee.puzzle.space, self.format.write_input(cases)
         limits = self.limits.for_answers(sum(space.steps(space.locate(c).group) for c in cases))
-        if not self.build.driver:
-            return self.build.run(limits, self.format.write_input(cases))
-        lines = "".join(" ".join(map(str, params.values())) + "\n" for params in cases)
-        # A class's wrapper forks for each further case.
-        return self.build.run(limits, lines, "command" if cases[1:] else None)
-
-    def rule(self, cases: list[Params], result: Result) -> list[Ruling]:
+        if self.build.driver:
+            # A class's wrapper reads bare lines, and forks for each further case.
+            result = self.build.run(limits, as_lines(cases), "command" if cases[1:] else None)
+        else:
+            result = self.build.run(limits, text)
         answers = self._answers(cases, result)
-        answered, seconds = cases[-len(answers) :], result.seconds / len(answers)
+        seconds = result.seconds / len(answers)
         return [
-            replace(ruling, seconds=seconds, output=result.stderr, cases=cases)
-            for ruling in self.referee.rule(answered, answers)
+            replace(ruling, seconds=seconds, output=result.stderr, input=text, cases=cases)
+            for ruling in self.referee.rule(cases[-len(answers) :], answers)
         ]
 
     def _answers(self, cases: list[Params], result: Result) -> Sequence[Given]:
@@ -57,4 +52,4 @@ class Step:
             is_silent = not (result.stdout or result.stderr)
             if is_silent and self.build.main and self.build.language.takes_classes:
                 message += f" It ran as a program, since it has no {Call.of(self.referee.puzzle)}."
-            return [Fault(error.code, message)]
+            return [Verdict.reject(error.code, message)]

@@ -37,26 +37,24 @@ class Submission(Program):
         """One source, or a zip archive. That starts in the file called `name`, if it has one."""
         own = PurePath(name).name
         files = {path: as_submitted(data) for path, data in files_in(name, upload).items()}
-        if own in files and (len(files) == 1 or (is_source(own) and main in (None, own))):
-            language, text = language_of(name), files.pop(own)
-            entry = language.file_name(text, PurePath(name).stem)
-            while entry in files and language is not JAVA:
-                entry = f"_{entry}"
-            return cls(files | {entry: text}, entry, name, language, own)
+        main = main or (own if own in files and is_source(own) else None)
         if "run" in files and main in (None, "run"):
             return cls(files, "run", name, SCRIPT, "run")
-
         codes = _codes(files)
         classes = _with_class(codes, Call.of(puzzle))
         programs = [path for path, code in codes.items() if re.search(language_of(path).main, code)]
-        entry = _chosen(name, list(codes), classes, programs + list(filter(is_zip, files)), main)
-        language, text = language_of(entry), files[entry]
-        for rival in set(classes if entry in classes else programs) - {entry}:
-            if language.clash(text, files[rival]) and rival not in language.needs(
-                text, entry, Path()
-            ):
-                del files[rival]
-        return cls(files, entry, name, language, entry)
+        main = _chosen(name, list(codes), classes, programs + list(filter(is_zip, files)), main)
+        language, text = language_of(main), files[main]
+        submission = cls(files, main, name, language, main)
+        if main == own or len(codes) == 1:
+            # A contest gets the text of a lone source, and gives it a name of its own.
+            entry = language.file_name(text, PurePath(main).stem)
+            while entry in files and entry != main and language is not JAVA:
+                entry = f"_{entry}"
+            return submission.with_entry_named(str(PurePath(main).with_name(entry)))
+        rivals = {path: files[path] for path in (classes if main in classes else programs)}
+        left_out = set(language.clashing(text, main, rivals)) - {main}
+        return replace(submission, files={p: t for p, t in files.items() if p not in left_out})
 
     def is_class(self, puzzle: Puzzle) -> bool:
         """One with neither the Topcoder class nor a `main` is taken for a faulty class."""
@@ -101,7 +99,8 @@ def _chosen(
 ) -> str:
     """The user's choice settles it, or else the class, the name `main` or the only program."""
     if not sources:
-        raise InvalidInput(f"{name!r} holds no .py, .cpp, .c or .java file.", field="filename")
+        problem = "is not a .py, .cpp, .c or .java file, and holds none"
+        raise InvalidInput(f"{name!r} {problem}.", field="filename")
     units = [path for path in sources if not path.endswith(HEADERS)] or sources
     if main:
         found = called(main, sources)

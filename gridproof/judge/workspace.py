@@ -12,9 +12,10 @@ from typing import IO, Literal, NamedTuple, Self, TypeAlias
 
 from gridproof.errors import InvalidInput
 from gridproof.judge import host, sandbox
-from gridproof.judge.limits import MEGABYTE, Fault, Limits
+from gridproof.judge.limits import MEGABYTE, Limits
 from gridproof.judge.process import Launcher, Process, end_of
 from gridproof.reading.text import decode
+from gridproof.verdict import Verdict
 
 #: In the sandbox, a solution starts no other process. A command may, and has a PATH. A build also
 #: runs in the workspace's folder and may write there.
@@ -26,7 +27,7 @@ class Result(NamedTuple):
     stderr: str
     """Its end. Of a build it is the beginning, since a compiler's first error matters most."""
     seconds: float
-    fault: Fault | None
+    fault: Verdict | None
 
 
 class Workspace:

@@ -8,8 +8,8 @@ from gridproof.domain import Domain
 from gridproof.engine.checking import verified_result
 from gridproof.errors import VerificationFailed
 from gridproof.findings.judge_findings import Rejection
+from gridproof.judge import judging
 from gridproof.judge.folders import Listed, kattis_verdict
-from gridproof.judge.judging import Judging
 from gridproof.judge.limits import Limits
 from gridproof.judge.options import JudgeOptions
 from gridproof.judge.plan import Plan
@@ -73,8 +73,8 @@ def _failures(
         last = domain.runs_smallest_first()[-1]
         domains.insert(0, Domain.single(puzzle, puzzle.space.instance(last.group, last.start)))
     for each in domains:
-        judging = Judging(submission, Plan(each, options), sandboxed=sandboxed)
-        with closing(judging.findings()) as in_order:
+        plan = Plan(each, options)
+        with closing(judging.findings(submission, plan, sandboxed=sandboxed)) as in_order:
             for findings in in_order:
                 for params in findings.refuted.entries:
                     raise VerificationFailed(

@@ -4,6 +4,7 @@ import math
 import os
 import time
 from collections.abc import Sequence
+from contextlib import closing
 from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any, TypeAlias
@@ -16,9 +17,8 @@ from gridproof.errors import InvalidInput, LimitExceeded
 from gridproof.findings.judge_findings import JudgeFindings
 from gridproof.findings.judge_report import JudgeReport
 from gridproof.findings.progress import eta_seconds
-from gridproof.judge import folders
+from gridproof.judge import folders, judging
 from gridproof.judge.folders import Entry
-from gridproof.judge.judging import Judging
 from gridproof.judge.languages import is_source
 from gridproof.judge.limits import DEFAULT_LIMITS
 from gridproof.judge.options import JudgeOptions
@@ -157,8 +157,8 @@ def judge(
     entries = [Entry.in_folder(each.path, main) for each in listed] or [Entry(path, main, alone)]
     if queue:  # The client and the server's modules are slow to import.
         on_queue = import_module("services.cli.judge_on_queue")
-        order = on_queue.Order(puzzle_name, asked, options.labels(labels), timeout)
-        display, outcomes = order.submit(entries, as_json) if no_wait else order.judge(entries)
+        uploads = on_queue.Uploads(puzzle_name, asked, options.labels(labels), timeout)
+        display, outcomes = uploads.submit(entries, as_json) if no_wait else uploads.judge(entries)
         interrupted = False
     else:
         plan = Plan(asked.domain(registry.get(puzzle_name), Settings.load()), asked)
@@ -185,45 +185,51 @@ def _judged_here(
     """What was judged, and whether Ctrl-C cut that short."""
     outcomes: list[folders.Judged] = []
     for solution in solutions:
-        label, flags, judging = plan.puzzle.id, [], None
+        found, began = JudgeFindings(expected=plan.domain.instances), time.monotonic()
+        interrupted = False
         try:
-            if isinstance(solution, Entry):
-                path, main, alone = solution
-                label = str(path) if solutions[1:] else label
-                flags = ["--alone"] * alone + (["--main", main] if main else [])
-                submission = Submission.read(path, plan.puzzle, main, alone=alone)
-            judged = solution if isinstance(solution, list) else submission
-            judging = Judging(judged, plan, sandboxed=sandboxed, on_compile=_announce)
-            _run_with_progress(judging, printable(label), plan.cost)
-            outcomes.append(judging.report(*flags))
+            _run(solution, plan, sandboxed, found)
         except KeyboardInterrupt:
-            return outcomes + ([judging.report(*flags)] if judging else []), True
+            interrupted = True
         except (Unavailable, LimitExceeded):
             raise  # It would be the same for every other solution.
         except InvalidInput as error:
             outcomes.append(error)
+            continue
+        if isinstance(solution, Entry):
+            words = ["--no-sandbox"] * (not sandboxed) + solution.words
+        else:
+            words = ["--sandbox"] * sandboxed + ["--", *solution]
+        fields = plan.options.report_fields(found, plan.scope, plan.puzzle.id, words)
+        outcomes.append(JudgeReport(**fields, seconds=round(time.monotonic() - began, 3)))
+        if interrupted:
+            return outcomes, True
     return outcomes, False
+
+
+def _run(solution: Entry | list[str], plan: Plan, sandboxed: bool, found: JudgeFindings) -> None:
+    """Add to `found` and show the progress, until the judging is settled."""
+    judged = solution.read(plan.puzzle) if isinstance(solution, Entry) else solution
+    label = printable(judged.name) if isinstance(judged, Submission) else plan.puzzle.id
+    began = math.inf
+    in_order = judging.findings(judged, plan, sandboxed=sandboxed, on_compile=_announce)
+    with progress_bars() as bars, closing(in_order):
+        for findings in in_order:
+            found.merge(findings)
+            if found.rejected and not plan.options.keep_going:
+                break
+            # The build's time says nothing of how long the cases will take.
+            began = min(began, time.monotonic())
+            elapsed = time.monotonic() - began
+            bars.update(
+                label,
+                found.judged,
+                found.expected,
+                fraction=found.cost / max(plan.cost, 1),
+                eta_seconds=eta_seconds(elapsed, found.cost, plan.cost) if elapsed > 1 else None,
+                note="failures found" if found.rejected else "",
+            )
 
 
 def _announce(puzzle_id: str) -> None:
     remark(f"Compiling the validator for {puzzle_id}. This happens once.")
-
-
-def _run_with_progress(judging: Judging, label: str, cost: int) -> None:
-    began = math.inf  # The build's time says nothing of how long the cases will take.
-
-    def show(found: JudgeFindings) -> None:
-        nonlocal began
-        began = min(began, time.monotonic())
-        elapsed = time.monotonic() - began
-        bars.update(
-            label,
-            found.judged,
-            found.expected,
-            fraction=found.cost / max(cost, 1),
-            eta_seconds=eta_seconds(elapsed, found.cost, cost) if elapsed > 1 else None,
-            note="failures found" if found.rejected else "",
-        )
-
-    with progress_bars() as bars:
-        judging.run(show)

@@ -1,8 +1,10 @@
 """Upload solutions as judge jobs, and follow them to their reports."""
 
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from io import BytesIO
+from pathlib import Path
 from typing import NoReturn
 
 from gridproof.errors import ApiError, GridproofError, InvalidInput, LimitExceeded
@@ -20,11 +22,12 @@ from services.cli.terminal import printable, remark
 # Enough to keep the workers busy, and well below a server's limit on open jobs.
 _JOBS_AT_ONCE = 16
 _TOO_LARGE = 413
+_ABOUT_ONE_SUBMISSION = ("filename", "main", "batch", "counted")
 _STEM_CHARACTERS = 190  # A server takes names of up to 200.
 
 
 @dataclass(frozen=True)
-class Order:
+class Uploads:
     puzzle: str
     options: JudgeOptions
     labels: Mapping[str, str]
@@ -63,12 +66,7 @@ class Order:
         except InvalidInput as error:
             return error
         except ApiError as error:
-            if error.status == _TOO_LARGE or error.field in (
-                "filename",
-                "main",
-                "batch",
-                "counted",
-            ):
+            if error.status == _TOO_LARGE or error.field in _ABOUT_ONE_SUBMISSION:
                 return error
             raise  # It would be the same for every other file.
 
@@ -82,4 +80,8 @@ def _followed(wait: following.Wait, entry: Entry, job: Job) -> Judged:
         return failure(f"Job {job.id} {job.state}. {printable(job.error or '')}".strip())
     report = wait.connection.client.report(job.id)
     assert isinstance(report, JudgeJobReport)
+    # The server knows only the upload's name, and not where the submission lies here.
+    uploaded = shlex.join(Entry(Path(report.filename), entry.main).words)
+    for each in filter(None, [*report.failures, *(size.failure for size in report.failing_sizes)]):
+        each.reproduce = each.reproduce.removesuffix(uploaded) + shlex.join(entry.words)
     return report

@@ -3,7 +3,7 @@
 import pytest
 
 from gridproof.domain import Domain
-from gridproof.judge.judging import Judging
+from gridproof.judge import judging
 from gridproof.judge.options import JudgeOptions
 from gridproof.judge.plan import Plan
 from gridproof.judge.submissions import Submission
@@ -112,7 +112,7 @@ def test_a_case_that_fails_only_after_others_comes_with_its_input(tmp_path, lamp
 
     shown = run("lamps", source, "--rows=1-2").stdout
     plan = Plan(Domain.select(lamps, {"N": (1, 2)}), JudgeOptions())
-    findings = Judging(Submission.read(source, lamps), plan, sandboxed=False).findings()
+    findings = judging.findings(Submission.read(source, lamps), plan, sandboxed=False)
     failing, *_ = [failure for found in findings for failure in found.failures.entries]
 
     assert "solution_exists on 2×2 with K=2: Case 3 of 5" in shown

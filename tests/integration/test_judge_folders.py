@@ -169,8 +169,8 @@ def test_each_entry_of_a_class_is_one_submission_with_a_row(folder):
         ("s2.py.txt", "is not a .py"),
         ("s2.class", "is not a .py"),
         ("s2.zip", "is not a .py"),
-        ("s2/essay.pdf", "holds no .py"),
-        ("s2/.hidden", "holds no .py"),
+        ("s2/essay.pdf", "holds none"),
+        ("s2/.hidden", "holds none"),
     ],
 )
 @pytest.mark.parametrize("right", ["s1.py", "accepted/s1.py"])

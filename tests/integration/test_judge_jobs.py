@@ -51,8 +51,8 @@ def on_queue(server, *arguments):
 
 def test_a_worker_builds_a_source_once(server, monkeypatch):
     need("g++")
-    made, build = [], builds.build
-    monkeypatch.setattr(builds, "build", lambda *terms: made.append(terms) or build(*terms))
+    made, build = [], kind._build
+    monkeypatch.setattr(kind, "_build", lambda *terms: made.append(terms) or build(*terms))
 
     job = submit(server, SOLUTIONS / "coins_past_32_bits.cpp", R=1, C=(1, 12), keep_going=True)
     report = server.finish(job)
@@ -249,7 +249,7 @@ def test_the_source_is_served_as_text(server):
         ("filename=a.rs", "not a .py, .cpp, .c or .java file"),
         ("filename=a.py&time_limit=31", "time_limit"),
         ("filename=a.py&case=1,1&R=2", "names one instance"),
-        ("filename=a.py&R=1-1000&C=1-1000", "GRIDPROOF_MAX_STEPS"),
+        ("filename=a.py&R=1-1000&C=1-1000", "GRIDPROOF_MAX_SIZES"),
         ("filename=a.py&batch=true", "has the Topcoder class"),
     ],
 )

@@ -17,9 +17,9 @@ import pytest
 from gridproof import Puzzle, registry
 from gridproof.domain import Domain
 from gridproof.errors import InvalidInput, LimitExceeded, VerificationFailed
+from gridproof.judge import judging
 from gridproof.judge.folders import find_solutions
 from gridproof.judge.formats import Format
-from gridproof.judge.judging import Judging
 from gridproof.judge.limits import DEFAULT_LIMITS
 from gridproof.judge.options import JudgeOptions
 from gridproof.judge.plan import Plan
@@ -619,7 +619,7 @@ def test_the_default_sample_of_a_huge_range_catches_the_usual_bugs(domain_of):
     domain = domain_of((EXAMPLES / "weights.py").read_text("utf-8"))
     for solution in find_solutions(EXAMPLES / "weights_solutions"):
         submission = Submission.read(solution.path, domain.puzzle)
-        judging = Judging(submission, Plan(domain, JudgeOptions()), sandboxed=False)
-        with closing(judging.findings()) as findings:
+        plan = Plan(domain, JudgeOptions())
+        with closing(judging.findings(submission, plan, sandboxed=False)) as findings:
             is_caught = any(each.rejected for each in findings)
         assert is_caught == (solution.expected == "wrong_answer"), solution.name

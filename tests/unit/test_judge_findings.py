@@ -8,8 +8,8 @@ import pytest
 
 from gridproof import registry
 from gridproof.findings.judge_findings import JudgeFindings, Scope
-from gridproof.judge.limits import Fault
 from gridproof.judge.referee import Referee
+from gridproof.verdict import Verdict
 
 COINS = registry.get("collect-all-coins")
 SCOPE = Scope(requested=35, standard=900, sampled=False, description="All.")
@@ -23,9 +23,8 @@ def ruled(cases, answers, seconds=lambda: 0):
 def pieces(chance):
     sizes = [(R, C) for R in range(1, 6) for C in (1, 2, 3, 4, 5, 31, 33) if R % 2 or C % 2]
     cases = [{"R": R, "C": C} for R, C in sizes]
-    answers = [
-        chance.choice([list(COINS.solve(**c) or []), [9], Fault("crashed", "")]) for c in cases
-    ]
+    crash = Verdict.reject("crashed", "")
+    answers = [chance.choice([list(COINS.solve(**c) or []), [9], crash]) for c in cases]
     built = JudgeFindings(language="C++11", main="a.cpp", warnings=["careful"], fresh=1)
     return [built, built, *ruled(cases, answers, lambda: chance.randrange(3))]
 

@@ -15,7 +15,7 @@ def plan(name, **options):
 
 
 def tasks(plan):
-    return plan.tasks(plan.runs, plan.cost)
+    return list(plan.tasks(plan.runs, plan.cost))
 
 
 def cases(plan, runs):
@@ -45,7 +45,7 @@ def test_a_shard_of_whole_tasks_is_cut_into_the_same_tasks_again():
     whole = plan("lilypads", R=(30, 40), C=(30, 40))
     shard = tasks(whole)[7:19]
 
-    assert whole.tasks([run for task in shard for run in task.runs], whole.cost) == shard
+    assert list(whole.tasks([run for task in shard for run in task.runs], whole.cost)) == shard
 
 
 @pytest.mark.parametrize(("batch", "sizes"), [(True, [9]), (False, [1] * 9)])

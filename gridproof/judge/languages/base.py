@@ -21,8 +21,8 @@ class Program:
     """The main one of the files."""
 
     def with_entry_named(self, entry: str) -> Self:
-        files = {entry if name == self.entry else name: text for name, text in self.files.items()}
-        return replace(self, files=files, entry=entry)
+        others = {name: text for name, text in self.files.items() if name != self.entry}
+        return replace(self, files=others | {entry: self.files[self.entry]}, entry=entry)
 
 
 class Language:
@@ -66,9 +66,9 @@ class Language:
         """Whether the file `name`, which `needs` found for the source `user`, is part of it."""
         return True
 
-    def clash(self, text: str, rival: str) -> bool:
-        """Whether two sources that could each be the main one cannot be built together."""
-        return False
+    def clashing(self, text: str, name: str, rivals: Mapping[str, str]) -> Iterable[str]:
+        """Of the sources that could be the main one, those that do not build with `name`."""
+        return ()
 
     def sources(self, program: Program) -> list[str]:
         """The files to hand to a compiler."""

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePath
 from typing import ClassVar
 
@@ -34,8 +34,8 @@ class Cpp(Language):
         included = re.findall(r'(?m)^[ \t]*#[ \t]*include[ \t]*"([^"\n]+)"', text)
         return [posixpath.normpath(PurePath(name).parent / path) for path in included]
 
-    def clash(self, text: str, rival: str) -> bool:
-        return True
+    def clashing(self, text: str, name: str, rivals: Mapping[str, str]) -> Iterable[str]:
+        return rivals.keys() - set(self.needs(text, name, Path()))
 
     def sources(self, program: Program) -> list[str]:
         texts = program.files.items()

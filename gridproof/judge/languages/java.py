@@ -1,7 +1,7 @@
 """Java."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path, PurePath
 from typing import ClassVar
 
@@ -39,10 +39,12 @@ class Java(Language):
 
     def belongs(self, text: str, name: str, user: str) -> bool:
         """A variable called C must not bring in a classmate's C.java."""
-        return PurePath(name).stem in self._declared(text) and not self.clash(text, user)
+        declared = self._declared(text)
+        return PurePath(name).stem in declared and not declared & self._declared(user)
 
-    def clash(self, text: str, rival: str) -> bool:
-        return bool(self._declared(text) & self._declared(rival))
+    def clashing(self, text: str, name: str, rivals: Mapping[str, str]) -> Iterable[str]:
+        declared = self._declared(text)
+        return [path for path, rival in rivals.items() if declared & self._declared(rival)]
 
     def sources(self, program: Program) -> list[str]:
         return sorted(name for name in program.files if name.endswith(".java"))

@@ -53,8 +53,9 @@ async def create_judging(
         """What is quick to see is refused now. A worker refuses the rest, and the job fails."""
         asked = JudgeOptions(**fields, **options.range_fields(puzzle, context.settings))
         if is_small(options.filename, upload):
-            asked.require_suits(Submission.of(options.filename, upload, puzzle, asked.main), puzzle)
-        return asked.model_dump()
+            solution = Submission.of(options.filename, upload, puzzle, options.main)
+            asked.require_suits(solution, puzzle)
+        return asked.model_dump() | {"main": options.main}
 
     return await submission.submit_body("judge", puzzle, await to_thread.run_sync(checked), options)
 

@@ -1,26 +1,28 @@
 """The same tasks, solutions and referee as in a local judging, with shards in place of threads."""
 
 import time
-from collections import Counter
 from contextlib import closing
-from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from dataclasses import replace
+from functools import lru_cache, partial
+from pathlib import Path
 from typing import Any
 
 from db.queue import files, jobs
 from db.queue.jobs import JobRow, Shard
-from gridproof import registry
 from gridproof.domain import Domain
+from gridproof.engine.sweeping import engine_for
+from gridproof.errors import LimitExceeded
 from gridproof.findings.judge_findings import JudgeFindings, Scope
 from gridproof.findings.judge_report import JudgeJobReport
 from gridproof.judge import judging
-from gridproof.judge.limits import Fault
+from gridproof.judge.building import Build, Unusable
+from gridproof.judge.folders import Entry
 from gridproof.judge.options import JudgeOptions
-from gridproof.judge.plan import Plan
+from gridproof.judge.plan import LEAST_PRICE, Plan
 from gridproof.judge.referee import Referee
 from gridproof.judge.solutions import Solution, solution_for
 from gridproof.judge.submissions import Submission
-from gridproof.settings.model import Settings
+from gridproof.judge.workspace import Workspace
 from gridproof.space import Portion
 from workers.kinds.base import Attempt, Kind, Order, Product, Request, shards_for
 from workers.kinds.judge.builds import built
@@ -29,46 +31,44 @@ from workers.kinds.queues import SANDBOX_QUEUE, Queue
 _LEAST_SHARDS = 16
 _TASKS_PER_SHARD = 16  # That is about one turn of a quick C++ class.
 _TURN_SECONDS = 2
-_COUNTS = ("accepted", "unproven", "asserted", "fresh", "standard_unrejected")
+#: A request that has more is planned by a worker, since each instance may be a run to sort.
+_QUICK_INSTANCES = 10_000
+_UNCOUNTED = "The instances have not been counted or drawn yet."
 
 
 class JudgeRequest(JudgeOptions, Request):
     filename: str
-    scope: Scope | None = None
-    """It is missing only from jobs that release 1.1.0 had not begun."""
+    main: str | None = None
+    scope: Scope = Scope(description=_UNCOUNTED)
 
 
-@dataclass
-class JobFindings(JudgeFindings):
-    by_shard: dict[int, Counter[str]] = field(default_factory=dict)
-    """What each shard has counted, in a job that stops at its first failure."""
-
-    def up_to_failing_shard(self) -> "JobFindings":
-        """Take back what later shards counted meanwhile, which a local judging never reaches."""
-        later, has_failed = Counter[str](), False
-        for _, counts in sorted(self.by_shard.items()):
-            later.update(counts if has_failed else {})
-            has_failed |= counts["rejected"] > 0
-        return replace(self, **{name: getattr(self, name) - later[name] for name in _COUNTS})
-
-
-class Judge(Kind[JudgeRequest, JobFindings]):
+class Judge(Kind[JudgeRequest, JudgeFindings]):
     request_model = JudgeRequest
-    findings_model = JobFindings
+    findings_model = JudgeFindings
     is_private = True
 
     def queue(self, puzzle_id: str) -> Queue:
         return SANDBOX_QUEUE
 
+    def accept(self, order: Order[JudgeRequest]) -> JudgeRequest:
+        domain = _plan(order).domain
+        domain.require_within_limits()
+        if domain.is_quick:
+            _require_affordable(domain, order.settings.max_steps)
+        scope = Scope(sampled=domain.looks_sampled, description=_UNCOUNTED)
+        return order.request.model_copy(update={"scope": scope})
+
+    def is_quick_to_plan(self, order: Order[JudgeRequest]) -> bool:
+        domain, is_built_in = _plan(order).domain, engine_for(order.puzzle).is_compiled
+        return domain.is_quick and (is_built_in or domain.instances <= _QUICK_INSTANCES)
+
     def prepare(self, order: Order[JudgeRequest]) -> JudgeRequest:
-        plan = _plan(order)
-        plan.require_within(order.settings.max_steps)
-        return order.request.model_copy(update={"scope": plan.scope})
+        domain = replace(_plan(order).domain, checkpoint=order.checkpoint)
+        _require_affordable(domain, order.settings.max_steps)
+        return order.request.model_copy(update={"scope": Plan(domain, order.request).scope})
 
     def describe(self, job: JobRow) -> dict[str, Any]:
-        request = JudgeRequest(**job.request)
-        sampled = request.scope.sampled if request.scope else bool(request.quick or request.case)
-        return super().describe(job) | {"sampled": sampled}
+        return super().describe(job) | {"sampled": JudgeRequest(**job.request).scope.sampled}
 
     def plan(self, order: Order[JudgeRequest]) -> list[Shard]:
         """Shards are made of whole tasks, smallest first.
@@ -76,49 +76,56 @@ class Judge(Kind[JudgeRequest, JobFindings]):
         Where cases share an input, a shard is one task, so that its rest forms the same inputs.
         """
         plan = _plan(order)
-        todo = plan.tasks(plan.runs, plan.cost)
+        todo = list(plan.tasks(plan.runs, plan.cost))
         most = 1 if plan.takes_many else _TASKS_PER_SHARD
         step = max(1, min(most, len(todo) // _LEAST_SHARDS))
         return shards_for(
             _joined(todo[start : start + step]) for start in range(0, len(todo), step)
         )
 
-    def run(self, attempt: Attempt[JudgeRequest]) -> Product[JobFindings]:
-        request, plan, referee = attempt.request, _plan(attempt), Referee(attempt.puzzle)
-        upload = b"".join(files.stream(attempt.database, attempt.claim.job_id, "upload"))
-        submission = Submission.of(request.filename, upload, plan.puzzle, request.main)
-        plan.require_suits(submission)
-        found = JobFindings()
+    def run(self, attempt: Attempt[JudgeRequest]) -> Product[JudgeFindings]:
+        plan, referee = _plan(attempt), Referee(attempt.puzzle)
         try:
-            build = built(submission, plan.puzzle, request.limits, attempt.checkpoint)
-        except Fault as fault:
-            found.merge(judging.findings_of_unusable(plan, fault, submission.main))
+            build = built((attempt.claim.job_id, plan.puzzle), partial(_build, attempt))
+        except Unusable as unusable:
+            found = judging.findings_of_unusable(unusable, plan)
             return Product(found, split=attempt.split(0), skip_later=True)
+        build.workspace.checkpoint = attempt.checkpoint
         referee.use_kernels(on_compile=lambda _: None)
-        found.merge(judging.findings_of_build(build, request.scope or plan.scope))
+        found = judging.findings_of_build(build, plan)
         with closing(solution_for(build, plan, referee)) as solution:
             _take_turn(attempt, plan, solution, found)
             if found.rejected and _is_smallest_so_far(found, attempt):
                 solution.examine(found.failures.entries[0])
-        stops = bool(found.rejected) and not request.keep_going
-        if not request.keep_going:
-            counts = {name: getattr(found, name) for name in (*_COUNTS, "rejected")}
-            found.by_shard[attempt.claim.number] = +Counter(counts)
-        return Product(found, split=attempt.split(found.judged), skip_later=stops)
+        if stops_early := not attempt.request.keep_going:
+            found.credit_to(attempt.claim.number)
+        is_settled = stops_early and found.rejected > 0
+        return Product(found, split=attempt.split(found.judged), skip_later=is_settled)
 
-    def merge(self, order: Order[JudgeRequest], findings: JobFindings, more: JobFindings) -> None:
-        findings.merge(more)
-        for number, counts in more.by_shard.items():
-            findings.by_shard.setdefault(number, Counter()).update(counts)
-
-    def report(self, job: JobRow, findings: JobFindings, common: dict[str, Any]) -> JudgeJobReport:
+    def report(
+        self, job: JobRow, findings: JudgeFindings, common: dict[str, Any]
+    ) -> JudgeJobReport:
         request = JudgeRequest(**job.request)
-        if (scope := request.scope) is None:
-            scope = Plan(request.domain(registry.get(job.puzzle), Settings.load()), request).scope
-        name, shown = judging.as_argument(request.filename), findings.up_to_failing_shard()
-        fields = common | judging.report_fields(shown, scope, request, job.puzzle, name)
+        words = Entry(Path(request.filename), request.main).words
+        fields = common | request.report_fields(findings, request.scope, job.puzzle, words)
         seconds = common["timings"].running_seconds
         return JudgeJobReport(**fields, filename=request.filename, seconds=seconds)
+
+
+def _require_affordable(domain: Domain, max_steps: int) -> None:
+    if domain.steps + LEAST_PRICE * domain.instances > max_steps:
+        raise LimitExceeded(
+            f"This judging is past the limit of {max_steps:,} steps (GRIDPROOF_MAX_STEPS). "
+            "Narrow the range, or ask for a sample.",
+            field=domain.puzzle.space.names[0],
+        )
+
+
+def _build(attempt: Attempt[JudgeRequest], workspace: Workspace) -> Build:
+    request, workspace.checkpoint = attempt.request, attempt.checkpoint
+    upload = b"".join(files.stream(attempt.database, attempt.claim.job_id, "upload"))
+    submission = Submission.of(request.filename, upload, attempt.puzzle, request.main)
+    return _plan(attempt).build(submission, workspace)
 
 
 def _plan(order: Order[JudgeRequest]) -> Plan:
