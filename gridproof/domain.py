@@ -178,10 +178,12 @@ class Domain:
                 f"The one instance{within}." if count == 1 else f"All {count:,} instances{within}."
             )
         of = f"the {_amount(whole.instances)} instances" if whole else "the instances"
-        if whole and whole.instances <= self.max_instances:
+        least = whole.instances if whole else self.puzzle.space.least_combinations(self.where)
+        if whole and least <= self.max_instances:
             advice = "--all tries every one."
         else:
-            advice = f"--all tries every one of a range of up to {self.max_instances:,}."
+            advice = "There are too many to try them all. " * (least > self.max_instances)
+            advice += f"--all tries every one of a range of up to {self.max_instances:,}."
         return f"Only a sample: {self.instances:,} of {of}{within} (seed {self.seed}). {advice}"
 
     @property
