@@ -1,6 +1,8 @@
 """`python -m benchmarks [NAME…]` prints a Markdown table. Use an otherwise idle machine."""
 
 import argparse
+import sys
+import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -9,12 +11,15 @@ from benchmarks import (
     exports,
     grading,
     judging,
+    large_run,
     limits,
     lookups,
     plain_design,
     plugins,
     sampling,
     scaling,
+    squares,
+    submitting,
     sweeps,
 )
 from benchmarks.baseline import Reference
@@ -31,6 +36,12 @@ BENCHMARKS = {
     "startup": commands.short_commands,
     "judge": judging.judging,
     "plugins": plugins.against_plain_loop,
+    "squares": squares.one_parameter,
+    "squares-narrow": squares.with_a_narrow_parameter,
+    "squares-slow": squares.with_a_slow_solver,
+    "squares-lookups": squares.cached_lookups,
+    "squares-reads": squares.short_reads,
+    "submit": submitting.large_jobs,
     "sampling": sampling.against_uniform,
     "sampled-precompute": sampling.precompute,
     "export": exports.against_pyarrow,
@@ -39,13 +50,15 @@ BENCHMARKS = {
     "grading": grading.grading,
     "limits": limits.requests,
     "plain": plain_design.sampled,
+    "large-run": large_run.with_a_worker_killed,
 }
+_ONLY_BY_NAME = {"large-run"}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(BENCHMARKS))
-    names = parser.parse_args().names or list(BENCHMARKS)
+    names = parser.parse_args().names or [n for n in BENCHMARKS if n not in _ONLY_BY_NAME]
     if unknown := set(names) - set(BENCHMARKS):
         parser.error(f"no such benchmark: {', '.join(unknown)}")
 
@@ -54,8 +67,10 @@ def main() -> None:
     with TemporaryDirectory() as folder:
         reference = Reference(Path(folder))
         for name in names:
+            began = time.perf_counter()
             for row in BENCHMARKS[name](reference):
                 print("|", " | ".join(row), "|", flush=True)
+            print(f"{name} took {time.perf_counter() - began:.0f} s.", file=sys.stderr)
 
 
 if __name__ == "__main__":

@@ -2,16 +2,12 @@
 
 import subprocess
 import sys
-import time
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import partial
 
-import psutil
-
 from benchmarks.baseline import Reference
-from benchmarks.measuring import Row, empty_stack, in_turns, peak_megabytes, time_row, timed
-from tests.support.stack import GRIDPROOF, Stack
+from benchmarks.measuring import Row, empty_stack, in_turns, time_row, timed, watching_memory
+from tests.support.stack import Stack
 
 
 def precompute(reference: Reference) -> Iterator[Row]:
@@ -50,12 +46,7 @@ def short_commands(_: Reference) -> Iterator[Row]:
 
 def watched(stack: Stack, *words: str) -> tuple[float, float]:
     """Seconds, and the peak memory of whichever process needed most."""
-    began, peak = time.perf_counter(), 0.0
-    quiet = subprocess.DEVNULL
-    with psutil.Popen([GRIDPROOF, *words], env=stack.env, stdout=quiet, stderr=quiet) as command:
-        while command.poll() is None:
-            with suppress(psutil.Error, OSError):
-                peak = max(peak, *(peak_megabytes(p.pid) for p in [command, *command.children()]))
-            time.sleep(0.1)
-    assert command.returncode == 0
-    return time.perf_counter() - began, peak
+    options = {"stdout": subprocess.DEVNULL, "timeout": None}
+    with watching_memory() as peaks:
+        seconds = timed(partial(stack.run, *words, **options))
+    return seconds, max(peaks.values())

@@ -19,6 +19,7 @@ import orjson
 
 from benchmarks.baseline import Reference
 from benchmarks.measuring import MOST_ROUNDS, ROUNDS, STACKS, Row, empty_stack, in_turns, timed
+from gridproof import Client
 from tests.support.programs import need
 from tests.support.servers import free_port
 from tests.support.stack import Stack
@@ -42,9 +43,8 @@ def throughput(_: Reference) -> Iterator[Row]:
             stack.start_workers(2)
             stack.finish(stack.client.submit("lilypads"))
             created = stack.http.post("/v1/tokens", json={"name": "reader", "role": "read"})
-            queries = map(urlencode, islice(_random_instances(), 200_000))
-            paths = [f"/v1/puzzles/lilypads/answer?{query}" for query in queries]
-            load_of, token = partial(_load, stack.folder), stack.settings["token"]
+            paths = lilypads_paths()
+            load_of, token = partial(under_wrk, stack.folder), stack.settings["token"]
             load = partial(load_of, stack.url, paths, token)
             measures = (
                 load,
@@ -53,9 +53,8 @@ def throughput(_: Reference) -> Iterator[Row]:
                 partial(load_of, bare_url, ["/constant"], token),
             )
 
-            cold, sizes = load(), product(_SIDES, _SIDES)
-            # This fills the rest of the cache.
-            stack.client.lookup("lilypads", [{"R": R, "C": C, "r0": 0, "c0": 0} for R, C in sizes])
+            cold = load()
+            cache_lilypads(stack.client)
             rounds = range(min(ROUNDS, MOST_ROUNDS))
             turns = [[measure() for measure in measures] for _ in rounds]
             ours, named, bare, constant = map(_medians, zip(*turns, strict=True))
@@ -75,6 +74,16 @@ def throughput(_: Reference) -> Iterator[Row]:
             f"`Client.lookup` of {_BULK:,}, against `Client.answer`": by_client,
         }.items():
             yield Row(work, f"{many:,.0f}/s", f"single: {one:,.0f}/s", f"{many / one:.2f}×")
+
+
+def lilypads_paths() -> list[str]:
+    queries = map(urlencode, islice(_random_instances(), 200_000))
+    return [f"/v1/puzzles/lilypads/answer?{query}" for query in queries]
+
+
+def cache_lilypads(client: Client) -> None:
+    sizes = product(_SIDES, _SIDES)
+    client.lookup("lilypads", [{"R": R, "C": C, "r0": 0, "c0": 0} for R, C in sizes])
 
 
 def _through_the_client(stack: Stack) -> tuple[float, float]:
@@ -121,7 +130,7 @@ def _medians(loads: Sequence[Load]) -> Load:
     return Load(*map(median, zip(*loads, strict=True)))
 
 
-def _load(folder: Path, url: str, paths: list[str], token: str) -> Load:
+def under_wrk(folder: Path, url: str, paths: list[str], token: str) -> Load:
     (listed := folder / "paths").write_text("\n".join(paths))
     script = Path(__file__).with_name("paths.lua")
     header = f"Authorization: Bearer {token}"

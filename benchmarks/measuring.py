@@ -1,21 +1,26 @@
-"""What all benchmarks share: stacks, timing in turns, peak memory and table rows."""
+"""What all benchmarks share: stacks, timing in turns, CPU time, peak memory and table rows."""
 
 import os
 import re
 import statistics
+import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+import psutil
+
 from tests.support.servers import Postgres, Redis
-from tests.support.stack import Stack
+from tests.support.stack import GRIDPROOF, Stack
 
 ROUNDS = 5
 #: Cuts every series of turns short, for a quicker and noisier run.
 MOST_ROUNDS = int(os.environ.get("BENCH_ROUNDS", 100))
+#: Multiplies the largest counts of instances, to try a benchmark out.
+SCALE = float(os.environ.get("BENCH_SCALE", 1))
 STACKS = ("SQLite", "PostgreSQL and Redis")
 
 
@@ -42,10 +47,41 @@ def empty_stack(kind: str = STACKS[0]) -> Iterator[Stack]:
             yield stack
 
 
+def scaled(count: int) -> int:
+    return max(1, round(count * SCALE))
+
+
+def scaled_side(side: int, power: int) -> int:
+    """For work that grows with this power of a grid's side."""
+    return max(2, round(side * float(SCALE ** (1 / power))))
+
+
 def timed(work: Callable[[], object]) -> float:
     began = time.perf_counter()
     work()
     return time.perf_counter() - began
+
+
+def cpu_seconds(root: psutil.Process) -> float:
+    """Of a process and all below it, living or ended."""
+    seconds = 0.0
+    for process in (root, *root.children(recursive=True)):
+        with suppress(psutil.NoSuchProcess):
+            seconds += sum(process.cpu_times()[:4])
+    return seconds
+
+
+def servers_cpu_seconds() -> float:
+    """Of every process that the benchmark has started, but not of the benchmark itself."""
+    own = psutil.Process()
+    return cpu_seconds(own) - float(sum(own.cpu_times()[:2]))
+
+
+def cpu_timed(work: Callable[[], object]) -> float:
+    """What `work` costs the commands, servers and workers, all added up."""
+    before = servers_cpu_seconds()
+    work()
+    return servers_cpu_seconds() - before
 
 
 def in_turns(*measures: Callable[[], float], rounds: int = ROUNDS) -> list[float]:
@@ -58,6 +94,49 @@ def peak_megabytes(pid: int) -> float:
     """Peak resident memory of a running process. Linux only."""
     match = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
     return int(match[1]) * 1024 / 1e6 if match else 0
+
+
+@contextmanager
+def watching_memory() -> Iterator[dict[str, float]]:
+    """Fills in the peak megabytes of each kind of gridproof's processes, while they run."""
+    peaks: dict[str, float] = {}
+    done = threading.Event()
+
+    def watch() -> None:
+        while not done.wait(0.2):
+            for process in psutil.Process().children(recursive=True):
+                with suppress(psutil.Error, OSError):
+                    if kind := _kind_of(process):
+                        peaks[kind] = max(peaks.get(kind, 0), peak_megabytes(process.pid))
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    try:
+        yield peaks
+    finally:
+        done.set()
+        watcher.join()
+
+
+def _kind_of(process: psutil.Process) -> str | None:
+    match process.cmdline():
+        case [_, "-P", "-m", "workers", *_]:
+            return "a worker"
+        case [_, "-P", "-m", *_]:
+            return "a plug-in's process"
+        case [_, program, command, *_] if program == GRIDPROOF:
+            return f"`gridproof {command}`"
+    return None
+
+
+def memory_rows(
+    work: str, peaks: dict[str, float], against: str, baseline: dict[str, float]
+) -> Iterator[Row]:
+    for kind, peak in sorted(peaks.items()):
+        figures = f"{peak:.0f} MB", f"{against}: {baseline[kind]:.0f} MB"
+        yield Row(
+            f"{work}, peak memory of {kind}", *figures, f"{peak / baseline[kind]:.2f}×", "flat"
+        )
 
 
 def time_row(work: str, seconds: float, against: str, baseline: float, target: str = "") -> Row:

@@ -5,13 +5,12 @@ Sleeping takes no core, so two cores can show where the queue itself stops scali
 
 import time
 from collections.abc import Iterator
-from contextlib import suppress
 from tempfile import TemporaryDirectory
 
 import psutil
 
 from benchmarks.baseline import Reference
-from benchmarks.measuring import Row
+from benchmarks.measuring import Row, cpu_seconds
 from tests.support.servers import Postgres, Redis
 from tests.support.stack import Stack
 
@@ -82,18 +81,9 @@ def _shards_per_second(
     stack.sql("DELETE FROM blocks")
     each = shards // jobs
     ranges = [(n * each + 1, (n + 1) * each) for n in range(jobs)]
-    began, spent, _ = time.perf_counter(), _cpu_seconds(postgres), psutil.cpu_percent()
+    began, spent, _ = time.perf_counter(), cpu_seconds(postgres), psutil.cpu_percent()
     submitted = [stack.client.submit("sleeper", R=milliseconds, C=cols) for cols in ranges]
     assert [stack.finish(job).solved for job in submitted] == [each] * jobs
     rate, busy = jobs * each / (time.perf_counter() - began), psutil.cpu_percent()
-    cost = 1000 * (_cpu_seconds(postgres) - spent) / (jobs * each)
+    cost = 1000 * (cpu_seconds(postgres) - spent) / (jobs * each)
     return rate, f"{rate:.1f}/s; cores {busy:.0f}% busy; PostgreSQL {cost:.1f} ms a shard"
-
-
-def _cpu_seconds(server: psutil.Process) -> float:
-    """Of the server's processes, living or ended."""
-    seconds = sum(server.cpu_times()[:4])
-    for process in server.children():
-        with suppress(psutil.NoSuchProcess):
-            seconds += sum(process.cpu_times()[:2])
-    return float(seconds)
