@@ -20,6 +20,7 @@ from db.generation import CACHE_TRUST_SECONDS, invalidate_caches
 from db.results import blocks
 from db.results.block_format import Block
 from db.results.blocks import IS_SOUND
+from db.results.contents import Contents
 from db.schema import blocks as table
 from db.schema import jobs
 from gridproof.engine.members import Members, Places
@@ -34,8 +35,8 @@ _DELETE = delete(table).where(
 def put(connection: Connection, new: Sequence[Block], job_id: str, seen: Sequence[Block]) -> None:
     """Store blocks, in order, in place of all that lies between each one's first and last address.
 
-    That must be what they were weighed against, which is `seen`. A block that reaches beyond them
-    keeps the rest, so jobs and shards that work on different parts of it never hinder each other.
+    That must be what they were weighed against, which is `seen`, or what they hold themselves. A
+    block that reaches beyond them keeps the rest, so work on its other parts is never hindered.
     """
     if not new:
         return
@@ -55,7 +56,7 @@ def put(connection: Connection, new: Sequence[Block], job_id: str, seen: Sequenc
             continue
         old = blocks.get_many(connection, puzzle, [entry.key])[entry.key]
         if old.checksum not in known and old.is_intact():
-            _require_seen(old, seen, touching)
+            _require_known(old, touching, [*new, *seen])
         rests += _outside(old, touching)
 
     # A row with a damaged key may lie in the place of a new one, so the new keys are cleared too.
@@ -137,15 +138,26 @@ def _members(block: Block) -> Members:
     return members
 
 
-def _require_seen(old: Block, seen: Sequence[Block], spans: Sequence[Span]) -> None:
-    """A block that has only lost some of its other results is as good as the one that was seen."""
+def _require_known(old: Block, spans: Sequence[Span], known: Sequence[Block]) -> None:
+    """Replacing a part of it loses nothing if a known block has the very same results."""
+    members, contents = _members(old), old.contents()
+    for places in filter(None, map(members.within, spans)):
+        part = members.take(places), contents.take(places)
+        alike = (block for block in known if block.validator_version == old.validator_version)
+        if not any(_has(block, *part) for block in alike):
+            raise Overtaken("Another job has stored other results for these instances meanwhile.")
 
-    def parts(block: Block) -> set[bytes]:
-        inside = filter(None, map(_members(block).within, spans))
-        return {block.part(places).checksum for places in inside}
 
-    if not parts(old) <= {part for block in seen if block.is_intact() for part in parts(block)}:
-        raise Overtaken("Another job has stored other results for these instances meanwhile.")
+def _has(block: Block, members: Members, contents: Contents) -> bool:
+    held = block.instances()
+    if not (held and held.within(members.span) and block.is_intact()):
+        return False
+    place_of = {address: place for place, address in enumerate(held)}
+    places = np.array([place_of.get(address, -1) for address in members])
+    if places.min() < 0:
+        return False
+    own = block.contents().take(places)
+    return own.withheld == contents.withheld and not own.batch.differences(contents.batch)
 
 
 def _outside(block: Block, spans: Sequence[Span]) -> Iterator[Block]:

@@ -142,6 +142,14 @@ def test_of_two_jobs_whose_instances_interleave_the_later_one_starts_again(sums)
     assert sums.served() == [(N, K) for N in range(50) for K in (0, 1)]
 
 
+def test_a_lookup_within_a_running_sweep_does_not_set_it_back(sums):
+    sums.edit(parameters={"N": range(50), "K": range(3)})
+    job_id = sums.start()
+    overtake(sums, instance={"N": 7, "K": 1})
+    sums.run(sums.claim(job_id))
+    assert (sums.report(job_id).verdict, len(sums.served())) == ("passed", 150)
+
+
 def test_two_jobs_in_different_parts_of_one_block_do_not_hinder_each_other(sums):
     sums.edit(parameters={"N": range(30), "K": range(2)})
     sums.sweep(where={"K": (0, 0)})
