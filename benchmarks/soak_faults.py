@@ -1,6 +1,7 @@
 """The soak test's faults. Each returns when it has ended."""
 
 import contextlib
+import shutil
 import time
 from collections.abc import Callable
 from typing import TypeAlias
@@ -114,14 +115,14 @@ def lock_sqlite(target: Target, jobs: Jobs) -> None:
         time.sleep(_duration(target))
 
 
-def damage_the_broker_file(target: Target, jobs: Jobs) -> None:
-    file = target.stack.home / "broker.db"
-    with contextlib.suppress(FileNotFoundError):  # it is being replaced
-        file.write_bytes(_damaged(target, file.read_bytes()))
+def damage_the_messages(target: Target, jobs: Jobs) -> None:
+    for file in target.stack.home.glob("broker/*"):
+        with contextlib.suppress(FileNotFoundError):  # A worker has just taken it.
+            file.write_bytes(_damaged(target, file.read_bytes()))
 
 
-def delete_the_broker_file(target: Target, jobs: Jobs) -> None:
-    (target.stack.home / "broker.db").unlink(missing_ok=True)
+def delete_the_messages(target: Target, jobs: Jobs) -> None:
+    shutil.rmtree(target.stack.home / "broker", ignore_errors=True)
 
 
 def flush_redis(target: Target, jobs: Jobs) -> None:
@@ -159,7 +160,7 @@ _ANYWHERE = _COSTING_AN_ATTEMPT | {
     cancel_and_retry: 6,
     pause_the_queue: 5,
 }
-_EMBEDDED = {lock_sqlite: 6, damage_the_broker_file: 8, delete_the_broker_file: 8}
+_EMBEDDED = {lock_sqlite: 6, damage_the_messages: 8, delete_the_messages: 8}
 _SERVERS = {
     flush_redis: 6,
     _outage("restart_redis", "redis", "stop", "start"): 4,

@@ -6,35 +6,19 @@ import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Protocol, Self
+from typing import TYPE_CHECKING, Self
 
-from sqlalchemy import Connection, Engine, exc, text
+from sqlalchemy import URL, Connection, exc, make_url, text
 
 from db.connection.sqlite import Sqlite
 from db.errors import StoreFull, StoreTimeout, StoreUnavailable
-from gridproof.errors import GridproofError
 from gridproof.settings.model import Settings
+
+if TYPE_CHECKING:
+    from db.connection.postgresql import Postgresql
 
 _SLOW_SECONDS = 1
 _BREAKER_SECONDS = 2
-
-
-class Backend(Protocol):
-    """What differs between SQLite and PostgreSQL."""
-
-    engine: Engine
-    name: str
-    """For people, and without a password."""
-
-    def connect(self, timeout: float | None) -> AbstractContextManager[Connection]: ...
-
-    def begin(self, connection: Connection, timeout: float | None) -> None: ...
-
-    def location(self, connection: Connection) -> str:
-        """Something that a copy of this database does not share with it."""
-
-    def explain(self, error: exc.DBAPIError) -> GridproofError | None:
-        """The error to raise in its place, or None if it is a mistake in our SQL."""
 
 
 class Database:
@@ -132,12 +116,12 @@ class _Breaker:
         return error
 
 
-def _backend(settings: Settings) -> Backend:
+def _backend(settings: Settings) -> "Sqlite | Postgresql":
     url = settings.database_url.get_secret_value() if settings.database_url else None
     if url is None:
-        return Sqlite.in_folder(settings.make_home())
+        return Sqlite(URL.create("sqlite", database=str(settings.make_home() / "gridproof.db")))
     if url.startswith("sqlite"):
-        return Sqlite.at(url)
+        return Sqlite(make_url(url))
 
     # This is deferred, because psycopg takes a tenth of a second to import.
     from db.connection.postgresql import Postgresql

@@ -83,7 +83,7 @@ class Postgresql:
         connection.exec_driver_sql("; ".join(statements))
 
     def location(self, connection: Connection) -> str:
-        """A standby has the system identifier of its primary, so a failover changes nothing."""
+        """What tells it from a copy. A standby has its primary's, so a failover changes nothing."""
         name = connection.scalar(text("SELECT current_database()"))
         allowed = text("SELECT has_function_privilege('pg_control_system()', 'EXECUTE')")
         if connection.scalar(allowed):

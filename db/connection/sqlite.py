@@ -6,9 +6,8 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Self
 
-from sqlalchemy import URL, Connection, create_engine, event, exc, make_url
+from sqlalchemy import URL, Connection, create_engine, event, exc
 
 from db.errors import StoreFull, StoreRefused, StoreTimeout, StoreUnavailable
 from gridproof.errors import GridproofError, InvalidInput
@@ -18,14 +17,10 @@ _LOCK_SECONDS = 8
 _RESERVE_BYTES = 2**20
 
 
-def create_private(file: Path) -> None:
-    """Create it before SQLite does, which would let everyone read it and its journals."""
-    with suppress(OSError):  # if it cannot be made, SQLite says why
-        file.touch(0o600, exist_ok=False)
-
-
 class Sqlite:
     def __init__(self, url: URL) -> None:
+        if url.database in (None, "", ":memory:"):
+            raise InvalidInput("GRIDPROOF_DATABASE_URL must name a file: workers have to share it.")
         if sqlite3.sqlite_version_info < _NEEDED_VERSION:
             raise StoreRefused(
                 f"This Python has SQLite {sqlite3.sqlite_version}, and gridproof needs 3.35 or "
@@ -42,19 +37,8 @@ class Sqlite:
             max_overflow=-1,  # so that readers never queue behind writers that wait for the lock
             hide_parameters=True,  # they hold whole blocks and users' text
         )
-        event.listen(self.engine, "do_connect", lambda *_: create_private(self.file))
+        event.listen(self.engine, "do_connect", self._create_private)
         event.listen(self.engine, "connect", self._configure)
-
-    @classmethod
-    def in_folder(cls, folder: Path) -> Self:
-        return cls(URL.create("sqlite", database=str(folder / "gridproof.db")))
-
-    @classmethod
-    def at(cls, text: str) -> Self:
-        url = make_url(text)
-        if url.database in (None, "", ":memory:"):
-            raise InvalidInput("GRIDPROOF_DATABASE_URL must name a file: workers have to share it.")
-        return cls(url)
 
     @contextmanager
     def connect(self, timeout: float | None) -> Iterator[Connection]:
@@ -72,10 +56,11 @@ class Sqlite:
         connection.exec_driver_sql("BEGIN IMMEDIATE")
 
     def location(self, connection: Connection) -> str:
-        """The file's inode, because containers may mount one file under different paths."""
+        """What tells it from a copy. That is not its path, which may differ between containers."""
         return str(self._inode)
 
     def explain(self, error: exc.DBAPIError) -> GridproofError | None:
+        """The error to raise in its place, or None if it is a mistake in our SQL."""
         code = getattr(error.orig, "sqlite_errorcode", 0) & 0xFF  # without its extension
         message = f"The database is unavailable: {error.orig}"
         if code == sqlite3.SQLITE_FULL:
@@ -101,6 +86,11 @@ class Sqlite:
             if error.errno in (errno.ENOSPC, errno.EDQUOT):
                 raise StoreFull from None
             raise StoreUnavailable(f"Cannot write beside {self.file}: {error.strerror}.") from None
+
+    def _create_private(self, *_: object) -> None:
+        """Create the file before SQLite does, which would let everyone read it and its journals."""
+        with suppress(OSError):  # If it cannot be made, SQLite says why.
+            self.file.touch(0o600, exist_ok=False)
 
     def _configure(self, connection: sqlite3.Connection, _: object) -> None:
         self._inode = self._inode or self._inode_now()

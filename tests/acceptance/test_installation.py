@@ -77,7 +77,7 @@ def test_a_wheel_works_read_only_for_another_user_among_their_own_modules(place)
     assert done.returncode == 0, done.stderr
     assert [report["verdict"] for report in json.loads(done.stdout)] == ["passed"] * 3
     assert "Compiling" in done.stderr
-    assert {"gridproof.db", "broker.db", "kernels"} <= {path.name for path in home.iterdir()}
+    assert {"gridproof.db", "broker", "kernels"} <= {path.name for path in home.iterdir()}
     log = (home / "gridproof.log").read_text()
     assert log.count("Compiling the kernels") == 3  # once for each puzzle, whatever the workers
 

@@ -155,7 +155,8 @@ def test_the_embedded_broker_damaged_and_then_the_home_deleted(embedded):
     scene = Scene(embedded)
     embedded.start_up()
     scene.sweep_until_held(1)
-    (embedded.home / "broker.db").write_bytes(b"damaged" * 1000)
+    for message in eventually(lambda: list(embedded.home.glob("broker/[0-9]*"))):
+        message.write_bytes(b"damaged")
     scene.gate.open()
     scene.assert_promise_kept()
 

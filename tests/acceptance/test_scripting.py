@@ -28,8 +28,8 @@ def test_submit_pause_and_watch_later_without_a_server(embedded):
         "audit", "lilypads", "--rows", 9, "--cols", 9, "--no-wait"
     ).stdout.split()
     assert "incomplete" in embedded.run("jobs", "watch", ids[0], unmet, expect=1).stdout
-    for name in ("gridproof.db", "gridproof.log", "broker.db"):
-        assert (embedded.home / name).stat().st_mode & 0o777 == 0o600
+    for name in ("gridproof.db", "gridproof.log", "broker"):
+        assert (embedded.home / name).stat().st_mode & 0o077 == 0
 
 
 def test_watching_a_judging_without_a_server_starts_workers_that_judge(embedded):

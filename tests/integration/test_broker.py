@@ -1,7 +1,9 @@
 """Brokers that are shared, encrypted, read-only or damaged."""
 
 import contextlib
-import sqlite3
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 
 import pytest
 import trustme
@@ -10,9 +12,7 @@ from db.migrate import open_database
 from gridproof.settings.model import Settings
 from tests.support.servers import PASSWORD, Redis, free_port
 from workers.kinds.queues import BUILTIN_QUEUE
-from workers.queue import embedded_broker
 from workers.queue.broker import Broker, BrokerUnavailable
-from workers.queue.embedded_broker import MessageFile
 
 
 @contextlib.contextmanager
@@ -94,21 +94,17 @@ def test_a_replica_is_named_as_one(redis, tmp_path):
         broker.ping()
 
 
-@pytest.mark.parametrize("harm", ["delete", "empty", "overwrite", "cut", "lock"])
-def test_the_embedded_broker_outlives_its_file(tmp_path, monkeypatch, harm):
-    monkeypatch.setattr(embedded_broker, "_LOCK_SECONDS", 0.1)
-    path = tmp_path / "broker.db"
-    with contextlib.ExitStack() as opened:
-        sender, taker = (opened.enter_context(contextlib.closing(MessageFile(path))) for _ in "12")
-        sender.put("other", "lost" * 5000)
-        assert taker.take(["queue"]) is None
-        if harm == "delete":
-            path.unlink()
-        elif harm == "lock":
-            frozen = opened.enter_context(contextlib.closing(sqlite3.connect(path)))
-            frozen.execute("BEGIN EXCLUSIVE")
-        else:
-            left = {"empty": b"", "overwrite": b"x" * 9000, "cut": path.read_bytes()[:5000]}
-            path.write_bytes(left[harm])
-        sender.put("queue", "sent again")
-        assert (taker.take(["queue"]), taker.take(["queue"])) == (("queue", "sent again"), None)
+def test_the_embedded_broker_outlives_damage_and_gives_each_message_to_one_taker(tmp_path):
+    with broker_for(home=tmp_path) as broker:
+        broker.publish(BUILTIN_QUEUE.name, [1])
+        shutil.rmtree(tmp_path / "broker")
+        broker.publish(BUILTIN_QUEUE.name, range(2, 100))
+        min((tmp_path / "broker").iterdir()).write_bytes(b"\xffdamaged")
+
+        def take_all(_):
+            with broker.app.connection_for_read() as connection:
+                messages = iter(lambda: connection.default_channel.basic_get("gridproof", True), None)
+                return [message.decode()[0][0] for message in messages]
+
+        with ThreadPoolExecutor(4) as takers:
+            assert sorted(chain(*takers.map(take_all, range(4)))) == list(range(3, 100))

@@ -107,7 +107,7 @@ def _celery_app(settings: Settings, prefix: str) -> Celery:
     else:
         app.conf.broker_transport = "workers.queue.embedded_broker:Transport"
         app.conf.broker_url = "localhost"  # unused, but kombu warns if there is no host
-        options = {"file": settings.make_home() / "broker.db"}
+        options = {"folder": settings.make_home() / "broker"}
     app.conf.update(
         broker_transport_options=options | {"global_keyprefix": prefix},
         broker_connection_retry_on_startup=True,
