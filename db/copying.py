@@ -74,8 +74,8 @@ def copy_store(
             )
         with open_database(target_settings) as target, target.write(math.inf) as connection:
             if target.file:
-                target.file.chmod(0o600)  # it may have been there already, empty and open to all
-            invalidate_caches(connection)  # its lock also keeps out new jobs, and a second copy
+                target.file.chmod(0o600)  # An empty file that was there may be open to all.
+            invalidate_caches(connection)  # Its lock also keeps out new jobs and other copies.
             _require_empty(connection)
             done = 0
             for name, records in _unspooled(spool):

@@ -16,7 +16,7 @@ _CURRENT_IF_STORED = _CURRENT.where(
         blocks.c.puzzle == bindparam("puzzle"),
         blocks.c.key == bindparam("key"),
         (Strict(blocks.c.verified_at) == bindparam("time"))
-        # Or another job has stored it again, after the one that is still on record.
+        # If its job is still on record, another job's block in its place is a later one.
         | (blocks.c.job_id != bindparam("job")) & exists().where(jobs.c.id == bindparam("job")),
     )
 )

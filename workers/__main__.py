@@ -3,7 +3,7 @@
 import gc
 import sys
 
-gc.set_threshold(10_000)  # the imports make many objects and little garbage
+gc.set_threshold(10_000)  # The imports make many objects and little garbage.
 
 from workers.runtime.worker import main  # noqa: E402
 

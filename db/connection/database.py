@@ -45,7 +45,7 @@ class Database:
         with self._connected(timeout, self._writes) as connection:
             self._backend.begin(connection, timeout)
             yield connection
-            connection.commit()  # on an error, closing the connection rolls back
+            connection.commit()  # On an error, closing the connection rolls back.
 
     def can_write(self) -> bool:
         """A database that is read-only refuses even an update of no rows."""

@@ -6,7 +6,6 @@ transaction mode gives the next transaction another session.
 
 import math
 import re
-import select
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -27,7 +26,6 @@ Result = TypeVar("Result")
 _POOL_SECONDS = 3
 _PING_SECONDS = 1.5
 _STATEMENT_SECONDS = 5
-_RECENT_SECONDS = 0.5
 
 _DEFAULTS = {"connect_timeout": "2", "keepalives_idle": "5", "tcp_user_timeout": "10000"}
 
@@ -49,10 +47,11 @@ class Postgresql:
             "postgresql+psycopg://",
             creator=self._open,
             max_overflow=5,
+            pool_pre_ping=True,
             pool_timeout=_POOL_SECONDS,
-            hide_parameters=True,  # they hold whole blocks and users' text
+            hide_parameters=True,  # They hold whole blocks and users' text.
         )
-        event.listen(self.engine, "checkout", lambda driver, *_: driver.require_alive())
+        event.listen(self.engine, "checkin", _expect_a_ping)
 
     @contextmanager
     def connect(self, timeout: float | None) -> Iterator[Connection]:
@@ -63,7 +62,7 @@ class Postgresql:
                 yield connection
             except exc.DBAPIError as error:
                 if isinstance(error.orig, errors.ReadOnlySqlTransaction):
-                    connection.invalidate()  # a new connection may reach the new primary
+                    connection.invalidate()  # A new connection may reach the new primary.
                 raise
 
     def begin(self, connection: Connection, timeout: float | None) -> None:
@@ -94,7 +93,7 @@ class Postgresql:
     def explain(self, error: exc.DBAPIError) -> GridproofError | None:
         cause = str(error.orig).partition("\n")[0]
         unavailable = f"The database is unavailable: {cause}"
-        match error.orig:  # psycopg has a class for each SQLSTATE
+        match error.orig:
             case errors.DiskFull():
                 return StoreFull()
             case errors.ReadOnlySqlTransaction():
@@ -110,7 +109,7 @@ class Postgresql:
         if error.connection_invalidated:
             return StoreUnavailable(unavailable)
         refused = isinstance(error, exc.ProgrammingError) or _REFUSAL.search(cause)
-        if refused and error.statement is None:  # while connecting
+        if refused and error.statement is None:  # It failed to connect.
             return StoreRefused(unavailable)
         if isinstance(error, exc.OperationalError | exc.InterfaceError):
             return StoreUnavailable(unavailable)
@@ -136,25 +135,6 @@ class _TimedConnection(psycopg.Connection[Any]):
     """
 
     timeout: float = _STATEMENT_SECONDS
-    _answered_at = -math.inf
-    _is_new = True
-
-    def require_alive(self) -> None:
-        """Ping the server, unless it has just answered and has not hung up since.
-
-        A new connection is never pinged, because the pool would give up without naming the cause.
-        """
-        if self._is_new:
-            self._is_new = False
-            return
-        hangup = select.poll()
-        hangup.register(self.fileno(), select.POLLIN)
-        if time.monotonic() - self._answered_at > _RECENT_SECONDS or hangup.poll(0):
-            self.timeout = _PING_SECONDS
-            try:
-                self.execute("SELECT 1")
-            except psycopg.Error as error:
-                raise exc.InvalidatePoolError from error  # the pool then makes new connections
 
     def wait(self, gen: PQGen[Result], *arguments: Any, **options: Any) -> Result:
         return super().wait(self._timed(gen), *arguments, **options)
@@ -171,8 +151,12 @@ class _TimedConnection(psycopg.Connection[Any]):
                     raise errors.ConnectionTimeout(f"no answer within {self.timeout:g} s")
                 wanted = exchange.send(ready)
         except StopIteration as done:
-            self._answered_at = time.monotonic()
             return cast(Result, done.value)
+
+
+def _expect_a_ping(driver: _TimedConnection | None, _: object) -> None:
+    if driver:
+        driver.timeout = _PING_SECONDS
 
 
 def _parse(url: str) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from sqlalchemy import URL, Connection, create_engine, event, exc
 from db.errors import StoreFull, StoreRefused, StoreTimeout, StoreUnavailable
 from gridproof.errors import GridproofError, InvalidInput
 
-_NEEDED_VERSION = (3, 35)  # the first with RETURNING
+_NEEDED_VERSION = (3, 35)  # It is the first with RETURNING.
 _LOCK_SECONDS = 8
 _RESERVE_BYTES = 2**20
 
@@ -34,8 +34,8 @@ class Sqlite:
         self.engine = create_engine(
             url,
             connect_args={"timeout": _LOCK_SECONDS, "isolation_level": None},
-            max_overflow=-1,  # so that readers never queue behind writers that wait for the lock
-            hide_parameters=True,  # they hold whole blocks and users' text
+            max_overflow=-1,  # Readers must not queue behind writers that wait for the lock.
+            hide_parameters=True,  # They hold whole blocks and users' text.
         )
         event.listen(self.engine, "do_connect", self._create_private)
         event.listen(self.engine, "connect", self._configure)
@@ -46,7 +46,7 @@ class Sqlite:
         self._require_same_file()
         with self.engine.connect() as connection:
             if timeout is not None:
-                connection.detach()  # the pool must not hand this timeout on
+                connection.detach()  # The pool must not hand this timeout on.
                 milliseconds = min(timeout * 1000, 2**31 - 1)
                 connection.exec_driver_sql(f"PRAGMA busy_timeout = {milliseconds:.0f}")
             yield connection
@@ -61,7 +61,7 @@ class Sqlite:
 
     def explain(self, error: exc.DBAPIError) -> GridproofError | None:
         """The error to raise in its place, or None if it is a mistake in our SQL."""
-        code = getattr(error.orig, "sqlite_errorcode", 0) & 0xFF  # without its extension
+        code = getattr(error.orig, "sqlite_errorcode", 0) & 0xFF  # The rest only adds detail.
         message = f"The database is unavailable: {error.orig}"
         if code == sqlite3.SQLITE_FULL:
             self._reserve.unlink(missing_ok=True)
@@ -79,7 +79,7 @@ class Sqlite:
         if self._reserve.exists():
             return
         try:
-            self._reserve.write_bytes(os.urandom(_RESERVE_BYTES))  # zeros might be stored as holes
+            self._reserve.write_bytes(os.urandom(_RESERVE_BYTES))  # Zeros might take no room.
         except OSError as error:
             with suppress(OSError):
                 self._reserve.unlink()

@@ -1,7 +1,7 @@
 """A job's upload and the files that it makes, streamed in and out of the `chunks` table."""
 
 import tempfile
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain, islice
 from typing import IO
@@ -27,7 +27,7 @@ def compressed(source: IO[bytes]) -> Iterator[Iterator[bytes]]:
         yield map(spool.read, sizes)
 
 
-def put(connection: Connection, job_id: str, file: str, pieces: Iterator[bytes]) -> None:
+def put(connection: Connection, job_id: str, file: str, pieces: Iterable[bytes]) -> None:
     for number, data in enumerate(pieces):
         row = {"job_id": job_id, "file": file, "number": number, "data": data}
         connection.execute(insert(chunks), row)

@@ -65,6 +65,19 @@ class Shard(NamedTuple):
     cost: int
 
 
+class JobPlan(NamedTuple):
+    """A job's shards, the queue that they go to, and the request that they were cut from."""
+
+    request: dict[str, Any]
+    queue: str
+    shards: Sequence[Shard]
+
+    @property
+    def columns(self) -> dict[str, Any]:
+        total, cost = sum(s.instances for s in self.shards), sum(s.cost for s in self.shards)
+        return {"request": self.request, "total": total, "cost": cost}
+
+
 @dataclass(frozen=True)
 class JobOptions:
     """What a job of any kind may have."""
@@ -73,6 +86,12 @@ class JobOptions:
     labels: dict[str, str] = field(default_factory=dict)
     submitted_by: str | None = None
     """A token's name, or None for the operator."""
+
+    @property
+    def columns(self) -> dict[str, Any]:
+        """A key is stored after its sender's name, which holds no tab."""
+        key = self.idempotency_key and f"{self.submitted_by or ''}\t{self.idempotency_key}"
+        return vars(self) | {"idempotency_key": key}
 
 
 def versions_of(subject: Puzzle | JobRow) -> dict[str, int]:
@@ -92,14 +111,10 @@ def get(
     connection: Connection, job_id: str, *, findings: bool = False, lock: bool = False
 ) -> JobRow:
     query = _get_statement(findings, lock)
-    job = (
-        connection.execute(query, {"job": job_id}).first()
-        if re.fullmatch("[0-9a-f]+", job_id)
-        else None
-    )
-    if job is None:
-        raise JobNotFound(f"There is no job {excerpt(job_id)}.", field="id")
-    return job
+    is_id = re.fullmatch("[0-9a-f]+", job_id)  # PostgreSQL would refuse some other texts.
+    if is_id and (job := connection.execute(query, {"job": job_id}).first()):
+        return job
+    raise JobNotFound(f"There is no job {excerpt(job_id)}.", field="id")
 
 
 def newest(
@@ -148,11 +163,9 @@ def _has_label(key: str, value: str) -> ColumnElement[bool]:
     return func.replace(text, entry, "") != text
 
 
-def last_finished(connection: Connection, **allowed: Sequence[object]) -> JobRow | None:
-    """Each keyword names a column and the values that it may have."""
+def last_finished(connection: Connection, **conditions: Any) -> JobRow | None:
     query = select(*_WITHOUT_FINDINGS).order_by(jobs.c.finished_at.desc().nulls_last()).limit(1)
-    filters = (jobs.c[column].in_(values) for column, values in allowed.items())
-    return connection.execute(query.where(*filters)).first()
+    return connection.execute(query.where(*_matching(**conditions))).first()
 
 
 def stalled(connection: Connection, seconds: float) -> Sequence[JobRow]:
@@ -179,12 +192,13 @@ def seconds_without_progress(connection: Connection) -> float:
     return float(now - max(moved, waiting_since, queue.resumed_at))
 
 
-def add_shards(
-    connection: Connection, job_id: str, queue: str, urgent: bool, plan: Sequence[Shard]
-) -> None:
-    common = {"job_id": job_id, "queue": queue, "urgent": urgent, "state": ShardState.PENDING}
-    rows = [{"number": number, **common, **shard._asdict()} for number, shard in enumerate(plan)]
-    connection.execute(insert(shards), rows)
+def create(connection: Connection, row: dict[str, Any], plan: JobPlan) -> str:
+    """`row` has the columns that say what was asked for. Return the new job's id."""
+    job_id = secrets.token_hex(6)
+    times = dict.fromkeys(("created_at", "updated_at", "versions_seen_at"), NOW)
+    connection.execute(insert(jobs).values(id=job_id, state="queued", **row | plan.columns | times))
+    _add_shards(connection, job_id, row["urgent"], plan)
+    return job_id
 
 
 def start(connection: Connection, job_id: str) -> None:
@@ -209,11 +223,11 @@ def cancel(connection: Connection, job_id: str, code: str | None = None) -> None
     job = get(connection, job_id, lock=True)
     if job.state not in (*OPEN_JOB, "cancelled"):
         raise Conflict(f"Job {job_id} has already {job.state}, so it cannot be cancelled.")
-    _stop(connection, job_id, state="cancelled", error_code=code)
+    _end(connection, job_id, state="cancelled", error_code=code)
 
 
 def fail(connection: Connection, job_id: str, code: str, error: str) -> None:
-    _stop(connection, job_id, state="failed", error_code=code, error=error)
+    _end(connection, job_id, state="failed", error_code=code, error=error)
 
 
 def reopen(connection: Connection, job_id: str) -> None:
@@ -230,23 +244,15 @@ def note_versions_seen(connection: Connection, job_id: str) -> None:
     connection.execute(update(jobs).where(jobs.c.id == job_id).values(versions_seen_at=NOW))
 
 
-def start_over(
-    connection: Connection,
-    job: JobRow,
-    puzzle: Puzzle,
-    queue: str,
-    plan: Sequence[Shard],
-    request: dict[str, Any],
-) -> None:
+def replace_plan(connection: Connection, job: JobRow, puzzle: Puzzle, plan: JobPlan) -> None:
     """Forget what a locked, open job has found, and run a new plan under the puzzle's versions."""
-    size = {"total": sum(s.instances for s in plan), "cost": sum(s.cost for s in plan)}
     nothing_done = {"state": "queued", "done": 0, "cost_done": 0, "findings": None, "verdict": None}
     versions = {**versions_of(puzzle), "versions_seen_at": NOW}
-    _change(connection, job.id, OPEN_JOB, request=request, **size, **nothing_done, **versions)
+    _change(connection, job.id, OPEN_JOB, **plan.columns, **nothing_done, **versions)
     # The old shards stay. SQLite would give their ids to the new ones, and revive old leases.
     close_shards(connection, job.id, ShardState.SKIPPED)
     connection.execute(update(shards).filter_by(job_id=job.id).values(state=ShardState.SKIPPED))
-    add_shards(connection, job.id, queue, job.urgent, plan)
+    _add_shards(connection, job.id, job.urgent, plan)
     connection.execute(delete(chunks).where(chunks.c.job_id == job.id, chunks.c.file != "upload"))
 
 
@@ -298,7 +304,7 @@ def close_shards(connection: Connection, job_id: str, state: ShardState, after: 
 def _get_statement(findings: bool, lock: bool) -> Executable:
     query = select(*_COLUMNS if findings else _WITHOUT_FINDINGS)
     query = query.where(jobs.c.id == bindparam("job"))
-    # Not FOR UPDATE, which would wait for everyone inserting blocks that refer to this job.
+    # A full lock would wait for everyone who is inserting blocks that refer to this job.
     return query.with_for_update(key_share=True) if lock else query
 
 
@@ -316,6 +322,12 @@ def _advance_statement() -> Executable:
     return change.returning(~is_open)
 
 
+def _add_shards(connection: Connection, job_id: str, urgent: bool, plan: JobPlan) -> None:
+    common = {"job_id": job_id, "queue": plan.queue, "urgent": urgent, "state": ShardState.PENDING}
+    rows = [{"number": n, **common, **shard._asdict()} for n, shard in enumerate(plan.shards)]
+    connection.execute(insert(shards), rows)
+
+
 def _require_finished(connection: Connection, job_id: str, action: str) -> None:
     if (state := get(connection, job_id, lock=True).state) in OPEN_JOB:
         raise Conflict(f"Job {job_id} is {state}, so it cannot be {action}. Cancel it first.")
@@ -330,23 +342,19 @@ def _change(connection: Connection, job_id: str, states: Sequence[str], **values
     return connection.execute(_in_state(states).values(values), {"job": job_id}).rowcount > 0
 
 
-def _stop(connection: Connection, job_id: str, **values: Any) -> None:
-    if _end(connection, job_id, **values):
-        close_shards(connection, job_id, ShardState.STOPPED)
-
-
-def _end(connection: Connection, job_id: str, **values: Any) -> bool:
+def _end(connection: Connection, job_id: str, **values: Any) -> None:
     if not _change(connection, job_id, OPEN_JOB, finished_at=NOW, **values):
-        return False
+        return
     job = get(connection, job_id)
+    if job.state != "succeeded":
+        close_shards(connection, job_id, ShardState.STOPPED)
     if job.replaces_results:
         # Blocks that came out the same now name this job. Caches hear of it once, not per shard.
         invalidate_caches(connection)
     if job.announce:
         message = {"id": f"msg_{secrets.token_hex(12)}", "job": job._asdict()}
         connection.execute(insert(webhooks).values(**message, created_at=NOW, due_at=NOW))
-    return True
 
 
 def _elapsed(since: ColumnElement[float]) -> ColumnElement[float]:
-    return case((since < NOW, NOW - since), else_=0)  # the clock may have been set back
+    return case((since < NOW, NOW - since), else_=0)  # The clock may have been set back.

@@ -80,7 +80,7 @@ _NEXT_PENDING = (
     .order_by(shards.c.number)
     .limit(bindparam("limit"))
     .with_for_update(skip_locked=True)
-    .cte()  # PostgreSQL may run a plain subquery more than once, and so pass its limit
+    .cte()  # PostgreSQL may run a plain subquery more than once, and so pass its limit.
 )
 _PUBLISH = (
     update(shards)

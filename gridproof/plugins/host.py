@@ -14,8 +14,10 @@ import mmap
 import os
 import pickle
 import pkgutil
+import select
 import signal
 import sys
+import threading
 import traceback
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -42,6 +44,7 @@ def main(descriptor: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     gc.set_threshold(100_000)  # Solvers and validators make many tuples, but hardly any cycles.
     sys.set_int_max_str_digits(MAX_ANSWER_DIGITS)
+    threading.Thread(target=_end_with_parent, args=(requests.fileno(),), daemon=True).start()
     under_way, puzzle = mmap.mmap(descriptor, 0), None
 
     def reply(function: Callable[..., Any], *arguments: Any) -> None:
@@ -65,6 +68,14 @@ def main(descriptor: int) -> None:
         while True:
             function, arguments = pickle.load(requests)
             reply(function, puzzle, *arguments)
+
+
+def _end_with_parent(requests: int) -> None:
+    """One request can take an hour, and must not go on after its sender has been killed."""
+    hangup = select.poll()
+    hangup.register(requests, select.POLLHUP)
+    hangup.poll()
+    os._exit(0)
 
 
 def _describe(puzzle: Puzzle) -> dict[str, Any]:

@@ -4,13 +4,15 @@ import contextlib
 import marshal
 import os
 import pickle
+import select
 import signal
 import subprocess
 import sys
 import tempfile
 import threading
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +24,19 @@ from gridproof.space.base import list_values
 _COMMAND = (sys.executable, "-P", "-m", "gridproof.plugins.host")
 #: Room for the name of a function and the largest instance.
 _UNDER_WAY_BYTES = 2**13
+_CHECKPOINT_MILLISECONDS = 200
+
+_checkpoint: ContextVar[Callable[[], None] | None] = ContextVar("checkpoint", default=None)
+
+
+@contextlib.contextmanager
+def interruptible(checkpoint: Callable[[], None]) -> Iterator[None]:
+    """Call `checkpoint` while waiting for a plug-in. If it raises, the plug-in's process ends."""
+    token = _checkpoint.set(checkpoint)
+    try:
+        yield
+    finally:
+        _checkpoint.reset(token)
 
 
 class PluginProcess:
@@ -90,6 +105,11 @@ class PluginProcess:
             with contextlib.suppress(BrokenPipeError):
                 child.stdin.write(pickle.dumps(request))
                 child.stdin.flush()
+            if checkpoint := _checkpoint.get():
+                replies = select.poll()
+                replies.register(child.stdout, select.POLLIN)
+                while not replies.poll(_CHECKPOINT_MILLISECONDS):
+                    checkpoint()
             reply = pickle.load(child.stdout)
         except (EOFError, pickle.UnpicklingError):
             raise self._death(child) from None

@@ -17,8 +17,8 @@ from gridproof.judge.workspace import require_sandbox
 from gridproof.settings.model import Settings, warn_of_unknown_variables
 from services.cli.announcement import announced
 from workers.queue.duties import Duty
-from workers.queue.replays import Replayer
 from workers.queue.scheduler import Scheduler
+from workers.queue.upkeep import Replayer
 from workers.runtime import logs
 from workers.runtime.supervisor import Supervisor, default_workers
 

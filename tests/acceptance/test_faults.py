@@ -1,7 +1,10 @@
-"""Whole processes are killed, doubled and drained in mid-sweep."""
+"""Whole processes are killed, doubled and drained in the middle of a job."""
+
+import psutil
 
 from tests.support import faults
 from tests.support.faults import SWEEP
+from tests.support.plugins import counting
 from tests.support.scene import Scene
 from tests.support.servers import free_port
 from tests.support.stack import is_gone
@@ -80,3 +83,41 @@ def test_a_worker_that_stops_consuming_is_replaced(embedded):
     scene.gate.open()
     scene.assert_promise_kept(embedded.client.submit(**SWEEP))
     assert "no message arrives" in embedded.logs()
+
+
+HELD_SOLVER = """
+    while pathlib.Path("hold").exists():
+        pathlib.Path(f"solver-{os.getpid()}").touch()
+        time.sleep(0.02)
+"""
+
+
+def test_a_job_that_is_being_planned_holds_up_nobody_and_is_never_lost(embedded):
+    def held_solver():
+        """The plug-in's process, which the only worker has asked for a sample."""
+        (mark,) = eventually(lambda: list(embedded.folder.glob("solver-*")))
+        return mark, psutil.Process(int(mark.name.removeprefix("solver-")))
+
+    client, hold = embedded.client, embedded.folder / "hold"
+    (embedded.folder / "counting.py").write_text(counting(HELD_SOLVER.strip()))
+    embedded.settings |= {"puzzle_path": "counting.py", "plugin_seconds": 600, "lease_seconds": 3}
+    hold.touch()
+    embedded.start_up()
+    job = client.submit("counting", sample=10)
+    mark, solver = held_solver()
+    assert client.job(job.id).waiting.code == "planning"
+    client.cancel(client.submit("counting", sample=12).id)
+    other = client.submit("click-on-all", R=4, C=4)
+
+    client.cancel(job.id)
+    assert embedded.finish(other).verdict == "passed"
+    assert (is_gone(solver), client.report(job.id).verdict) == (True, "incomplete")
+
+    mark.unlink()
+    client.retry(job.id)
+    _, solver = held_solver()
+    solver.parent().kill()
+    eventually(lambda: is_gone(solver))
+    hold.unlink()
+    report = embedded.finish(job)
+    assert (report.verdict, report.sampled, report.solved) == ("passed", True, 10)

@@ -3,6 +3,7 @@
 import contextlib
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import chain
 
 import pytest
@@ -103,8 +104,8 @@ def test_the_embedded_broker_outlives_damage_and_gives_each_message_to_one_taker
 
         def take_all(_):
             with broker.app.connection_for_read() as connection:
-                messages = iter(lambda: connection.default_channel.basic_get("gridproof", True), None)
-                return [message.decode()[0][0] for message in messages]
+                take = partial(connection.default_channel.basic_get, "gridproof", no_ack=True)
+                return [message.decode()[0][0] for message in iter(take, None)]
 
         with ThreadPoolExecutor(4) as takers:
             assert sorted(chain(*takers.map(take_all, range(4)))) == list(range(3, 100))

@@ -102,9 +102,8 @@ def test_nothing_is_left_in_a_poolers_sessions(postgres):
             assert read(database, "SELECT count(*) FROM pg_settings WHERE source = 'session'") == 0
 
 
-def test_a_pooler_that_has_lost_its_database_is_an_outage(monkeypatch):
+def test_a_pooler_that_has_lost_its_database_is_an_outage():
     """It still accepts connections, and only fails their first statement."""
-    monkeypatch.setattr(postgresql, "_RECENT_SECONDS", 0)
     with (
         Postgres() as postgres,
         PgBouncer(postgres) as pooler,

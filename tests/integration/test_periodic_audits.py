@@ -6,11 +6,11 @@ from sqlalchemy import literal
 
 from db.connection import sql
 from db.queue import jobs
-from gridproof import registry
+from gridproof.catalogue import Catalogue
 from gridproof.errors import NotComputed
 from services.api.inputs import IdempotencyKey
 from tests.support.store import Store
-from workers.queue import scheduler
+from workers.queue.upkeep import submit_audits
 
 HOUR = 3600
 
@@ -26,13 +26,8 @@ def audits_at(store, monkeypatch):
 
     def at(seconds):
         monkeypatch.setattr(sql, "NOW", literal(seconds))
-        puzzles = registry.BUILTIN.values()
         with ThreadPoolExecutor(4) as pool:
-            list(
-                pool.map(
-                    lambda _: scheduler.submit_audits(store.submitter, puzzles, HOUR), range(4)
-                )
-            )
+            list(pool.map(lambda _: submit_audits(store.submitter, Catalogue(), HOUR), range(4)))
         return store.do(jobs.newest, kind=["audit"])
 
     return at

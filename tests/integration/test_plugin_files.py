@@ -136,15 +136,14 @@ def test_an_installed_plug_ins_versions_follow_all_of_its_code(tmp_path, monkeyp
 
 
 def test_an_unchanged_plug_in_is_at_hand_and_any_change_shows_at_once(write, tmp_path, monkeypatch):
-    monkeypatch.setattr(registry, "_ROUNDING_SECONDS", 0)
+    monkeypatch.setattr(sources, "_ROUNDING_SECONDS", 0)
     file = write(counting("return [1]"))
     assert registry.loaded("counting") is None
     puzzle = registry.get("counting")
     assert registry.loaded("Counting") is puzzle
 
-    (tmp_path / "added.py").touch()
-    assert registry.loaded("counting") is None
-    assert registry.get("counting") is registry.loaded("counting") is puzzle
+    (tmp_path / "added.py").write_text("PUZZLE = None")
+    assert ("added" in registry.ids(), registry.loaded("counting")) == (True, puzzle)
 
     before = file.stat()
     write(counting("return [2]"))
@@ -152,7 +151,7 @@ def test_an_unchanged_plug_in_is_at_hand_and_any_change_shows_at_once(write, tmp
     assert registry.loaded("counting") is None
     assert registry.get("counting").solve(R=1, C=1) == [2]
     monkeypatch.delenv("GRIDPROOF_PUZZLE_PATH")
-    assert registry.loaded("counting") is None
+    assert "counting" not in registry.ids()
 
 
 def test_a_plug_in_that_crashed_once_on_import_comes_back(write, tmp_path):

@@ -26,6 +26,7 @@ from tests.support import releases
 from tests.support.releases import FORGES_A_PROOF, ORIGINAL, TOO_STRICT, WRONG, release
 from tests.support.store import PADS, Store
 from workers.kinds.sweep import planning
+from workers.queue.submission import start_over
 
 ROWS = (3, 4)
 RANGE = {"R": ROWS, "C": (6, 6)}
@@ -86,7 +87,7 @@ class Operations(RuleBasedStateMachine):
     def run_shard(self, job_id, number):
         # A job that has started over keeps its earlier shards, as skipped ones.
         live = [n for n, state in enumerate(self.store.shards(job_id)) if state != "skipped"]
-        if claim := self.store.claim(job_id, live[number]):
+        if claim := self.store.claim(job_id, live[number % len(live)]):
             self.store.run(claim)
             job = self.store.job(job_id)
             if (job.state, job.verdict) == (
@@ -106,7 +107,7 @@ class Operations(RuleBasedStateMachine):
         registry.BUILTIN[PADS.id] = puzzle = release(solver, validator)
         for job in self.open_jobs():
             if not jobs.has_versions(job, puzzle):
-                self.store.submitter.start_over(job, puzzle)
+                self.store.do(start_over, job, puzzle)
 
     @precondition(lambda self: self.jobs)
     @rule(pick=st.integers(0, 9), cancel=st.booleans())

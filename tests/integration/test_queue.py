@@ -19,7 +19,7 @@ from workers.kinds.sweep import planning
 from workers.kinds.table import KINDS
 from workers.queue import recovery
 from workers.queue.scheduler import Scheduler
-from workers.queue.submission import Submitter
+from workers.queue.submission import start_over
 
 
 def await_a_blocked_statement(store):
@@ -250,7 +250,7 @@ def test_a_job_starts_over_once_no_worker_and_no_api_has_its_versions(store):
     def started_over(*apis):
         store.execute(update(schema.jobs).values(versions_seen_at=0))
         for puzzle in apis:
-            recovery.restart_outdated(store.submitter, [puzzle])
+            recovery.restart_outdated(store.database, [puzzle])
         return store.job(job_id).validator_version == 2
 
     store.check_in("a")
@@ -259,17 +259,18 @@ def test_a_job_starts_over_once_no_worker_and_no_api_has_its_versions(store):
     store.do(fleet.remove, "a")
     assert not started_over(PADS, newer)
     assert started_over(newer)
-    assert (store.job(job_id).done, store.job(job_id).total) == (0, 225)
-    assert sorted(store.shards(job_id)) == ["pending"] * 6 + ["skipped"] * 6
+    assert (store.job(job_id).done, store.report(job_id).verdict) == (0, "incomplete")
+    assert sorted(store.shards(job_id)) == ["pending"] + ["skipped"] * 6
     with pytest.raises(LeaseLost):
         store.run(late)
 
 
-def test_a_job_that_cannot_be_planned_again_fails_with_the_cause(store):
-    job, newer = store.job(store.submit()), dataclasses.replace(PADS, validator_version=2)
-    strict = Submitter(store.database, store.settings.model_copy(update={"max_steps": 10}))
-    strict.start_over(job, newer)
-    assert (store.job(job.id).state, store.job(job.id).error_code) == ("failed", "limit_exceeded")
+def test_a_job_that_starts_over_is_held_to_the_limits_again(store):
+    job = store.job(store.submit())
+    store.do(start_over, job, PADS)
+    store.settings = store.settings.model_copy(update={"max_steps": 10})
+    with pytest.raises(LimitExceeded, match="GRIDPROOF_MAX_STEPS"):
+        store.run_all(job.id)
 
 
 def test_a_lost_message_is_noticed_soon_unless_workers_are_busy(store):

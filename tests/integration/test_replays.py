@@ -8,7 +8,7 @@ from db.queue import fleet, jobs
 from gridproof import registry
 from tests.support.plugins import counting, put_on_path
 from tests.support.waiting import eventually
-from workers.queue.replays import Replayer
+from workers.queue.upkeep import Replayer
 
 ACCEPTING = "    return Verdict.accept()"
 

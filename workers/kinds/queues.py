@@ -12,7 +12,7 @@ class Queue:
 
     def window(self, workers: int, others_are_busy: bool) -> int:
         """How many of its shards may be published or running at once."""
-        return 2 * workers  # one running and one ready, so that no worker waits for its next
+        return 2 * workers  # With one running and one ready, no worker waits for its next.
 
     def admits_urgent_shards(self) -> bool:
         """Whether an urgent shard may pass a full window, which is safe only if it cannot hang."""
@@ -28,7 +28,7 @@ class _PluginQueue(Queue):
     """Each plug-in has a queue of its own, so that its shards reach only workers that have it."""
 
     def window(self, workers: int, others_are_busy: bool) -> int:
-        return max(1, workers - 1)  # a plug-in that hangs leaves a worker for the other puzzles
+        return max(1, workers - 1)  # A plug-in that hangs leaves a worker for the other puzzles.
 
     def admits_urgent_shards(self) -> bool:
         return False

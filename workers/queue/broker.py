@@ -81,8 +81,8 @@ class Broker:
                 if self._connection is None:
                     self._connection = app.connection_for_write().ensure_connection(max_retries=0)
                 yield self._connection
-            except Exception as error:  # each transport has errors of its own
-                self.close()  # a new connection may reach the new primary
+            except Exception as error:  # Each transport has errors of its own.
+                self.close()  # A new connection may reach the new primary.
                 raise BrokerUnavailable(self._settings.redact(_explain(error))) from None
 
 
@@ -106,7 +106,7 @@ def _celery_app(settings: Settings, prefix: str) -> Celery:
         options: dict[str, object] = {**_REDIS_OPTIONS}
     else:
         app.conf.broker_transport = "workers.queue.embedded_broker:Transport"
-        app.conf.broker_url = "localhost"  # unused, but kombu warns if there is no host
+        app.conf.broker_url = "localhost"  # It is unused, but kombu warns if there is no host.
         options = {"folder": settings.make_home() / "broker"}
     app.conf.update(
         broker_transport_options=options | {"global_keyprefix": prefix},

@@ -16,7 +16,7 @@ from db.schema import OPEN_JOB
 from gridproof import registry
 from gridproof.puzzle import Puzzle
 from gridproof.settings.model import Settings
-from workers.queue.submission import Submitter
+from workers.queue.submission import start_over
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +33,7 @@ def requeue_expired(database: Database, settings: Settings) -> None:
 
 def requeue_unclaimed(database: Database) -> bool:
     """Give up on messages that nobody has claimed in time. Return whether there were any."""
-    with database.read() as connection:  # so that an idle process takes no lock
+    with database.read() as connection:  # An idle process should take no lock.
         if not shards.any_unclaimed(connection):
             return False
     with database.write() as connection:
@@ -45,7 +45,7 @@ def requeue_from_dead(database: Database, settings: Settings, worker: str, cause
     """The worker is known to be dead, so there is no need to wait for its lease."""
     with database.write() as connection:
         fleet.remove(connection, worker)
-        shards.unpublish(connection)  # it may have taken a message with it
+        shards.unpublish(connection)  # It may have taken a message with it.
         held = shards.leases_of(connection, worker)
     _fail_attempts(database, settings, held, cause, only_expired=False)
 
@@ -80,12 +80,12 @@ def fail_jobs_without_plugin(database: Database, settings: Settings) -> None:
                 )
 
 
-def restart_outdated(submitter: Submitter, puzzles: Iterable[Puzzle]) -> None:
+def restart_outdated(database: Database, puzzles: Iterable[Puzzle]) -> None:
     """Start jobs over under this API's `puzzles`, if no worker or API has their versions any more.
 
     That happens after an upgrade or a rollback, and when a plug-in's file is edited.
     """
-    database, own = submitter.database, {puzzle.id: puzzle for puzzle in puzzles}
+    own = {puzzle.id: puzzle for puzzle in puzzles}
     with database.read() as connection:
         open_jobs = jobs.newest(connection, state=OPEN_JOB, puzzle=list(own))
         fleet_versions = [w.versions for w in fleet.alive(connection)] if open_jobs else []
@@ -94,14 +94,17 @@ def restart_outdated(submitter: Submitter, puzzles: Iterable[Puzzle]) -> None:
         puzzle = own[job.puzzle]
         if any(fleet.suits(versions, job) for versions in fleet_versions):
             continue
-        if jobs.has_versions(job, puzzle):  # its workers may be the next to be upgraded
+        if jobs.has_versions(job, puzzle):  # Its workers may be the next to be upgraded.
             with database.write() as connection:
                 jobs.note_versions_seen(connection, job.id)
         elif abs(now - job.versions_seen_at) > _VERSIONS_GONE_SECONDS and any(
             versions.get(puzzle.id) == jobs.versions_of(puzzle) for versions in fleet_versions
         ):
-            log.info("Starting over under the present versions.", extra={"job": job.id})
-            submitter.start_over(job, puzzle)
+            with database.write() as connection:
+                job = jobs.get(connection, job.id, lock=True)  # Another API may have been first.
+                if job.state in OPEN_JOB and not jobs.has_versions(job, puzzle):
+                    log.info("Starting over under the present versions.", extra={"job": job.id})
+                    start_over(connection, job, puzzle)
 
 
 def _has_ended(worker: fleet.WorkerRow) -> bool:

@@ -12,6 +12,7 @@ from db.queue.shards import Claim
 from db.schema import ShardState
 from gridproof import registry
 from gridproof.errors import Interrupted
+from gridproof.plugins.process import interruptible
 from gridproof.settings.model import Settings
 from workers.kinds.base import UNPLANNED, Attempt, Order, Product
 from workers.kinds.table import KINDS
@@ -24,7 +25,7 @@ def run(
 ) -> None:
     began, kind = time.monotonic(), KINDS[claim.job.kind]
     request, puzzle = kind.request_model(**claim.job.request), registry.get(claim.job.puzzle)
-    if not jobs.has_versions(claim.job, puzzle):  # a plug-in's are unknown until it has loaded
+    if not jobs.has_versions(claim.job, puzzle):  # They are known only once a plug-in has loaded.
         raise Interrupted(f"This worker has other versions of {puzzle.id} than the job needs.")
     if claim.shard.work == UNPLANNED.work:
         _plan(Order(request, puzzle, database, settings, checkpoint=checkpoint), claim)
@@ -42,12 +43,13 @@ def run(
 
 
 def _plan(order: Order[Any], claim: Claim) -> None:
-    kind, puzzle = KINDS[claim.job.kind], order.puzzle
-    plan = planned(kind, replace(order, request=kind.accept(order)))
+    """The request is accepted again, since the puzzle may have changed after it was submitted."""
+    kind = KINDS[claim.job.kind]
+    with interruptible(order.checkpoint):
+        plan = planned(kind, replace(order, request=kind.accept(order)))
     order.database.require_room()
     with order.database.write() as connection:
-        job = shards.finish(connection, claim)
-        jobs.start_over(connection, job, puzzle, kind.queue(puzzle.id).name, *plan)
+        jobs.replace_plan(connection, shards.finish(connection, claim), order.puzzle, plan)
 
 
 def _commit(attempt: Attempt[Any], product: Product[Any]) -> None:

@@ -1,35 +1,23 @@
 """The duties that keep jobs moving. Every API and supervisor runs them, with no leader."""
 
-import logging
 import time
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
 from functools import partial
-
-from sqlalchemy import exists, select
 
 from db.connection import sql
 from db.connection.database import Database
-from db.errors import IdempotencyConflict
-from db.queue import jobs, webhooks
-from db.queue.jobs import JobOptions
-from db.schema import OPEN_JOB, blocks
 from gridproof.catalogue import Catalogue
-from gridproof.errors import NotComputed
-from gridproof.puzzle import Puzzle
 from gridproof.settings.model import Settings
-from workers.queue import recovery
+from workers.queue import recovery, upkeep
 from workers.queue.broker import Broker, BrokerUnavailable
 from workers.queue.dispatch import Dispatcher
 from workers.queue.duties import Duty
 from workers.queue.submission import Submitter
 from workers.queue.webhooks import Announcer
 
-log = logging.getLogger(__name__)
-
 _TICK_SECONDS = 0.5
 _LONGEST_TICK_SECONDS = 5
-_PERIODIC = {"periodic": "true"}
 
 
 class Scheduler:
@@ -65,18 +53,16 @@ class Scheduler:
             yield
 
     def _server_duties(self, catalogue: Catalogue) -> Iterator[Duty]:
-        submitter = Submitter(self._database, self._settings)
-        yield Duty("versions", 1, lambda: recovery.restart_outdated(submitter, catalogue.loaded()))
+        database, submitter = self._database, Submitter(self._database, self._settings)
+        yield Duty("versions", 1, lambda: recovery.restart_outdated(database, catalogue.loaded()))
         if self._settings.webhook_url:
             # The last turn lets a server that lives for one command announce that command's job.
             yield Duty("webhook", _TICK_SECONDS, self.announcer.deliver_due, last_turn=True)
         if period := self._settings.audit_every_seconds:
-            seconds = min(max(period / 4, 0.1), 10)
-            yield Duty(
-                "audit", seconds, lambda: submit_audits(submitter, catalogue.available(), period)
-            )
+            audit = partial(upkeep.submit_audits, submitter, catalogue, period)
+            yield Duty("audit", min(max(period / 4, 0.1), 10), audit)
         if days := self._settings.keep_jobs_days:
-            yield Duty("pruning", 60, partial(prune, self._database, days))
+            yield Duty("pruning", 60, partial(upkeep.prune, database, days))
 
     def _dispatch(self) -> None:
         if self.broker_error is None:
@@ -107,37 +93,3 @@ class Scheduler:
             self.broker_error = str(error)
             raise
         self.broker_error = None
-
-
-def submit_audits(submitter: Submitter, puzzles: Iterable[Puzzle], period: float) -> None:
-    """Audit each puzzle of which something is stored, once in a period and never twice at a time.
-
-    Periods are counted from 1970 on the database's clock. Every process submits the audit of the
-    present period, and its idempotency key lets only the first make a job.
-    """
-    with submitter.database.read() as connection:
-        now = sql.now(connection)
-        unfinished = jobs.newest(connection, state=OPEN_JOB, labels=_PERIODIC)
-        stored = [
-            puzzle
-            for puzzle in puzzles
-            if connection.scalar(select(exists().where(blocks.c.puzzle == puzzle.id)))
-        ]
-    if not stored:
-        raise NotComputed("Nothing is stored, so no audit can pass.")
-    busy = {job.puzzle for job in unfinished if job.submitted_by is None}
-    for puzzle in stored:
-        if puzzle.id not in busy:
-            # A request's Idempotency-Key cannot hold a tab, so none can take this key.
-            key = f"periodic audit\t{puzzle.id} {now // period * period:.3f}"
-            with suppress(IdempotencyConflict):  # another release made it, with other fields
-                submitter.submit("audit", puzzle, {"stored": True}, JobOptions(key, _PERIODIC))
-
-
-def prune(database: Database, keep_days: float) -> None:
-    with database.write(timeout=60) as connection:
-        deleted = jobs.prune(connection, keep_days)
-        webhooks.prune(connection, keep_days)
-    for job_id in deleted:
-        message = "Deleted a job that finished over %g days ago (GRIDPROOF_KEEP_JOBS_DAYS)."
-        log.info(message, keep_days, extra={"job": job_id})

@@ -76,6 +76,8 @@ def report_of(job: JobRow, connection: Connection | None = None) -> BaseModel:
 
 
 def _why_waiting(job: JobRow, workers: Sequence[WorkerRow]) -> Reason | None:
+    if job.state == "queued" and not job.cost and any(w.job_id == job.id for w in workers):
+        return Reason(code="planning", message="A worker is counting or drawing the instances.")
     queue = KINDS[job.kind].queue(job.puzzle)
     with_puzzle = [worker for worker in workers if job.puzzle in worker.versions]
     if workers and not with_puzzle:

@@ -36,7 +36,7 @@ _RETRY_SECONDS = (5, 15, 45, 120, 360, 1200, *[_HOUR] * 24, *[4 * _HOUR] * 13)
 _LONGEST_RETRY_AFTER = 24 * _HOUR
 _REPLY_SECONDS = 20
 _LEASE_SECONDS = 30
-_AT_ONCE = 4  # a small server, such as Python's own, may reset all but five waiting connections
+_AT_ONCE = 4  # A small server, such as Python's own, may reset all but five waiting connections.
 _OVERLOADED = (429, 502, 504)
 _GONE = "The receiver answered 410 Gone, so nothing more is sent until the server is restarted."
 
@@ -61,7 +61,7 @@ class Announcer:
                 self._record(delivery, failure)
 
     def _claim(self) -> Sequence[DeliveryRow]:
-        with self._database.read() as connection:  # so that an idle process takes no lock
+        with self._database.read() as connection:  # An idle process should take no lock.
             if not webhooks.any_due(connection):
                 return []
         with self._database.write() as connection:
@@ -95,7 +95,7 @@ class Announcer:
                 reply = await _post(self._settings, delivery)
         except TimeoutError:
             return _Failure(f"The receiver gave no reply within {_REPLY_SECONDS} s.")
-        except Exception as error:  # whatever the cause, it has to show on the delivery
+        except Exception as error:  # Whatever the cause, it has to show on the delivery.
             cause = self._settings.redact(str(error) or type(error).__name__)
             return _Failure(f"It could not be sent: {cause[:200].rstrip('.')}.")
         if reply.is_success:
@@ -139,7 +139,7 @@ async def _post(settings: Settings, delivery: DeliveryRow) -> httpx.Response:
 
 
 def _body(delivery: DeliveryRow) -> bytes:
-    columns = delivery.job | {"dismissed": False}  # a row from an older release lacks it
+    columns = delivery.job | {"dismissed": False}  # A row from an older release lacks it.
     row = namedtuple("row", columns)(**columns)
     job = status.view(cast(JobRow, row)).model_dump(mode="json")
     message = {"type": "job.finished", "timestamp": job["finished_at"], "data": job}

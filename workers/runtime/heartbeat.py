@@ -68,7 +68,7 @@ class Heartbeat:
         self._beating.acquire()
         with self._database.write() as connection:
             fleet.remove(connection, self.worker)
-            shards.unpublish(connection)  # this process may take a prefetched message with it
+            shards.unpublish(connection)  # This process may take a prefetched message with it.
 
     def _beat(self) -> None:
         try:

@@ -24,7 +24,7 @@ def configure(settings: Settings, stream: TextIO | None = None, **context: str) 
     handler.setFormatter(_Formatter(settings, as_json, context))
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.captureWarnings(True)
-    logging.raiseExceptions = False  # a full disk under the log must not make more noise
+    logging.raiseExceptions = False  # A full disk under the log must not make more noise.
     for package in ("db", "gridproof", "services", "workers"):
         logging.getLogger(package).setLevel(logging.INFO)
     threading.excepthook = _log_death_of_thread
@@ -45,7 +45,7 @@ class _Formatter(logging.Formatter):
         moment = datetime.fromtimestamp(record.created, UTC)
         message = self._settings.redact(super().format(record))
         ids = self._context | {key: vars(record)[key] for key in _CONTEXT if key in vars(record)}
-        ids |= vars(record).get("fields", {})  # the access log's
+        ids |= vars(record).get("fields", {})  # The access log has further fields.
         if serving := request_id.get():
             ids["request_id"] = serving
         # A field may hold a request's path, in which a client may have put its token.

@@ -77,11 +77,11 @@ class Supervisor:
             child = subprocess.Popen(
                 # -P keeps the user's own db.py or services/ off the path.
                 [sys.executable, "-P", "-m", "workers", name, *["--judge"] * self.judge],
-                env={"OPENBLAS_NUM_THREADS": "1", **os.environ},  # NumPy's idle threads spin
-                stdin=subprocess.PIPE,  # closes when we die, however we die
+                env={"OPENBLAS_NUM_THREADS": "1", **os.environ},  # NumPy's idle threads spin.
+                stdin=subprocess.PIPE,  # It closes however this process ends.
                 stdout=self._log_file or sys.stderr,
                 stderr=self._log_file,
-                process_group=0,  # Ctrl-C reaches us alone, and we drain the workers
+                process_group=0,  # Ctrl-C reaches only this process, which drains the workers.
             )
             self._children.add(child)
         with child:
@@ -91,7 +91,7 @@ class Supervisor:
         return status
 
     def _account_for(self, name: str, status: int) -> None:
-        # Deferred, so that workers can be started before SQLAlchemy has been imported.
+        # These imports are deferred, so that workers can start before SQLAlchemy has loaded.
         from db.connection.database import Database
         from workers.queue.recovery import requeue_from_dead
 

@@ -76,7 +76,7 @@ class Worker:
         app.task(name=TASK, typing=False)(self._on_message)
         app.finalize()
         app.select_queues(self._queues)
-        # Solo, because killing an idle child of a prefork pool can deadlock the whole pool.
+        # The pool is solo, because killing an idle child can deadlock a prefork pool.
         controller = app.WorkController(
             hostname=self._heartbeat.worker,
             pool_cls="solo",
@@ -89,7 +89,7 @@ class Worker:
             without_heartbeat=True,
             ready_callback=self._on_ready,
         )
-        gc.freeze()  # what is loaded by now stays, and need not be scanned again
+        gc.freeze()  # What is loaded by now stays, and need not be scanned again.
         controller.start()
 
     def _on_compile(self, puzzle_id: str) -> None:
@@ -124,7 +124,7 @@ class Worker:
                 log.warning("%s", error)
             self._expecting_since = time.monotonic()
         self._publish_next()
-        if not suited:  # leave the next message to a worker with the job's versions
+        if not suited:  # The next message is left to a worker with the job's versions.
             time.sleep(_YIELD_SECONDS)
 
     def _publish_next(self) -> None:
@@ -155,7 +155,7 @@ class Worker:
     def _shut_down_when_asked(self) -> NoReturn:
         """Celery's own shutdown waits for the broker, which may be the thing that is stuck."""
         self._stop.wait()
-        signal.alarm(2 * _DRAIN_SECONDS)  # ends the process, whatever else hangs
+        signal.alarm(2 * _DRAIN_SECONDS)  # This ends the process, whatever else hangs.
         self._heartbeat.stop_by = time.monotonic() + _DRAIN_SECONDS
         self._busy.acquire()
         with contextlib.suppress(*_OUTAGES):
