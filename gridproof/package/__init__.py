@@ -1,6 +1,6 @@
 """Kattis problem packages, and the mutation test of a validator. Both build on the judge.
 
-`package` puts the files together, and `folder` writes them. The tests' `cases` come from the
-puzzle's sample and from the `trials` of wrong solutions. The `validators` are `scripts`, each of
-which is `standalone` with the puzzle's own code added.
+`package` puts the files together, and `folder` writes them. The tests come from `cases`, from the
+`trials` of wrong solutions and from what a setter has `added`, and their answers from the `jury`.
+`scripts` joins `standalone`, `programs` and the puzzle's own code into files that run anywhere.
 """

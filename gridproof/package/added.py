@@ -1,16 +1,15 @@
 """The tests and submissions that a setter has put into a package by hand."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Mapping
 
 from gridproof.engine.checking import check_answers
 from gridproof.errors import InvalidInput, VerificationFailed
 from gridproof.judge.folders import Listed, find_solutions
 from gridproof.judge.formats import Format
 from gridproof.judge.languages import is_source
-from gridproof.judge.submissions import Submission
-from gridproof.package.cases import Test, jury_output
 from gridproof.package.folder import PackageFolder
+from gridproof.package.jury import Test, jury_output
 from gridproof.puzzle import Puzzle
 from gridproof.reading.text import decode
 
@@ -39,20 +38,24 @@ def tests(puzzle: Puzzle, own: Mapping[str, bytes]) -> list[Test]:
     return found
 
 
-def submissions(puzzle: Puzzle, folder: PackageFolder) -> Iterator[Listed]:
+def submissions(folder: PackageFolder) -> list[Listed]:
     """Those that are in a verdict's folder, and in a language that the judge knows."""
     sources = [name.split("/") for name in folder.own if is_source(name) or name.endswith("/run")]
     names = {"/".join(parts[1:3]) for parts in sources if parts[0] == "submissions"}
-    for solution in find_solutions(folder.path / "submissions") if names else ():
-        if solution.name in names and solution.expected:
-            if Submission.read(solution.path, puzzle, alone=True).is_class(puzzle):
-                advice = "Move it among the --solutions, where it gets one."
-                raise InvalidInput(f"The added {solution.name} has no main program. {advice}")
-            yield solution
+    found = find_solutions(folder.path / "submissions") if names else ()
+    return [solution for solution in found if solution.name in names and solution.expected]
 
 
-def require_time_limit(own: Mapping[str, bytes], seconds: float) -> None:
-    """DOMjudge prefers the limit in this file to the one that gridproof writes."""
-    stated = re.search(rb"(?m)^\s*timelimit\W+(\d+\.?\d*)", own.get("domjudge-problem.ini", b""))
-    if stated and float(stated[1]) != seconds:
-        raise InvalidInput(f"domjudge-problem.ini needs --time-limit {float(stated[1]):g}.")
+def require_unchanged(solution: Listed, shipped: Collection[str]) -> None:
+    """The package keeps it as it is, so it must have run without a wrapper, a script or a new name.
+
+    The name of a lone file does not matter, except in Java.
+    """
+    path = solution.path
+    given = {file.relative_to(path).as_posix() for file in path.rglob("*")} or {path.name}
+    is_lone = len(given) == len(shipped) == 1 and not min(given).endswith(".java")
+    if not is_lone and any(is_source(name) or name == "build" for name in given ^ {*shipped}):
+        raise InvalidInput(
+            f"problemtools cannot run the added {solution.name} as it is. Move it among the "
+            "--solutions, where it gets the files that it needs."
+        )

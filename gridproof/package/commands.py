@@ -7,7 +7,7 @@ from pathlib import PurePath
 
 from gridproof.judge.languages import CPP, JAVA, PYTHON, SCRIPT, C
 from gridproof.judge.submissions import Submission
-from gridproof.package.standalone import WRAPPER
+from gridproof.package.programs import WRAPPER
 
 # These follow problemtools' languages.yaml. macOS has no static linking.
 _STATIC = " -static" * (sys.platform == "linux")

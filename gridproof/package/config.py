@@ -1,7 +1,9 @@
-"""A package's problem.yaml, in the legacy format, which every judge and tool reads."""
+"""A package's settings, in the legacy format, which every judge and tool reads."""
 
 import re
+import textwrap
 import uuid
+from collections.abc import Mapping
 from typing import Any
 
 import yaml
@@ -28,7 +30,6 @@ limits:
 _LEGACY = {key: key for key in ("name", "uuid", "license", "rights_owner", "keywords")}
 _LEGACY |= {"author": "author", "credits": "author", "source": "source", "source_url": "source_url"}
 _FACTORS = {"ac_to_time_limit": "time_multiplier", "time_limit_to_tle": "time_safety_margin"}
-_COMMENT = re.compile(r"""(?m)^(?:[^"'#\n]|"[^"\n]*"|'[^'\n]*')*(?<!\S)(#[^\r\n]*)""")
 
 
 def draft(puzzle: Puzzle, limits: Limits, code_kilobytes: int) -> str:
@@ -45,14 +46,16 @@ def kept(edited: bytes, drafted: str, seconds: float) -> bytes:
     """The setter's file in the legacy format. Raises unless it has the limits that were checked."""
     wanted = yaml.safe_load(drafted)
     try:
-        settings = {"limits": {}} | (yaml.safe_load(edited) or {})
+        settings: dict[str, Any] = {"limits": {}} | (yaml.safe_load(edited) or {})
         if (stated := settings["limits"].get("time_limit", seconds)) != seconds:
             raise ValueError(f"Its time_limit is {stated!r}, not {seconds:g}")
         version = settings.pop("problem_format_version", "legacy")
         if settings["limits"].pop("time_limit", None) or version != "legacy":
-            comments = _COMMENT.findall(edited.decode("utf-8-sig"))
-            edited = "\n".join([*comments, _converted(settings, wanted)]).encode()
-            settings = yaml.safe_load(edited)
+            settings = _converted(settings, wanted)
+            text = yaml.safe_dump(settings, sort_keys=False, allow_unicode=True)
+            # The legacy format has no place for some settings, so the old text stays as a comment.
+            before = textwrap.indent(edited.decode("utf-8-sig"), "# ")
+            edited = f"{text}\n# Before the conversion:\n{before}".encode()
         if settings.get("validation") != "custom":
             raise ValueError("It lacks validation: custom")
         for key in ("memory", "output", "code"):
@@ -67,8 +70,14 @@ def kept(edited: bytes, drafted: str, seconds: float) -> bytes:
     return edited
 
 
-def _converted(later: dict[str, Any], drafted: dict[str, Any]) -> str:
-    """What the legacy format cannot hold as it was stays in the file, as a comment."""
+def require_time_limit(own: Mapping[str, bytes], seconds: float) -> None:
+    """DOMjudge prefers the limit in this file to the one that gridproof writes."""
+    stated = re.search(rb"(?m)^\s*timelimit\W+(\d+\.?\d*)", own.get("domjudge-problem.ini", b""))
+    if stated and float(stated[1]) != seconds:
+        raise InvalidInput(f"domjudge-problem.ini needs --time-limit {float(stated[1]):g}.")
+
+
+def _converted(later: dict[str, Any], drafted: dict[str, Any]) -> dict[str, Any]:
     limits = later.pop("limits")
     factors = limits.pop("time_multipliers", {})
     # 2.0.0 wrote a factor of 1, from which problemtools would now infer too tight a limit.
@@ -78,10 +87,7 @@ def _converted(later: dict[str, Any], drafted: dict[str, Any]) -> str:
         legacy["source_url"] = source["url"]
     if "keywords" in legacy:
         legacy["keywords"] = legacy["keywords"].replace(", ", " ")
-    legacy["limits"] = drafted["limits"] | limits
-    rest = {key: value for key, value in later.items() if legacy.get(key) != value}
-    notes = yaml.safe_dump(rest, allow_unicode=True).splitlines(keepends=True) if rest else []
-    return "# ".join([yaml.safe_dump(legacy, sort_keys=False, allow_unicode=True), *notes])
+    return legacy | {"limits": drafted["limits"] | limits}
 
 
 def _text(value: Any) -> str:

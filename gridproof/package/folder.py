@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile
 
 from gridproof.errors import InvalidInput
 
@@ -69,6 +69,10 @@ class PackageFolder:
                 for folder in Path(name).parents[:-1]:
                     (self.path / folder).rmdir()
 
+    def mark(self) -> bytes:
+        """It changes with any edit of the setter's."""
+        return _digest(repr(sorted(self.own.items())).encode()).encode()
+
     def _read(self) -> dict[str, bytes]:
         paths = (path for path in self.path.rglob("*") if path.is_symlink() or path.is_file())
         names = sorted(path.relative_to(self.path) for path in paths)
@@ -89,20 +93,34 @@ def opened(path: Path) -> Iterator[PackageFolder]:
     with TemporaryDirectory(prefix=".gridproof-", dir=path.parent) as scratch:
         unpacked = Path(scratch, "package").absolute()
         try:
-            if path.exists():
-                shutil.unpack_archive(path, unpacked, "zip")
-        except (shutil.ReadError, BadZipFile):
+            copied = _unpack(path, unpacked)
+        except (BadZipFile, IsADirectoryError):
             raise InvalidInput(f"{path} {_FOREIGN}") from None
         folder, twin = PackageFolder(unpacked, path), path.with_suffix("")
-        if (twin / _MANIFEST).exists():  # A setter edits the folder, and imports the archive.
-            if not folder.own.items() <= PackageFolder(twin).own.items():
+        has_twin = (twin / _MANIFEST).exists()
+        if has_twin:  # A setter edits the folder, and imports the archive.
+            is_kept = folder.own.items() <= PackageFolder(twin).own.items()
+            if not is_kept and copied != folder.mark():
                 raise InvalidInput(f"{path} has edits that {twin} lacks. Move one of them away.")
             shutil.rmtree(unpacked, ignore_errors=True)
             shutil.copytree(twin, unpacked, ignore=shutil.ignore_patterns(*_IGNORED))
             folder = PackageFolder(unpacked, twin)
         yield folder
         # This lists the folders too, without which DOMjudge skips a submission of several files.
-        Path(shutil.make_archive(str(unpacked), "zip", unpacked)).replace(path)
+        written = Path(shutil.make_archive(str(unpacked), "zip", unpacked))
+        if has_twin:  # Edits that only came from the folder may be replaced the next time.
+            with ZipFile(written, "a") as archive:
+                archive.comment = PackageFolder(unpacked).mark()
+        written.replace(path)
+
+
+def _unpack(path: Path, folder: Path) -> bytes:
+    """Unpack the archive if it exists, and return its comment."""
+    if not path.exists():
+        return b""
+    with ZipFile(path) as archive:
+        archive.extractall(folder)
+        return archive.comment
 
 
 def _place(name: str) -> str:

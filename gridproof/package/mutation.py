@@ -10,7 +10,8 @@ from gridproof.domain import Domain
 from gridproof.engine.checking import check_answer, verified_result
 from gridproof.errors import InvalidInput, MalformedAnswer, PluginError
 from gridproof.judge.formats import Format
-from gridproof.package.cases import Test, candidates, spread
+from gridproof.package.cases import candidates
+from gridproof.package.jury import Test, spread
 from gridproof.puzzle import Answer, Impossible, Puzzle
 from gridproof.space import Params
 
@@ -29,9 +30,11 @@ class Mutant(NamedTuple):
     answer: Answer
 
 
-class Example(NamedTuple):
+@dataclass
+class Example:
     params: Params
-    mutant: Mutant
+    change: str
+    answer: Answer
     crash: str | None
 
 
@@ -108,7 +111,7 @@ def _try(puzzle: Puzzle, params: Params, mutant: Mutant, score: Score) -> None:
     score.accepted += accepted
     score.crashed += crash is not None
     if crash or (accepted and len(score.examples) < _LISTED):
-        score.examples.append(Example(params, mutant, crash))
+        score.examples.append(Example(params, mutant.change, mutant.answer, crash))
 
 
 def _mutants(puzzle: Puzzle, params: Params, answer: Answer) -> Iterator[Mutant]:

@@ -7,17 +7,18 @@ from dataclasses import replace
 from pathlib import Path
 
 from gridproof.domain import Domain
-from gridproof.errors import InvalidInput, LimitExceeded
+from gridproof.errors import InvalidInput, LimitExceeded, VerificationFailed
 from gridproof.judge.folders import Listed
 from gridproof.judge.formats import Format
 from gridproof.judge.limits import DEFAULT_LIMITS, MEGABYTE, Limits
 from gridproof.judge.workspace import require_sandbox
 from gridproof.package import added, config
-from gridproof.package.cases import Test, greedy_cover, jury_output, standard_tests, verify_solver
+from gridproof.package.cases import require_fit_for_highest, standard_tests
 from gridproof.package.folder import SETTINGS, STATEMENT, PackageFolder
+from gridproof.package.jury import Test, jury_output, verify_solver
 from gridproof.package.statement import statement
 from gridproof.package.submissions import Contest
-from gridproof.package.trials import ACCEPTED, Trial, try_solution
+from gridproof.package.trials import ACCEPTED, Trial, greedy_cover, try_solution
 from gridproof.package.validators import try_validators, validators
 from gridproof.space import Params
 
@@ -51,16 +52,18 @@ class Package:
 
         if sandboxed:
             require_sandbox()
-        added.require_time_limit(self.own, limits.seconds)
+        config.require_time_limit(self.own, limits.seconds)
         #: In the order in which a judge runs them.
         self.tests = added.tests(puzzle, self.own)
         for test in self.tests:
             self.files |= {name: text for name, text in test.files.items() if name not in self.own}
-        standard = standard_tests(domain)
+        puzzle.apply(require_fit_for_highest, domain.where)
+        if domain.sampled and (shortfall := domain.sample.summary.shortfall):
+            raise VerificationFailed(f"No package is written, since it is incomplete. {shortfall}")
+
         on_step("Verifying the solver")
-        #: The instances that are left out, because they are called impossible without a proof.
-        self.unproven = verify_solver(domain)
-        trials = []
+        known, self.unproven = verify_solver(domain)
+        standard, trials = standard_tests(domain, known), []
         for solution in solutions:
             on_step(f"Judging {solution.name}")
             trials.append(try_solution(solution, domain, limits, sandboxed=sandboxed))
@@ -75,22 +78,23 @@ class Package:
         output = max(_OUTPUT_MEGABYTES, 2 * longest // MEGABYTE + 1)
         limits = replace(limits, output_bytes=output * MEGABYTE)
         contest = Contest(puzzle, self.tests, limits, sandboxed)
-        sizes = [
+        for solution, verdict, _ in trials:
             self._add_submission(verdict, solution.path, contest.ship(solution, verdict))
-            for solution, verdict, _ in trials
-        ]
-        if all(trial.verdict != ACCEPTED for trial in trials):  # A package must have one.
-            sizes.append(self._add_submission(ACCEPTED, Path("jury"), contest.ship_own_solver()))
+        by_hand = added.submissions(folder)
+        for solution in by_hand:
+            added.require_unchanged(solution, contest.ship(solution, str(solution.expected)))
+        if ACCEPTED not in [t.verdict for t in trials] + [s.expected for s in by_hand]:
+            self._add_submission(ACCEPTED, Path("jury"), contest.ship_own_solver())
         self._name_main_files()
+
         checked = [STATEMENT, SETTINGS, *(name for test in self.tests for name in test.files)]
-        for solution in added.submissions(puzzle, folder):
-            contest.ship(solution, str(solution.expected))
-            checked.append(f"submissions/{solution.name}")
+        checked += [f"submissions/{solution.name}" for solution in by_hand]
         self.slow = contest.slow
         #: The setter's files that are only kept, such as pictures.
         self.unchecked = [n for n in self.own if not any(map(Path(n).is_relative_to, checked))]
 
-        drafted = config.draft(puzzle, limits, max(_CODE_KILOBYTES, max(sizes) // 1024 + 1))
+        code = max(_CODE_KILOBYTES, contest.most_code_bytes // 1024 + 1)
+        drafted = config.draft(puzzle, limits, code)
         self.files |= {STATEMENT: statement(domain, self.tests), SETTINGS: drafted}
         if SETTINGS in self.own:
             self.own[SETTINGS] = config.kept(self.own[SETTINGS], drafted, limits.seconds)
@@ -124,8 +128,8 @@ class Package:
                 raise LimitExceeded(f"The tests are past the limit of {limit}. Narrow the range.")
         self.tests.sort(key=lambda test: test.name.split("/"))
 
-    def _add_submission(self, verdict: str, source: Path, files: Mapping[str, str | bytes]) -> int:
-        """Return its size. A Java source has to keep its name, so it gets a folder."""
+    def _add_submission(self, verdict: str, source: Path, files: Mapping[str, str | bytes]) -> None:
+        """A Java source has to keep its name, so it gets a folder."""
         name = re.sub("[^A-Za-z0-9]+", "_", source.stem).strip("_") or "solution"
         path = f"submissions/{verdict}/{name}"
         while any(known.startswith((f"{path}.", f"{path}/")) for known in self.files):
@@ -134,7 +138,6 @@ class Package:
             self.files |= {path + Path(file).suffix: text for file, text in files.items()}
         else:
             self.files |= {f"{path}/{file}": text for file, text in files.items()}
-        return sum(len(text.encode() if isinstance(text, str) else text) for text in files.values())
 
     def _name_main_files(self) -> None:
         """DOMjudge would start in any Python file, and BAPCtools objects to build scripts."""

@@ -20,6 +20,7 @@ _SHARED_MODULES = (
     "gridproof.errors",
     "gridproof.verdict",
     "gridproof.judge.formats",
+    "gridproof.package.programs",
     "gridproof.reading.notation",
     "gridproof.reading.text",
 )
@@ -50,7 +51,7 @@ _NUMBERS = {1: "[r * C + c for r, c in cells]", 2: "[n for cell in cells for n i
 
 
 def program(puzzle: Puzzle, name: str, function: str, *arguments: object) -> dict[str, str | bytes]:
-    """The files of a program that calls a function of `standalone`.
+    """The files of a program that calls a function of `programs`.
 
     `build` and `run` make a judge use `python3` and not PyPy, and none of its installed libraries.
     """
@@ -89,8 +90,9 @@ def script(puzzle: Puzzle, function: str, *arguments: object) -> str:
     return (
         f"#!/usr/bin/env python3\n{inspect.getsource(standalone)}\n\n"
         f"SOURCES = {{\n{''.join(entries)}}}\n\n"
-        f"files = load(SOURCES, {target!r}, impossible_word={puzzle.impossible_word!r})\n"
-        f"sys.exit({function}({', '.join(['files', *map(repr, arguments)])}))\n"
+        f"puzzle = load(SOURCES, {target!r}, impossible_word={puzzle.impossible_word!r})\n"
+        f"from gridproof.package.programs import Format, {function}\n"
+        f"sys.exit({function}({', '.join(['Format(puzzle)', *map(repr, arguments)])}))\n"
     )
 
 

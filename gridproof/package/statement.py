@@ -2,14 +2,14 @@
 
 import ast
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from gridproof.domain import Domain
 from gridproof.judge.formats import Format, is_claim
-from gridproof.package.cases import Test, ends
+from gridproof.package.jury import Test
 from gridproof.package.scripts import puzzle_sources
-from gridproof.puzzle import Puzzle
-from gridproof.space import Bounds, Run, Where
+from gridproof.puzzle import Answer, Impossible, Puzzle
+from gridproof.space import Bounds, Params, Run, Where
 from gridproof.space.grid import SIZE_AND_START
 from gridproof.space.values import narrowed
 
@@ -86,10 +86,10 @@ def _input(puzzle: Puzzle) -> str:
 def _output(puzzle: Puzzle, tests: Sequence[Test]) -> Iterator[str]:
     """It speaks only of the kinds of answer that the tests have."""
     layout, read = puzzle.layout, Format(puzzle).read_output
-    answers = (answer for test in tests for answer in read(test.answer, test.cases))
-    has_claims, has_lines = map(
-        any, zip(*((is_claim(a), isinstance(a, str) and "\n" in a) for a in answers), strict=True)
-    )
+
+    def answers() -> Iterator[Answer | Impossible]:
+        return (answer for test in tests for answer in read(test.answer, test.cases))
+
     if puzzle.read_output:
         yield "Print an answer for each case, laid out as in the samples."
     else:
@@ -97,12 +97,12 @@ def _output(puzzle: Puzzle, tests: Sequence[Test]) -> Iterator[str]:
             counting = ", where \\texttt{x} counts the cases from 1" * ("{}" in layout.prefix)
             prefix = _code(layout.prefix.replace("{}", "x").strip())
             yield f"Begin each case with {prefix}{counting}."
-            if has_lines:
+            if any(isinstance(answer, str) and "\n" in answer for answer in answers()):
                 yield "An answer of several lines begins on the line after that."
         elif layout and layout.cases:
             yield "Print one line for each case."
         yield "Print the answer." if puzzle.text else "Print the answer's numbers, with spaces."
-        if has_claims:
+        if any(map(is_claim, answers())):
             yield f"If there is no answer, print {_code(puzzle.impossible_word or '{ }')}."
     best = "best" if puzzle.objective else "valid"
     yield f"If there are several {best} answers, any of them is accepted."
@@ -112,9 +112,12 @@ def _bounds(puzzle: Puzzle, where: Where, runs: list[Run]) -> dict[str, Bounds]:
     """How far each parameter reaches, whatever the earlier ones are."""
     space, found = puzzle.space, dict[str, Bounds]()
     for run in runs:
-        for name, low, high in ends(space, where, space.instance(run.group, run.start)):
-            lowest, highest = found.get(name, (low, high))
-            found[name] = min(lowest, low), max(highest, high)
+        earlier: Params = {}
+        for name, value in space.instance(run.group, run.start).items():
+            values = space.values(earlier, where)
+            lowest, highest = found.get(name, (value, value))
+            found[name] = min(lowest, values[0]), max(highest, values[-1])
+            earlier[name] = value
     return found
 
 
@@ -129,7 +132,7 @@ def _limit(puzzle: Puzzle, name: str, bounds: Bounds) -> str:
 
 def _conditions(puzzle: Puzzle) -> list[str]:
     """What ties the parameters together. Only the puzzle's code says that, so it is translated."""
-    names = puzzle.space.names
+    space, names = puzzle.space, puzzle.space.names
     if names == SIZE_AND_START and not puzzle.ranges:
         return ["$r0 < R$ and $c0 < C$"]
     sources, target = puzzle_sources(puzzle)
@@ -144,31 +147,24 @@ def _conditions(puzzle: Puzzle) -> list[str]:
         return None
 
     stated: dict[object, str | None] = {}
-    for node in ast.walk(module):
-        match node:
-            case ast.keyword(arg="allowed", value=value) if condition := returned(value):
+    calls = [node for node in ast.walk(module) if isinstance(node, ast.Call)]
+    puzzles = [call for call in calls if ast.unparse(call.func).endswith("Puzzle")]
+    # Of several puzzles in one module, the source does not tell which one this is.
+    for keyword in puzzles[0].keywords if len(puzzles) == 1 else ():
+        match keyword.arg, returned(keyword.value) or keyword.value:
+            case "allowed", condition:
                 parts = condition.values if isinstance(condition, ast.BoolOp) else [condition]
                 if all(isinstance(part, ast.Compare) for part in parts):
                     stated["allowed"] = _formula(ast.unparse(condition), names)
-            case ast.keyword(arg="parameters" | "ranges", value=value):
-                if isinstance(given := returned(value) or value, ast.Dict):
-                    for key, values in zip(given.keys, given.values, strict=True):
-                        name = getattr(key, "value", None)
-                        stated[name] = _within(name, returned(values) or values, names)
-    dependent = [name for name in names if _is_dependent(puzzle, name)]
-    return [
-        *(
-            stated.get(name) or _UNSTATED % f"what else bounds {_variable(name)}"
-            for name in dependent
-        ),
-        *[stated.get("allowed") or _UNSTATED % "which combinations occur"] * bool(puzzle.allowed),
-    ]
-
-
-def _is_dependent(puzzle: Puzzle, name: str) -> bool:
-    if isinstance(puzzle.parameters, Mapping):
-        return callable(puzzle.parameters[name])
-    return name not in (("N",) if puzzle.parameters[0] == "N" else ("R", "C"))
+            case "parameters" | "ranges", ast.Dict() as given:
+                for key, values in zip(given.keys, given.values, strict=True):
+                    name = getattr(key, "value", None)
+                    stated[name] = _within(name, returned(values) or values, names)
+    dependent = [name for name in names if name not in {*space.fixed, *space.standard}]
+    needed = {name: f"what else bounds {_variable(name)}" for name in dependent}
+    if puzzle.allowed:
+        needed["allowed"] = "which combinations occur"
+    return [stated.get(key) or _UNSTATED % words for key, words in needed.items()]
 
 
 def _within(name: object, values: ast.expr, names: Sequence[str]) -> str | None:

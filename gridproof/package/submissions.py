@@ -15,8 +15,8 @@ from gridproof.judge.step import Step
 from gridproof.judge.submissions import Submission
 from gridproof.judge.workspace import Workspace
 from gridproof.package import scripts
-from gridproof.package.cases import Test
 from gridproof.package.commands import ways_to_run
+from gridproof.package.jury import Test
 from gridproof.package.trials import ACCEPTED
 from gridproof.puzzle import Puzzle
 
@@ -34,6 +34,7 @@ class Contest:
     sandboxed: bool
     slow: dict[str, float] = field(default_factory=dict)
     """The CPU time of each accepted submission that needs more than half of the limit."""
+    most_code_bytes: int = 0
 
     def ship(self, solution: Listed, verdict: str) -> Mapping[str, str]:
         """The files of a submission, once they have got the verdict."""
@@ -50,7 +51,7 @@ class Contest:
         errors = ""
         for added, is_shipped in ways_to_run(program, self.limits.megabytes, translator):
             with Workspace(sandboxed=self.sandboxed) as workspace:
-                workspace.write(files := {**program.files, **added})
+                self._write(workspace, files := {**program.files, **added})
                 built = workspace.run(["./build"], COMPILER_LIMITS, mode="build")
                 if not built.fault:
                     self._run_tests(workspace, name, verdict)
@@ -60,7 +61,7 @@ class Contest:
 
     def ship_own_solver(self) -> Mapping[str, str | bytes]:
         with Workspace(sandboxed=self.sandboxed) as workspace:
-            workspace.write(files := scripts.program(self.puzzle, "main.py", "solve"))
+            self._write(workspace, files := scripts.program(self.puzzle, "main.py", "solve"))
             try:
                 self._run_tests(workspace, "accepted/jury", ACCEPTED)
             except VerificationFailed as error:
@@ -68,13 +69,18 @@ class Contest:
                 raise VerificationFailed(f"{error}\n{advice}") from None
         return files
 
+    def _write(self, workspace: Workspace, files: Mapping[str, str | bytes]) -> None:
+        workspace.write(files)
+        size = sum((workspace.folder / name).stat().st_size for name in files)
+        self.most_code_bytes = max(self.most_code_bytes, size)
+
     def _run_tests(self, workspace: Workspace, name: str, expected: str) -> None:
         """On a contest's judge, the first test that fails gives the verdict."""
         build = Build(workspace, lambda _: [str(workspace.inside / "run")], "command")
         # The scripts limit the memory themselves, and a JVM needs some beside its heap.
         limits = replace(self.limits, runtime_megabytes=JAVA.runtime_megabytes)
         step = Step(build, Format(self.puzzle), limits, Referee(self.puzzle))
-        verdict, reason = ACCEPTED, "nothing kills it."
+        verdict, reason = ACCEPTED, "nothing kills it. Add a test that does to data/secret."
         for test in self.tests:
             rulings = step.judge(test.cases)
             seconds = sum(ruling.seconds for ruling in rulings)

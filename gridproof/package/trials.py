@@ -1,6 +1,7 @@
 """Judge a package's solutions on the whole range, to find the tests that kill the wrong ones."""
 
-from collections.abc import Generator
+from collections import defaultdict
+from collections.abc import Generator, Iterable, Mapping, Sequence
 from contextlib import closing
 from typing import NamedTuple
 
@@ -51,6 +52,8 @@ def try_solution(solution: Listed, domain: Domain, limits: Limits, *, sandboxed:
                 raise VerificationFailed(f"{solution.name} {claim} {code}{where}. {message}")
             if kattis_verdict(code) != verdict or failure.intermittent:
                 others.append(code + " now and then" * failure.intermittent)
+            elif verdict == TOO_SLOW and cases[0] in cases[1:]:
+                return Trial(solution, verdict, [])  # The files of different large cases kill it.
             elif all(verified_result(puzzle, case)[1].valid for case in cases):
                 killers.append(cases)
             is_slow = verdict == TOO_SLOW or "time_limit" in others  # Each costs the whole limit.
@@ -60,6 +63,25 @@ def try_solution(solution: Listed, domain: Domain, limits: Limits, *, sandboxed:
         cause = ", ".join(sorted(set(others)))
         raise VerificationFailed(f"{solution.name} should get {verdict}, but gets only {cause}.")
     return Trial(solution, verdict or ACCEPTED, killers)
+
+
+def greedy_cover(
+    failing: Mapping[str, Iterable[str]], smallest_first: Sequence[str]
+) -> dict[str, list[str]]:
+    """Few tests on which all these solutions fail, each with the names of those that do.
+
+    Take the test that kills the most survivors, and of those the smallest, until none is left.
+    """
+    kills: defaultdict[str, set[str]] = defaultdict(set)
+    for name, tests in failing.items():
+        for test in tests:
+            kills[test].add(name)
+    survivors, cover = set().union(*kills.values()), set()
+    while survivors:
+        best = max(smallest_first, key=lambda test: len(kills[test] & survivors))
+        cover.add(best)
+        survivors -= kills[best]
+    return {test: sorted(kills[test]) for test in smallest_first if test in cover}
 
 
 def _failures(

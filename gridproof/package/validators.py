@@ -8,10 +8,10 @@ from gridproof.errors import VerificationFailed
 from gridproof.judge.limits import Limits
 from gridproof.judge.workspace import Workspace
 from gridproof.package import scripts
-from gridproof.package.cases import Test
 from gridproof.package.folder import INPUT_VALIDATOR, OUTPUT_VALIDATOR
+from gridproof.package.jury import Test
 from gridproof.package.mutation import wrong_outputs
-from gridproof.package.standalone import ACCEPTED, REJECTED
+from gridproof.package.programs import ACCEPTED, REJECTED
 from gridproof.puzzle import Puzzle
 
 #: DOMjudge allows a validator 30 seconds, and problemtools 1,024 MB.

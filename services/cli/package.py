@@ -1,6 +1,7 @@
 """A setter's commands: test a puzzle's validator, and write a Kattis problem package."""
 
 import re
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -113,7 +114,7 @@ def mutate(
     scores = mutation.mutate(domain)
     sound = mutation.is_sound(scores)
     if as_json:
-        kinds = {kind: _as_json(score) for kind, score in scores.items()}
+        kinds = {kind: asdict(score) for kind, score in scores.items()}
         print_json({"puzzle": puzzle.id, "sound": sound, "kinds": kinds})
     else:
         for kind, score in scores.items():
@@ -126,15 +127,9 @@ def _print(puzzle: Puzzle, kind: str, score: mutation.Score) -> None:
     counts = f"{score.tried:,} tried, {score.accepted:,} accepted, {score.crashed:,} crashed"
     doubt = " (these may be valid)" if score.accepted and score.may_be_valid else ""
     print(f"{kind + ':':<14}{counts}{doubt}")
-    for params, (_, change, answer), crash in score.examples:
+    for example in score.examples:
+        change, answer = example.change, example.answer
         if len(answer) <= _SHOWN_LENGTH:
             change += f" {answer!r}" if isinstance(answer, str) else f" {format_answer(answer)}"
-        print(printable(f"  {puzzle.space.describe(params)}, {change}: {crash or 'accepted'}"))
-
-
-def _as_json(score: mutation.Score) -> dict[str, object]:
-    examples = [
-        {"params": params, "change": mutant.change, "answer": mutant.answer, "crash": crash}
-        for params, mutant, crash in score.examples
-    ]
-    return vars(score) | {"examples": examples}
+        instance = puzzle.space.describe(example.params)
+        print(printable(f"  {instance}, {change}: {example.crash or 'accepted'}"))

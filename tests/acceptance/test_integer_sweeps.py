@@ -117,6 +117,16 @@ def test_a_failure_in_a_sample_is_shrunk_to_the_border(tmp_path):
     assert "shrunk" in report["checks"][-1]
 
 
+def test_a_sample_that_misses_its_range_is_incomplete(tmp_path):
+    never_solvable = TERMS.replace("if N % 2:", "if True:").replace("10**100", "10**6")
+    with Stack(tmp_path) as stack:
+        with_plugin(stack, never_solvable)
+        for command in ("precompute", "audit"):
+            (report,) = stack.run_json(command, "terms", "--sample", 20, expect=1)
+            assert (report["verdict"], report["missing"]) == ("incomplete", 0)
+            assert "`generate`" in report["sample"]["shortfall"]
+
+
 def test_a_stored_answer_refutes_a_worse_one_and_a_better_one_replaces_it(tmp_path):
     def precompute(text, expect=0):
         words = ("precompute", "terms", "--where", "N=8", "--where", "K=4")

@@ -7,7 +7,7 @@ import shutil
 import subprocess
 import sys
 import zipfile
-from contextlib import closing, nullcontext
+from contextlib import nullcontext
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
@@ -17,21 +17,19 @@ import pytest
 from gridproof import Puzzle, registry
 from gridproof.domain import Domain
 from gridproof.errors import InvalidInput, LimitExceeded, VerificationFailed
-from gridproof.judge import judging
 from gridproof.judge.folders import find_solutions
 from gridproof.judge.formats import Format
 from gridproof.judge.limits import DEFAULT_LIMITS
-from gridproof.judge.options import JudgeOptions
-from gridproof.judge.plan import Plan
-from gridproof.judge.submissions import Submission
 from gridproof.package import scripts
-from gridproof.package.cases import Test as Case
-from gridproof.package.cases import greedy_cover, jury_output, standard_tests
+from gridproof.package.cases import standard_tests
 from gridproof.package.config import draft, kept
 from gridproof.package.folder import OUTPUT_VALIDATOR, STATEMENT, PackageFolder, opened
+from gridproof.package.jury import Test as Case
+from gridproof.package.jury import jury_output, verify_solver
 from gridproof.package.package import Package
-from gridproof.package.standalone import is_instance
+from gridproof.package.programs import is_instance
 from gridproof.package.statement import statement
+from gridproof.package.trials import greedy_cover
 from tests.support.judging import has_sandbox, need_sandbox, sandbox_flags
 from tests.support.plugins import LAMPS, TERMS, counting, lamps, put_on_path
 from tests.support.programs import need
@@ -265,16 +263,16 @@ def test_a_built_in_puzzles_solver_and_validator_stand_alone(name, test, run):
 
 
 def test_a_grids_tests_cover_its_corners_and_impossible_sizes():
-    tests = standard_tests(Domain.standard(registry.get("collect-all-coins")))
+    tests = standard_tests(Domain.standard(registry.get("collect-all-coins")), [])
     sizes = {(group, case["R"], case["C"]) for group, (case,) in tests}
     assert sizes >= {
         *(("sample", 2, 3), ("sample", 2, 2), ("small", 1, 1), ("edge", 1, 30), ("edge", 30, 1)),
-        *(("impossible", 30, 30), ("largest", 29, 30), ("largest", 30, 29)),
+        *(("impossible", 2, 2), ("largest-impossible", 30, 30), ("largest", 29, 30)),
     }
 
 
 def test_the_tests_have_the_samples_and_full_files_of_different_large_cases(domain_of):
-    tests = standard_tests(domain_of((EXAMPLES / "weights.py").read_text("utf-8")))
+    tests = standard_tests(domain_of((EXAMPLES / "weights.py").read_text("utf-8")), [])
     assert all(len({str(case) for case in cases}) == len(cases) for _, cases in tests)
     groups = dict(tests)
     assert groups["sample"] == [{"N": 11, "K": 5}, {"N": 7, "K": 3}]
@@ -287,7 +285,7 @@ def test_the_tests_have_the_samples_and_full_files_of_different_large_cases(doma
 @pytest.mark.parametrize("values", ["range(40)", "range(10**9)"])
 def test_what_generate_yields_first_is_tested_if_the_range_holds_it(domain_of, values):
     text = pairs(values, "generate=lambda random: [(17, 23), (31, 5), (19, 11)]")
-    tests = standard_tests(domain_of(text, {"A": (0, 30)}))
+    tests = standard_tests(domain_of(text, {"A": (0, 30)}), [])
     chosen = [cases for group, cases in tests if group == "chosen"]
     assert chosen == [[{"A": 17, "B": 23}], [{"A": 19, "B": 11}]]
 
@@ -335,6 +333,12 @@ def test_the_statement_gives_every_parameters_bounds(domain_of, monkeypatch):
 def test_the_statement_has_a_condition_as_a_formula_or_asks_for_it(domain_of, python, latex):
     domain = domain_of(pairs("range(9)", f"allowed=lambda A, B: {python}"))
     assert limits(domain)[2:] == [latex or r"\textbf{To do: say which combinations occur.}"]
+
+
+def test_the_statement_takes_no_condition_from_another_puzzle(domain_of):
+    text = pairs("range(9)", "allowed=lambda A, B: A <= B")
+    other = text.replace("PUZZLE", "OTHER").replace("pairs", "other").replace("<=", ">")
+    assert limits(domain_of(text + other))[2:] == [r"\textbf{To do: say which combinations occur.}"]
 
 
 def test_the_statement_speaks_only_of_answers_that_occur(domain_of):
@@ -406,8 +410,18 @@ def test_added_submissions_and_added_tests_meet(package_with):
     package = package_with(where=TINY, added=added)
     assert [test.name for test in package.tests][-1] == "data/secret/mine"
     assert package.unchecked == ["submissions/accepted/other.rs"]
+    assert not any(name.startswith("submissions/accepted/jury") for name in package.files)
+    assert package_with(where=TINY).files == package.files
     with pytest.raises(InvalidInput, match=r"domjudge-problem\.ini needs --time-limit 5"):
         package_with(added={"domjudge-problem.ini": "timelimit = '5'\n"})
+
+
+def test_an_added_submission_must_run_as_it_is(package_with):
+    """problemtools would start in the first file by name."""
+    files = {"a.py": "", "solve.py": "print(*range(int(input()[2])))"}
+    added = {f"submissions/accepted/mine/{name}": text for name, text in files.items()}
+    with pytest.raises(InvalidInput, match="cannot run the added accepted/mine as it is"):
+        package_with(where=TINY, added=added)
 
 
 def test_an_added_test_kills_what_no_other_does(package_with):
@@ -453,12 +467,16 @@ def test_a_solver_that_is_wrong_on_an_instance_that_no_test_has_is_an_error(embe
     assert not (embedded.folder / "out").exists()
 
 
-def test_a_range_past_the_limit_is_refused(embedded):
-    sides = ("--rows", "1-300", "--cols", "1-300")
-    assert (
-        "GRIDPROOF_MAX_STEPS"
-        in embedded.run("package", "lilypads", "-o", "x", *sides, expect=2).stderr
-    )
+@pytest.mark.parametrize(
+    ("words", "limit"),
+    [
+        (["lilypads", "--rows", "1-200", "--cols", "1-200"], "GRIDPROOF_MAX_STEPS"),
+        (["pothole", "--all"], "GRIDPROOF_MAX_INSTANCES"),
+    ],
+)
+def test_a_range_past_the_limit_is_refused(embedded, words, limit):
+    embedded.settings["puzzle_path"] = str(EXAMPLES / "pothole.py")
+    assert limit in embedded.run("package", *words, "-o", "x", expect=2).stderr
 
 
 def test_every_kind_of_wrong_solution_gets_its_test(package_with):
@@ -509,10 +527,6 @@ def test_a_solution_that_only_problemtools_would_reject_is_an_error(package_with
     }"""
     with pytest.raises(VerificationFailed, match=r"As shipped, accepted/a.cpp .* run_time_error"):
         package_with({"accepted/a.cpp": text})
-
-
-def test_writing_again_gives_the_same(package_with):
-    assert package_with(where=TINY).files == package_with(where=TINY).files
 
 
 def write(path, files):
@@ -572,12 +586,15 @@ def test_a_zip_takes_the_edits_of_the_folder_of_its_name(tmp_path):
     folder, path = tmp_path / "a", tmp_path / "a.zip"
     write(folder, {STATEMENT: "Draft.", "test": "old"})
     put(folder, {STATEMENT: "Mine."})
-    for _ in range(2):
-        write(path, {STATEMENT: "Draft.", "test": "new"})
+    write(path, {STATEMENT: "Draft.", "test": "new"})
     with zipfile.ZipFile(path) as archive:
         assert (archive.read(STATEMENT), archive.read("test")) == (b"Mine.", b"new")
     assert contents(folder) == {STATEMENT: "Mine.", "test": "old"}
     put(folder, {STATEMENT: "Better."})
+    write(path, {STATEMENT: "Draft."})
+    with zipfile.ZipFile(path, "a") as archive:
+        assert archive.read(STATEMENT) == b"Better."
+        archive.writestr("mine", "2")
     with pytest.raises(InvalidInput, match=r"a\.zip has edits that .*a lacks"):
         write(path, {})
 
@@ -609,17 +626,25 @@ def test_no_package_is_written_from_a_sample_that_falls_short(package_with, tmp_
 
 
 def test_the_tests_have_large_solvable_cases_where_those_are_rare(domain_of):
-    groups = dict(standard_tests(domain_of(RARELY_SOLVABLE)))
+    groups = dict(standard_tests(domain_of(RARELY_SOLVABLE), []))
     assert len(groups["largest"]) == 100
     assert all(case["A"] + case["B"] > 2**16 for case in groups["large"] + groups["largest"])
 
 
-def test_the_default_sample_of_a_huge_range_catches_the_usual_bugs(domain_of):
-    need("g++")
-    domain = domain_of((EXAMPLES / "weights.py").read_text("utf-8"))
-    for solution in find_solutions(EXAMPLES / "weights_solutions"):
-        submission = Submission.read(solution.path, domain.puzzle)
-        plan = Plan(domain, JudgeOptions())
-        with closing(judging.findings(submission, plan, sandboxed=False)) as findings:
-            is_caught = any(each.rejected for each in findings)
-        assert is_caught == (solution.expected == "wrong_answer"), solution.name
+def test_the_tests_of_an_exhausted_range_have_what_no_sample_finds(domain_of):
+    thin = "allowed=lambda A, B: (A * A + B) % 1009 == 0"
+    rare = "lambda A, B: [A] if (A, B) == (777, 662) else [], trust_impossible=True"
+    domain = domain_of(pairs("range(1, 1101)", thin).replace("lambda A, B: [A]", rare))
+    tests = standard_tests(domain, verify_solver(domain).of_both_outcomes)
+    assert ("largest", [{"A": 777, "B": 662}]) in tests
+
+
+def test_a_solution_that_is_slow_on_a_full_file_is_killed_by_different_cases(package_with):
+    slow = (
+        "cases = [input().split() for _ in range(int(input()))]\n"
+        "while sum(R == '3' for R, _ in cases) > 1: pass\n"
+        "for R, C in cases: print(*range(int(R) * int(C)))"
+    )
+    layout = counting(more="layout=__import__('gridproof').Layout(cases=6)")
+    package = package_with({"time_limit_exceeded/a.py": slow}, seconds=0.5, text=layout)
+    assert all(len({*test.input.splitlines()[1:]}) == len(test.cases) for test in package.tests)

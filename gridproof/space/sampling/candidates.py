@@ -38,7 +38,7 @@ def edges(region: Region, chance: Random) -> Iterator[Params]:
         targets = chance.choice([_powers(values), _powers(values)[:3], [*earlier.values()] or [0]])
         return chance.choice(around(values, chance.choice(targets), chance.choice([1, 1, 8])))
 
-    yield from islice(region.combinations(lambda v: sorted({v[0], v[-1]}, reverse=True)), 256)
+    yield from islice(region.corners(), 256)
     highest, begun = region.build(lambda _, values: values[-1]), []
     for place, name in enumerate(highest):
         earlier = dict(islice(highest.items(), place))

@@ -40,9 +40,12 @@ class Sample:
     summary: Summary
 
 
-def draw(puzzle: Puzzle, where: Where, size: int, seed: int) -> Sample:
-    """At most `size` instances, unless the setter chose more by hand."""
+def draw(
+    puzzle: Puzzle, where: Where, size: int, seed: int, known: Iterable[Params] = ()
+) -> Sample:
+    """At most `size` instances, unless more are `known` or were chosen by hand."""
     search = _Search(puzzle, where, size, seed)
+    search.first += search.take(known)
     lack = search.run()
     # A longer search is cut down to its smallest instances and evenly spaced picks of the rest,
     # which begin with the largest solvable one.
@@ -105,22 +108,22 @@ class _Search:
         """Fill the sample, and return its shortfall."""
         region, size = self.region, self.size
         if self.is_rare and len(whole := list(islice(region.combinations(iter), size + 1))) <= size:
-            self._take(map(region.if_allowed, whole))
+            self.take(map(region.if_allowed, whole))
             return None
-        self._take(smallest(region, max(0, min(size // 5, size - len(self.kept)))))
-        generated = self.first + self._take(self.own, 0.3)
+        self.take(smallest(region, max(0, min(size // 5, size - len(self.kept)))))
+        generated = self.first + self.take(self.own, 0.3)
         self._take_edges()
         drawn = map(region.if_allowed, draws(region, self.chance))
-        self._take(drawn, 0.2)
+        self.take(drawn, 0.2)
         children = bred(region, self.chance, self.instances(), size * (10 if self.is_rare else 1))
-        self._take(children, 0.2)
+        self.take(children, 0.2)
         rarer = 2 * sum(map(self.is_solvable, self.instances())) < len(self.kept)
         self._take_bred(rarer, share=0.5, calls=2 * size)
         self._take_bred(not rarer, share=0.25, calls=size // 2)
         self._take_border(calls=2 * size)
-        self._take(drawn)
-        generated += self._take(self.own)
-        self._take(children)
+        self.take(drawn)
+        generated += self.take(self.own)
+        self.take(children)
         solvable = [dict(key) for key, is_solvable in self.solved.items() if is_solvable]
         found = self.instances() + children
         return shortfall(region, generated, found, solvable) if self.is_rare else None
@@ -133,7 +136,7 @@ class _Search:
             self.solved[key] = not self.puzzle.calls_impossible(params)
         return self.solved[key]
 
-    def _take(self, candidates: Iterable[Params], share: float = 1) -> list[Params]:
+    def take(self, candidates: Iterable[Params], share: float = 1) -> list[Params]:
         """Fill a share of the room that is left, and return what was added."""
         before, tries = len(self.kept), islice(candidates, 10 * max(self.size, 100))
         goal = before + share * (self.size - before)
@@ -145,12 +148,12 @@ class _Search:
         """Those of the ranges, and then those of `allowed`, such as the bound of a sum."""
         region, combinations = self.region, edges(self.region, self.chance)
         # Breeding needs a first instance, which may lie some way along one parameter.
-        self._take(islice(region.near(region.build(lambda _, values: values[0]), reach=100), 1))
+        self.take(islice(region.near(region.build(lambda _, values: values[0]), reach=100), 1))
         moved = (next(region.near(p), {}) for p in islice(combinations, 8 + self.size // 10))
-        self._take(chain(moved, map(region.if_allowed, combinations)), 0.35)
+        self.take(chain(moved, map(region.if_allowed, combinations)), 0.35)
         known, tries = self.instances(), islice(draws(region, self.chance), self.size // 10)
         refused = [params for params in tries if known and params and not region.if_allowed(params)]
-        self._take((bisect(self.chance.choice(known), p, region.holds)[0] for p in refused), 0.05)
+        self.take((bisect(self.chance.choice(known), p, region.holds)[0] for p in refused), 0.05)
 
     def _take_bred(self, outcome: bool, share: float, calls: int) -> None:
         limit, tries = len(self.solved) + calls, calls * (5 if self.is_rare else 1)
@@ -159,7 +162,7 @@ class _Search:
             return len(self.solved) < limit and self.is_solvable(params) == outcome
 
         parents = [params for params in self.instances() if self.is_solvable(params) == outcome]
-        self._take(bred(self.region, self.chance, parents, tries, is_wanted), share)
+        self.take(bred(self.region, self.chance, parents, tries, is_wanted), share)
 
     def _take_border(self, calls: int) -> None:
         """Bisect between instances of similar size of which only one is impossible."""
@@ -173,4 +176,4 @@ class _Search:
         neighbours = (sorted(pair, key=self.is_solvable) for pair in pairwise(self.instances()))
         pairs = [(a, b) for a, b in neighbours if self.is_solvable(a) != self.is_solvable(b)]
         self.chance.shuffle(pairs)
-        self._take(takewhile(lambda _: calls > 0, border(self.region, pairs, is_impossible)))
+        self.take(takewhile(lambda _: calls > 0, border(self.region, pairs, is_impossible)))

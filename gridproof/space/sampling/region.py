@@ -34,6 +34,10 @@ class Region:
         else:
             yield {}
 
+    def corners(self) -> Iterator[Params]:
+        """Each parameter is at an end of its range. The highest comes first."""
+        return self.combinations(lambda values: sorted({values[0], values[-1]}, reverse=True))
+
     def if_allowed(self, params: Params) -> Params:
         return params if params and self.space.allows(params) else {}
 
