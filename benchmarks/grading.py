@@ -10,9 +10,9 @@ from concurrent.futures import ProcessPoolExecutor
 from benchmarks.baseline import Reference
 from benchmarks.measuring import Row, peak_megabytes
 from gridproof import registry
+from gridproof.grading.answer_file import AnswerFile
 from gridproof.grading.grader import grade_file
 from gridproof.reading.choices import Choices
-from gridproof.reading.files import AnswerFile
 from gridproof.settings.model import Settings
 
 #: A class of 200 students with 100 answers each.

@@ -15,9 +15,9 @@ from gridproof.findings.grade_report import (
     RowFailure,
     StudentTotals,
 )
+from gridproof.grading.answer_file import AnswerFile
 from gridproof.grading.grades import GradedRow, GradesWriter, shown_answer
 from gridproof.grading.roster import Student
-from gridproof.reading.files import AnswerFile
 from gridproof.reading.rows import SkippedRow
 from gridproof.space import Params
 from gridproof.verdict import ASSERTED

@@ -11,10 +11,10 @@ from gridproof.domain import Domain
 from gridproof.engine.checking import check_answer
 from gridproof.errors import InvalidInput, MalformedAnswer
 from gridproof.findings.grade_report import GradeFindings
+from gridproof.grading.answer_file import AnswerFile
 from gridproof.grading.gradebook import Gradebook
 from gridproof.grading.grades import GradedRow
 from gridproof.grading.roster import Roster
-from gridproof.reading.files import AnswerFile
 from gridproof.reading.rows import Row, SkippedRow, skipped, spreadsheet_hint
 from gridproof.reading.text import storable
 from gridproof.space import Params

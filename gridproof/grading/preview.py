@@ -8,11 +8,11 @@ from typing import IO
 from gridproof.errors import InvalidInput
 from gridproof.findings.grade_report import Difference, Refusal
 from gridproof.findings.reports import Model
+from gridproof.grading.answer_file import AnswerFile
 from gridproof.grading.roster import Roster, Student
 from gridproof.puzzle import Puzzle
 from gridproof.reading.choices import Choices
 from gridproof.reading.columns import ANSWER
-from gridproof.reading.files import AnswerFile
 from gridproof.reading.rows import Row
 from gridproof.reading.text import one_line
 from gridproof.settings.model import Settings

@@ -15,10 +15,10 @@ from gridproof import registry
 from gridproof.errors import InvalidInput, excerpt
 from gridproof.findings.findings import LISTED
 from gridproof.findings.grade_report import Difference
+from gridproof.grading.answer_file import AnswerFile
 from gridproof.grading.identity import Identity, Key, folded, named_from_above
 from gridproof.reading.choices import ChoiceNeeded, Choices
 from gridproof.reading.columns import MAX_COLUMNS, Roles
-from gridproof.reading.files import AnswerFile
 from gridproof.reading.rows import Row, SkippedRow
 from gridproof.reading.text import storable
 

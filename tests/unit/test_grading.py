@@ -14,12 +14,12 @@ from gridproof import Verdict, registry
 from gridproof.domain import Domain
 from gridproof.errors import InvalidInput, PluginError
 from gridproof.findings.findings import LISTED
+from gridproof.grading.answer_file import AnswerFile
 from gridproof.grading.gradebook import MAX_MISSING_LINES
 from gridproof.grading.grader import grade_file
 from gridproof.grading.grades import marks
 from gridproof.grading.roster import MAX_NAMES
 from gridproof.reading.choices import ChoiceNeeded, Choices
-from gridproof.reading.files import AnswerFile
 from gridproof.settings.model import Settings
 
 COINS, LILYPADS = registry.get("collect-all-coins"), registry.get("lilypads")

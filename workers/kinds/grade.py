@@ -16,10 +16,10 @@ from db.queue import files
 from db.queue.jobs import JobRow, Shard
 from gridproof.errors import InvalidInput
 from gridproof.findings.grade_report import GradeFindings, GradeReport, Refusal
+from gridproof.grading.answer_file import AnswerFile
 from gridproof.grading.grader import grade_file
 from gridproof.grading.grades import GRADES, REFUSAL, REJECTIONS, GradedRow, pack_rejected
 from gridproof.reading.choices import ChoiceNeeded, Choices
-from gridproof.reading.files import AnswerFile
 from gridproof.verdict import Verdict
 from workers.kinds.base import Attempt, Kind, Order, Product, Request
 

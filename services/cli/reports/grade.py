@@ -51,7 +51,9 @@ def _details(report: GradeReport, display: Display) -> Iterator[str]:
         yield f"Skipped line {skipped.line} ({skipped.reason}): {skipped.text}"
     if unlisted := report.skipped - len(report.skipped_rows):
         yield f"Skipped {unlisted:,} more."
-    if report.name_columns:
+    if not report.students:
+        yield "No row has a name, so all count as one person's."
+    elif report.name_columns:
         yield f"Students are named by: {', '.join(report.name_columns)}"
     if report.differences:
         columns = (f"{d.column} (lines {d.lines[0]}, {d.lines[1]})" for d in report.differences)
