@@ -59,11 +59,11 @@ class Squares:
         fields = {"id": self.id, "delay": self.delay, "more": self.more}
         return _PLUGIN.substitute(fields, names=", ".join(self.names), parameters=parameters)
 
-    def save(self, folder: Path) -> Path:
+    def save(self, folder: Path) -> str:
         """Return the folder, for GRIDPROOF_PUZZLE_PATH."""
         folder.mkdir(exist_ok=True)
         (folder / f"{self.id}.py").write_text(self.source)
-        return folder
+        return str(folder)
 
     def where(self, instances: int) -> dict[str, tuple[int, int]]:
         others = prod(self.narrow for name in self.names if name != "N")
