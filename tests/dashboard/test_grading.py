@@ -126,7 +126,8 @@ def require_two_sizes(page):
 
 
 def test_the_suggested_columns_separate_the_class_and_can_be_changed(page):
-    page.goto("/grade")
+    # The name column that was chosen for another file must not silence the question.
+    page.goto("/grade?filename=old.csv&name_column=Voornaam")
     require_two_sizes(page)
     upload(page, "dutch.csv", (CLASSES / "dutch.csv").read_bytes())
     expect(previewed(page)).to_have_text(["Een A1", "Twee B2", "Een C1"])
@@ -187,12 +188,6 @@ def test_every_choice_survives_a_reload(page):
             link(page, "Grade it again").click()
         grade(page, "teams.csv", content)
         assert rows_when_shown(page, "Missing rows") == [["赤", "1×3"]]
-
-
-def test_a_choice_of_names_does_not_carry_over_to_another_file(page):
-    page.goto("/grade?filename=old.csv&name_column=Name")
-    upload(page, "section.csv", (CLASSES / "section.csv").read_bytes())
-    expect(previewed(page)).to_have_text(["S1 Mon 9:001", "S1 Tue 11:001"])
 
 
 def test_a_refused_grading_leads_back_to_the_form(page, site):

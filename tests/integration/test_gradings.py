@@ -54,18 +54,15 @@ def test_the_options_reach_the_reader_and_the_report(api):
     assert b"".join(api.client.results(job.id, excel=True)) == codecs.BOM_UTF8 + plain
 
 
-@pytest.mark.parametrize(
-    ("field", "value", "hint"),
-    [
+def test_a_bad_choice_is_refused_at_once(shared_api):
+    for field, value, hint in [
         *(("encoding", name, "Unknown encoding") for name in ("klingon", "zlib", "punycode")),
         ("column", "N=Size", "only R, C, answer"),
         ("column", "Size", "answer=Response"),
         ("column", ["R=a", "R=b"], "one column for each role"),
-    ],
-)
-def test_a_bad_choice_is_refused_at_once(shared_api, field, value, hint):
-    response = shared_api.http.post(GRADINGS, params={field: value}, content=b"x")
-    assert_problem(response, 422, "invalid_input", field=field, hint=hint)
+    ]:
+        response = shared_api.http.post(GRADINGS, params={field: value}, content=b"x")
+        assert_problem(response, 422, "invalid_input", field=field, hint=hint)
 
 
 def test_every_rejected_row_can_be_opened(shared_api):

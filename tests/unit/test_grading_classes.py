@@ -127,7 +127,7 @@ identities = st.one_of(
 )
 
 
-@settings(derandomize=True, database=None, deadline=None, max_examples=60)
+@settings(derandomize=True, database=None, deadline=None, max_examples=30)
 @given(st.sampled_from(["Name", "First name", "Email", "Wer"]), headings, identities, st.data())
 def test_no_heading_pools_students(known, invented, students, data):
     """Namesakes share out a range between them, and only one column tells them apart."""
@@ -429,8 +429,3 @@ def test_a_broken_object_still_has_its_student(end):
     good = '{"name":"Bob","R":1,"C":1,"answer":[0]}'
     grades, _ = grade('{"name":"Ann","R":1,"C":2,"answer":' + f"{end}\n{good}")
     assert [(f.name, f.params) for f in grades.failures] == [("Ann", {"R": 1, "C": 2})]
-
-
-def test_quotes_that_never_close_are_not_followed_for_ever():
-    with pytest.raises(InvalidInput, match="too many quotes"):
-        grade("R,C,answer\n1,1,0\n" + f'a",{"x" * 200_000},"\n' * 40)

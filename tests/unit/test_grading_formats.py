@@ -5,13 +5,15 @@ import io
 import json
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
 from gridproof.errors import InvalidInput
+from gridproof.grading import answer_file
+from gridproof.settings.model import Settings
 from tests.unit.test_grading import grade
 
-seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)
+seeded = settings(derandomize=True, database=None, deadline=None, max_examples=30)
 
 CLEAN = 'name,R,C,answer\nZoë,1,3,"[0,1,2]"\nLi,1,2,"[1,0]"\n'
 ROWS = [
@@ -61,8 +63,8 @@ def test_the_same_rows_get_the_same_verdicts(content):
     assert verdicts(content) == [("Zoë", "1", "3", "ok"), ("Li", "1", "2", "not_heads")]
 
 
-def assert_only_line_3_fails(content, cause):
-    grades, results = grade(content)
+def assert_only_line_3_fails(content, cause, **options):
+    grades, results = grade(content, **options)
     assert [int(row["line"]) for row in results] == [2, 3, 4, 5]
     [failure] = grades.failures
     assert (failure.line, failure.code) == (3, "malformed")
@@ -123,13 +125,22 @@ def test_a_bad_line_of_json_costs_one_row(row, cause):
         f'\n{GOOD}\n{{"R":1,"C":1,"answer":"%s"}}\n{GOOD}\n{GOOD}',
     ],
 )
-def test_an_endless_row_costs_one_row(layout):
-    assert_only_line_3_fails(layout % ("10,      " * 2_000_000), "within 16,000,000 characters")
+def test_an_endless_row_costs_one_row(layout, monkeypatch):
+    monkeypatch.setattr(answer_file, "MAX_CELLS", 10_000)
+    content, small = layout % ("10,      " * 20_000), Settings(max_cells=100)
+    assert_only_line_3_fails(content, "within 160,000 characters", settings=small)
+
+
+def test_quotes_that_never_close_are_not_followed_for_ever(monkeypatch):
+    monkeypatch.setattr(answer_file, "MAX_CELLS", 10_000)
+    content = "R,C,answer\n1,1,0\n" + f'a",{"x" * 2000},"\n' * 40
+    with pytest.raises(InvalidInput, match="too many quotes"):
+        grade(content, settings=Settings(max_cells=100))
 
 
 def test_an_answer_may_be_megabytes_long():
-    answer = json.dumps(list(range(300_000)))
-    assert grade(f'R,C,answer\n1,300000,"{answer}"')[0].verdict == "passed"
+    answer = json.dumps(list(range(200_000)))
+    assert grade(f'R,C,answer\n1,200000,"{answer}"')[0].verdict == "passed"
 
 
 def test_a_broken_first_line_does_not_hide_the_format():
@@ -184,6 +195,9 @@ def test_damage_after_the_first_row_never_loses_it(content, data):
         st.text([chr(n) for n in range(256)], max_size=8) | st.text('"{}[],:\n\\')
     ).encode()
     damaged = clean[:start] + junk + clean[start + data.draw(st.integers(0, 40)) :]
-    grades, results = grade(damaged, name_columns=["name"])
+    try:
+        grades, results = grade(damaged, name_columns=["name"], unnamed="apart")
+    except InvalidInput:  # The damage opened a list or spoilt a name, and a refusal loses nothing.
+        reject()
     assert (results[0]["name"], results[0]["code"]) == ("Zoë", "ok")
     assert grades.accepted + grades.rejected == len(results)

@@ -74,8 +74,8 @@ class GradingOptions(ReadingOptions, UploadOptions):
     pass
 
 
-class GradingChoices(Choices, Selection):
-    """The range that a grading required, and how it was told to read its file."""
+class GradingChoices(Choices):
+    required: Selection
 
 
 class CsvQuery(Input):
@@ -181,7 +181,7 @@ def get_refusal(context: AppContext, job: VisibleJob) -> Refusal:
 def get_choices(job: VisibleJob) -> GradingChoices:
     """What a grade job was sent with, so that a file can be sent in the same way again."""
     _require_grading(job, job.state)
-    return GradingChoices(**job.request)
+    return GradingChoices(**job.request, required=Selection(**job.request))
 
 
 def _csv_file(filename: str, pieces: Iterable[bytes], query: CsvQuery) -> Response:

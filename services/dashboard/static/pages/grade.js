@@ -70,7 +70,8 @@ async function valuesOfJob(id, signal) {
   const [job, choices] = await Promise.all(
     ["", "/choices"].map((part) => read(`/v1/jobs/${id}${part}`, signal)),
   );
-  const { R, C, where, sample, seed, all, encoding, counted } = choices;
+  const { required, encoding, counted } = choices;
+  const { R, C, where, sample, seed, all } = required;
   const bounds = Object.entries({ R, C, ...where }).flatMap(([name, ends]) =>
     (ends ?? []).map((end, i) => [`${i ? "to" : "from"}-${name}`, end]),
   );

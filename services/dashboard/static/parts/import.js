@@ -224,7 +224,7 @@ export class ImportStep {
     return h(
       "div.stack",
       { id: "students" },
-      h("h3", count(students.length, "student")),
+      h("h3", count(students.filter(({ name }) => name).length, "student")),
       table(shown, { ...whoColumns(students), "#Rows": ({ rows }) => number(rows) }),
       students.length > FIRST_STUDENTS &&
         h("div.actions", h("button.small", { type: "button", onclick: toggle }, label)),
