@@ -65,7 +65,7 @@ def test_a_wheel_works_read_only_for_another_user_among_their_own_modules(place)
     subprocess.run(["chmod", "-R", "a+rX,a-w", venv], check=True)
 
     (work / "services").mkdir(parents=True)
-    for own in ("db.py", "workers.py", "services/__init__.py"):
+    for own in ("celeryconfig.py", "db.py", "workers.py", "services/__init__.py"):
         (work / own).write_text("raise SystemExit('the user’s own module was imported')")
     work.chmod(0o777)
     home = work / "mes données ?#% à moi"

@@ -73,6 +73,7 @@ class Worker:
         kernels.load([*reversed(registry.BUILTIN.values())], self._on_compile)
 
         app = self._broker.app
+        app.set_default()  # Celery's own default would run a celeryconfig.py in the user's folder.
         app.task(name=TASK, typing=False)(self._on_message)
         app.finalize()
         app.select_queues(self._queues)
