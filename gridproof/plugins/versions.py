@@ -8,7 +8,7 @@ import hashlib
 import sys
 import time
 from contextlib import suppress
-from importlib import metadata, util
+from importlib import util
 from pathlib import Path
 
 from gridproof.plugins.sources import PluginSource
@@ -47,6 +47,8 @@ def dependencies(puzzle: Puzzle, source: PluginSource, imported: set[str]) -> li
 
 def _installed_code(module: str, imported: set[str]) -> list[Path]:
     """Its distribution's code. An editable install lists none, so what it `imported` counts too."""
+    from importlib import metadata  # This is slow, and a plug-in on the path does not need it.
+
     owners, package = metadata.packages_distributions(), module.partition(".")[0]
     names = {name for name in imported if "." not in name} - owners.keys() - sys.stdlib_module_names
     names = {name for name in names if getattr(sys.modules[name], "__spec__", None)} | {package}

@@ -12,11 +12,11 @@ from urllib.parse import urlsplit
 
 import platformdirs
 import pydantic
+import webencodings
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, PositiveInt, SecretStr
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from gridproof.errors import InvalidInput
-from gridproof.reading.text import decode
 from gridproof.settings import redaction, redis_url
 from gridproof.space import MAX_CELLS
 
@@ -219,11 +219,11 @@ def _secrets_from_files() -> dict[str, Any]:
 def _read_secret(variable: str, path: Path) -> str:
     # The path is not quoted, in case the secret itself was put in its place.
     try:
-        secret = decode(path.expanduser().read_bytes(), errors="strict").strip()
+        secret, _ = webencodings.decode(path.expanduser().read_bytes(), "utf-8", "strict")
     except OSError as error:
         raise InvalidInput(f"Cannot read the file in {variable}: {error.strerror}.") from None
     except UnicodeError:
         raise InvalidInput(f"The file in {variable} is not UTF-8 text.") from None
-    if len(secret.splitlines()) != 1:
+    if len(secret.strip().splitlines()) != 1:
         raise InvalidInput(f"The file in {variable} must hold the secret on one line.")
-    return secret
+    return str(secret).strip()
