@@ -1,4 +1,5 @@
 import contextlib
+import gc
 import os
 import signal
 import tempfile
@@ -56,6 +57,12 @@ def pytest_xdist_make_scheduler(config, log):
 def pytest_collection_modifyitems(items):
     places = {name: place for place, name in enumerate(_FOLDERS)}
     items.sort(key=lambda item: places.get(item.path.parent.name, len(places)))
+
+
+def pytest_collection_finish():
+    """All that has been imported stays, so the collector need not keep going through it."""
+    gc.freeze()
+    gc.set_threshold(10_000)
 
 
 @pytest.fixture(scope="session", autouse=True)

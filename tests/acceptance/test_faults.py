@@ -28,17 +28,17 @@ def test_a_restart_after_killing_up_finishes_the_job_and_no_worker_outlives_it(s
     eventually(lambda: all(map(is_gone, workers)))
 
 
-def test_killing_the_api_between_commit_and_publish(stack):
-    scene = Scene(stack)
-    api = stack.start_api()  # it publishes nothing, because no worker is ready
-    scene.job = stack.client.submit(**SWEEP)
+def test_killing_the_api_between_commit_and_publish(embedded):
+    scene = Scene(embedded)
+    api = embedded.start_api()  # it publishes nothing, because no worker is ready
+    scene.job = embedded.client.submit(**SWEEP)
     api.kill()
-    assert stack.sql("SELECT DISTINCT state FROM shards") == [("pending",)]
+    assert embedded.sql("SELECT DISTINCT state FROM shards") == [("pending",)]
 
     scene.gate.open()
-    stack.start_workers()
-    eventually(lambda: stack.sql("SELECT state FROM jobs") == [("succeeded",)])
-    stack.start_api()
+    embedded.start_workers()
+    eventually(lambda: embedded.sql("SELECT state FROM jobs") == [("succeeded",)])
+    embedded.start_api()
     scene.assert_promise_kept()
 
 
@@ -65,20 +65,21 @@ def test_duplicate_messages_two_apis_overlapping_jobs_and_a_drain(stack):
     assert stack.logs().count("delivered") > len(stack.sql("SELECT id FROM shards")) * 1.5
 
 
-def test_a_shard_that_kills_its_worker_fails_its_job_and_no_other(stack):
-    stack.settings["max_attempts"] = 2
-    stack.patch(faults.POISON)
-    stack.start_up()
-    poisoned, other = (stack.client.submit("lilypads", R=R, C=7) for R in (7, 8))
-    job = stack.client.wait(poisoned.id)
+def test_a_shard_that_kills_its_worker_fails_its_job_and_no_other(embedded):
+    embedded.settings["max_attempts"] = 2
+    embedded.patch(faults.POISON)
+    embedded.start_up()
+    poisoned, other = (embedded.client.submit("lilypads", R=R, C=7) for R in (7, 8))
+    job = embedded.client.wait(poisoned.id)
     assert (job.state, job.error_code) == ("failed", "worker_lost")
     assert "2 times" in job.error
     assert "signal 9" in job.error
-    assert stack.finish(other).verdict == "passed"
+    assert embedded.finish(other).verdict == "passed"
 
 
 def test_a_worker_that_stops_consuming_is_replaced(embedded):
     scene = Scene(embedded, faults.DEAF_ONCE)
+    embedded.settings["lease_seconds"] = 2
     embedded.start_up()
     scene.gate.open()
     scene.assert_promise_kept(embedded.client.submit(**SWEEP))

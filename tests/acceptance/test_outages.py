@@ -108,18 +108,12 @@ def test_postgresql_frozen_under_more_requests_than_there_are_threads(outages):
     outages.assert_promise_kept()
 
 
-def test_pgbouncer_restarted(outages):
-    outages.sweep_until_held(1)
-    outages.pooler.stop()
-    outages.gate.open()
-    assert_problem(outages.stack.http.get("/v1/jobs"), 503, "database_unavailable")
-    outages.pooler.start()
-    outages.assert_promise_kept()
-
-
-def test_postgresql_restarted(outages):
+def test_pgbouncer_and_then_postgresql_restarted(outages):
     stack = outages.stack
     outages.sweep_until_held(1)
+    outages.pooler.stop()
+    assert_problem(stack.http.get("/v1/jobs"), 503, "database_unavailable")
+    outages.pooler.start()
     outages.postgres.stop()
     outages.gate.open()
     eventually(lambda: not stack.http.get(STORED).is_success)
@@ -142,7 +136,7 @@ def test_an_api_and_a_worker_started_while_postgresql_is_down_wait_for_it(outage
     started = [
         stack.start("api", "--port", stack.port),
         stack.start_workers(),
-        stack.start("worker"),
+        stack.start_workers(),
     ]
     eventually(lambda: all("Waiting to start" in process.log.read_text() for process in started))
     assert started.pop().terminate() == 0

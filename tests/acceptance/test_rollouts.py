@@ -23,6 +23,13 @@ PUZZLE = Puzzle(
     solve=solve, validate=validate, solver_version=SOLVER, validator_version=VALIDATOR,
 )
 """
+#: With one API, nothing is gained by waiting for another to claim a job's versions.
+NO_PATIENCE = """
+import sys
+if "api" in sys.orig_argv or "up" in sys.orig_argv:
+    from workers.queue import recovery
+    recovery._VERSIONS_GONE_SECONDS = 0
+"""
 ANSWER = "/v1/puzzles/any-order/answer?R=5&C=5"
 
 
@@ -33,6 +40,8 @@ def versions_in(reply):
 @pytest.mark.parametrize("stack", ["servers"], indirect=True)
 def test_a_rollout_in_steps(stack):
     stack.install_plugin("any-order", PLUGIN)
+    stack.settings["lease_seconds"] = 4
+    stack.patch(NO_PATIENCE)
 
     def start(how, release):
         stack.extra_env["RELEASE"] = release
@@ -104,7 +113,8 @@ def test_a_plug_in_is_added_and_edited_on_a_running_service(stack):
     folder, hold = stack.folder / "plugins", stack.folder / "hold"
     folder.mkdir()
     hold.touch()
-    stack.settings |= {"puzzle_path": folder, "plugin_seconds": 60, "lease_seconds": 5}
+    stack.settings |= {"puzzle_path": folder, "plugin_seconds": 60, "lease_seconds": 4}
+    stack.patch(NO_PATIENCE)
     stack.start_up()
 
     (folder / "length").write_text("2")

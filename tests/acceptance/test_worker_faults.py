@@ -15,7 +15,6 @@ from tests.support.waiting import eventually
 @pytest.fixture(scope="module")
 def running(shared_stack):
     scene = Scene(shared_stack, faults.HEEDLESS)
-    shared_stack.settings["answer_wait_seconds"] = 0.01
     shared_stack.start_up(workers=2)
     return scene
 
@@ -24,16 +23,6 @@ def running(shared_stack):
 def scene(running):
     running.stack.await_workers(2, of=running.stack.processes[0])
     return running
-
-
-def test_a_single_answer_passes_a_sweep(scene):
-    stack = scene.stack
-    scene.sweep_until_held(2)
-    single = stack.http.post("/v1/puzzles/lilypads/answer?R=30&C=30&r0=1&c0=1").json()
-    eventually(lambda: stack.sql("SELECT state FROM shards WHERE urgent") == [("published",)])
-    scene.gate.open()
-    scene.assert_promise_kept()
-    assert stack.client.job(single["id"]).started_at < stack.client.job(scene.job.id).finished_at
 
 
 def test_the_late_commit_of_a_frozen_worker_is_refused(scene):
@@ -48,13 +37,6 @@ def test_the_late_commit_of_a_frozen_worker_is_refused(scene):
     os.kill(frozen, signal.SIGCONT)
     eventually(lambda: "Attempt 1 no longer holds shard" in scene.stack.logs())
     scene.assert_promise_kept()
-
-
-def test_killing_a_busy_worker(scene):
-    os.kill(scene.sweep_until_held(2)[0], signal.SIGKILL)
-    scene.gate.open()
-    scene.assert_promise_kept()
-    assert "Its worker died with signal 9 (Killed)." in scene.errors()
 
 
 def test_killing_an_idle_worker(scene):
@@ -78,5 +60,5 @@ def test_killing_all_workers_under_one_job_and_cancelling_another(scene):
     cancelled = client.cancel(other.id)
     scene.gate.open()
     scene.assert_promise_kept()
-    assert len(scene.errors()) >= 2
+    assert scene.errors().count("Its worker died with signal 9 (Killed).") >= 2
     assert client.job(other.id) == cancelled

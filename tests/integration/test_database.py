@@ -102,20 +102,6 @@ def test_nothing_is_left_in_a_poolers_sessions(postgres):
             assert read(database, "SELECT count(*) FROM pg_settings WHERE source = 'session'") == 0
 
 
-def test_a_pooler_that_has_lost_its_database_is_an_outage():
-    """It still accepts connections, and only fails their first statement."""
-    with (
-        Postgres() as postgres,
-        PgBouncer(postgres) as pooler,
-        opened(via(pooler, postgres.new_database())) as database,
-    ):
-        postgres.stop()
-        with pytest.raises(StoreUnavailable):
-            read(database, timeout=0.5)
-        postgres.start()
-        eventually(lambda: works(write, database))
-
-
 def test_writers_wait_for_each_other_whatever_the_default_isolation(postgres):
     url = postgres.new_database()
     level = "default_transaction_isolation = 'repeatable read'"

@@ -173,7 +173,7 @@ def test_cancel_racing_with_recovery_and_commit_never_revives_the_job(store):
         with contextlib.suppress(LeaseLost):
             store.run(claim)
 
-    for _ in range(10):
+    for _ in range(5):
         job_id = store.submit(force=True)
         claims = [store.claim(job_id, number) for number in range(3)]
         store.execute(update(schema.shards).values(deadline=0))

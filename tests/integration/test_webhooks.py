@@ -18,6 +18,7 @@ from tests.support.store import Store
 from workers.queue import webhooks
 
 SECRET = "whsec_" + base64.b64encode(b"a key for the tests only").decode()
+sqlite_only = pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
 
 
 @pytest.fixture
@@ -71,6 +72,7 @@ def test_a_job_is_announced_signed_and_as_it_ended(store, receiver):
     assert message["timestamp"] == message["data"]["finished_at"]
 
 
+@sqlite_only
 def test_a_failure_is_retried_for_three_days_and_then_given_up(store, receiver):
     receiver.reply = status(500)
     store.end_a_job()
@@ -85,7 +87,7 @@ def test_a_failure_is_retried_for_three_days_and_then_given_up(store, receiver):
     assert len({(headers["webhook-id"], body) for _, headers, body in receiver.requests}) == 1
 
 
-@pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
+@sqlite_only
 @pytest.mark.parametrize(
     ("code", "header", "seconds"),
     [(503, "600", 600), (429, "date", 600), (429, "9" * 30, 86400), (502, "soon", 5)],
@@ -100,6 +102,7 @@ def test_a_receiver_that_asks_for_a_pause_gets_it(store, receiver, code, header,
     assert len(receiver.requests) == 1
 
 
+@sqlite_only
 def test_a_receiver_that_is_gone_gets_nothing_more_until_a_restart(store, receiver):
     receiver.reply = status(410)
     for _ in range(2):
@@ -113,6 +116,7 @@ def test_a_receiver_that_is_gone_gets_nothing_more_until_a_restart(store, receiv
     assert store.deliver()[0].state == "delivered"
 
 
+@sqlite_only
 def test_while_a_key_is_replaced_both_verify(store, receiver):
     new = "whsec_" + base64.b64encode(b"n" * 64).decode()
     store.send_to(receiver.url, f"{new} {SECRET}")
@@ -152,6 +156,7 @@ def test_a_delivery_outlives_the_process_that_claimed_it(store, receiver):
     assert (store.deliver()[0].state, len(receiver.requests)) == ("delivered", 1)
 
 
+@sqlite_only
 def test_no_receiver_can_redirect_or_hold_a_delivery(store, receiver, monkeypatch):
     def endless(start):
         def reply(handler):

@@ -5,6 +5,7 @@ real as any, with its own id, environment, signals and exit status. It differs i
 more modules in memory, and its parent is the fork server. GRIDPROOF_TEST_COLD=1 turns this off.
 """
 
+import atexit
 import contextlib
 import gc
 import importlib
@@ -33,9 +34,12 @@ _IMPORTED_LATE = (
     *("alembic.command", "alembic.config", "psycopg", "redis", "uvloop"),
     *("sqlalchemy.dialects.postgresql", "sqlalchemy.dialects.sqlite"),
     *("celery.app.amqp", "celery.app.log", "celery.concurrency.solo", "kombu.transport.redis"),
+    *("celery.app.control", "celery.app.events", "celery.backends.base", "celery.events"),
+    *("celery.worker.components", "celery.worker.strategy", "numpy.ma", "httpcore"),
+    *("uvicorn.protocols.http.h11_impl", "anyio.streams.tls", "encodings.idna"),
 )
 
-_server = None
+_server = _status = None
 
 
 class ForkServer:
@@ -271,6 +275,15 @@ def _become(args, env, cwd, group, files):
         runpy.run_module("workers", run_name="__main__")
 
 
+def _exit_quickly():
+    """Taking all the modules apart would copy their pages, and cost more than most commands."""
+    if isinstance(_status, int):
+        with contextlib.suppress(OSError, ValueError):  # Python then reports it in its own way.
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(_status)
+
+
 if __name__ == "__main__":
     folder, task, *words = sys.argv[1:]
     _server = ForkServer(folder)
@@ -278,5 +291,10 @@ if __name__ == "__main__":
     if task == "run":
         streams = {"stdin": sys.stdin, "stdout": sys.stdout, "stderr": sys.stderr}
         sys.exit(Forked([GRIDPROOF, *words], env=os.environ, **streams).wait())
+    atexit.register(_exit_quickly)  # What is registered first runs last.
     _load_everything()
-    _become(**_serve(socket.socket(fileno=int(words[0]))))
+    try:
+        _become(**_serve(socket.socket(fileno=int(words[0]))))
+    except SystemExit as end:
+        _status = end.code
+        raise

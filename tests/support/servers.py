@@ -123,7 +123,7 @@ class Postgres(Server):
 
     def start(self):
         options = ["-h", "127.0.0.1", "-p", str(self.port), "-k", ""]
-        options += [] if self._durable else ["-F"]
+        options += [] if self._durable else ["-F", "-c", "autovacuum=off"]
         self.process = subprocess.Popen(
             [self.program, "-D", "data", *options],
             stderr=subprocess.DEVNULL,
