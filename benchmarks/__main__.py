@@ -35,6 +35,7 @@ BENCHMARKS = {
     "lookups": lookups.throughput,
     "startup": commands.short_commands,
     "judge": judging.judging,
+    "judge-cpp": judging.in_cpp,
     "plugins": plugins.against_plain_loop,
     "squares": squares.one_parameter,
     "squares-narrow": squares.with_a_narrow_parameter,
@@ -52,7 +53,8 @@ BENCHMARKS = {
     "plain": plain_design.sampled,
     "large-run": large_run.with_a_worker_killed,
 }
-_ONLY_BY_NAME = {"large-run"}
+#: One is a part of another benchmark, and one takes a quarter of an hour.
+_ONLY_BY_NAME = {"judge-cpp", "large-run"}
 
 
 def main() -> None:

@@ -8,7 +8,7 @@ from itertools import count
 from pathlib import Path
 
 from benchmarks.baseline import Reference
-from benchmarks.measuring import Row, empty_stack, in_turns, time_row, timed
+from benchmarks.measuring import Row, empty_stack, in_turns, scaled_side, time_row, timed
 from gridproof.judge.workspace import Workspace
 from tests.support.stack import Stack
 from workers.runtime.supervisor import default_workers
@@ -26,17 +26,33 @@ _uploads = count()
 
 
 def judging(_: Reference) -> Iterator[Row]:
-    """Each judging is a whole command, with its build. The loop is built beforehand."""
-    for label, name, table, side, target in _CLASSES:
-        with empty_stack() as stack:
-            source = Path(shutil.copytree(_SOURCES, stack.folder / "sources")) / name
-            source.write_text(f"#define GLOBALS {table}\n" * bool(table) + source.read_text())
-            loop = [*_built_loop(source), str(side), str(default_workers())]
-            works = partial(_judge, stack, source, side), partial(subprocess.run, loop, check=True)
-            judged, bare = in_turns(*(partial(timed, work) for work in works), rounds=3)
-        work = f"`judge`, {label}, Lilypads 1..{side}"
-        yield time_row(work, judged, "a bare loop", bare, f"at most {target}×")
+    for each in _CLASSES:
+        yield from _against_bare_loop(*each)
     yield _on_the_queue()
+
+
+def in_cpp(_: Reference) -> Iterator[Row]:
+    return _against_bare_loop(*_CLASSES[0])
+
+
+def _against_bare_loop(
+    label: str, name: str, table: int, side: int, target: float
+) -> Iterator[Row]:
+    """The loop is built beforehand. A judging of 1×1 shows what starting and building take."""
+    side = scaled_side(side, 6)
+    with empty_stack() as stack:
+        source = Path(shutil.copytree(_SOURCES, stack.folder / "sources")) / name
+        source.write_text(f"#define GLOBALS {table}\n" * bool(table) + source.read_text())
+        loop = [*_built_loop(source), str(side), str(default_workers())]
+        works = (
+            partial(_judge, stack, source, 1),
+            partial(_judge, stack, source, side),
+            partial(subprocess.run, loop, check=True),
+        )
+        building, judged, bare = in_turns(*(partial(timed, work) for work in works), rounds=3)
+    yield time_row(f"`judge`, {label}, Lilypads 1..{side}", judged, "a bare loop", bare)
+    work = f"The same, less {building:.2f} s to start and to build"
+    yield time_row(work, judged - building, "a bare loop", bare, f"at most {target}×")
 
 
 def _on_the_queue() -> Row:
@@ -50,7 +66,7 @@ def _on_the_queue() -> Row:
         def judge(*flags: str) -> None:
             # A source that the workers have seen before would not be built again.
             source.write_text(f"// {next(_uploads)}\n{(_SOURCES / source.name).read_text()}")
-            _judge(stack, source, 50, *flags)
+            _judge(stack, source, scaled_side(50, 6), *flags)
 
         works = judge, partial(judge, "--queue")
         local, queued = in_turns(*(partial(timed, work) for work in works), rounds=3)

@@ -5,36 +5,32 @@ Sleeping takes no core, so two cores can show where the queue itself stops scali
 
 import time
 from collections.abc import Iterator
+from functools import partial
 from tempfile import TemporaryDirectory
 
 import psutil
 
 from benchmarks.baseline import Reference
-from benchmarks.measuring import Row, cpu_seconds
+from benchmarks.measuring import Row, cpu_seconds, scaled
 from tests.support.servers import Postgres, Redis
 from tests.support.stack import Stack
 
 _USUAL_MILLISECONDS = 250
 _SHORTER_MILLISECONDS = (125, 60, 1)
-_SECONDS = 12
+_SECONDS = scaled(12)
 _JOBS = 8
 
-# An instance sleeps for R milliseconds, and is a shard by itself.
+# An instance only sleeps, but its grid is so large that planning makes it a shard by itself.
+_SIDE = 1000
 _SLEEPER = """
 import time
 from gridproof import Puzzle, Verdict
 
 PUZZLE = Puzzle(
-    id="sleeper", rules="Wait.", rows=range(1, 2), cols=range(1, 2), numbers_per_move=1,
-    solve=lambda R, C: time.sleep(R / 1000) or [0], validate=lambda *_, **__: Verdict.accept(),
+    id="sleeper", rules="Wait.", rows=range(1, 2), cols=range(1, 2), picture="none",
+    parameters=("R", "C", "ms"), ranges=lambda R, C: {"ms": range(1000)},
+    solve=lambda R, C, ms: time.sleep(ms / 1000) or [0], validate=lambda *_, **__: Verdict.accept(),
 )
-"""
-_ONE_INSTANCE_A_SHARD = """
-import sys
-if "api" in sys.orig_argv:
-    from workers.kinds.sweep import planning
-    planning._SHARD_COST = 1
-    planning._MAX_SHARDS = 10**12
 """
 
 
@@ -45,7 +41,7 @@ def many_workers(_: Reference) -> Iterator[Row]:
         postgres.start()
         with Stack(folder, database_url=postgres.new_database(), broker_url=redis.url) as stack:
             stack.install_plugin("sleeper", _SLEEPER)
-            stack.patch(_ONE_INSTANCE_A_SHARD)
+            stack.settings["max_cells"] = 10 * _SIDE**2
             stack.start_api()
             yield from _rows(stack, psutil.Process(postgres.process.pid))
 
@@ -80,10 +76,12 @@ def _shards_per_second(
     """The rate, and the same in words together with what it cost."""
     stack.sql("DELETE FROM blocks")
     each = shards // jobs
-    ranges = [(n * each + 1, (n + 1) * each) for n in range(jobs)]
+    ranges = [(_SIDE + n * each + 1, _SIDE + (n + 1) * each) for n in range(jobs)]
     began, spent, _ = time.perf_counter(), cpu_seconds(postgres), psutil.cpu_percent()
-    submitted = [stack.client.submit("sleeper", R=milliseconds, C=cols) for cols in ranges]
+    submit = partial(stack.client.submit, "sleeper", R=_SIDE, where={"ms": milliseconds})
+    submitted = [submit(C=cols) for cols in ranges]
     assert [stack.finish(job).solved for job in submitted] == [each] * jobs
     rate, busy = jobs * each / (time.perf_counter() - began), psutil.cpu_percent()
     cost = 1000 * (cpu_seconds(postgres) - spent) / (jobs * each)
+    assert stack.sql(f"SELECT count(*) FROM shards WHERE job_id = '{submitted[0].id}'") == [(each,)]
     return rate, f"{rate:.1f}/s; cores {busy:.0f}% busy; PostgreSQL {cost:.1f} ms a shard"
