@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 import psutil
 
-from benchmarks.soak_jobs import SIDES, Jobs
+from benchmarks.soak_jobs import PLUGIN_SWEEPS, SIDES, Jobs
 from benchmarks.soak_target import Target, patiently
 from gridproof import ApiError
 from gridproof.settings.model import Settings
@@ -72,6 +72,20 @@ def damage_a_block(target: Target, jobs: Jobs) -> None:
     R, C = (target.chance.randint(SIDES[0] + 1, SIDES[1]) for _ in "RC")
     target.sql(f"UPDATE blocks SET payload = substr(payload, 2) WHERE {sizes_sql((R, C))}")
     overlap(target, jobs)  # the sweep under way may have passed this block already
+
+
+def damage_a_plugins_block(target: Target, jobs: Jobs) -> None:
+    name = target.chance.choice([*PLUGIN_SWEEPS])
+    key = f"SELECT key FROM blocks WHERE puzzle = '{name}' ORDER BY random() LIMIT 1"
+    damage = "UPDATE blocks SET payload = substr(payload, 2)"
+    target.sql(f"{damage} WHERE puzzle = '{name}' AND key = ({key})")
+    jobs.submit(name)
+
+
+def overlap_on_a_plugin(target: Target, jobs: Jobs) -> None:
+    name = target.chance.choice([*PLUGIN_SWEEPS])
+    jobs.submit(name)
+    jobs.submit(name)
 
 
 def overlap(target: Target, jobs: Jobs) -> None:
@@ -155,7 +169,9 @@ _ANYWHERE = _COSTING_AN_ATTEMPT | {
     freeze_a_worker: 6,
     freeze_all_workers: 4,
     damage_a_block: 4,
+    damage_a_plugins_block: 2,
     overlap: 3,
+    overlap_on_a_plugin: 2,
     deliver_everything_again: 6,
     cancel_and_retry: 6,
     pause_the_queue: 5,

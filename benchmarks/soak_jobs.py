@@ -17,6 +17,12 @@ from tests.support.waiting import eventually
 
 SIDES = (5, 12)
 SWEEP = {"puzzle": "lilypads", "R": SIDES, "C": SIDES}
+#: The sweeps of plug-ins, each named after its puzzle. A worker plans the first and the last.
+PLUGIN_SWEEPS: dict[str, dict[str, Any]] = {
+    "sampled": {"sample": 60},
+    "whole": {"where": {"N": (-25_000, 25_000)}},
+    "thinned": {"where": {"N": (1, 40_000)}},
+}
 
 # It is right on only the smallest grids, so that a judging has both outcomes to count.
 _SOLUTION = """
@@ -40,7 +46,8 @@ class Jobs:
         self._learn("grade", "/v1/puzzles/lilypads/gradings", content=self._answers())
         query = "filename=rows.py&R=1-3&C=1&keep_going=true"
         self._learn("judge", f"/v1/puzzles/lilypads/judgings?{query}", content=_SOLUTION)
-        self._learn("sampled", "/v1/jobs", json={"puzzle": "halves", "sample": 60, "force": True})
+        for name, chosen in PLUGIN_SWEEPS.items():
+            self._learn(name, "/v1/jobs", json={"puzzle": name, "force": True, **chosen})
 
     def submit(self, kind: str) -> str:
         key = {"Idempotency-Key": str(uuid.uuid4())}
@@ -76,21 +83,26 @@ class Jobs:
         stack = self._target.stack
         report = stack.finish(stack.client.audit(**SWEEP))
         assert (report.verdict, report.digest) == ("passed", self._undisturbed["solve"]["digest"])
-        report = stack.finish(stack.client.audit("halves"))
-        assert (report.verdict, report.digest) == ("passed", self._undisturbed["sampled"]["digest"])
+        for name in PLUGIN_SWEEPS:
+            report = stack.finish(stack.client.audit(name))
+            assert (report.verdict, report.digest) == ("passed", self._undisturbed[name]["digest"])
 
     def _learn(self, kind: str, path: str, **request: Any) -> None:
         self._requests[kind] = {"path": path, **request}
         job_id = self.submit(kind)
         self.await_all()
         self._undisturbed[kind] = self._findings(job_id)
+        sizes = [commit["instances"] for commit in self._commits(job_id)]
+        if kind in ("solve", "whole", "thinned"):
+            assert len(sizes) > 2, f"The {kind} job has too few shards to be struck half done."
+            assert (0 in sizes) == (kind == "thinned"), "A shard that plans has no instances."
         self.current.clear()
 
     def _findings(self, job_id: str) -> dict[str, Any]:
         target, path = self._target, f"/v1/jobs/{job_id}"
         job = target.call("GET", path)
         assert job["state"] == "succeeded", job
-        commits = target.call("GET", f"{path}/attempts?outcome=committed&limit=200")["items"]
+        commits = self._commits(job_id)
         if (job["kind"], job["puzzle"]) == ("solve", SWEEP["puzzle"]):
             assert not {commit["worker"] for commit in commits} & target.other_workers, commits
         report = target.call("GET", f"{path}/report")
@@ -98,6 +110,10 @@ class Jobs:
         if job["kind"] == "grade":
             found["grades"] = b"".join(target.stack.client.results(job_id))
         return found | {"done": job["done"], "committed": sum(c["instances"] for c in commits)}
+
+    def _commits(self, job_id: str) -> Any:
+        path = f"/v1/jobs/{job_id}/attempts?outcome=committed&limit=200"
+        return self._target.call("GET", path)["items"]
 
     def _answers(self) -> str:
         """Stored answers, with every tenth cut short."""

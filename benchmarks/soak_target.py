@@ -5,6 +5,7 @@ import random
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack
+from string import Template
 from typing import Any
 
 import psutil
@@ -39,7 +40,7 @@ if "workers" in sys.orig_argv:
         run(*arguments)
 
     running.run = slowed
-elif "api" in sys.orig_argv:
+if {"api", "workers"} & set(sys.orig_argv):
     from workers.kinds.sweep import planning
     planning._SHARD_COST = 2_000_000
 
@@ -48,19 +49,25 @@ if "GRIDPROOF_TEST_OTHER_VERSION" in os.environ:
     object.__setattr__(registry.get("lilypads"), "solver_version", 1000)
 """
 
-# Its range is too large to exhaust, so its jobs cover a sample.
-_HALVES = """
+_HALVES = Template("""
+import time
 from gridproof import Impossible, Puzzle, Verdict
 
 def validate(answer, N):
     return Verdict.accept() if answer == [N // 2] * 2 else Verdict.reject("unequal", "Halve it.")
 
 PUZZLE = Puzzle(
-    id="halves", rules="Halve N.", parameters={"N": range(-(10**18), 10**18 + 1)},
+    id="$id", rules="Halve N.", parameters={"N": range(-(10**18), 10**18 + 1)}, allowed=$allowed,
     solve=lambda N: Impossible({"remainder": 1}) if N % 2 else [N // 2] * 2, validate=validate,
     check_certificate=lambda certificate, N: N % 2 == certificate["remainder"] == 1,
 )
-"""
+""")
+#: The `allowed` of each plug-in. The last is too slow for an API to count a range with it.
+_PLUGINS = {
+    "sampled": "None",
+    "whole": "None",
+    "thinned": "lambda N: N % 3 > 0 if N % 1000 else bool(time.sleep(0.015))",
+}
 
 
 class Servers:
@@ -90,7 +97,8 @@ class Target:
             shutil.copytree(kernels.CACHE, self.kernels)
         stack.extra_env["NUMBA_CACHE_DIR"] = str(self.kernels)
         stack.patch(_PATCH)
-        stack.install_plugin("halves", _HALVES)
+        for name, allowed in _PLUGINS.items():
+            stack.install_plugin(name, _HALVES.substitute(id=name, allowed=allowed))
         stack.extra_env["PYTHONDONTWRITEBYTECODE"] = ""  # a restart must not compile the sources
         if servers:
             stack.settings |= {
