@@ -1,19 +1,17 @@
 """The instances that a job or a command is about: all within some bounds, or a sample of those."""
 
 import math
-import threading
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import lru_cache
+from itertools import accumulate
 from typing import Any, Self
-
-from cachetools import LRUCache, cached
 
 from gridproof.errors import InvalidInput, LimitExceeded
 from gridproof.puzzle import Puzzle
 from gridproof.space import MAX_CELLS, Bounds, Extent, Params, Run, Where, boxes, sampling
-from gridproof.space.counting import Stretch, Walk
+from gridproof.space.counting import Count, Stretch, walk
 from gridproof.space.runs import coalesced
 from gridproof.space.values import overlap, write_where
 
@@ -24,7 +22,6 @@ DEFAULT_SAMPLE, MAX_SAMPLE = 3000, 100_000
 
 #: How many combinations `allowed` is asked about, at least and at most, to count a range.
 _FEW_COMBINATIONS, _MANY_COMBINATIONS = 10**6, 10**8
-_QUICK_SECONDS, _SLICE_SECONDS = 0.25, 0.5
 #: A larger count is only given in words, since readers of JSON would round it.
 _EXACT_IN_JSON = 2**53
 
@@ -46,8 +43,6 @@ class Domain:
     """A range with more instances than this is sampled, unless `all` is asked for."""
     max_instances: int = MAX_INSTANCES
     max_sizes: int = MAX_SIZES
-    checkpoint: Callable[[], None] = field(default=lambda: None, compare=False)
-    """A long count calls this now and then, and stops if it raises."""
 
     @classmethod
     def standard(cls, puzzle: Puzzle) -> Self:
@@ -116,8 +111,7 @@ class Domain:
         """All that lies within the bounds, or None if that is too much to count."""
         if known := _known(self.puzzle, self._key):
             return _exact(known)
-        walk = None if self._is_hopeless else _walked(self)
-        return walk.extent(self.puzzle.space) if walk and walk.is_complete else None
+        return self._count.extent if self._count else None
 
     @property
     def sampled(self) -> bool:
@@ -150,7 +144,7 @@ class Domain:
 
     def stretches(self) -> list[Stretch]:
         """A range that is not sampled, in order, in parts that are each quick to list."""
-        return _walked(self).stretches if self.instances else []
+        return self._count.stretches if self.instances and self._count else []
 
     def runs(self) -> list[Run]:
         """In the order of their addresses."""
@@ -207,6 +201,12 @@ class Domain:
         return self.puzzle.space.least_combinations(self.where) > self._most_combinations
 
     @property
+    def _count(self) -> Count | None:
+        if self._is_hopeless:
+            return None
+        return _counted(self.puzzle, self._key, self._most, self._most_combinations)
+
+    @property
     def _key(self) -> _Key:
         return tuple(self.where.items())
 
@@ -232,7 +232,7 @@ def _exact(extent: Extent | None) -> Extent | None:
 
 
 def _amount(count: int) -> str:
-    return f"{count:,}" if count < _EXACT_IN_JSON else f"{Decimal(count):.1e}".replace("+", "")
+    return f"{count:,}" if count < _EXACT_IN_JSON else f"{Decimal(count):.1e}".replace("e+", "×10^")
 
 
 # Counting and drawing call a plug-in's functions over and over, so they run in its process.
@@ -241,26 +241,13 @@ def _known(puzzle: Puzzle, where: _Key) -> Extent | None:
     space, bounds = puzzle.space, dict(where)
     if (extent := space.measure(bounds)) or space.least_combinations(bounds) > _FEW_COMBINATIONS:
         return extent
-    walk = puzzle.apply(_go_on, Walk(bounds, 0, _FEW_COMBINATIONS), _QUICK_SECONDS)
-    return walk.extent(space) if walk.is_complete else None
+    count = puzzle.apply(_glance, bounds)
+    return count.extent if count else None
 
 
-@cached(LRUCache(8), lock=threading.Lock(), key=lambda domain: domain)
-def _walked(domain: Domain) -> Walk:
-    """Combinations are far quicker to count than instances, and may show that it is no use."""
-    puzzle, most = domain.puzzle, domain._most_combinations
-    walks = [Walk(domain.where, domain._most, most)]
-    if puzzle.allowed:
-        walks.insert(0, Walk(domain.where, most, most, asks_allowed=False))
-    for walk in walks:
-        stretches: list[Stretch] = []
-        while not (walk.is_complete or walk.has_given_up):
-            domain.checkpoint()
-            walk = puzzle.apply(_go_on, replace(walk, stretches=[]), _SLICE_SECONDS)
-            stretches += walk.stretches
-        if walk.has_given_up:
-            return replace(walk, stretches=[], is_complete=walk.is_complete and walk.asks_allowed)
-    return replace(walk, stretches=stretches)
+@lru_cache(maxsize=8)
+def _counted(puzzle: Puzzle, where: _Key, most: int, most_combinations: int) -> Count | None:
+    return puzzle.apply(_walk, dict(where), most, most_combinations)
 
 
 @lru_cache(maxsize=4)
@@ -273,9 +260,16 @@ def _example(puzzle: Puzzle, where: _Key) -> Params:
     return puzzle.apply(sampling.small_instance, dict(where))
 
 
-def _go_on(puzzle: Puzzle, walk: Walk, seconds: float) -> Walk:
-    walk.go_on(puzzle.space, seconds)
-    return walk
+def _glance(puzzle: Puzzle, where: Where) -> Count | None:
+    return walk(puzzle.space, where, most=0, most_combinations=0)
+
+
+def _walk(puzzle: Puzzle, where: Where, most: int, most_combinations: int) -> Count | None:
+    """Combinations are far quicker to count than to put to `allowed`, and may be too many."""
+    sizes = (boxes.size(box) or 1 for box in puzzle.space.boxes(where))
+    if puzzle.allowed and any(total > most_combinations for total in accumulate(sizes)):
+        return None
+    return walk(puzzle.space, where, most, most_combinations)
 
 
 def _runs(puzzle: Puzzle, where: Where) -> list[Run]:

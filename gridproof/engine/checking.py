@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from itertools import chain, islice
-from typing import Any
+from typing import Any, cast
 
 from gridproof.engine.builtin import BuiltinPuzzle
 from gridproof.errors import MalformedAnswer, PluginError, VerificationFailed, excerpt
@@ -126,7 +126,7 @@ def replay(puzzle: Puzzle, params: Params, result: Answer | Impossible) -> Verdi
     if isinstance(result, Impossible):
         if result.certificate is not None and (check := puzzle.check_certificate):
             # Instances may share a certificate, so a check that uses it up gets a copy.
-            certificate = marshal.loads(marshal.dumps(result.certificate))
+            certificate = marshal.loads(marshal.dumps(cast(Any, result.certificate)))
             return _ACCEPTED if check(certificate, **params) else _BAD_PROOF
         return _ACCEPTED if puzzle.trust_impossible else _NO_PROOF
     try:

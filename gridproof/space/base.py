@@ -241,7 +241,6 @@ class Space:
 
     def boxes(self, where: Where, first: Row = (), last: Row = ()) -> Iterator[Box]:
         """The combinations in a range, in order. A box is empty where a parameter has no value."""
-        where = {**self.standard, **where}
         for bounds in boxes.between(first, last) if first else [[]]:
             narrower = {
                 name: overlap(ends, where.get(name, ends))

@@ -286,6 +286,13 @@ def test_after_an_edit_an_assertion_is_served_only_if_the_solver_repeats_it(sums
     assert (sums.sweep().solved, len(sums.served())) == (9, 10)
 
 
+@sqlite_only
+def test_a_single_answer_may_lie_outside_a_grids_standard_sizes(sums):
+    sums.edit(rows=range(1, 3), cols=range(1, 3), numbers_per_move=1)
+    assert sums.sweep(instance={"R": 7, "C": 4}).verdict == "passed"
+    assert sums.served(R=(7, 7), C=(4, 4)) == [(7, 4)]
+
+
 class Operations(RuleBasedStateMachine):
     """`self.held` is every instance that has been solved, and not deleted or damaged since."""
 

@@ -1,7 +1,6 @@
 """Walking, counting and describing a range, against a plain list of its instances."""
 
 from dataclasses import replace
-from itertools import count
 
 import pytest
 from hypothesis import given
@@ -69,21 +68,17 @@ def test_every_way_through_a_range_meets_the_same_instances(chosen, data):
 
 
 @given(ranges())
-def test_a_count_that_is_cut_off_after_every_step_comes_to_the_same(chosen):
+def test_a_count_and_its_stretches_hold_the_same_instances(chosen):
     space, where = chosen
-    rows, walk = listed(space, where), counting.Walk(where, 10**6, 10**6)
+    rows = listed(space, where)
     with pytest.MonkeyPatch.context() as monkeypatch:
         monkeypatch.setattr(counting, "_STRETCH", 5)
         monkeypatch.setattr(counting, "_MOST_STRETCHES", 10**9)
-        while not walk.is_complete:
-            # The clock runs out after a few steps, wherever those are.
-            monkeypatch.setattr(counting.time, "monotonic", count().__next__)
-            walk.go_on(space, seconds=len(space.names) + 1)
-    extent = walk.extent(space)
+        extent, stretches = counting.walk(space, where, 10**6, 10**6)
     assert extent.instances == len(rows)
     assert [*extent.bounds.values()] == [(min(c), max(c)) for c in zip(*rows, strict=True)]
-    walked = [list(space.addresses(where, stretch.span)) for stretch in walk.stretches]
-    assert list(map(len, walked)) == [stretch.instances for stretch in walk.stretches]
+    walked = [list(space.addresses(where, stretch.span)) for stretch in stretches]
+    assert list(map(len, walked)) == [stretch.instances for stretch in stretches]
     assert [a for part in walked for a in part] == list(map(space.address, rows))
 
 
@@ -124,7 +119,7 @@ def test_a_sample_says_how_many_there_are_and_how_to_get_them_all():
     assert Domain.select(puzzle, {"N": (-7, 1999)}, sample=9).describe() == (
         "Only a sample: 9 of the 2,000 instances with N=0-1999 (seed 0). --all tries every one."
     )
-    assert "of the 1.0e40 instances" in Domain.select(puzzle, {}, sample=9).describe()
+    assert "of the 1.0×10^40 instances" in Domain.select(puzzle, {}, sample=9).describe()
 
 
 def test_very_many_instances_are_put_in_order_by_runs():

@@ -2,7 +2,6 @@
 
 import time
 from contextlib import closing
-from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
@@ -63,7 +62,7 @@ class Judge(Kind[JudgeRequest, JudgeFindings]):
         return domain.is_quick and (is_built_in or domain.instances <= _QUICK_INSTANCES)
 
     def prepare(self, order: Order[JudgeRequest]) -> JudgeRequest:
-        domain = replace(_plan(order).domain, checkpoint=order.checkpoint)
+        domain = _plan(order).domain
         _require_affordable(domain, order.settings.max_steps)
         return order.request.model_copy(update={"scope": Plan(domain, order.request).scope})
 

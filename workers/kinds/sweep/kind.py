@@ -256,7 +256,7 @@ class Audit(_SweepKind):
 
 def _domain(order: Order[SweepRequest]) -> Domain:
     domain = order.request.domain(order.puzzle, order.settings)
-    return replace(domain, threshold=SWEPT, checkpoint=order.checkpoint)
+    return replace(domain, threshold=SWEPT)
 
 
 def _address(order: Order[SweepRequest]) -> Address:
