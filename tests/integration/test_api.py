@@ -22,7 +22,7 @@ def test_puzzles_are_described(service):
     assert [puzzle["domain"]["instances"] for puzzle in listed] == [900, 900, 1_625_625]
     assert service.http.get("/v1/puzzles/LILYPADS").json() == listed[2]
     assert listed[2]["parameters"] == ["R", "C", "r0", "c0"]
-    assert listed[2]["limits"]["max_steps"] == 10**11
+    assert listed[2]["limits"].items() >= {"max_steps": 10**11, "max_instances": 10**9}.items()
 
 
 def test_a_job_from_request_to_stored_answer(service):
@@ -170,7 +170,7 @@ def test_an_unreadable_file_fails_its_job_at_once(service):
 def test_bad_jobs_name_the_field_and_what_is_allowed(service):
     for body, code, field, hint in [
         ({"puzzle": "sudoku"}, "unknown_puzzle", "puzzle", "click-on-all, lilypads"),
-        ({"rows": 3}, "invalid_input", "rows", "R, C, where, sample, seed, puzzle"),
+        ({"rows": 3}, "invalid_input", "rows", "R, C, where, sample, seed, all, puzzle"),
         ({"R": 0}, "invalid_input", "R", "at least 1"),
         ({"C": [5, 2]}, "invalid_input", "C", "reversed"),
         ({"R": "3"}, "invalid_input", "R", "[1, 50]"),
@@ -179,7 +179,8 @@ def test_bad_jobs_name_the_field_and_what_is_allowed(service):
         ({"kind": "grade"}, "invalid_input", "kind", "'solve' or 'audit'"),
         ({"stored": True}, "invalid_input", "stored", "audit"),
         ({"R": [1, 10**18]}, "limit_exceeded", "R", "GRIDPROOF_MAX_CELLS"),
-        ({"R": [1, 1000], "C": [1, 1000]}, "limit_exceeded", "R", "GRIDPROOF_MAX_STEPS"),
+        ({"R": [1, 1000], "C": [1, 1000]}, "limit_exceeded", "R", "GRIDPROOF_MAX_SIZES"),
+        ({"R": [1, 100], "C": [1, 100]}, "limit_exceeded", "R", "GRIDPROOF_MAX_STEPS"),
     ]:
         response = service.http.post("/v1/jobs", json={"puzzle": "lilypads"} | body)
         assert_problem(response, 422, code, field, hint)
