@@ -47,7 +47,7 @@ class PuzzleInfo(Model):
     rules: str
     parameters: list[str]
     example: dict[str, int]
-    """A small instance."""
+    """A small instance. It is empty if none was found at once."""
     text: bool
     """Whether an answer is text, and not a list of integers."""
     objective: Literal["min", "max"] | None

@@ -77,8 +77,6 @@ class Wait:
         if job.waiting:
             starting = self.connection.is_temporary and job.waiting.code == "no_workers"
             return "The workers are starting." if starting else printable(job.waiting.message)
-        if not (job.total or job.finished or job.kind == "grade"):
-            return "Planning: the instances are being counted or drawn."
         return "" if job.state in ("running", "succeeded") else job.state
 
     def leave(self, advice: str) -> None:

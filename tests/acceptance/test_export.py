@@ -228,11 +228,11 @@ def test_an_interrupted_export_leaves_no_file_that_looks_whole(up, tmp_path, blo
     assert [file.suffix for file in tmp_path.iterdir()] == [".partial"] * (blow == signal.SIGKILL)
 
 
-def test_damage_met_on_the_way_ends_the_export(up):
-    up.finish(up.client.submit("collect-all-coins", R=(1, 3), C=3))
-    coins = f"puzzle = 'collect-all-coins' AND {sizes_sql((3, 3))}"
-    up.sql(f"UPDATE blocks SET payload = x'00' WHERE {coins}")
-    words = ("export", "collect-all-coins", "--partial", "--format", "parquet")
-    cut = up.run(*words, expect=1, text=False)
-    assert b"damaged" in cut.stderr
-    assert not cut.stdout[4:].endswith(b"PAR1")
+def test_damage_refuses_a_whole_export_and_a_partial_one_has_the_good_rows(up):
+    coins = ("export", "collect-all-coins", "--rows", "1-3", "--cols", 3, "--columns", "R")
+    up.finish(up.client.submit(coins[1], R=(1, 3), C=3))
+    up.sql(f"UPDATE blocks SET payload = x'00' WHERE puzzle = '{coins[1]}' AND {sizes_sql((2, 3))}")
+    refused = up.run(*coins, expect=1)
+    assert (refused.stdout, "Only 2 of the 3 instances" in refused.stderr) == ("", True)
+    assert up.run(*coins, "--partial").stdout == '{"R":1}\n{"R":3}\n'
+    assert [item.puzzle for item in up.client.store().items if item.has_damage] == [coins[1]]

@@ -109,8 +109,7 @@ def test_a_long_job_shows_its_rate_and_time_left_and_mentions_a_sample_once(api,
         return capsys.readouterr().err
 
     long = {"state": "running", "done": 50, "total": 9000, "rate": 2.5, "eta_seconds": 3580}
-    said = shown({"total": 0}, long, long)
-    assert "lilypads: 0  Planning" in said
+    said = shown(long, long)
     assert "lilypads: 50/9,000  2.5/s  ETA 59 min 40 s" in said
     assert said.count("--sample") == 1
     assert "--sample" not in shown(long | {"sampled": True}, long | {"eta_seconds": 5})

@@ -81,6 +81,7 @@ def test_a_sample_never_looks_like_the_whole_range(page, site):
     expect(page.locator(".verdict")).to_contain_text(re.compile(r"Only a sample.*seed 7"))
     expect(page.locator(".page-header")).to_contain_text("N=1..10³⁰, sampled")
     expect(figure(page, "Impossible")).to_have_text("2")
+    expect(page.locator("main")).not_to_contain_text("--")
     expect(card(page, "The sample")).to_contain_text("Largest solvable instance")
     report = json.loads(downloaded(page, "Report (JSON)"))
     assert report["where"] == {"N": [1, 10**30]}
@@ -104,6 +105,16 @@ def test_a_sample_never_looks_like_the_whole_range(page, site):
     button(page, "Precompute the rest").click()
     expect(page.locator("#precompute:not([aria-busy])")).to_be_visible()
     assert {"puzzle": "halves"} in asked_for
+
+
+def test_a_range_that_only_a_job_can_count_is_shown_as_whole_once_one_has(page, site):
+    page.goto("/answers?puzzle=thin")
+    expect(page.locator("main .notice")).to_have_text("Choose an instance")
+    site.finish(site.client.submit("thin"))
+    site.finish(site.client.audit("thin"))
+    link(page, "Overview").click()
+    expect(card(page, "Thin")).to_contain_text("2 of 2")
+    expect(card(page, "Thin").locator(".badge")).to_have_text("Passed")
 
 
 def test_negative_bounds_are_exhausted_and_scores_are_compared(page):

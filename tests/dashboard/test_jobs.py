@@ -81,7 +81,7 @@ def test_a_job_says_that_it_is_being_planned_and_a_long_one_suggests_a_sample(pa
     job = site.client.submit("strides").id
     site.sql(f"UPDATE jobs SET total = 0 WHERE id = '{job}'")
     page.goto(f"/jobs/{job}/report")
-    expect(page.locator(".verdict")).to_contain_text("The instances are still being counted.")
+    expect(page.locator(".verdict")).to_contain_text("The instances are not counted yet.")
 
     # No job of a test may really take an hour.
     slow = {"state": "running", "total": 9, "eta_seconds": 3600, "waiting": None}
@@ -90,7 +90,7 @@ def test_a_job_says_that_it_is_being_planned_and_a_long_one_suggests_a_sample(pa
     link(page, "Progress").click()
     expect(figure(page, "Time left")).to_have_text("1 h 0 min")
     link(page, "start a job").click()
-    field(page, "Try every instance, and never a sample").press("Space")
+    field(page, "Never sample").press("Space")
     with page.expect_request("**/v1/jobs") as sent:
         field(page, "Labels").press("Enter")
     assert sent.value.post_data_json["all"] is True

@@ -58,6 +58,7 @@ def test_messages_speak_to_someone_in_a_browser(call):
         f"All with N=1-{10**18 - 1}, K={-(10**9)}..{10**9}.": "All with N=1..10¹⁸-1, K=-10⁹..10⁹.",
         "Past 1,000,000 cells (GRIDPROOF_MAX_CELLS).": "Past 1,000,000 cells.",
         "With `--sheet`, choose one.": "With “Sheet”, choose one.",
+        "--all tries every one.": "“Never sample” tries every one.",
         "The answer cannot be read: invalid literal for int() with base 10: 'x'": (
             "The answer cannot be read: 'x' is not a whole number."
         ),

@@ -13,6 +13,12 @@ from tests.support.waiting import eventually
 
 PATH = "/v1/puzzles/terms"
 HUGE = 10**100
+ECHO = """from gridproof import Puzzle, Verdict
+PUZZLE = Puzzle(
+    id="{name}", rules="Write N.", parameters={parameters},
+    solve=lambda N: [N], validate=lambda answer, N: Verdict.accept(),
+)
+"""
 
 
 @pytest.fixture(scope="module")
@@ -98,7 +104,7 @@ def test_coverage_says_what_is_exhausted_and_what_is_sampled(terms):
 
     job = terms.client.submit("terms", where={"N": (100, HUGE)}, sample=40, seed=5)
     assert (job.sampled, terms.finish(job).sampled) == (True, True)
-    assert summary(f"N=100-{HUGE}").startswith("Only a sample is stored: 40 instances")
+    assert summary(f"N=100-{HUGE}").startswith("Only a part is stored: 40 instances")
     assert (
         terms.finish(terms.client.audit("terms", where=job.where, sample=40, seed=5)).missing == 0
     )
@@ -161,3 +167,18 @@ def ranges(R, C):
         released.touch()
         assert {lookup.result().status_code for lookup in lookups} == {404}
         assert {job.result().total for job in jobs} == {1}
+
+
+def test_a_puzzle_is_described_as_a_solve_job_would_cover_it_and_without_a_walk(api, monkeypatch):
+    def described(name, parameters):
+        source = ECHO.format(name=name, parameters=parameters)
+        (api.folder / f"{name}.py").write_text(source)
+        info = api.client.puzzle(name)
+        return info.domain.instances, info.domain.sampled, info.example
+
+    monkeypatch.setenv("GRIDPROOF_PUZZLE_PATH", str(api.folder))
+    assert described("swept", "{'N': range(10**7)}") == (10**7, False, {"N": 0})
+    assert described("sampled", "{'N': range(10**7 + 1)}") == (10**7 + 1, True, {"N": 0})
+    one_in_millions = "{'N': range(10**7)}, allowed=lambda N: N == 7_654_321"
+    assert described("thin", one_in_millions) == (None, False, {})
+    assert_problem(api.http.get("/v1/puzzles/thin/format"), 409, "conflict", hint="`samples`")

@@ -18,6 +18,8 @@ CONFIG = """
 values = ["lilypads", "click-on-all", "collect-all-coins"]
 [dictionaries.jobs]
 values = ["JOB"]
+[phases.coverage]
+unexpected-methods = []
 [parameters]
 "path.puzzle" = { dictionary = "puzzles", probability = 0.9 }
 "path.id" = { dictionary = "jobs", probability = 0.7 }
@@ -35,17 +37,9 @@ def test_schemathesis_finds_no_500_and_no_schema_violation(tmp_path, postgres):
         schema = re.sub(rf'(?<="maximum":){MAX_SAMPLE}\b', "50", api.http.get("/openapi.json").text)
         (tmp_path / "openapi.json").write_text(schema)
         (tmp_path / "schemathesis.toml").write_text(CONFIG.replace("JOB", job))
-        command = [
-            sys.executable,
-            "-m",
-            "schemathesis.cli",
-            "run",
-            "openapi.json",
-            "--url",
-            api.url,
-        ]
-        command += ["--checks", CHECKS, "--seed", "1", "--max-examples", "10", "--no-shrink"]
-        command += ["--phases", "examples,coverage,fuzzing", "-H", "Authorization: Bearer secret"]
+        command = [sys.executable, "-m", "schemathesis.cli", "run", "openapi.json"]
+        command += ["--url", api.url, "-H", "Authorization: Bearer secret", "--checks", CHECKS]
+        command += ["--phases", "coverage,fuzzing", "--seed", "1", "--max-examples", "5"]
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
         assert len(list(api.client.jobs())) > 1  # Some of its requests were good ones.

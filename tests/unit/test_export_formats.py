@@ -16,7 +16,7 @@ from pyarrow import parquet as arrow_parquet
 from gridproof.engine.batch import Batch, narrowest
 from services.api.streaming import encoding_for
 from services.export import parquet, text
-from services.export.rows import answers_at
+from services.export.rows import Incomplete, answers_at
 from tests.support.stack import ROOT
 
 FORMULAS = ["+1 +2", "-4 -2", "+--+\n|..|", "-SUM(A1)", "@1", " \t=1", "'-5", "-5\n", "＝1"]  # noqa: RUF001
@@ -88,6 +88,18 @@ def test_an_answer_is_told_from_what_looks_like_one(names):
     rows = {name: values[name] for name in names}
     (row,) = as_parquet({name: types[name] for name in names}, rows)
     assert row == {"answer": [1, 2], "certificate": '{"answer":[7]}', "explanation": '"answer":[8]'}
+
+
+def test_parquet_that_is_cut_short_does_not_look_whole(monkeypatch):
+    def pieces():
+        yield {"N": [1]}
+        raise Incomplete
+
+    monkeypatch.setattr(parquet, "_GROUP_BYTES", 1)
+    file = io.BytesIO()
+    with pytest.raises(Incomplete):
+        file.writelines(parquet.encode({"N": "integer"}, pieces()))
+    assert file.getvalue().count(b"PAR1") == 1  # A whole file also ends with it.
 
 
 def test_csv_alters_only_text_that_could_be_a_formula():

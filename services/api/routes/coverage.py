@@ -87,7 +87,7 @@ def _summary(domain: Domain, stored: int, instances: int | None) -> str:
     if not stored:
         return f"Nothing{within} is stored."
     if instances is None and domain.looks_sampled:
-        text = f"Only a sample is stored: {stored:,} instances{within}. There are too many to try."
+        text = f"Only a part is stored: {stored:,} instances{within}. There are too many to try."
     elif instances is None:
         text = f"{stored:,} instances{within} are stored. Only a job can count the whole range."
     elif stored < instances:

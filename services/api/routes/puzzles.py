@@ -7,6 +7,7 @@ from functools import lru_cache, partial
 from anyio import to_thread
 from fastapi import Request
 
+from db.errors import Conflict
 from gridproof.domain import SWEPT, Domain
 from gridproof.engine.checking import verified_result
 from gridproof.errors import GridproofError, InvalidInput
@@ -119,7 +120,9 @@ def get_format(puzzle: PathPuzzle) -> ProgramFormat:
     """What a program that is judged reads and prints, with an example."""
     format_, sides = Format(puzzle), Domain.standard(puzzle).where.items()
     roomy = {side: (min(max(low, _EXAMPLE_SIDE), high), high) for side, (low, high) in sides}
-    cases, text = next(format_.inputs(puzzle.examples or [Domain(puzzle, roomy).example()]))
+    if not all(shown := puzzle.examples or [Domain(puzzle, roomy).example()]):
+        raise Conflict(f"No instance of {puzzle.id} was found to show. Give the puzzle `samples`.")
+    cases, text = next(format_.inputs(shown))
     answers, verdicts = zip(*(verified_result(puzzle, case) for case in cases), strict=True)
     output = format_.write_output(answers, cases) if all(v.valid for v in verdicts) else None
     return ProgramFormat(is_own=format_.is_own, layout=puzzle.layout, input=text, output=output)

@@ -6,7 +6,7 @@ import { may } from "./session.js";
 
 /** The label of each option of a job, by the API's name for it. */
 export const OPTION_LABELS = {
-  all: "Try every instance, and never a sample",
+  all: "Never sample",
   batch: "The program reads many cases in one run",
   column: "Columns",
   counted: "Each answer begins with a count of its numbers",
@@ -33,6 +33,7 @@ const UNREADABLE = [
 ];
 const CRASH = /^(The (?:plug-in|worker|broker) .*?): ([A-Z]\w+(?::| \d+) .*)$/s;
 const FLAG = /`--([a-z][a-z-]*)(?: ([^`]+))?`/g;
+const BARE_FLAG = /(?<![\w-])--([a-z]+)(?![\w-])/g;
 const SETTING = / \([^()]*GRIDPROOF_\w+\)/g;
 /** Not one that is part of a word, a size, a fraction or a difference. */
 const LONG_NUMBER = /(?<![\w×]|\w-|\d[.,])-?(\d{7,}|\d{1,3}(,\d{3}){4,})(?![\w×]|[.,]\d)/g;
@@ -63,6 +64,7 @@ function worded(message) {
 
 function reworded(text) {
   return text
+    .replace(BARE_FLAG, (flag, name) => (OPTION_LABELS[name] ? asField(flag, name) : flag))
     .replace(SETTING, (setting) => (may("admin") ? setting : ""))
     .replace(/(?<=\w=\d+)-(?=\d{7})/g, "..")
     .replace(LONG_NUMBER, asPower)

@@ -57,6 +57,10 @@ async function resultPanel(puzzle, params, { query, signal }) {
       notice("bad", NO_INSTANCE, `${puzzle.labelOf(unreadable)} must be a whole number.`),
     );
   }
+  const isKnown = (name) => Object.hasOwn(query, name) || Object.hasOwn(puzzle.example, name);
+  if (!puzzle.isGrid && !puzzle.parameters.some(isKnown)) {
+    return subject(notice("info", "Choose an instance"));
+  }
   const panel = subject();
   let [isSettled, jobId] = [false, null];
 

@@ -35,6 +35,7 @@ const WAITS = {
   broker_unreachable: ["warning", "The broker is unreachable"],
   plugin_missing: ["warning", "Waiting for a worker with the plug-in"],
   compiling: ["active", "Compiling"],
+  planning: ["active", "Planning"],
   workers_starting: ["active", "Starting"],
 };
 
@@ -123,7 +124,7 @@ export const shareDone = ({ done, total, progress }) => (total ? done / total : 
 /** A job has no total until a worker has planned it, or has read its file to the end. */
 export function doneOfTotal(job) {
   const { unit } = kindOf(job);
-  if (!job.total && !job.done && isOpen(job)) return `Counting the ${unit}s`;
+  if (!job.total && !job.done && isOpen(job)) return "Not counted yet";
   if (!job.total) return format.count(job.done, unit);
   return `${format.number(job.done)} of ${format.count(job.total, unit)}`;
 }
@@ -137,7 +138,7 @@ export function scope(job) {
   const puzzle = puzzleOf(job);
   const bounds = puzzle.describeRangeOf(job);
   const sample = bounds ? `${bounds}, sampled` : "Standard range, sampled";
-  const range = job.sampled ? sample : bounds;
+  const range = job.sampled && !job.stored ? sample : bounds;
   const parts = [job.filename, job.instance ? puzzle.describe(job.instance) : range];
   const named = parts.filter(Boolean).join(", ") || kindOf(job).scope(job);
   return named + (job.force ? ", solved again" : "");

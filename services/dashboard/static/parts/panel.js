@@ -18,8 +18,8 @@ export class Panel {
   /** Of the standard range. A claim that is only asserted is served, but does not count. */
   verified = 0;
   isFinished = true;
-  /** How a passed status is qualified, unless the whole standard range is stored. */
-  #extent = "";
+  /** Whether all of the standard range is stored. Otherwise a passed status says that it is not. */
+  #isWhole = false;
   isEmpty = true;
   #share = h("span.muted");
   #summary = h("div");
@@ -46,7 +46,7 @@ export class Panel {
         this.#share,
         this.instances ? share : this.puzzle.domain.sampled && "Too many to try them all",
       );
-      patch(this.#health, held && health(held, this.#extent));
+      patch(this.#health, held && health(held, this.#isWhole));
     } catch (error) {
       if (!error.code) throw error;
       patch(this.#health, notice("warning", "It cannot be shown", error.message));
@@ -66,9 +66,8 @@ export class Panel {
 
   /** The store does not say which instances a sample would draw, so one is never finished. */
   #noteProgress(served, isStale) {
-    const isWhole = this.instances !== null && served >= this.instances;
-    this.isFinished = isWhole && !isStale;
-    this.#extent = isWhole ? "" : this.puzzle.domain.sampled ? " on a sample" : " on a part";
+    this.#isWhole = this.instances !== null && served >= this.instances;
+    this.isFinished = this.#isWhole && !isStale;
   }
 
   async #refreshSummary(held, signal) {
@@ -115,11 +114,12 @@ function reportLink({ id, total, finished_at }) {
 }
 
 /** The server decides the status, and says what it rests on. */
-function health(held, extent) {
+function health(held, isWhole) {
   const { puzzle, status, basis, failed, damaged, has_damage, last_audit: audit } = held;
   if (!status && !storedCount(held)) return h("p", basis);
   const faults = [failed > damaged && "wrong", has_damage && "damaged"].filter(Boolean);
-  const labels = { failed: `${faults.join(" and ")} results`, passed: `passed${extent}` };
+  const passed = isWhole ? "passed" : "passed on a part";
+  const labels = { failed: `${faults.join(" and ")} results`, passed };
   const label = labels[status] ?? status ?? "not audited";
   const auditAll = () => startJob({ puzzle, kind: "audit", stored: true });
   const needsAudit = (!status || (status === "incomplete" && held.stale > 0)) && may("submit");

@@ -77,7 +77,7 @@ async function sweepReport(job, { query, signal }) {
 
 function conclusion(job, { verdict, expected, failed, missing, asserted }) {
   const all = count(expected, "instance");
-  if (!expected && !job.finished_at) return "The instances are still being counted.";
+  if (!expected && !job.finished_at) return "The instances are not counted yet.";
   if (!expected && !job.verdict) return "It stopped before the instances were counted.";
   if (!expected) return "There was nothing to check.";
   if (verdict === "failed") return `${number(failed)} of ${all} failed verification.`;
