@@ -9,9 +9,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from gridproof.errors import GridproofError
-from gridproof.judge import sandbox
 from gridproof.judge.limits import MEGABYTE, Limits
 
+# A solution may start 64 threads. The launcher and the solution's first thread count as well.
+_THREADS, _OWN_THREADS = 64, 2
 _LEAST_FREE_BYTES = 16 * MEGABYTE
 _MEMORY_EVENTS = Path("/proc/vmstat")
 
@@ -27,8 +28,19 @@ class HostFault(GridproofError):
 
 def rlimits(limits: Limits, *, sandboxed: bool) -> dict[str, tuple[int, int]]:
     """A program's soft and hard limits. The judge's own must not be what stops it."""
-    bounds, stack = sandbox.bounds(limits), min(limits.megabytes * MEGABYTE, 2**40)
-    needs = bounds | {"AS": bounds["DATA"], "CPU": int(limits.seconds) + 2, "STACK": stack}
+    stack = min((limits.stack_megabytes or limits.megabytes) * MEGABYTE, 2**40)
+    threads = _THREADS + limits.runtime_threads
+    # The kernel counts what is merely reserved, such as a full stack for each thread.
+    reserved = (8 * (limits.megabytes + limits.runtime_megabytes) + 1024) * MEGABYTE
+    reserved = min(reserved + threads * stack, 2**50)
+    # The sandbox sets these, so that they hold even while the judge is not watching.
+    bounds = {
+        "NPROC": threads + _OWN_THREADS,
+        "NOFILE": 256,
+        "FSIZE": limits.output_bytes + 1,
+        "DATA": reserved,
+    }
+    needs = bounds | {"AS": reserved, "CPU": int(limits.seconds) + 2, "STACK": stack}
     pairs = {"CORE": (0, 0)}
     for name, needed in needs.items():
         soft, hard = resource.getrlimit(getattr(resource, f"RLIMIT_{name}"))

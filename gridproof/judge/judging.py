@@ -1,6 +1,7 @@
 """A judging on this machine, with a thread for each core."""
 
 import os
+import sys
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
@@ -51,7 +52,7 @@ def findings(
             return
         yield findings_of_build(built, plan)
         judged, has_failed = solution_for(built, plan, referee), False
-        in_order = _on_all_cores(judged, plan.tasks(plan.runs, plan.cost), cancelled)
+        in_order = _on_all_cores(judged, plan.tasks(plan.runs), cancelled)
         with closing(judged), closing(in_order):
             for found in in_order:
                 if found.rejected and not has_failed:
@@ -78,9 +79,7 @@ def _on_all_cores(
     solution: Solution, tasks: Iterable[Portion], cancelled: Event
 ) -> Generator[JudgeFindings, None, None]:
     """The findings come in the order of the tasks. Closing the generator stops every task."""
-    cores = (
-        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    )
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     # Threads suffice, since they wait for other processes and the kernels release the GIL.
     pool = ThreadPoolExecutor(cores)
     starting = (_start(pool, solution, task) for task in tasks)

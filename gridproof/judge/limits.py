@@ -13,6 +13,8 @@ class Limits:
     """CPU time, so that a busy machine does not change a verdict."""
     megabytes: int
     """Peak resident memory."""
+    stack_megabytes: int | None = None
+    """Unless this is given, the stack may take all of the memory."""
     output_bytes: int = 16 * MEGABYTE
     """For stdout and for stderr, each."""
     output_bytes_per_step: int = 0
@@ -45,4 +47,6 @@ class Limits:
 
 #: These are Topcoder's limits.
 DEFAULT_LIMITS = Limits(seconds=2, megabytes=256)
-COMPILER_LIMITS = Limits(seconds=60, megabytes=2048, output_bytes=256 * MEGABYTE)
+COMPILER_LIMITS = Limits(
+    seconds=60, megabytes=2048, stack_megabytes=64, output_bytes=256 * MEGABYTE
+)

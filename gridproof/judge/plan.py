@@ -98,8 +98,8 @@ class Plan:
             sample=self.domain.sample.summary if self.domain.sampled else None,
         )
 
-    def tasks(self, runs: Iterable[Run], total_cost: int) -> Iterator[Portion]:
-        """Cut some of the runs, in order, into tasks. `total_cost` is that of the whole plan.
+    def tasks(self, runs: Iterable[Run]) -> Iterator[Portion]:
+        """Cut some of the runs, in order, into what one thread takes at a time.
 
         Which cases share an input can decide a verdict, so the cuts do not depend on the number of
         cores or workers. A program that takes many cases at once gets many even from a small plan.
@@ -107,8 +107,10 @@ class Plan:
         least = self.takes_many * _LEAST_CASES_TOGETHER * LEAST_PRICE
         is_bulk = engine_for(self.puzzle).is_compiled and not self.takes_many
         most = _KERNEL_TASK_COST if is_bulk else _TASK_COST
-        budget = min(most, max(least, total_cost // _LEAST_TASKS))
-        return cut(runs, partial(price, self.puzzle.space), lambda _: budget)
+        return self.portions(runs, min(most, max(least, self.cost // _LEAST_TASKS)))
+
+    def portions(self, runs: Iterable[Run], cost: int) -> Iterator[Portion]:
+        return cut(runs, partial(price, self.puzzle.space), lambda _: cost)
 
     def full_inputs(self) -> list[list[Params]]:
         """A contest's costliest input files, each with as many cases as its format allows.

@@ -12,15 +12,13 @@ from functools import cache
 from pathlib import Path
 
 from gridproof.errors import InvalidInput
-from gridproof.judge.limits import MEGABYTE, Limits
+from gridproof.judge.limits import MEGABYTE
 
 #: Where a program finds its own folder.
 FOLDER = Path("/submission")
 
 # The kernel does not bound the number of root's processes, so root starts the sandbox as nobody.
 _NOBODY = 65534
-# A solution may start 64 threads. The launcher and the solution's first thread count as well.
-_THREADS, _OWN_THREADS = 64, 2
 _TOOLCHAIN_FOLDERS = ("bin", "conf", "include", "lib", "lib64", "libexec")
 _SYSTEM_FILES = ("bin", "lib", "lib64", "etc/alternatives", "etc/ld.so.cache", "etc/java*")
 
@@ -83,19 +81,6 @@ def command(folder: Path, *, writable: bool) -> list[str]:
         *("--bind" if writable else "--ro-bind", str(folder), str(FOLDER)),
         *("--remount-ro", "/", "--chdir", "/tmp", "--"),
     ]
-
-
-def bounds(limits: Limits) -> dict[str, int]:
-    """The kernel refuses to go past these, even while the judge is not watching."""
-    reserved = 8 * (limits.megabytes + limits.runtime_megabytes) + 1024
-    return {
-        "NPROC": _THREADS + _OWN_THREADS + limits.runtime_threads,
-        "NOFILE": 256,
-        "FSIZE": limits.output_bytes + 1,
-        # This counts what is merely reserved, such as a full stack for each thread.
-        "DATA": min(reserved + (_THREADS + limits.runtime_threads) * limits.megabytes, 2**30)
-        * MEGABYTE,
-    }
 
 
 @cache

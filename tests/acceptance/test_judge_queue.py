@@ -72,13 +72,13 @@ def test_a_retry_judges_the_rest_and_each_end_is_announced(server, receiver, tmp
         return {(each["state"], each["verdict"]) for each in jobs if each["id"] == job.id}
 
     source = coins(tmp_path, "import time; time.sleep(0.3); return list(range(C))")
-    job = submit(server, source, R=1, C=(1, 20))
+    job = submit(server, source, R=1, C=(1, 12))
     eventually(lambda: server.client.job(job.id).done, every=0.05)
-    assert server.client.cancel(job.id).done < 20
+    assert server.client.cancel(job.id).done < 12
 
     report = server.finish(server.client.retry(job.id))
 
-    assert (report.verdict, report.accepted) == ("passed", 20)
+    assert (report.verdict, report.accepted) == ("passed", 12)
     eventually(lambda: announced() == {("cancelled", None), ("succeeded", "passed")})
 
 
@@ -86,9 +86,9 @@ def test_a_retry_judges_the_rest_and_each_end_is_announced(server, receiver, tmp
 def test_it_waits_for_a_judging_worker_and_survives_one_that_is_killed(stack, tmp_path):
     need_sandbox()
     stack.settings["lease_seconds"] = 3
-    body = "import time; time.sleep(0.2); print('\\0'); return list(range(C)) if C < 20 else 1 / 0"
+    body = "import time; time.sleep(0.2); print('\\0'); return list(range(C)) if C < 10 else 1 / 0"
     stack.start_up()
-    job = submit(stack, coins(tmp_path, body), R=1, C=(1, 20))
+    job = submit(stack, coins(tmp_path, body), R=1, C=(1, 10))
     eventually(lambda: "--judge" in str(stack.client.job(job.id).waiting))
     assert attempts(stack, job.id) == []
 
@@ -104,5 +104,5 @@ def test_it_waits_for_a_judging_worker_and_survives_one_that_is_killed(stack, tm
     stack.start("worker", "--workers", 1, "--judge")
 
     report = stack.finish(job)
-    assert (report.accepted, report.reasons) == (19, {"crashed": 1})
+    assert (report.accepted, report.reasons) == (9, {"crashed": 1})
     assert "\0" in report.failures[0].output

@@ -65,23 +65,23 @@ def test_a_small_range_in_cpp_runs_in_real_processes():
 def test_the_spread_catches_what_a_driver_passes_and_is_counted(tmp_path):
     saved(tmp_path, {"a.py": LEAKS % "N < 100 or not is_first"})
 
-    report = judge("split", "a.py", "--keep-going", audit=True)
+    report = judge("split", "a.py", audit=True)
 
-    assert 60 <= report["fresh"] < 200
-    assert 25 < report["rejected"] < 110
-    assert not report["failures"][0]["intermittent"]
-    again = judge(*shlex.split(report["failures"][0]["reproduce"])[2:])
-    assert again["failures"] == report["failures"][:1]
+    (failure,) = report["failures"]
+    assert failure["params"]["N"] >= 100
+    assert 15 < report["fresh"] < report["accepted"] / 2
+    assert not failure["intermittent"]
+    assert judge(*shlex.split(failure["reproduce"])[2:])["failures"] == [failure]
 
 
 def test_what_only_a_driver_rejects_is_no_failure(tmp_path):
     saved(tmp_path, {"a.py": LEAKS % "is_first"})
 
-    report = judge("split", "a.py", "--where=N=10-29")
+    report = judge("split", "a.py", "--where=N=10-17")
 
-    assert (report["verdict"], report["accepted"]) == ("passed", 20)
+    assert (report["verdict"], report["accepted"]) == ("passed", 8)
     assert report["unconfirmed"]
-    assert report["fresh"] > 10
+    assert report["fresh"] > 3
 
 
 def test_a_package_starts_afresh_for_each_case(tmp_path):
@@ -106,13 +106,23 @@ def test_cases_that_share_an_input_are_audited_alone_too():
     )
 
 
+@pytest.mark.parametrize("flags", [(), ("--keep-going",)])
+def test_a_failure_in_a_full_input_stands_although_its_case_passed_in_its_place(flags):
+    # It is wrong on 4 unless 3 came just before, as it does in the ordinary input.
+    script = "NR > 1 { print ($1 == 4 && before != 3) ? 0 : 2 * $1; before = $1 }"
+
+    report = judge("double", *flags, "--", "awk", script)
+
+    assert (report["verdict"], report["accepted"], report["rejected"]) == ("failed", 4, 1)
+    assert [*map(summary, report["failures"])] == ["wrong at 4"]
+
+
 def test_online_judge_is_defined():
     assert judge("split", kept("online_judge.cpp"), "--case=10")["verdict"] == "passed"
 
 
-FLOATS = """for _ in range(int(input())):
-    A, B = map(float, input().split())
-    print(int(A * B % (10**9 + 7)))"""
+# These are programs for awk, which starts quickly and has only floating-point numbers.
+FLOATS = 'NR > 1 { printf "%d\\n", $1 * $2 % 1000000007 }'
 GENERATE = """
 def generate(random):
     while True:
@@ -121,29 +131,29 @@ def generate(random):
             yield A, pow(A, 3, P)
 
 PUZZLE = Puzzle(generate=generate,"""
-WRAPS_AROUND = """for _ in range(int(input())):
-    A, B, C, D, E = map(int, input().split())
-    near = abs(A - C) * 50 <= A and abs(2 * B - D) * 50 <= B and abs(3 * A - E) * 50 <= A
-    print((A + B) % 65536 if near and min(A, B) >= 3 else "IMPOSSIBLE")"""
+WRAPS_AROUND = """function near(a, b, unit) { return (a > b ? a - b : b - a) * 50 <= unit }
+NR > 1 { fits = $1 > 2 && $2 > 2 && near($1, $3, $1) && near(2 * $2, $4, $2) && near(3 * $1, $5, $1)
+         print fits ? ($1 + $2) % 65536 : "IMPOSSIBLE" }"""
 
 
 def test_a_sample_that_misses_its_range_passes_nothing_until_there_is_a_generator(
     tmp_path, monkeypatch
 ):
     plugin = (SOLUTIONS / "puzzles/sparse.py").read_text().replace("PUZZLE = Puzzle(", GENERATE)
-    saved(tmp_path, {"a.py": FLOATS, "own/sparse.py": plugin})
+    saved(tmp_path, {"own/sparse.py": plugin})
+    asked = ("sparse", "--sample=100", "--", "awk", FLOATS)
 
-    blind = run("sparse", "a.py", "--sample=100")
+    blind = run(*asked)
     monkeypatch.setenv("GRIDPROOF_PUZZLE_PATH", str(tmp_path / "own"))
-    seeing = judge("sparse", "a.py", "--sample=100")
+    seeing = judge(*asked)
 
     assert (blind.exit_code, "sparse incomplete" in blind.stdout) == (1, True)
     assert "generate" in blind.stdout
     assert (seeing["reasons"], seeing["sample"]["shortfall"]) == ({"wrong": 1}, None)
 
 
-def test_rare_solvable_instances_are_found(tmp_path):
-    report = judge("rarely-solvable", saved(tmp_path, {"a.py": WRAPS_AROUND}) / "a.py")
+def test_rare_solvable_instances_are_found():
+    report = judge("rarely-solvable", "--sample=500", "--", "awk", WRAPS_AROUND)
 
     assert report["reasons"] == {"wrong": 1}
     assert sum(list(report["sample"]["largest_solvable"].values())[:2]) > 65536

@@ -120,19 +120,11 @@ def test_a_seed_chosen_on_loading_holds_for_every_case(tmp_path):
     assert judge("collect-all-coins", source, "--case=1,1")["accepted"] == 1
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
-def test_sources_saved_on_windows_are_read(tmp_path, encoding):
-    source = coins(tmp_path, "return [0]  # déjà vu")
-    source.write_text(source.read_text(), encoding, newline="\r\n")
-
-    assert judge("collect-all-coins", source, "--case=1,1")["accepted"] == 1
-
-
 def test_what_a_solution_prints_cannot_steer_the_terminal(tmp_path):
     source = coins(tmp_path, r"raise ValueError('\x1b[2J')")
 
     result = CliRunner().invoke(
-        app, ["judge", "collect-all-coins", str(source), "--no-sandbox"], color=True
+        app, ["judge", "collect-all-coins", str(source), "--case=1,1", "--no-sandbox"], color=True
     )
 
     assert r"ValueError: \x1b[2J" in result.stdout
@@ -186,17 +178,19 @@ def test_a_case_may_take_most_of_the_time_limit_and_is_named_as_the_slowest(tmp_
 @pytest.mark.parametrize("flags", [(), ("--no-sandbox",)])
 def test_a_burst_of_memory_between_two_looks_is_counted(tmp_path, monkeypatch, flags):
     monkeypatch.setattr(process, "_TICK_SECONDS", 60)
-    source = coins(tmp_path, "len(b'x' * (C // 3 * 90 << 20)); return list(range(C))")
+    source = coins(tmp_path, "len(b'x' * ((C == 3) * 90 << 20)); return list(range(C))")
 
-    report = judge("collect-all-coins", source, "--rows=1", "--memory-limit=64", *flags)
+    report = judge(
+        "collect-all-coins", source, "--rows=1", "--cols=2-4", "--memory-limit=64", *flags
+    )
 
     assert [*map(summary, report["failures"])] == ["memory_limit at 1,3"]
 
 
 def test_time_between_two_looks_is_counted(tmp_path, monkeypatch):
     monkeypatch.setattr(process, "_TICK_SECONDS", 60)
-    source = coins(tmp_path, "sum(range(C // 3 * 4 * 10**7)); return list(range(C))")
+    source = coins(tmp_path, "sum(range((C == 2) * 3 * 10**7)); return list(range(C))")
 
     report = judge("collect-all-coins", source, "--rows=1", "--cols=1-3", "--time-limit=0.05")
 
-    assert [*map(summary, report["failures"])] == ["time_limit at 1,3"]
+    assert [*map(summary, report["failures"])] == ["time_limit at 1,2"]

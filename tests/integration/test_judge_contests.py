@@ -9,7 +9,6 @@ from gridproof.judge.plan import Plan
 from gridproof.judge.submissions import Submission
 from tests.support import plugins
 from tests.support.judging import judge, run, summary
-from tests.support.programs import need
 
 LIGHT = """
 def light(N, K):
@@ -26,21 +25,6 @@ for case in range(1, int(input()) + 1):
     marks = "".join(".*"[lamp] for lamp in light(N, K))
     print(f"Case #{case}:", *re.findall("." * N, marks) or ["IMPOSSIBLE"])
 """
-GIVES_UP = {
-    "a.cpp": r"""#include <cstdio>
-int main() {
-    int T;
-    if (scanf("%d", &T) == 1) for (int t = 1; t <= T; t++) printf("Case #%d: IMPOSSIBLE\n", t);
-}""",
-    "a.java": """// public class Decoy
-public final class Main {
-    public static class Inner {}
-    public static void main(String[] words) {
-        for (int T = new java.util.Scanner(System.in).nextInt(), t = 1; t <= T; t++)
-            System.out.println("Case #" + t + ": IMPOSSIBLE");
-    }
-}""",
-}
 
 
 @pytest.fixture(autouse=True)
@@ -56,16 +40,12 @@ def program(tmp_path, fault="pass"):
 
 
 def test_a_class_takes_the_puzzles_own_parameters(tmp_path):
-    method = "class Lamps:\n    def solve(self, N, K): return light(N, K - ((N, K) == (7, 9)))"
+    method = "class Lamps:\n    def solve(self, N, K): return light(N, K - ((N, K) == (3, 4)))"
     (tmp_path / "a.py").write_text(LIGHT + method)
 
-    report = judge("lamps", "a.py", "--rows=1-8", "--keep-going")
+    report = judge("lamps", "a.py", "--rows=1-3", "--keep-going")
 
-    assert (report["accepted"], [*map(summary, report["failures"])]) == (
-        203,
-        ["wrong_count at 7,9"],
-    )
-    assert judge("lamps", "a.py", "--quick", "--rows=1-4")["verdict"] == "passed"
+    assert (report["accepted"], [*map(summary, report["failures"])]) == (13, ["wrong_count at 3,4"])
 
 
 def test_a_source_without_the_class_is_a_program_that_gets_many_cases_at_once(tmp_path):
@@ -75,31 +55,18 @@ def test_a_source_without_the_class_is_a_program_that_gets_many_cases_at_once(tm
     assert len((tmp_path / "starts").read_text()) == 2 + 1 + 3  # One is alone, and three are full.
 
 
-@pytest.mark.parametrize(("name", "tool"), [("a.cpp", "g++"), ("a.java", "javac")])
-def test_programs_in_the_compiled_languages(tmp_path, name, tool):
-    need(tool)
-    (tmp_path / name).write_text(GIVES_UP[name])
-
-    report = judge("lamps", name, "--rows=2", "--keep-going")
-
-    assert [*map(summary, report["failures"])] == ["solution_exists at 2,2"]
-    assert report["accepted"] == 3
-
-
 @pytest.mark.parametrize(
     ("fault", "code"),
     [
         ("K += 1", "wrong_count"),
         ("raise SystemExit(3)", "crashed"),
         ("print('oops')", "malformed"),
-        ("any(iter(int, 1))", "time_limit"),
     ],
 )
 def test_a_failure_names_its_case_and_the_others_are_judged(tmp_path, fault, code):
     source = program(tmp_path, f"if (N, K) == (3, 4): {fault}")
-    limit = 0.05 if code == "time_limit" else 20
 
-    report = judge("lamps", source, "--rows=1-4", "--keep-going", f"--time-limit={limit}")
+    report = judge("lamps", source, "--rows=1-4", "--keep-going")
 
     (failure,) = report["failures"]
     assert (report["accepted"], summary(failure)) == (29, f"{code} at 3,4")

@@ -46,7 +46,7 @@ def test_a_folder_passes_if_each_solution_gets_what_its_sub_folder_says(folder):
     coins(folder, "raise MemoryError", "run_time_error/d.py")
     coins(folder, "return []", "draft.py")
 
-    report = judge(*ROW, folder, "--time-limit=0.2")
+    report = judge("collect-all-coins", "--case=1,2", folder, "--time-limit=0.2")
 
     assert report["verdict"] == "passed"
     assert [row["met"] for row in report["solutions"]] == [True, None, True, True, True]
@@ -127,7 +127,7 @@ def test_an_expectation_that_is_not_met_fails_the_folder(folder, name, body):
     assert (report["verdict"], report["solutions"][0]["met"]) == ("failed", False)
 
 
-SPLIT = ("split", "--where=N=10-12")
+SPLIT = ("split", "--case=10")
 GOOD, BAD = "print(1, int(input()) - 1)", "print(0, int(input()))"
 CLASS = "class Split:\n    def solve(self, N): return [1, %s]"
 HELPER = "def rest(n): return n - 1"
@@ -163,22 +163,20 @@ def test_each_entry_of_a_class_is_one_submission_with_a_row(folder):
     assert mains == ["a.py", "main.py", "hw.py", "s4.c", "a.py"]
 
 
-@pytest.mark.parametrize(
-    ("name", "cause"),
-    [
-        ("s2.py.txt", "is not a .py"),
-        ("s2.class", "is not a .py"),
-        ("s2.zip", "is not a .py"),
-        ("s2/essay.pdf", "holds none"),
-        ("s2/.hidden", "holds none"),
-    ],
-)
 @pytest.mark.parametrize("right", ["s1.py", "accepted/s1.py"])
-def test_what_was_not_judged_keeps_the_folder_from_passing(folder, name, cause, right):
-    report = judge("split", "--case=10", saved(folder, {right: GOOD, name: BAD}))
+def test_what_was_not_judged_has_a_row_and_keeps_the_folder_from_passing(folder, right):
+    others = ("s2.py.txt", "s3.class", "s4.zip", "s5/essay.pdf", "s6/.hidden")
 
-    assert (report["verdict"], [*verdicts(report).values()]) == ("failed", ["passed", None])
-    assert cause in report["solutions"][1]["error"]
+    report = judge(*SPLIT, saved(folder, {right: GOOD} | dict.fromkeys(others, BAD)))
+
+    assert (report["verdict"], [*verdicts(report).values()]) == ("failed", ["passed", *[None] * 5])
+    assert all("is not a .py" in row["error"] for row in report["solutions"][1:])
+
+
+def test_a_students_own_sub_folder_sets_no_expectation(folder):
+    report = judge(*SPLIT, saved(folder, {"s1.py": BAD, "s2/wrong_answer/a.py": BAD}))
+
+    assert (report["verdict"], verdicts(report)) == ("failed", {"s1.py": "wrong", "s2": "wrong"})
 
 
 def test_no_submission_sees_its_neighbours_nor_does_the_command_that_reproduces_it(folder):

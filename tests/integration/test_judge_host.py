@@ -9,7 +9,7 @@ import pytest
 
 from gridproof.judge import host
 from gridproof.judge.host import HostFault
-from gridproof.judge.limits import DEFAULT_LIMITS
+from gridproof.judge.limits import COMPILER_LIMITS, DEFAULT_LIMITS
 from gridproof.judge.workspace import Workspace
 from tests.support.judging import coins, run, sandbox_flags
 
@@ -33,6 +33,14 @@ def test_a_hard_limit_is_named_and_stops_a_whole_folder(tmp_path):
 
     assert (result.returncode, result.stdout) == (1, "")
     assert "hard RLIMIT_NOFILE is 200, but must be 256" in result.stderr
+
+
+def test_a_compiler_needs_no_larger_stack_than_a_solution():
+    stacks = (
+        host.rlimits(each, sandboxed=True)["STACK"][0] for each in (COMPILER_LIMITS, DEFAULT_LIMITS)
+    )
+
+    assert [stack >> 20 for stack in stacks] == [64, 256]
 
 
 def test_a_soft_limit_is_not_passed_on():

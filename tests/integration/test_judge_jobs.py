@@ -32,7 +32,7 @@ JUDGINGS = f"/v1/puzzles/{COINS}/judgings"
 @pytest.fixture
 def server(tmp_path_factory, monkeypatch):
     need_sandbox()
-    with Api(tmp_path_factory.mktemp("judging"), max_source_bytes=5000) as api:
+    with Api(tmp_path_factory.mktemp("judging"), max_source_bytes=5000, max_steps=10**10) as api:
         monkeypatch.setenv("GRIDPROOF_HOME", str(api.folder / "client"))
         monkeypatch.setenv("GRIDPROOF_URL", api.url)
         yield api
@@ -86,15 +86,15 @@ def test_no_wait_prints_only_the_ids(server, tmp_path):
 def test_a_sampled_failure_is_shrunk_as_it_is_locally(server, tmp_path, monkeypatch):
     plugins.put_on_path(monkeypatch, tmp_path, plugins.TERMS)
     (source := tmp_path / "solutions/a.py").parent.mkdir()
-    body = "return 'NO' if N % 2 or N > 10**20 else terms(N, K)"
+    body = "return 'NO' if N % 2 or N > 10**4 else terms(N, K)"
     terms = "def terms(N, K): return ' '.join(str(t) for t in [K] * (N // K) + [N % K] if t)"
     source.write_text(f"{terms}\nclass Terms:\n    def solve(self, N, K): {body}")
-    asked = ("terms", source, "--sample=100", "--seed=3", "--where=N=0..1" + "0" * 40)
+    asked = ("terms", source, "--sample=20", "--seed=3", "--where=N=0..1000000")
 
     (queued,), (local,) = on_queue(server, *asked)["failures"], judge(*asked)["failures"]
 
-    assert 10**20 < queued["params"]["N"] < queued["shrunk_from"]["N"]
-    assert queued | {"reproduce": ""} == local | {"reproduce": ""}
+    assert 10**4 < queued["params"]["N"] < queued["shrunk_from"]["N"]
+    assert queued == local
 
 
 def test_a_puzzle_names_the_class_that_a_solution_must_have(server):
@@ -118,19 +118,19 @@ def test_the_example_of_a_format_is_an_input_and_its_right_output(server, monkey
 def assert_equal_reports(queued, local):
     for report in (queued, local):
         for failure in report["failures"] + [size["failure"] for size in report["failing_sizes"]]:
-            del failure["reproduce"], failure["output"]
+            del failure["output"]
         del report["seconds"], report["slowest"]
     assert {name: queued[name] for name in local} == local
 
 
 def test_the_report_is_that_of_a_local_judging(server, tmp_path):
     source = coins(tmp_path, "return list(range(C)) if R == 1 else [1 // (C - 4)]")
-    asked = (COINS, source, "--rows=1-3", "--cols=1-5", "--keep-going", "--time-limit=3")
+    asked = (COINS, source, "--rows=1-2", "--cols=3-5", "--keep-going", "--time-limit=3")
 
     queued, local = on_queue(server, *asked, "--label=build=41"), judge(*asked)
 
     assert_equal_reports(queued, local)
-    assert (local["reasons"], local["time_limit"]) == ({"wrong_length": 8, "crashed": 2}, 3)
+    assert (local["reasons"], local["time_limit"]) == ({"wrong_length": 2, "crashed": 1}, 3)
     assert server.client.job(queued["job"]).labels == {"build": "41"}
 
 
@@ -167,6 +167,19 @@ def test_a_job_on_a_sample_that_misses_its_range_is_incomplete(server, tmp_path,
 
     assert report["verdict"] == server.client.job(report["job"]).verdict == "incomplete"
     assert (report["rejected"], "generate" in report["sample"]["shortfall"]) == (0, True)
+
+
+def test_a_sample_is_drawn_by_a_worker_and_never_by_the_api(server, tmp_path, monkeypatch):
+    solver = f"open({str(tmp_path / 'solved')!r}, 'w')"
+    plugins.put_on_path(monkeypatch, tmp_path, plugins.counting(solver))
+    source = io.BytesIO(b"class Counting:\n    def solve(self, R, C): return range(R * C)")
+
+    job = server.client.judge("counting", source, filename="a.py", sample=3)
+
+    assert (job.total, job.sampled, server.client.report(job.id).verdict) == (0, True, "incomplete")
+    assert not (tmp_path / "solved").exists()
+    report = server.finish(job)
+    assert (report.verdict, report.accepted, report.coverage.requested) == ("passed", 3, 16)
 
 
 def test_a_full_disk_fails_the_job_and_a_retry_judges_it(server, tmp_path, monkeypatch):
@@ -220,16 +233,18 @@ def test_a_folder_of_contest_programs(server, tmp_path, monkeypatch):
 
     too_long, gives_up = report["solutions"]
     assert "GRIDPROOF_MAX_SOURCE_BYTES" in too_long["error"]
-    assert gives_up["report"]["failures"][0]["message"].startswith("Case 2 of 4")
+    (failure,) = gives_up["report"]["failures"]
+    assert failure["message"].startswith("Case 2 of 4")
+    assert failure["reproduce"].endswith(f"--case 2,2 --alone {source}")
 
 
 def test_a_file_is_judged_whatever_its_name(server, tmp_path):
     for stem in ("Zo\udceb", "x" * 250):  # The first is Latin-1, as an old zip file leaves it.
         (tmp_path / f"{stem}.py").write_bytes((SOLUTIONS / "coins_right.py").read_bytes())
 
-    report = on_queue(server, COINS, tmp_path, "--rows=1", "--cols=1-3")
+    report = on_queue(server, COINS, tmp_path, "--case=1,1")
 
-    assert [solution["report"]["accepted"] for solution in report["solutions"]] == [3, 3]
+    assert [solution["report"]["accepted"] for solution in report["solutions"]] == [1, 1]
 
 
 def test_the_source_is_served_as_text(server):
@@ -250,6 +265,7 @@ def test_the_source_is_served_as_text(server):
         ("filename=a.py&time_limit=31", "time_limit"),
         ("filename=a.py&case=1,1&R=2", "names one instance"),
         ("filename=a.py&R=1-1000&C=1-1000", "GRIDPROOF_MAX_SIZES"),
+        ("filename=a.py&R=700-1000&C=700-1000", "GRIDPROOF_MAX_STEPS"),
         ("filename=a.py&batch=true", "has the Topcoder class"),
     ],
 )

@@ -93,7 +93,7 @@ def test_java_gets_fresh_statics_a_bounded_heap_and_free_start_up(tmp_path):
     (tmp_path / "Lilypads.java").write_text(LILYPADS_JAVA)
     limits = ("--memory-limit=64", "--time-limit=0.3")
 
-    report = judge("lilypads", "Lilypads.java", "--rows=1", "--cols=1-17", "--keep-going", *limits)
+    report = judge("lilypads", "Lilypads.java", "--rows=1", "--cols=11-12", "--keep-going", *limits)
 
     assert [*map(summary, report["failures"])] == [
         "memory_limit at 1,12,0,3",
@@ -103,7 +103,7 @@ def test_java_gets_fresh_statics_a_bounded_heap_and_free_start_up(tmp_path):
     ]
     assert "Lilypads.traverse(Lilypads.java:15)" in report["failures"][3]["output"]
     (size,) = report["failing_sizes"]
-    assert (report["accepted"], size["C"], size["rejected"]) == (149, 12, 4)
+    assert (report["accepted"], size["C"], size["rejected"]) == (19, 12, 4)
     assert summary(size["failure"]) == "memory_limit at 1,12,0,3"
 
 

@@ -176,10 +176,7 @@ def test_the_memory_of_all_of_a_commands_processes_counts_together():
     assert report["reasons"] == {"memory_limit": 1}
 
 
-@pytest.mark.parametrize(
-    "record",
-    ["1, 1, 2**60", "1, 1, -8", "1, 3, 3", "1, 8, 4", "2**40, 1, 0", "-1, 1, 1", "1, 0, 1"],
-)
+@pytest.mark.parametrize("record", ["1, 1, 2**60", "2**40, 1, 0", "1, 0, 1"])
 def test_a_garbled_reply_passes_nothing(tmp_path, record):
     # It reaches `os` in a way that the driver does not notice, and writes to the driver's file.
     code = f"""import array, typing

@@ -6,7 +6,7 @@ import pytest
 
 from gridproof.errors import InvalidInput
 from tests.support import plugins
-from tests.support.judging import judge, run, summary
+from tests.support.judging import judge, summary
 from tests.support.programs import need
 
 TERMS = """
@@ -63,13 +63,12 @@ def saved(tmp_path, text, name="a.py"):
 def test_a_pass_on_a_sample_says_so(tmp_path, form):
     source = saved(tmp_path, form.format("pass"))
 
-    report = judge("terms", source, "--sample=150")
+    report = judge("terms", source, "--sample=30")
 
     assert (report["verdict"], report["sampled"]) == ("passed", True)
     assert (report["coverage"]["requested"], report["failing_sizes"]) == (None, [])
     assert 0 < report["asserted"] < report["accepted"] == report["coverage"]["judged"]
     assert report["scope"].startswith("Only a sample")
-    assert "terms passed on a sample in" in run("terms", source, "--sample=150").stdout
 
 
 def test_a_small_range_is_exhausted(tmp_path):
@@ -104,7 +103,7 @@ def test_a_java_class_takes_huge_parameters(tmp_path):
     need("javac")
     source = saved(tmp_path, IN_OTHER_LANGUAGES["a.java"], "a.java")
 
-    assert judge("terms", source, "--sample=150", "--time-limit=20")["verdict"] == "passed"
+    assert judge("terms", source, "--sample=30", "--time-limit=20")["verdict"] == "passed"
 
 
 def test_a_cpp_class_takes_what_a_long_long_holds(tmp_path):

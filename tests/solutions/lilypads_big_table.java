@@ -1,4 +1,4 @@
-// judge: lilypads --rows 1-2 --cols 1-3 --time-limit 10
+// judge: lilypads --rows 1 --cols 1-2 --time-limit 10
 // expect: ok
 import java.util.*;
 // A right Lilypads solution. Its one static table takes 160 MB of the 256 MB allowed.

@@ -120,6 +120,7 @@ def test_hooks_get_as_many_cases_in_a_file_as_read_back():
     assert len(limited(lambda read: len(read) <= 1000).full_input(cases)) == 1000
     assert len(limited(lambda read: True).full_input(cases)) == 100
     bounded_sum = limited(lambda read: sum(case["K"] for case in read) <= 10)
+    assert len(list(bounded_sum.inputs(cases[4:6]))) == 2  # These must not shrink later files.
     assert [len(together) for together, _ in bounded_sum.inputs(cases[:6])] == [4, 1, 1]
     with pytest.raises(PluginError, match="does not give back"):
         limited(lambda read: read.reverse() or read.append(cases[0]) or True).full_input(cases)

@@ -15,7 +15,7 @@ def plan(name, **options):
 
 
 def tasks(plan):
-    return list(plan.tasks(plan.runs, plan.cost))
+    return list(plan.tasks(plan.runs))
 
 
 def cases(plan, runs):
@@ -36,16 +36,16 @@ def test_tasks_hold_every_instance_once_and_smallest_first(batch):
 def test_a_grid_too_big_for_a_task_gets_one_for_each_instance():
     whole = plan("lilypads", R=2000, C=2000)
 
-    first, _ = whole.tasks([Run((2000, 2000), 0, 2)], whole.cost)
+    first, _ = whole.tasks([Run((2000, 2000), 0, 2)])
 
     assert first.runs == [Run((2000, 2000), 0, 1)]
 
 
-def test_a_shard_of_whole_tasks_is_cut_into_the_same_tasks_again():
-    whole = plan("lilypads", R=(30, 40), C=(30, 40))
-    shard = tasks(whole)[7:19]
+def test_the_rest_of_a_task_is_one_task_again():
+    whole = plan("lilypads", R=(30, 40), C=(30, 40), batch=True)
+    _, rest = tasks(whole)[7].split(1)
 
-    assert list(whole.tasks([run for task in shard for run in task.runs], whole.cost)) == shard
+    assert [task.runs for task in whole.tasks(rest.runs)] == [rest.runs]
 
 
 @pytest.mark.parametrize(("batch", "sizes"), [(True, [9]), (False, [1] * 9)])

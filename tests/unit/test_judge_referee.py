@@ -58,6 +58,15 @@ def test_one_wrong_number_is_one_rejection(referee, dtype, error, position):
     assert rejected(ruled(referee, run, [*answers[:3].astype(np.uint8), *answers[3:]])) == [7]
 
 
+@pytest.mark.parametrize("record", [(1, 2**60), (1, -8), (3, 3), (8, 4), (1, 16)])
+def test_a_garbled_record_is_not_read(record):
+    with tempfile.TemporaryFile(buffering=0) as file:
+        file.write(struct.pack("=4q", 1, *record, 0).ljust(ANSWERS_OFFSET + 8, b"\0"))
+
+        with pytest.raises(ValueError, match=r"^$"):
+            Answers(file, 1, np.empty(64, np.uint8))
+
+
 def test_short_and_empty_answers(referee):
     run = Run((2, 3), 0, 4)
     right = right_answers(run, np.uint8)

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from gridproof import registry
@@ -21,6 +23,29 @@ LILYPADS = registry.get("lilypads")
 )
 def test_marked_regions_are_blanked_and_lines_keep_their_numbers(text, kept):
     assert Submission.of("a.cpp", text.encode(), LILYPADS).files == {"solution.cpp": kept}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_sources_saved_on_windows_are_read(encoding):
+    submission = Submission.of("a.py", "x = 1  # déjà vu\r\n".encode(encoding), LILYPADS)
+
+    assert re.fullmatch("x = 1  # d.j. vu\n", submission.files["solution.py"])
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("queue.py", "import queue"), ("hw-1.java", "public class Lilypads {}")]
+)
+def test_a_lone_source_is_the_same_in_a_zipped_folder(name, text):
+    bare = Submission.of(name, text.encode(), LILYPADS)
+
+    packed = Submission.of("a.zip", zipped({f"hw/{name}": text}), LILYPADS)
+
+    assert (packed.files, packed.entry, packed.main) == (bare.files, bare.entry, name)
+
+
+def test_a_main_file_that_was_not_handed_in_is_refused():
+    with pytest.raises(InvalidInput, match=r"has no 'b.py', but a.py"):
+        Submission.of("a.py", b"print(1)", LILYPADS, "b.py")
 
 
 MAIN = "public static void main(String[] a) {}"

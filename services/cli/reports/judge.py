@@ -148,9 +148,11 @@ def _beginning(text: str) -> str:
 def _verdict(report: JudgeReport | None) -> str:
     if report is None:
         return "not judged"
+    if report.refuted:
+        return "refutes the puzzle"
     if report.failures:
         return report.failures[0].code + ", at times" * report.failures[0].intermittent
-    return "refutes the puzzle" if report.refuted else _qualified(report.verdict, report.sampled)
+    return _qualified(report.verdict, report.sampled)
 
 
 def _expectation(row: FolderRow) -> str:

@@ -22,13 +22,12 @@ from gridproof.judge.referee import Referee
 from gridproof.judge.solutions import Solution, solution_for
 from gridproof.judge.submissions import Submission
 from gridproof.judge.workspace import Workspace
-from gridproof.space import Portion
 from workers.kinds.base import Attempt, Kind, Order, Product, Request, shards_for
 from workers.kinds.judge.builds import built
 from workers.kinds.queues import SANDBOX_QUEUE, Queue
 
 _LEAST_SHARDS = 16
-_TASKS_PER_SHARD = 16  # That is about one turn of a quick C++ class.
+_SHARD_COST = 64_000_000  # That is about one turn of a quick C++ class.
 _TURN_SECONDS = 2
 #: A request that has more is planned by a worker, since each instance may be a run to sort.
 _QUICK_INSTANCES = 10_000
@@ -70,17 +69,11 @@ class Judge(Kind[JudgeRequest, JudgeFindings]):
         return super().describe(job) | {"sampled": JudgeRequest(**job.request).scope.sampled}
 
     def plan(self, order: Order[JudgeRequest]) -> list[Shard]:
-        """Shards are made of whole tasks, smallest first.
-
-        Where cases share an input, a shard is one task, so that its rest forms the same inputs.
-        """
+        """Where cases share an input, a shard is one task, so that it forms the same inputs."""
         plan = _plan(order)
-        todo = list(plan.tasks(plan.runs, plan.cost))
-        most = 1 if plan.takes_many else _TASKS_PER_SHARD
-        step = max(1, min(most, len(todo) // _LEAST_SHARDS))
-        return shards_for(
-            _joined(todo[start : start + step]) for start in range(0, len(todo), step)
-        )
+        if plan.takes_many:
+            return shards_for(plan.tasks(plan.runs))
+        return shards_for(plan.portions(plan.runs, min(_SHARD_COST, plan.cost // _LEAST_SHARDS)))
 
     def run(self, attempt: Attempt[JudgeRequest]) -> Product[JudgeFindings]:
         plan, referee = _plan(attempt), Referee(attempt.puzzle)
@@ -138,17 +131,12 @@ def _kept_plan(domain: Domain, options: str) -> Plan:
     return Plan(domain, JudgeOptions.model_validate_json(options))
 
 
-def _joined(portions: list[Portion]) -> Portion:
-    runs, instances, costs = zip(*portions, strict=True)
-    return Portion([run for each in runs for run in each], sum(instances), sum(costs))
-
-
 def _take_turn(
     attempt: Attempt[JudgeRequest], plan: Plan, solution: Solution, found: JudgeFindings
 ) -> None:
     """Judge the shard's first inputs, until the time is up or a failure settles the job."""
     deadline = time.monotonic() + _TURN_SECONDS
-    for task in plan.tasks(attempt.portion.runs, attempt.claim.job.cost):
+    for task in plan.tasks(attempt.portion.runs):
         with closing(solution.judge(task.runs)) as inputs:
             for one_input in inputs:
                 for findings in one_input:
