@@ -55,7 +55,7 @@ def kept(edited: bytes, drafted: str, seconds: float) -> bytes:
             text = yaml.safe_dump(settings, sort_keys=False, allow_unicode=True)
             # The legacy format has no place for some settings, so the old text stays as a comment.
             before = textwrap.indent(edited.decode("utf-8-sig"), "# ")
-            edited = f"{text}\n# Before the conversion:\n{before}".encode()
+            edited = f"# Before the conversion:\n{before}\n{text}".encode()
         if settings.get("validation") != "custom":
             raise ValueError("It lacks validation: custom")
         for key in ("memory", "output", "code"):

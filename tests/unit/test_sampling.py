@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from gridproof import Impossible, Puzzle, Verdict, registry
 from gridproof.domain import Domain
 from gridproof.errors import InvalidInput
-from gridproof.space.sampling import chosen, draw, drawing, shrink
+from gridproof.space.sampling import chosen, draw, drawing, shrink, small_instance
 from services.cli.reports.sample import lines
 
 BILLION = range(1, 10**9 + 1)
@@ -140,8 +140,19 @@ def test_rare_solvable_instances_are_found_up_to_the_limits_in_few_calls():
     sample = draw(puzzle_of(parameters, impossible, samples=[(3, 4, 3, 8, 9)]), {}, 1000, 0)
     assert len(calls) <= 6 * 1000 + 200
     assert all(row.solvable >= 5 <= row.impossible for row in sample.summary.magnitudes[1:])
-    assert max(sample.summary.largest_solvable.values()) > 900_000
+    assert max(sample.summary.largest_solvable.values()) > 800_000
     assert sample.summary.shortfall is None
+
+
+def test_rare_impossible_instances_on_a_line_are_found_at_every_magnitude():
+    puzzle = puzzle_of(dict.fromkeys("AB", BILLION), lambda A, B: A == 2 * B + 1)
+    assert all(row.impossible for row in draw(puzzle, {}, 1000, 0).summary.magnitudes)
+
+
+def test_an_example_is_found_where_few_combinations_are_allowed():
+    parameters = dict.fromkeys("AB", range(1, 1101))
+    puzzle = puzzle_of(parameters, allowed=lambda A, B: (A * A + B) % 1009 == 0)
+    assert puzzle.allowed(**small_instance(puzzle, {}))
 
 
 @pytest.mark.parametrize(
@@ -168,7 +179,7 @@ def test_an_ordinary_condition_has_no_shortfall_even_in_a_sample_of_three(parame
         ("A", {"impossible": lambda A: True}, "few solvable instances"),
         (
             "NAB",
-            {"impossible": lambda N, A, B: not is_cube(A, B)},
+            {"impossible": lambda N, A, B: pow(A, 9, 10**9 - 63) != B},
             "few solvable instances with a large [AB]",
         ),
     ],

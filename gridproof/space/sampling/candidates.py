@@ -106,9 +106,10 @@ def bred(
         a, b, c = map(chance.choice, sparsest[::3])
         some = chance.sample(list(a), chance.randint(1, chance.choice([min(2, len(a)), len(a)])))
         step = chance.randint(1, 2 ** chance.randint(1, a[some[0]].bit_length() + 1))
+        leap = chance.choice([-1, 1, -step, step])
         moves = [
             {name: a[name] + b[name] for name in a},
-            {name: a[name] + b[name] - c[name] for name in a},
+            {name: a[name] + (b[name] - c[name]) * leap for name in a},
             {name: a[name] * step for name in a},
             {name: a[name] * step for name in some},
             {name: a[name] // step for name in some},

@@ -71,8 +71,8 @@ def chosen(puzzle: Puzzle, where: Where) -> list[Params]:
 def small_instance(puzzle: Puzzle, where: Where) -> Params:
     """One of the smallest, without calling the solver. It is empty if none can be found."""
     region = Region(puzzle.space, where)
-    drawn = filter(region.if_allowed, islice(draws(region, Random(0)), 1000))
-    found = smallest(region, 50) or [*drawn, *chosen(puzzle, where)]
+    tries = chain(islice(draws(region, Random(0)), 1000), islice(region.combinations(iter), 10_000))
+    found = smallest(region, 50) or [*filter(region.if_allowed, tries), *chosen(puzzle, where)]
     return min(found, key=puzzle.space.rank, default={})
 
 

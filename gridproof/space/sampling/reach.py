@@ -46,7 +46,8 @@ def _unreached(region: Region, found: list[Params], may_end_early: bool = True) 
     """A parameter with too few values that have at least three quarters of its limit's digits.
 
     Its values may end before that if they are crowded at their end, as below a bound on a sum.
-    Values that thin out show only where the search gave up.
+    Values that thin out show only where the search gave up, and 0 and 1 meet too many conditions
+    to show anything.
     """
     if len(found) < _ENOUGH:
         return region.space.names[0]
@@ -56,7 +57,8 @@ def _unreached(region: Region, found: list[Params], may_end_early: bool = True) 
         values, end = region.space.values(dict(largest[:place]), region.where), max(map(abs, seen))
         limit = max(-values[0], values[-1])
         is_reached = _fills(seen, values, isqrt(isqrt(limit**3)), limit, _ENOUGH_LARGE)
-        if not (is_reached or (may_end_early and _fills(seen, values, end // 2, end, _ENOUGH))):
+        is_crowded = end > 1 and _fills(seen, values, end // 2, end, _ENOUGH)
+        if not (is_reached or (may_end_early and is_crowded)):
             return name
     return None
 
