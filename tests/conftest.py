@@ -39,7 +39,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 BOTH_STACKS = ["embedded", "servers"]
 
 # The longest go first, so that no process is left working alone at the end.
-_FOLDERS = ["dashboard", "acceptance", "release", "integration"]
+_FOLDERS = ["dashboard", "release", "acceptance", "integration"]
 
 
 class _ByFile(LoadScopeScheduling):

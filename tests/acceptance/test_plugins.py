@@ -113,14 +113,3 @@ def test_a_plug_in_that_cannot_be_imported_is_listed_with_the_cause(up):
     listed = up.http.get("/v1/puzzles").json()
     assert set(listed["unavailable"]) == {"no-import", "slow-import"}
     assert len(listed["items"]) == 3 + 1 + len(FAULTS)
-
-
-def test_a_job_for_a_plug_in_that_no_worker_has_says_so_and_can_be_retried(up):
-    up.install_plugin("newer", TEMPLATE.format(id="newer", fault="pass"))
-    up.processes[-1].terminate()
-    up.start_api()
-    job = up.client.submit("newer", R=1)
-    assert job.waiting.code == "plugin_missing"
-    assert "No running worker has the plug-in newer" in up.client.wait(job.id).error
-    up.await_workers(1, of=up.start_workers())
-    assert up.finish(up.client.retry(job.id)).solved == 2

@@ -24,12 +24,19 @@ import threading
 from pathlib import Path
 
 GRIDPROOF = str(Path(sys.executable).with_name("gridproof"))
-_WORKER = [sys.executable, "-P", "-m", "workers"]
+_PYTHON = [sys.executable, "-P", "-m"]
+_WORKER, _PLUGIN = [*_PYTHON, "workers"], [*_PYTHON, "gridproof.plugins.host"]
 
 # Python and the libraries read these while they load, so a fork would not notice a change.
 _READ_AT_START = ("PYTHON", "LANG", "LC_", "NUMBA_", "XDG_", "HOME", "TZ")
 _SET_AFTER_FORK = ("PYTHONPATH", "PYTHONDONTWRITEBYTECODE")
-_PACKAGES = ("services.cli", "services.api", "workers.runtime", "workers.kinds")
+_PACKAGES = (
+    "services.cli",
+    "services.api",
+    "workers.runtime",
+    "workers.kinds",
+    "gridproof.plugins",
+)
 _IMPORTED_LATE = (
     *("alembic.command", "alembic.config", "psycopg", "redis", "uvloop"),
     *("sqlalchemy.dialects.postgresql", "sqlalchemy.dialects.sqlite"),
@@ -43,23 +50,27 @@ _server = _status = None
 
 
 class ForkServer:
-    """While this is entered, `popen` uses it. Its process starts when it is first needed."""
+    """While this is entered, `popen` and plug-ins use it. It starts when it is first needed."""
 
     def __init__(self, folder):
         self.folder, self.env, self.process = Path(folder), _read_at_start(os.environ), None
         self.address, self.is_started = str(self.folder / "socket"), False
+        self._starting = threading.Lock()
 
     def __enter__(self):
         global _server
-        _server = self
+        _server, subprocess.Popen = self, _ForkingPopen
         return self
 
     def __exit__(self, *_):
+        subprocess.Popen = _ForkingPopen.__base__
         if self.process:
             self.process.communicate()  # it ends when its stdin closes, also if the tests crash
 
     def start(self):
-        if not self.is_started:
+        with self._starting:
+            if self.is_started:
+                return
             self.is_started = True
             with socket.create_server(self.address, family=socket.AF_UNIX) as listener:
                 self.process = subprocess.Popen(
@@ -78,10 +89,12 @@ class ForkServer:
 
 
 class Forked:
-    """The part of `subprocess.Popen` that the tests and the supervisor use."""
+    """The part of `subprocess.Popen` that the tests, the supervisor and plug-ins use."""
 
-    def __init__(self, args, *, env, stdin, stdout, stderr, cwd=None, process_group=None):
-        self.args, self.returncode, self.stdin = args, None, None
+    def __init__(
+        self, args, *, env, stdin, stdout, stderr=None, cwd=None, process_group=None, pass_fds=()
+    ):
+        self.args, self.returncode, self.stdin, self.stdout = args, None, None, None
         with contextlib.ExitStack() as opened:
             if stdin == subprocess.PIPE:
                 reading, writing = os.pipe()
@@ -91,9 +104,13 @@ class Forked:
                 )
             elif stdin == subprocess.DEVNULL:
                 stdin = opened.enter_context(Path(os.devnull).open())
+            if stdout == subprocess.PIPE:
+                reading, writing = os.pipe()
+                stdout = opened.enter_context(os.fdopen(writing, "wb"))
+                self.stdout = os.fdopen(reading, "rb")
             request = {"args": args, "env": dict(env), "cwd": str(cwd or Path.cwd())}
             request["group"] = os.getpgrp() if process_group is None else process_group
-            files = [file.fileno() for file in (stdin, stdout, stderr or sys.stderr)]
+            files = [stdin.fileno(), stdout.fileno(), stderr.fileno() if stderr else 2, *pass_fds]
             self._connection = _server.connect()
             socket.send_fds(self._connection, [b"!"], files)
             self._connection.sendall(json.dumps(request).encode() + b"\n")
@@ -108,8 +125,8 @@ class Forked:
         return self
 
     def __exit__(self, *_):
-        if self.stdin:
-            self.stdin.close()
+        for pipe in filter(None, (self.stdout, self.stdin)):
+            pipe.close()
         self.wait()
 
     def wait(self, timeout=None):
@@ -142,6 +159,16 @@ class Forked:
         return int.from_bytes(number, signed=True) if number else -signal.SIGKILL
 
 
+class _ForkingPopen(subprocess.Popen):
+    """Stands in for `subprocess.Popen`, so that workers and plug-ins' processes are forked too."""
+
+    def __new__(cls, args, *more, **options):
+        env = options.get("env", os.environ)
+        if _is_started_by_gridproof(args) and _can_fork(args, env):
+            return Forked(args, **options | {"env": env})
+        return super().__new__(cls)
+
+
 def popen(args, *, env, **options):
     """`subprocess.Popen`, by way of a fork where that makes no difference."""
     forks = _can_fork(args, env) and options.keys() <= {"stdin", "stdout", "stderr", "cwd"}
@@ -161,15 +188,25 @@ def search_path(env):
 
 
 def started_by(pid):
-    """The ids of the processes that would be its children, had they not been forked."""
+    """The live processes that would be its children, had they not been forked."""
+    import psutil  # Each command in a shell runs this file, and should start quickly.
+
     record = _server and _server.folder / f"started-by-{pid}"
-    return list(map(int, record.read_text().split())) if record and record.exists() else []
+    for number in record.read_text().split() if record and record.exists() else ():
+        with contextlib.suppress(psutil.NoSuchProcess):
+            # The id of one that has ended may have gone to a stranger.
+            if (process := psutil.Process(int(number))).ppid() == _server.process.pid:
+                yield process
 
 
 def _can_fork(args, env):
-    is_ours = args[0] == GRIDPROOF or args[: len(_WORKER)] == _WORKER
+    is_ours = args[0] == GRIDPROOF or _is_started_by_gridproof(args)
     wanted = _server and not env.get("GRIDPROOF_TEST_COLD")
     return is_ours and wanted and _read_at_start(env) == _server.env
+
+
+def _is_started_by_gridproof(args):
+    return isinstance(args, list | tuple) and list(args[: len(_WORKER)]) in (_WORKER, _PLUGIN)
 
 
 def _read_at_start(env):
@@ -211,7 +248,7 @@ def _serve(listener):
                     _send(connection, os.waitstatus_to_exitcode(ended[1]))
         if listener in ready:
             connection, _ = listener.accept()
-            files = socket.recv_fds(connection, 1, 3)[1]
+            files = socket.recv_fds(connection, 1, 4)[1]
             with connection.makefile() as stream:
                 request = stream.readline()
             if not request.endswith("\n"):  # its sender was killed
@@ -236,20 +273,13 @@ def _send(connection, number):
         connection.sendall(number.to_bytes(4, signed=True))
 
 
-class _ForkingPopen(subprocess.Popen):
-    """Stands in for `subprocess.Popen`, so that a supervisor's workers are forked too."""
-
-    def __new__(cls, args, *more, **options):
-        if list(args[: len(_WORKER)]) == _WORKER and _can_fork(args, options["env"]):
-            return Forked(args, **options)
-        return super().__new__(cls)
-
-
 def _become(args, env, cwd, group, files):
     """Do what starting a new Python would have done, and run the program."""
-    for number, file in enumerate(files):
+    for number, file in enumerate(files[:3]):
         os.dup2(file, number)
         os.close(file)
+    if passed := files[3:]:  # A plug-in's last argument is this file's number, which has changed.
+        args[-1] = str(*passed)
     sys.stdin = os.fdopen(0, errors="surrogateescape", closefd=False)
     sys.stdout = os.fdopen(1, "w", 1 if env.get("PYTHONUNBUFFERED") else -1, closefd=False)
     sys.stderr = os.fdopen(2, "w", 1, errors="backslashreplace", closefd=False)
@@ -262,7 +292,7 @@ def _become(args, env, cwd, group, files):
 
     is_command = args[0] == GRIDPROOF
     sys.orig_argv = [sys.executable, *args] if is_command else args
-    sys.argv = args if is_command else args[len(_WORKER) - 1 :]
+    sys.argv = args if is_command else args[len(_PYTHON) :]
     sys.dont_write_bytecode = bool(env.get("PYTHONDONTWRITEBYTECODE"))
     if env.get("PYTHONPATH"):
         sys.path[:0] = env["PYTHONPATH"].split(os.pathsep)
@@ -272,7 +302,8 @@ def _become(args, env, cwd, group, files):
     if is_command:
         runpy.run_path(GRIDPROOF, run_name="__main__")
     else:
-        runpy.run_module("workers", run_name="__main__")
+        sys.modules.pop("gridproof.plugins.host")  # runpy warns of a module that is loaded already.
+        runpy.run_module(sys.argv[0], run_name="__main__")
 
 
 def _exit_quickly():

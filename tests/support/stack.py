@@ -32,12 +32,9 @@ def is_gone(process):
 
 def children_of(pid, recursive=False):
     """The processes that it started, whether they were forked or not."""
-    found = []
+    found = list(forking.started_by(pid))
     with contextlib.suppress(psutil.NoSuchProcess):
         found += psutil.Process(pid).children()
-    for forked in forking.started_by(pid):
-        with contextlib.suppress(psutil.NoSuchProcess):
-            found.append(psutil.Process(forked))
     below = [each for child in found for each in children_of(child.pid, True)] if recursive else []
     return found + below
 

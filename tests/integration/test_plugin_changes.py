@@ -1,4 +1,4 @@
-"""After an edit, one audit brings a plug-in's stored answers back."""
+"""What a server does when a plug-in is edited, or when its workers lack it."""
 
 from types import SimpleNamespace
 
@@ -8,6 +8,7 @@ from db.queue import fleet, jobs
 from gridproof import registry
 from tests.support.plugins import counting, put_on_path
 from tests.support.waiting import eventually
+from workers.queue import recovery
 from workers.queue.upkeep import Replayer
 
 ACCEPTING = "    return Verdict.accept()"
@@ -58,7 +59,7 @@ def test_each_edit_and_each_undoing_gets_one_replay_however_it_ends(api, edit):
         assert (len(replays(api)), served(api)) == (number, answers)
 
 
-def test_a_replay_waits_for_all_workers_and_follows_further_edits(api, edit):
+def test_a_replay_waits_for_all_workers_and_follows_further_edits(api, edit, monkeypatch):
     check_in(api, "older", jobs.versions_of(registry.get("counting")))
     edit("'first'")
     assert replays(api) == []
@@ -67,7 +68,16 @@ def test_a_replay_waits_for_all_workers_and_follows_further_edits(api, edit):
 
     edit("'second'")
     assert len(replays(api)) == 1
-    api.sql("UPDATE jobs SET versions_seen_at = 0")  # or it would start over only after a pause
+    monkeypatch.setattr(recovery, "_VERSIONS_GONE_SECONDS", 0)
     eventually(lambda: api.client.job(replay.id).validator_version != replay.validator_version)
     assert api.finish(replay).verdict == "passed"
     assert (len(replays(api)), served(api)) == (1, 4)
+
+
+def test_a_job_for_a_plug_in_that_no_worker_has_says_so_and_can_be_retried(api, edit):
+    job = api.client.submit("counting", R=3, C=1)
+    api.sql("UPDATE workers SET versions = '{}'")
+    assert api.client.job(job.id).waiting.code == "plugin_missing"
+    api.sql("UPDATE jobs SET updated_at = 1")
+    assert "No running worker has the plug-in counting" in api.client.wait(job.id).error
+    assert api.finish(api.client.retry(job.id)).solved == 1
