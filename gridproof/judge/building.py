@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path, PurePath
 
 from gridproof.errors import InvalidInput
+from gridproof.findings.judge_findings import Rejection
 from gridproof.judge import sandbox
 from gridproof.judge.calls import Call
 from gridproof.judge.languages import CPP, JAVA, PYTHON, SCRIPT, Language
@@ -16,20 +17,10 @@ from gridproof.judge.limits import COMPILER_LIMITS, DEFAULT_LIMITS, Limits
 from gridproof.judge.submissions import Submission
 from gridproof.judge.workspace import Mode, Result, Workspace
 from gridproof.puzzle import Puzzle
-from gridproof.verdict import Verdict
 
 _DRIVERS = Path(__file__).with_name("drivers")
 _DIAGNOSTICS_CHARACTERS = 4000
 _WARNINGS, _WARNING_CHARACTERS = 20, 500
-
-
-@dataclass
-class Unusable(Exception):
-    """A submission does not build or load."""
-
-    main: str
-    verdict: Verdict
-    output: str = ""
 
 
 @dataclass
@@ -46,6 +37,8 @@ class Build:
     """Replaces the paths in a message with the names that the files' author knows."""
     main: str | None = None
     """The file in which a submission starts. A command has none."""
+    failure: Rejection | None = None
+    """Why it cannot be run, if it does not build or load."""
     is_driver_refuted: bool = False
     """Its driver has rejected a case that real processes pass."""
 
@@ -78,7 +71,7 @@ def for_command(command: Sequence[str], workspace: Workspace) -> Build:
 def build(
     submission: Submission, puzzle: Puzzle, workspace: Workspace, limits: Limits = DEFAULT_LIMITS
 ) -> Build:
-    """Raise `Unusable` unless it compiles under one of its language's standards, and loads."""
+    """Compile it under the first of its language's standards that takes it, and load it."""
     language, folder, call = submission.language, workspace.inside, Call.of(puzzle)
     program, driver, hint = submission, None, ""
     tool, *flags = _tool(language, workspace)
@@ -88,7 +81,14 @@ def build(
         program = replace(program, files={**program.files, language.driver: driver_text})
         driver, hint = partial(language.drive, tool, folder), f" The judge calls {call}."
     workspace.write(program.files)
-    rename_files = partial(_rename_files, submission, folder)
+    run = partial(language.run, tool, program, folder)
+    built = Build(workspace, run, "command" if language is SCRIPT else "solution", language, driver)
+    built.main, built.rename_files = submission.main, partial(_rename_files, submission, folder)
+
+    def failed(message: str, output: str = "", code: str = "compile_error") -> Build:
+        shown = output[:_DIAGNOSTICS_CHARACTERS]
+        built.failure = Rejection(params=None, code=code, message=message, output=shown)
+        return built
 
     errors = {}
     # Python's check writes nothing, which saves starting a second sandbox that may write.
@@ -96,33 +96,23 @@ def build(
     for standard, flag in _standards(language, flags).items():
         command = [*language.compile(tool, program, folder), *flag.split(), *flags]
         result = workspace.run(command, COMPILER_LIMITS, mode=build_mode)
+        diagnostics = built.rename_files(result.stderr)
         if result.fault is None:
             break
         if result.fault.code != "crashed":
-            raise _unbuilt(submission, f"{Path(tool).name} was stopped. {result.fault.message}")
-        errors[standard] = rename_files(result.stderr)
+            return failed(f"{Path(tool).name} was stopped. {result.fault.message}")
+        errors[standard] = diagnostics
     else:
         # The standard with the fewest errors is most likely the one that the author wrote for.
         standard = min(errors, key=lambda standard: errors[standard].count("error"))
-        raise _unbuilt(submission, f"It does not compile as {standard}.{hint}", errors[standard])
+        return failed(f"It does not compile as {standard}.{hint}", errors[standard])
 
-    run = partial(language.run, tool, program, folder)
-    mode: Mode = "command" if language is SCRIPT else "solution"
-    warnings = _warnings(language, rename_files(result.stderr))
-    built = Build(
-        workspace, run, mode, language, driver, standard, warnings, rename_files, submission.main
-    )
     # Python and Java only notice that the class or its method is missing when they run.
     if driver and language is not CPP and (loaded := built.run(limits, "")).fault:
         if loaded.fault.code == "crashed":
-            raise _unbuilt(submission, f"{standard} cannot load it.{hint}", loaded.stderr)
-        raise Unusable(submission.main, loaded.fault, loaded.stderr)
-    return built
-
-
-def _unbuilt(submission: Submission, message: str, output: str = "") -> Unusable:
-    verdict = Verdict.reject("compile_error", message)
-    return Unusable(submission.main, verdict, output[:_DIAGNOSTICS_CHARACTERS])
+            return failed(f"{standard} cannot load it.{hint}", loaded.stderr)
+        return failed(loaded.fault.message, loaded.stderr, loaded.fault.code)
+    return replace(built, standard=standard, warnings=_warnings(language, diagnostics))
 
 
 def _copied_in(word: str, workspace: Workspace) -> str:

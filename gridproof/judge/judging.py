@@ -6,21 +6,21 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import ExitStack, closing
-from dataclasses import asdict
 from functools import partial
 from itertools import chain, islice
 from queue import SimpleQueue
 from threading import Event
 
 from gridproof.findings.findings import rank_of
-from gridproof.findings.judge_findings import JudgeFindings, Rejection
-from gridproof.judge.building import Build, Unusable
+from gridproof.findings.judge_findings import JudgeFindings
+from gridproof.judge.building import Build
 from gridproof.judge.plan import Plan
 from gridproof.judge.referee import Referee
 from gridproof.judge.solutions import Solution, solution_for
 from gridproof.judge.submissions import Submission
 from gridproof.judge.workspace import Workspace
 from gridproof.space import Portion
+from gridproof.verdict import Verdict
 
 # The plain validator replays about a million moves in the time that Numba takes to load.
 _SHORT_RUN_MOVES = 1_000_000
@@ -41,16 +41,14 @@ def findings(
     referee, cancelled = Referee(plan.puzzle), Event()
     with Workspace(sandboxed=sandboxed) as workspace:
         workspace.checkpoint = partial(_unless_set, cancelled)
-        try:
-            with ExitStack() as at_the_end:
-                if plan.domain.steps > _SHORT_RUN_MOVES:  # Numba loads while the compiler works.
-                    meanwhile = at_the_end.enter_context(ThreadPoolExecutor(1))
-                    at_the_end.callback(meanwhile.submit(referee.use_kernels, on_compile).result)
-                built = plan.build(solution, workspace)
-        except Unusable as unusable:
-            yield findings_of_unusable(unusable, plan)
+        with ExitStack() as at_the_end:
+            if plan.domain.steps > _SHORT_RUN_MOVES:  # Numba loads while the compiler works.
+                meanwhile = at_the_end.enter_context(ThreadPoolExecutor(1))
+                at_the_end.callback(meanwhile.submit(referee.use_kernels, on_compile).result)
+            built = plan.build(solution, workspace)
+        yield findings_of(built, plan)
+        if built.failure:
             return
-        yield findings_of_build(built, plan)
         judged, has_failed = solution_for(built, plan, referee), False
         in_order = _on_all_cores(judged, plan.tasks(plan.runs), cancelled)
         with closing(judged), closing(in_order):
@@ -61,17 +59,13 @@ def findings(
                 yield found
 
 
-def findings_of_build(built: Build, plan: Plan) -> JudgeFindings:
+def findings_of(built: Build, plan: Plan) -> JudgeFindings:
+    """A solution that does not build or load is one rejection, with no instance."""
     found = JudgeFindings(language=built.standard, main=built.main, warnings=built.warnings)
     found.unreached = plan.domain.sampled and bool(plan.domain.sample.summary.shortfall)
-    return found
-
-
-def findings_of_unusable(unusable: Unusable, plan: Plan) -> JudgeFindings:
-    """A solution that does not build or load is one rejection, with no instance."""
-    found, verdict = JudgeFindings(main=unusable.main), unusable.verdict
-    failure = Rejection(**asdict(verdict), params=None, output=unusable.output)
-    found.record(rank_of(plan.puzzle, None), None, verdict, lambda: failure)
+    if failure := built.failure:
+        verdict = Verdict.reject(failure.code, failure.message)
+        found.record(rank_of(plan.puzzle, None), None, verdict, lambda: failure)
     return found
 
 

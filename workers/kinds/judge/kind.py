@@ -8,13 +8,14 @@ from typing import Any
 
 from db.queue import files, jobs
 from db.queue.jobs import JobRow, Shard
+from gridproof import registry
 from gridproof.domain import Domain
 from gridproof.engine.sweeping import engine_for
 from gridproof.errors import LimitExceeded
 from gridproof.findings.judge_findings import JudgeFindings, Scope
 from gridproof.findings.judge_report import JudgeJobReport
 from gridproof.judge import judging
-from gridproof.judge.building import Build, Unusable
+from gridproof.judge.building import Build
 from gridproof.judge.folders import Entry
 from gridproof.judge.options import JudgeOptions
 from gridproof.judge.plan import LEAST_PRICE, Plan
@@ -22,6 +23,7 @@ from gridproof.judge.referee import Referee
 from gridproof.judge.solutions import Solution, solution_for
 from gridproof.judge.submissions import Submission
 from gridproof.judge.workspace import Workspace
+from gridproof.settings.model import Settings
 from workers.kinds.base import Attempt, Kind, Order, Product, Request, shards_for
 from workers.kinds.judge.builds import built
 from workers.kinds.queues import SANDBOX_QUEUE, Queue
@@ -61,9 +63,9 @@ class Judge(Kind[JudgeRequest, JudgeFindings]):
         return domain.is_quick and (is_built_in or domain.instances <= _QUICK_INSTANCES)
 
     def prepare(self, order: Order[JudgeRequest]) -> JudgeRequest:
-        domain = _plan(order).domain
-        _require_affordable(domain, order.settings.max_steps)
-        return order.request.model_copy(update={"scope": Plan(domain, order.request).scope})
+        plan = _plan(order)
+        _require_affordable(plan.domain, order.settings.max_steps)
+        return order.request.model_copy(update={"scope": plan.scope})
 
     def describe(self, job: JobRow) -> dict[str, Any]:
         return super().describe(job) | {"sampled": JudgeRequest(**job.request).scope.sampled}
@@ -77,14 +79,12 @@ class Judge(Kind[JudgeRequest, JudgeFindings]):
 
     def run(self, attempt: Attempt[JudgeRequest]) -> Product[JudgeFindings]:
         plan, referee = _plan(attempt), Referee(attempt.puzzle)
-        try:
-            build = built((attempt.claim.job_id, plan.puzzle), partial(_build, attempt))
-        except Unusable as unusable:
-            found = judging.findings_of_unusable(unusable, plan)
+        build = built((attempt.claim.job_id, plan.puzzle), partial(_build, attempt))
+        found = judging.findings_of(build, plan)
+        if build.failure:
             return Product(found, split=attempt.split(0), skip_later=True)
         build.workspace.checkpoint = attempt.checkpoint
         referee.use_kernels(on_compile=lambda _: None)
-        found = judging.findings_of_build(build, plan)
         with closing(solution_for(build, plan, referee)) as solution:
             _take_turn(attempt, plan, solution, found)
             if found.rejected and _is_smallest_so_far(found, attempt):
@@ -98,6 +98,9 @@ class Judge(Kind[JudgeRequest, JudgeFindings]):
         self, job: JobRow, findings: JudgeFindings, common: dict[str, Any]
     ) -> JudgeJobReport:
         request = JudgeRequest(**job.request)
+        if "scope" not in job.request:  # Release 1.1.0 kept none for a job that had not begun.
+            domain = request.domain(registry.get(job.puzzle), Settings.load())
+            request = request.model_copy(update={"scope": Plan(domain, request).scope})
         words = Entry(Path(request.filename), request.main).words
         fields = common | request.report_fields(findings, request.scope, job.puzzle, words)
         seconds = common["timings"].running_seconds
