@@ -20,6 +20,7 @@ _OFFLINE_FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
+    "--process-per-site",
 ]
 
 _CELL_CENTRE = """(board, [r, c]) => {
@@ -51,7 +52,7 @@ def chromium(base_url):
         window = browser.new_context(base_url=base_url)
         window.grant_permissions(["clipboard-read", "clipboard-write"])
         window.set_default_timeout(_PATIENCE_MS)
-        window.new_page()  # keeps it open between tests
+        window.new_page().goto("/healthz")  # keeps it, and the process of its tabs, between tests
         yield window
 
 
