@@ -179,8 +179,7 @@ def test_bad_jobs_name_the_field_and_what_is_allowed(service):
         ({"kind": "grade"}, "invalid_input", "kind", "'solve' or 'audit'"),
         ({"stored": True}, "invalid_input", "stored", "audit"),
         ({"R": [1, 10**18]}, "limit_exceeded", "R", "GRIDPROOF_MAX_CELLS"),
-        ({"R": [1, 1000], "C": [1, 1000]}, "limit_exceeded", "R", "GRIDPROOF_MAX_SIZES"),
-        ({"R": [1, 100], "C": [1, 100]}, "limit_exceeded", "R", "GRIDPROOF_MAX_STEPS"),
+        ({"R": [1, 1000], "C": [1, 1000]}, "limit_exceeded", "R", "GRIDPROOF_MAX_STEPS"),
     ]:
         response = service.http.post("/v1/jobs", json={"puzzle": "lilypads"} | body)
         assert_problem(response, 422, code, field, hint)

@@ -16,7 +16,7 @@ from gridproof.judge.calls import Call
 from gridproof.judge.formats import Format
 from gridproof.puzzle import Layout, Puzzle
 from gridproof.schemas.puzzles import Limits, PuzzleInfo, Puzzles, SolutionClass, StandardDomain
-from gridproof.space import Params
+from gridproof.space import MAX_CELLS, Params
 from gridproof.space.values import Values, parse_range
 from services.api.context import AppContext, Context, PathPuzzle
 from services.api.inputs import INSTANCE_PARAMETER, instance_in
@@ -86,7 +86,8 @@ def _info(context: Context, puzzle: Puzzle) -> Refreshed[PuzzleInfo]:
 
 def _describe(context: Context, puzzle: Puzzle) -> PuzzleInfo:
     settings, space = context.settings, puzzle.space
-    domain = Domain(puzzle, space.standard, threshold=SWEPT, max_instances=settings.max_instances)
+    where = space.select({}, max(settings.max_cells, MAX_CELLS))  # A low limit hides no puzzle.
+    domain = Domain(puzzle, where, threshold=SWEPT, max_instances=settings.max_instances)
     R, C = space.sides(domain.where)
     call = Call.of(puzzle)
     return PuzzleInfo(
