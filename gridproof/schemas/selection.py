@@ -3,7 +3,7 @@
 import operator
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, WithJsonSchema
+from pydantic import BeforeValidator, Field
 
 from gridproof.domain import MAX_SAMPLE, Domain
 from gridproof.findings.reports import Model
@@ -21,12 +21,7 @@ def _as_bounds(given: object) -> object:
 
 
 #: Inclusive bounds. One number stands for both.
-Range = Annotated[
-    Bounds,
-    BeforeValidator(_as_bounds, json_schema_input_type=int | Bounds),
-    # Not every tool understands `prefixItems`, which pydantic writes for a tuple.
-    WithJsonSchema({"type": "array", "items": {"type": "integer"}}, mode="serialization"),
-]
+Range = Annotated[Bounds, BeforeValidator(_as_bounds, json_schema_input_type=int | Bounds)]
 
 
 class Selection(Model):

@@ -7,12 +7,11 @@ from typing import Annotated, Literal, TypeAlias
 from fastapi import Query, Response
 from pydantic_core import to_json
 
-from db.queue import jobs, shards
+from db.queue import jobs
 from db.results import blocks, coverage
 from db.results.blocks import Entry
 from db.results.coverage import Stored
 from db.results.listing import Census, Reader
-from db.schema import ShardState
 from gridproof.domain import Domain
 from gridproof.errors import LimitExceeded
 from gridproof.findings.reports import Model
@@ -23,7 +22,6 @@ from services.api.context import AppContext, Context, PathPuzzle
 from services.api.inputs import RangeQuery
 from services.api.route import Policy, new_router
 from services.api.store_status import last_audit, status_of
-from workers.kinds.base import UNPLANNED
 
 router = new_router("puzzles")
 
@@ -128,18 +126,17 @@ def _size_map(
         for _, members in blocks.damaged(connection, puzzle.id):
             add_to_map(members.first[:-1] if members else (), coverage.of_damaged(members))
         solving = jobs.newest(connection, state=["running"], kind=["solve"], puzzle=[puzzle.id])
-        works = shards.work_of(connection, [job.id for job in solving], ShardState.RUNNING)
-    claimed = {tuple(first[:-1]) for work in works if work != UNPLANNED.work for first, _ in work}
-    wanted = {(*job.request["R"], *job.request["C"]) for job in solving if "R" in job.request}
+    ranges = [job.request for job in solving if "R" in job.request]
+    wanted = {(*asked["R"], *asked["C"], asked.get("force", False)) for asked in ranges}
 
     entries: list[dict[str, object]] = []
     for rows, cols in sorted(sizes | stored.keys()):
         held = stored.get((rows, cols)) or Stored()
         if not (instances := space.instances_in((rows, cols))):
             continue
-        running = (rows, cols) in claimed or (
-            (held.served < instances or held.stale)
-            and any(a <= rows <= b and c <= cols <= d for a, b, c, d in wanted)
+        is_due = held.served < instances or held.stale
+        running = any(
+            a <= rows <= b and c <= cols <= d and (is_due or force) for a, b, c, d, force in wanted
         )
         state = "running" if running else _state(held, instances)
         counts = {"instances": instances, "verified": held.served}
