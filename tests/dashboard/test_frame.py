@@ -179,3 +179,17 @@ def test_every_page_fits_a_phone_in_the_dark(page):
 def test_the_documentation_leaves_the_dashboard_out(site):
     paths = site.http.get("/openapi.json").json()["paths"]
     assert {path.split("/")[1] for path in paths} == {"v1", "healthz", "readyz", "metrics"}
+
+
+def test_the_documentation_sends_its_example(page):
+    """One route stands for all, because the page takes seconds to draw each."""
+    page.set_extra_http_headers(bearer(TOKEN))
+    page.goto("/docs")
+    block = page.locator(".opblock[id$='-create_grading']")
+    block.locator(".opblock-summary-control").click()
+    block.locator(".try-out__btn").click()
+    upload(block, "class.csv", "R,C,answer\n1,3,2 1 0\n")
+    with page.expect_response("**/v1/**") as sent:
+        block.locator(".execute").click()
+    assert sent.value.status == 202
+    assert "/v1/puzzles/collect-all-coins/gradings?R=1-5&C=3" in sent.value.url

@@ -4,8 +4,8 @@ import io
 
 import pytest
 
-from tests.support.browser import chromium, visit
-from tests.support.stack import Stack
+from db.queue import fleet
+from tests.support.api import Api
 
 FILES = {
     "create_grading": b"R,C,answer\n1,3,2 1 0 0\n",
@@ -24,21 +24,22 @@ JOB_FOR = {
     "delete_job": "deleted_grading",
     "dismiss_job": "refused_grading",
     "get_source": "create_judging",
-    "cancel_job": "create_judging",  # it stays open, since no worker judges
+    "cancel_job": "create_judging",  # it stays open, since no shard is run after it is made
     "retry_job": "create_judging",
 }
 
 
 @pytest.fixture(scope="module")
 def served(tmp_path_factory):
-    with Stack(tmp_path_factory.mktemp("docs"), token="secret") as stack:
-        stack.start_up()
-        stack.routes = {
+    with Api(tmp_path_factory.mktemp("docs"), token="secret") as api:
+        with api.database.write() as connection:  # Without a worker, /readyz is rightly a 503.
+            fleet.check_in(connection, "test", 600, state="ready", queues=[], versions={})
+        api.routes = {
             route["operationId"]: route | {"method": method, "path": path}
-            for path, methods in stack.http.get("/openapi.json").json()["paths"].items()
+            for path, methods in api.http.get("/openapi.json").json()["paths"].items()
             for method, route in methods.items()
         }
-        yield stack
+        yield api
 
 
 def body_of(route):
@@ -69,7 +70,7 @@ def test_every_example_works(served):
     jobs = {}
     for name in ("refused_grading", "deleted_grading"):
         job = served.client.grade("collect-all-coins", io.BytesIO(b"Zo\xeb,R,C,answer\n"))
-        jobs[name] = served.client.wait(job.id).id
+        jobs[name] = job.id
     for name in dict.fromkeys([*MAKERS, *served.routes]):
         job_id = jobs.get(JOB_FOR.get(name, "create_job"))
         response = execute(served.http, served.routes[name], job_id)
@@ -80,19 +81,3 @@ def test_every_example_works(served):
             jobs[name] = served.finish(response.json()["id"]).job
         elif name == "check":
             assert response.json()["valid"]
-
-
-def test_the_page_sends_the_example(served):
-    """One route stands for all, because the page takes seconds to draw each."""
-    with chromium(served.url) as window, visit(window) as page:
-        page.set_extra_http_headers({"Authorization": "Bearer secret"})
-        page.goto("/docs")
-        block = page.locator(".opblock[id$='-create_grading']")
-        block.locator(".opblock-summary-control").click()
-        block.locator(".try-out__btn").click()
-        file = {"name": "class.csv", "mimeType": "text/csv", "buffer": FILES["create_grading"]}
-        block.locator("input[type=file]").set_input_files(file)
-        with page.expect_response("**/v1/**") as sent:
-            block.locator(".execute").click()
-        assert sent.value.status == 202
-        assert "/v1/puzzles/collect-all-coins/gradings?R=1-5&C=3" in sent.value.url
