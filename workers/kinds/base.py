@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, TypeVar
 
 from pydantic import BaseModel
@@ -51,8 +51,6 @@ class Order(Generic[Asked]):
     puzzle: Puzzle
     database: Database
     settings: Settings
-    checkpoint: Callable[[], None] = field(default=lambda: None, kw_only=True)
-    """Call this between pieces of work. On a worker, it raises if there is no point in going on."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +58,8 @@ class Attempt(Order[Asked]):
     """One worker's try at one shard of an order."""
 
     claim: Claim
+    checkpoint: Callable[[], None]
+    """Call this between pieces of work. It raises if there is no point in going on."""
     cleanup: ExitStack
     """Closed after the commit, so that `Product.store` can still use what was opened here."""
 
@@ -139,7 +139,7 @@ class Kind(ABC, Generic[Asked, Found]):
         return {"sampled": "sample" in job.request, **job.request, "where": where}
 
     def shared_by(self, request: Asked) -> dict[str, Any] | None:
-        """If an open job serves everyone whose request has certain fields in common, those."""
+        """The fields in which an open job's request must agree to serve this one too, or None."""
         return None
 
     @abstractmethod
@@ -148,7 +148,7 @@ class Kind(ABC, Generic[Asked, Found]):
 
     @abstractmethod
     def run(self, attempt: Attempt[Asked]) -> Product[Found]:
-        """Work through one shard. This may be repeated, so it leaves the storing to its outcome."""
+        """Work through one shard. This may be repeated, so it leaves the storing to its product."""
 
     def can_resume(self, order: Order[Asked], job: JobRow) -> bool:
         """Whether what a stopped job's finished shards found still holds."""

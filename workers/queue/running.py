@@ -28,24 +28,22 @@ def run(
     if not jobs.has_versions(claim.job, puzzle):  # They are known only once a plug-in has loaded.
         raise Interrupted(f"This worker has other versions of {puzzle.id} than the job needs.")
     if claim.shard.work == UNPLANNED.work:
-        _plan(Order(request, puzzle, database, settings, checkpoint=checkpoint), claim)
+        _plan(Order(request, puzzle, database, settings), claim, checkpoint)
         return
     if claim.job.state == "queued":
         with database.write() as connection:
             shards.start_job(connection, claim)
     with ExitStack() as cleanup:
-        attempt = Attempt(
-            request, puzzle, database, settings, claim, cleanup, checkpoint=checkpoint
-        )
+        attempt = Attempt(request, puzzle, database, settings, claim, checkpoint, cleanup)
         product = kind.run(attempt)
         product.findings.worker_milliseconds = round(1000 * (time.monotonic() - began))
         _commit(attempt, product)
 
 
-def _plan(order: Order[Any], claim: Claim) -> None:
+def _plan(order: Order[Any], claim: Claim, checkpoint: Callable[[], None]) -> None:
     """The request is accepted again, since the puzzle may have changed after it was submitted."""
     kind = KINDS[claim.job.kind]
-    with interruptible(order.checkpoint):
+    with interruptible(checkpoint):
         plan = planned(kind, replace(order, request=kind.accept(order)))
     order.database.require_room()
     with order.database.write() as connection:
