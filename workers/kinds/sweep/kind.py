@@ -25,7 +25,7 @@ from gridproof.errors import GridproofError, InvalidInput
 from gridproof.findings.sweep_report import Report
 from gridproof.puzzle import Puzzle
 from gridproof.schemas.selection import Selection
-from gridproof.space import Address, Params, sampling
+from gridproof.space import Address, Params, boxes, sampling
 from workers.kinds.base import Attempt, Kind, Order, Product, Request
 from workers.kinds.sweep import pipeline, planning, turns
 from workers.kinds.sweep.findings import SweepFindings
@@ -96,7 +96,8 @@ class _SweepKind(Kind[SweepRequest, SweepFindings]):
     def is_quick_to_plan(self, order: Order[SweepRequest]) -> bool:
         if order.request.has_range:
             domain = _domain(order)
-            return domain.is_quick and domain.instances <= _QUICK_INSTANCES
+            has_few_sizes = boxes.size(order.puzzle.space.sizes(domain.where)) <= _QUICK_BLOCKS
+            return has_few_sizes and domain.is_quick and domain.instances <= _QUICK_INSTANCES
         if order.request.is_single:
             return True
         with order.database.read() as connection:
