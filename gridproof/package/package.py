@@ -62,8 +62,10 @@ class Package:
             raise VerificationFailed(f"No package is written, since it is incomplete. {shortfall}")
 
         on_step("Verifying the solver")
-        known, self.unproven = verify_solver(domain)
-        standard, trials = standard_tests(domain, known), []
+        verified = verify_solver(domain)
+        #: The instances that are left out, because they are called impossible without a proof.
+        self.unproven = verified.unproven
+        standard, trials = standard_tests(domain, verified.of_both_outcomes), []
         for solution in solutions:
             on_step(f"Judging {solution.name}")
             trials.append(try_solution(solution, domain, limits, sandboxed=sandboxed))
