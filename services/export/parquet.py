@@ -1,22 +1,22 @@
 """Rows as Parquet. Only this module needs pyarrow."""
 
 import io
-import json
 from collections.abc import Iterable, Iterator
+from datetime import datetime
 from operator import attrgetter
 from typing import Any
 
 import numpy as np
 import pyarrow as arrow
-from pyarrow import json as arrow_json
 from pyarrow import parquet
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 
 from db.results.listing import grouped
 from gridproof.errors import InvalidInput
-from services.export.rows import Columns, ColumnType, Rows
+from services.export.rows import ANSWER, Columns, ColumnType, Rows
 
 _GROUP_BYTES = 2**24  # A row group is closed once it is this large.
+_LIST_START = b'"answer":['
 
 _TYPES = {
     "integer": arrow.int64(),
@@ -34,7 +34,8 @@ def encode(columns: Columns, pieces: Iterable[Rows | bytes]) -> Iterator[bytes]:
     The footer makes a file look whole, so it comes only if no piece fails.
     """
     tables, written = (_table(columns, piece) for piece in pieces), io.BytesIO()
-    with parquet.ParquetWriter(written, _schema(columns), compression="zstd") as writer:
+    schema = arrow.schema({name: _TYPES[kind] for name, kind in columns.items()})
+    with parquet.ParquetWriter(written, schema, compression="zstd") as writer:
         for group in grouped(tables, attrgetter("nbytes"), _GROUP_BYTES):
             writer.write_table(arrow.concat_tables(group))
             yield written.getvalue()
@@ -42,24 +43,30 @@ def encode(columns: Columns, pieces: Iterable[Rows | bytes]) -> Iterator[bytes]:
     yield written.getvalue()
 
 
-def _schema(columns: Columns) -> arrow.Schema:
-    return arrow.schema({name: _TYPES[kind] for name, kind in columns.items()})
-
-
 def _table(columns: Columns, piece: Rows | bytes) -> arrow.Table:
-    if isinstance(piece, dict):
-        return arrow.table({name: _column(name, columns[name], piece[name]) for name in columns})
-    typed = _schema({name: kind for name, kind in columns.items() if kind != "json"})
-    read = arrow_json.read_json(
-        arrow.BufferReader(piece),
-        arrow_json.ReadOptions(use_threads=False, block_size=len(piece)),
-        arrow_json.ParseOptions(typed, unexpected_field_behavior="ignore"),
-    )
-    arrays = {name: read[name] for name in typed.names}
-    for name in columns.keys() - arrays.keys():  # Arrow cannot read an object as its text.
-        values = [json.loads(line)[name] for line in piece.splitlines()]
-        arrays[name] = _column(name, "json", values)
-    return arrow.table(arrays).select(list(columns))
+    rows = _parsed(columns, piece.splitlines()) if isinstance(piece, bytes) else piece
+    return arrow.table({name: _column(name, kind, rows[name]) for name, kind in columns.items()})
+
+
+def _parsed(columns: Columns, lines: list[bytes]) -> Rows:
+    """Lists of numbers are cut out first, since NumPy reads them faster than any JSON parser."""
+    answers: list[Any] = []
+    if columns.get(ANSWER) == "list":
+        # A certificate may have a field of the same name, so search from the answer's side of it.
+        is_last = [name for name in columns if name in (ANSWER, "certificate")][-1] == ANSWER
+        for n, line in enumerate(lines):
+            start = (line.rindex if is_last else line.index)(_LIST_START) + len(_LIST_START)
+            stop = line.index(b"]", start)
+            answers.append(np.fromstring(line[start:stop], np.int64, sep=","))
+            lines[n] = line[:start] + line[stop:]
+    records = list(map(from_json, lines))
+    rows = {name: [record[name] for record in records] for name in columns}
+    for name, kind in columns.items():
+        if kind == "list":
+            rows[name] = answers
+        elif kind == "time":
+            rows[name] = list(map(datetime.fromisoformat, rows[name]))
+    return rows
 
 
 def _column(name: str, kind: ColumnType, values: list[Any]) -> arrow.Array:
