@@ -46,7 +46,7 @@ def test_a_sample_never_looks_like_the_whole_range(up):
     assert up.client.job(first["job"]).sampled
     for words in (("precompute", "terms", "--sample", 100), ("audit", "terms")):
         assert "terms: passed on a sample" in up.run(*words).stdout
-    assert "Only a sample" in up.run("results", "terms", "--limit", 1).stderr
+    assert "too large to count" in up.run("results", "terms", "--limit", 1).stderr
     assert "--partial" in up.run("export", "terms", expect=1).stderr
     assert "Only a sample" in up.http.get("/v1/puzzles/terms/coverage").json()["summary"]
 
