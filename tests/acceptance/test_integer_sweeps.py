@@ -48,7 +48,7 @@ def test_a_sample_never_looks_like_the_whole_range(up):
         assert "terms: passed on a sample" in up.run(*words).stdout
     assert "too large to count" in up.run("results", "terms", "--limit", 1).stderr
     assert "--partial" in up.run("export", "terms", expect=1).stderr
-    assert "Only a sample" in up.http.get("/v1/puzzles/terms/coverage").json()["summary"]
+    assert "Only a part" in up.http.get("/v1/puzzles/terms/coverage").json()["summary"]
 
 
 def test_one_instance_is_computed_alone_and_printed_as_text(up):
