@@ -8,7 +8,7 @@ from gridproof.local import check, solve
 from gridproof.puzzle import Impossible, Layout, Puzzle
 from gridproof.verdict import Verdict
 
-__version__ = "2.0.0"
+__version__ = "3.0.0"
 
 __all__ = [
     "ApiError",
