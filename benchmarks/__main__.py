@@ -1,8 +1,12 @@
-"""`python -m benchmarks [NAME…]` prints a Markdown table. Use an otherwise idle machine."""
+"""`python -m benchmarks [NAME…]` prints a Markdown table. Use an otherwise idle machine.
+
+BENCH_ROUNDS=1 cuts the repeats short, and BENCH_SCALE=0.1 shrinks the largest sizes to a tenth.
+"""
 
 import argparse
 import sys
 import time
+import traceback
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -66,13 +70,20 @@ def main() -> None:
 
     print("|", " | ".join(Row._fields), "|")
     print("|", "--- | " * (len(Row._fields) - 1) + "--- |")
+    failed = []
     with TemporaryDirectory() as folder:
         reference = Reference(Path(folder))
         for name in names:
             began = time.perf_counter()
-            for row in BENCHMARKS[name](reference):
-                print("|", " | ".join(row), "|", flush=True)
+            try:
+                for row in BENCHMARKS[name](reference):
+                    print("|", " | ".join(row), "|", flush=True)
+            except Exception:  # The others are still worth their figures.
+                traceback.print_exc()
+                failed.append(name)
             print(f"{name} took {time.perf_counter() - began:.0f} s.", file=sys.stderr)
+    if failed:
+        sys.exit(f"These failed: {', '.join(failed)}.")
 
 
 if __name__ == "__main__":

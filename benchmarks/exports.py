@@ -12,10 +12,12 @@ from pyarrow import parquet
 
 from benchmarks.baseline import Reference
 from benchmarks.commands import watched
-from benchmarks.measuring import Row, empty_stack, in_turns, peak_megabytes, time_row
+from benchmarks.measuring import Row, empty_stack, in_turns, peak_megabytes, scaled_side, time_row
 from tests.support.stack import Stack
 
-_RANGE = ("lilypads", "--rows", "1-30", "--cols", "1-30")
+_SIDE, _WHOLE_SIDE = scaled_side(30, 6), scaled_side(50, 6)
+_RANGE = ("lilypads", f"--rows=1-{_SIDE}", f"--cols=1-{_SIDE}")
+_WHOLE = ("lilypads", f"--rows=1-{_WHOLE_SIDE}", f"--cols=1-{_WHOLE_SIDE}")
 _TARGETS = {"parquet": "at most 3×", "jsonl": "at most 1.5×"}
 _READERS = 200
 
@@ -43,7 +45,7 @@ def against_pyarrow(_: Reference) -> Iterator[Row]:
 
         remote = list(map(with_the_server, _TARGETS))
     for (file_format, target), here, there in zip(_TARGETS.items(), times, remote, strict=True):
-        work = f"`export` of Lilypads 1..30 as {file_format}, CPU time"
+        work = f"`export` of Lilypads 1..{_SIDE} as {file_format}, CPU time"
         yield time_row(work, here, "pyarrow writing that table", base, target)
         work = f"`export` of that range as {file_format} through a server, CPU time of both"
         yield time_row(work, there, "pyarrow writing that table", base)
@@ -58,10 +60,10 @@ def _export_seconds(stack: Stack, file_format: str) -> float:
 
 def whole_domain(_: Reference) -> Iterator[Row]:
     with empty_stack() as stack:
-        stack.run("precompute", "lilypads")
+        stack.run("precompute", *_WHOLE)
         for file_format in ("jsonl", "csv", "parquet"):
-            seconds, peak = watched(stack, "export", "lilypads", "--format", file_format)
-            work = f"`export` of all Lilypads as {file_format} ({seconds:.0f} s), peak memory"
+            seconds, peak = watched(stack, "export", *_WHOLE, "--format", file_format)
+            work = f"`export` of Lilypads 1..{_WHOLE_SIDE} as {file_format} ({seconds:.0f} s), peak memory"
             yield Row(work, f"{peak:.0f} MB", target="under 400 MB")
 
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 
 from benchmarks.baseline import Reference
-from benchmarks.measuring import Row, peak_megabytes
+from benchmarks.measuring import Row, peak_megabytes, scaled
 from gridproof import registry
 from gridproof.grading.answer_file import AnswerFile
 from gridproof.grading.grader import grade_file
@@ -16,7 +16,7 @@ from gridproof.reading.choices import Choices
 from gridproof.settings.model import Settings
 
 #: A class of 200 students with 100 answers each.
-USUAL_ROWS = 20_000
+USUAL_ROWS = scaled(20_000)
 _HEADER = "name,R,C,answer\n"
 
 

@@ -16,11 +16,11 @@ from celery import Celery
 
 import gridproof
 from benchmarks.baseline import Reference
-from benchmarks.measuring import Row
+from benchmarks.measuring import Row, scaled
 from tests.support.servers import Redis
 from tests.support.waiting import eventually
 
-SAMPLE, DOMAIN = 2000, 1_625_625
+SAMPLE, DOMAIN = scaled(2000), 1_625_625
 
 app = Celery(broker=os.environ.get("PLAIN_BROKER"))
 

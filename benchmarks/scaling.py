@@ -19,6 +19,7 @@ _USUAL_MILLISECONDS = 250
 _SHORTER_MILLISECONDS = (125, 60, 1)
 _SECONDS = scaled(12)
 _JOBS = 8
+_WORKERS = sorted({1, 2, scaled(8), scaled(32)})
 
 # An instance only sleeps, but its grid is so large that planning makes it a shard by itself.
 _SIDE = 1000
@@ -48,7 +49,7 @@ def many_workers(_: Reference) -> Iterator[Row]:
 
 def _rows(stack: Stack, postgres: psutil.Process) -> Iterator[Row]:
     alone = rate = 0.0
-    for workers in (1, 2, 8, 32):
+    for workers in _WORKERS:
         while more := min(4, workers - len(stack.workers())):
             stack.await_workers(more, of=stack.start_workers(more))
         _shards_per_second(stack, postgres, _USUAL_MILLISECONDS, 2 * workers)  # loads the plug-in

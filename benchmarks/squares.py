@@ -19,6 +19,7 @@ from benchmarks.measuring import (
     in_turns,
     memory_rows,
     scaled,
+    servers_cpu_seconds,
     watching_memory,
 )
 from benchmarks.squares_problems import Squares, busy_for
@@ -138,7 +139,10 @@ def _read_row(work: str, read: Callable[[str, list[str]], None], ranges: list[li
 
     def milliseconds(puzzle: str, ranges: list[list[str]]) -> float:
         read(puzzle, ranges[0])
-        return 1000 * cpu_timed(lambda: [read(puzzle, r) for r in ranges[1:]]) / len(ranges[1:])
+        before = servers_cpu_seconds()
+        for where in ranges[1:]:
+            read(puzzle, where)
+        return 1000 * (servers_cpu_seconds() - before) / len(ranges[1:])
 
     ours, base = milliseconds("squares", ranges), milliseconds("lilypads", [["R=10", "C=10"]] * 50)
     figures = f"{ours:.0f} ms", f"Lilypads 10×10: {base:.0f} ms", f"{ours / base:.1f}×"
