@@ -4,13 +4,15 @@ The store is killed in mid-work, with every kind of job finished, stopped and op
 replies that the release gave, and what it made of the open work when it was started again. Later
 releases must do the same. The files of earlier releases are never written again.
 
-Everything goes through the API, so that a record does not depend on the code that made it.
+Everything goes through the API, so that a record does not depend on the code that made it. To try
+it out, name another folder as its argument.
 """
 
 import base64
 import gzip
 import json
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -119,10 +121,15 @@ def fill(stack):
     record["tokens"] = make_tokens(stack)
     for request in samples.FINISHED:
         wait(stack, send(stack, request))
+    (stack.home / "other").touch()
+    changed = wait(stack, send(stack, samples.CHANGING))
+    (stack.home / "other").unlink()
+    assert reply_to(stack, f"/v1/jobs/{changed}/report")["differences"]
     refused = wait(stack, send(stack, samples.DISMISSED))
     stack.http.post(f"/v1/jobs/{refused}/dismiss").raise_for_status()
     for path in samples.SINGLE_ANSWERS:
-        assert stack.http.post(path).status_code == 200, path
+        reply = stack.http.post(path)
+        assert reply.status_code == 200, (path, reply.text)
     stack.sql("UPDATE blocks SET checksum = digest WHERE puzzle = 'click-on-all' AND solved = 0")
     wait(stack, send(stack, samples.audit("click-on-all")))
 
@@ -139,6 +146,9 @@ def fill(stack):
     for name in samples.HALF_DONE:
         stack.http.post(f"/v1/jobs/{record['open'][name]}/retry").raise_for_status()
     record["open"] |= {name: send(stack, request) for name, request in samples.QUEUED.items()}
+    for name, request in samples.UNPLANNED.items():
+        record["open"][name] = job_id = send(stack, request)
+        assert reply_to(stack, f"/v1/jobs/{job_id}")["total"] == 0, name
     record["repeats"] = {}
     for key, token in {"root-41": "root", "nightly-41": record["tokens"].get("nightly")}.items():
         headers = {"Idempotency-Key": key, "Authorization": f"Bearer {token}"}
@@ -198,8 +208,7 @@ def save(name, folder, **settings):
 
 
 if __name__ == "__main__":
-    save("sqlite", BUSY_STORES / gridproof.__version__)
+    folder = Path(sys.argv[1]) if sys.argv[1:] else BUSY_STORES / gridproof.__version__
+    save("sqlite", folder)
     with Postgres() as postgres:
-        save(
-            "postgresql", BUSY_STORES / gridproof.__version__, database_url=postgres.new_database()
-        )
+        save("postgresql", folder, database_url=postgres.new_database())

@@ -174,18 +174,25 @@ def test_a_busy_store_opens_whole_and_its_work_goes_on(saved, embedded, request)
         embedded.http.post("/v1/queue/resume").raise_for_status()
         eventually(lambda: not list(changed_installed_results(embedded, then)), every=0.3)
         reports = store.carry_on(embedded, then)
-        # An upgrade may do a job's work again, a new job has an id of its own,
-        # and a judging now gives the input of every failure.
-        ignored = CLOCKS | {"slowest", "job", "reused", "steps", "input"}
+        # An upgrade may do a job's work again, and a new job has an id of its own.
+        ignored = CLOCKS | {"slowest", "job", "reused", "steps"}
+        is_before_3 = int(saved.parent.name.split(".")[0]) < 3
         for name, report in then["reports"].items():
-            is_installed = report["puzzle"] in then["plugins"]["installed"]
-            more = REPLAYED if is_installed else set()
-            if report["puzzle"] not in registry.BUILTIN:  # Its digest is now a sum over instances.
-                more = more | {"digest"}
-            if report.get("sampled") and report["puzzle"] not in registry.BUILTIN:
-                more = more | DRAWN | ({"expected"} if report["kind"] == "audit" else set())
+            more = changed_in_3(report, then) if is_before_3 else set()
             assert_none(differences(reports[name], report, name, ignored | more))
         assert_pending_webhooks_arrive(receiver, then)
+
+
+def changed_in_3(report, then):
+    """The fields of a report that 3.0.0 fills in otherwise than the releases before it."""
+    fields = {"input"}  # A judging gives the input of every failure.
+    if report["puzzle"] in then["plugins"]["installed"]:
+        fields |= REPLAYED
+    if report["puzzle"] not in registry.BUILTIN:
+        fields |= {"digest"}  # It is a sum over instances.
+        if report.get("sampled"):
+            fields |= DRAWN | ({"expected"} if report["kind"] == "audit" else set())
+    return fields
 
 
 def changed_replies(stack, then):
