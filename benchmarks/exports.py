@@ -63,8 +63,8 @@ def whole_domain(_: Reference) -> Iterator[Row]:
         stack.run("precompute", *_WHOLE)
         for file_format in ("jsonl", "csv", "parquet"):
             seconds, peak = watched(stack, "export", *_WHOLE, "--format", file_format)
-            work = f"`export` of Lilypads 1..{_WHOLE_SIDE} as {file_format} ({seconds:.0f} s), peak memory"
-            yield Row(work, f"{peak:.0f} MB", target="under 400 MB")
+            work = f"`export` of Lilypads 1..{_WHOLE_SIDE} as {file_format}, peak memory"
+            yield Row(work, f"{peak:.0f} MB, in {seconds:.0f} s", target="under 400 MB")
 
 
 def slow_readers(_: Reference) -> Iterator[Row]:

@@ -63,7 +63,7 @@ def _rows(stack: Stack, postgres: psutil.Process) -> Iterator[Row]:
             f"{rate / (workers * alone):.2f}×",
             "at least 0.8×" if workers == 32 else "",
         )
-    shards = round(rate * _SECONDS)
+    shards = max(_JOBS, round(rate * _SECONDS))
     for milliseconds in _SHORTER_MILLISECONDS:
         _, measured = _shards_per_second(stack, postgres, milliseconds, shards)
         yield Row(f"The same, shards of {milliseconds} ms", measured)
