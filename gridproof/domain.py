@@ -149,8 +149,8 @@ class Domain:
     def runs(self) -> list[Run]:
         """In the order of their addresses."""
         if self.sampled:
-            positions = sorted(map(self.puzzle.space.locate, self.sample.instances))
-            return coalesced(map(Run.single, positions))
+            addresses = sorted(map(self.puzzle.space.locate, self.sample.instances))
+            return coalesced(map(Run.single, addresses))
         return self.puzzle.apply(_runs, self.where) if self.instances else []
 
     def runs_smallest_first(self) -> list[Run]:

@@ -46,7 +46,7 @@ _INDEX = (
 )
 
 
-class Entry(NamedTuple):
+class IndexEntry(NamedTuple):
     """What is known of a block without reading its payload, and so without checking it."""
 
     key: bytes
@@ -74,7 +74,7 @@ def get_many(connection: Connection, puzzle: str, keys: Sequence[bytes]) -> dict
 
 def index(
     connect: Callable[[], AbstractContextManager[Connection]], puzzle: str, span: Span | None = None
-) -> Iterator[Entry]:
+) -> Iterator[IndexEntry]:
     """The blocks that reach into a span, in order. No connection is held between pages."""
     page = {"id": puzzle, "start": b"", "end": b"\xff", "rows": _ROWS_PER_QUERY}
     if span:
@@ -89,7 +89,9 @@ def index(
             if members is None and (first := numbers_in(key)):  # Reading it will tell the damage.
                 members, is_sound = Members.of([first]), False
             if members and not (span and members.last < span[0]):
-                yield Entry(key, members, checksum, bool(is_sound), payload_bytes or 0, described)
+                yield IndexEntry(
+                    key, members, checksum, bool(is_sound), payload_bytes or 0, described
+                )
         if len(rows) < _ROWS_PER_QUERY:
             return
         page["start"] = rows[-1].key + b"\0"

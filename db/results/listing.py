@@ -10,7 +10,7 @@ from db.connection.database import Database
 from db.errors import DamagedBlock
 from db.results import blocks, coverage
 from db.results.block_format import Block
-from db.results.blocks import Entry
+from db.results.blocks import IndexEntry
 from db.results.contents import Contents
 from db.results.coverage import Stored
 from db.results.storing import overlapping
@@ -45,7 +45,7 @@ class Excerpt(NamedTuple):
 class _Found(NamedTuple):
     """A block that serves results, and the places of its instances within the bounds."""
 
-    entry: Entry
+    entry: IndexEntry
     stored: Stored
     inside: Places
 
@@ -80,7 +80,7 @@ class Reader:
     decoded: int = 0
     """How many numbers it has decoded, as a measure of the work done."""
 
-    def census(self, entries: Iterable[Entry] | None = None) -> Census:
+    def census(self, entries: Iterable[IndexEntry] | None = None) -> Census:
         """A caller that scans these blocks anyway may pass them in, along with any others."""
         served = matching = 0
         for found in self._found(entries or self._index()):
@@ -132,14 +132,14 @@ class Reader:
                 params = members.take(chosen).parameters(self.domain.puzzle.space)
                 yield Excerpt(block, contents, chosen, params)
 
-    def _index(self, start: Address = ()) -> Iterator[Entry]:
+    def _index(self, start: Address = ()) -> Iterator[IndexEntry]:
         puzzle = self.domain.puzzle
         # Every address begins with the first parameter.
         low, high = self.domain.where.get(puzzle.space.names[0], (-BEYOND, BEYOND))
         span = max(start, (low,)), (high, BEYOND)
         return blocks.index(self.database.read, puzzle.id, span)
 
-    def _found(self, entries: Iterable[Entry], start: Address = ()) -> Iterator[_Found]:
+    def _found(self, entries: Iterable[IndexEntry], start: Address = ()) -> Iterator[_Found]:
         puzzle = self.domain.puzzle
         for entry in entries:
             if not (
@@ -174,7 +174,7 @@ class Reader:
         for some in grouped(self._wanted(), _Wanted.size, _BYTES_PER_QUERY):
             yield from zip(some, self._fetch([wanted.found.entry for wanted in some]), strict=True)
 
-    def _fetch(self, entries: list[Entry]) -> list[Block | None]:
+    def _fetch(self, entries: list[IndexEntry]) -> list[Block | None]:
         """None for a block that is damaged, or has been replaced since it was listed."""
         with self.database.read() as connection:
             found = blocks.get_many(connection, self.domain.puzzle.id, [e.key for e in entries])

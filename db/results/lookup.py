@@ -36,7 +36,7 @@ def look_up(database: Database, puzzle: Puzzle, params: Params) -> Result:
 
 def open_around(database: Database, puzzle: Puzzle, params: Params) -> tuple[Opened, int]:
     """The block that holds an instance, and the instance's place in it."""
-    address = puzzle.space.address(tuple(params.values()))
+    address = puzzle.space.locate(params)
     with database.read() as connection:
         block = blocks.around(connection, puzzle.id, address)
     is_intact = block and blocks.passes_check(database, block)

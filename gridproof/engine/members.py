@@ -46,7 +46,7 @@ class Members:
 
     @classmethod
     def of_run(cls, run: Run) -> Self:
-        return cls(((*run.group, run.start), (*run.group, run.stop - 1)), run.instances)
+        return cls((run.address(), run.address(run.instances - 1)), run.instances)
 
     @property
     def span(self) -> Span:

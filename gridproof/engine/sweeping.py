@@ -163,7 +163,7 @@ class CompiledEngine(Engine):
         for i in sorted({*np.flatnonzero(~valid).tolist(), *batch.claims}):
             if i in skipped:
                 continue
-            params = self.puzzle.space.instance(run.group, run.start + i)
+            params = self.puzzle.space.instance_at(run.address(i))
             verdict = check_result(self.puzzle, params, batch.result(i))
             if not verdict.valid:
                 rejections[i] = verdict

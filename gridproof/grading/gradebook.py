@@ -121,7 +121,7 @@ class Gradebook:
         for run in self._runs:
             for number in range(run.start, run.stop):
                 self._file.checkpoint()
-                params = self._file.puzzle.space.instance(run.group, number)
+                params = self._file.puzzle.space.instance_at((*run.group, number))
                 if not self._scratch.execute(_FIND, (student.number, _as_text(params))).fetchone():
                     yield params
 

@@ -15,7 +15,7 @@ from gridproof.judge.calls import Call
 from gridproof.judge.languages import CPP, JAVA, PYTHON, SCRIPT, Language
 from gridproof.judge.limits import COMPILER_LIMITS, DEFAULT_LIMITS, Limits
 from gridproof.judge.submissions import Submission
-from gridproof.judge.workspace import Mode, Result, Workspace
+from gridproof.judge.workspace import Mode, ProcessResult, Workspace
 from gridproof.puzzle import Puzzle
 
 _DRIVERS = Path(__file__).with_name("drivers")
@@ -50,7 +50,7 @@ class Build:
             runtime_threads=self.language.runtime_threads,
         )
 
-    def run(self, limits: Limits, input: str, mode: Mode | None = None) -> Result:
+    def run(self, limits: Limits, input: str, mode: Mode | None = None) -> ProcessResult:
         """Run it in a fresh process."""
         command, limits = self.command(limits), self.with_runtime(limits)
         result = self.workspace.run(command, limits, input.encode(), mode or self.mode)

@@ -17,7 +17,7 @@ from gridproof.judge.options import JudgeOptions
 from gridproof.judge.submissions import Submission
 from gridproof.judge.workspace import Workspace
 from gridproof.puzzle import Puzzle
-from gridproof.space import Params, Portion, Position, Run, Space, cut
+from gridproof.space import Address, Params, Portion, Run, Space, cut
 
 #: A bug that shows in one process of ten escapes so many of them twice in a thousand times.
 SPREAD = 60
@@ -62,10 +62,10 @@ class Plan:
     @cached_property
     def capacity(self) -> int:
         """The most cases of one input. Every thread and every worker must find the same."""
-        return self.format.capacity(self.puzzle.space.instance(*self.runs[0][:2]))
+        return self.format.capacity(self.puzzle.space.instance_at(self.runs[0].address()))
 
     @cached_property
-    def spread(self) -> list[Position]:
+    def spread(self) -> list[Address]:
         """The cases that always get a process of their own, ending with the last of the plan.
 
         A quarter of them are the smallest, and the others lie evenly up to the largest.
@@ -77,7 +77,7 @@ class Plan:
         even = [smallest - 1 + (total - smallest) * (i + 1) // others for i in range(others)]
         for place in [*range(smallest), *even]:
             i = bisect(starts, place) - 1
-            spread.append(Position(self.runs[i].group, self.runs[i].start + place - starts[i]))
+            spread.append(self.runs[i].address(place - starts[i]))
         return spread
 
     @property

@@ -142,7 +142,7 @@ class Referee:
             accepted=run.instances,
             cost=run.instances * price(self._space, run),
             standard_unrejected=run.instances * is_standard,
-            slowest=_timed(self._space.instance(run.group, run.start + i), nanoseconds[i] / 1e9),
+            slowest=_timed(self._space.instance_at(run.address(i)), nanoseconds[i] / 1e9),
         )
 
     def _shown(self, answer: object) -> Answer | None:

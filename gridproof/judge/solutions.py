@@ -88,12 +88,12 @@ class Solution:
 
     def _findings(self, ruling: Ruling, place: int = 0) -> JudgeFindings:
         """Some cases take further runs to settle. `place` is this one's in its input."""
-        position, is_fresh = self._space.locate(ruling.params), len(ruling.cases) == 1
-        if not is_fresh and (ruling.is_rejected or position in self._plan.spread):
+        address, is_fresh = self._space.locate(ruling.params), len(ruling.cases) == 1
+        if not is_fresh and (ruling.is_rejected or address in self._plan.spread):
             ruling, is_fresh = self._weighed(ruling, self._alone(ruling.params), place), True
         findings = self._referee.findings(ruling)
         # The full inputs are judged as part of the last instance, so that no pass can skip them.
-        if ruling.verdict.valid and position == self._plan.spread[-1]:
+        if ruling.verdict.valid and address == self._plan.spread[-1]:
             findings = self._after_full_inputs(findings)
         return replace(findings, fresh=int(is_fresh))
 
@@ -175,9 +175,9 @@ class DrivenClass(Solution):
         """How many of these instances come before the first that belongs to the spread."""
         count = 0
         for run in runs:
-            for group, number in self._plan.spread:
-                if group == run.group and number in run.numbers:
-                    return count + number - run.start
+            for address in self._plan.spread:
+                if address[:-1] == run.group and address[-1] in run.numbers:
+                    return count + address[-1] - run.start
             count += run.instances
         return count
 

@@ -12,7 +12,7 @@ from gridproof.judge.calls import Call
 from gridproof.judge.formats import Format, as_lines
 from gridproof.judge.limits import Limits
 from gridproof.judge.referee import Given, Referee, Ruling
-from gridproof.judge.workspace import Result
+from gridproof.judge.workspace import ProcessResult
 from gridproof.space import Params
 from gridproof.verdict import Verdict
 
@@ -27,7 +27,7 @@ class Step:
     def judge(self, cases: list[Params]) -> list[Ruling]:
         """A ruling for each case. If the input fails as a whole, only its last case has one."""
         space, text = self.referee.puzzle.space, self.format.write_input(cases)
-        limits = self.limits.for_answers(sum(space.steps(space.locate(c).group) for c in cases))
+        limits = self.limits.for_answers(sum(space.steps(space.locate(c)[:-1]) for c in cases))
         if self.build.driver:
             # A class's wrapper reads bare lines, and forks for each further case.
             result = self.build.run(limits, as_lines(cases), "command" if cases[1:] else None)
@@ -40,7 +40,7 @@ class Step:
             for ruling in self.referee.rule(cases[-len(answers) :], answers)
         ]
 
-    def _answers(self, cases: list[Params], result: Result) -> Sequence[Given]:
+    def _answers(self, cases: list[Params], result: ProcessResult) -> Sequence[Given]:
         if result.fault:
             return [result.fault]
         if self.build.driver:

@@ -22,7 +22,7 @@ from gridproof.verdict import Verdict
 Mode: TypeAlias = Literal["solution", "command", "build"]
 
 
-class Result(NamedTuple):
+class ProcessResult(NamedTuple):
     stdout: bytes
     stderr: str
     """Its end. Of a build it is the beginning, since a compiler's first error matters most."""
@@ -97,7 +97,7 @@ class Workspace:
 
     def run(
         self, command: Sequence[str], limits: Limits, input: bytes = b"", mode: Mode = "solution"
-    ) -> Result:
+    ) -> ProcessResult:
         """Run a program to its end. As on a contest's judge, its input is a regular file."""
         with ExitStack() as stack:
             files = stdin, stdout, stderr = [stack.enter_context(new_file()) for _ in range(3)]
@@ -111,7 +111,7 @@ class Workspace:
             if fault and fault.code == "crashed" and host.kills_for_memory() != kills:
                 raise host.HostFault("it ran out of memory, and killed a process")
             said = decode(_read(stderr, MEGABYTE)) if mode == "build" else end_of(stderr)
-            return Result(_read(stdout, limits.output_bytes), said, usage.seconds, fault)
+            return ProcessResult(_read(stdout, limits.output_bytes), said, usage.seconds, fault)
 
     @contextmanager
     def start(

@@ -9,7 +9,7 @@ from gridproof.engine.sweeping import engine_for
 from gridproof.errors import MalformedAnswer, VerificationFailed
 from gridproof.judge.formats import Format, is_claim
 from gridproof.puzzle import Puzzle
-from gridproof.space import Params, Position, Run, cut
+from gridproof.space import Address, Params, Run, cut
 from gridproof.verdict import UNPROVEN
 
 Item = TypeVar("Item")
@@ -71,7 +71,7 @@ def spread(items: Sequence[Item], count: int) -> list[Item]:
 
 def _verify_runs(puzzle: Puzzle, runs: list[Run]) -> Verified:
     engine, space, unproven = engine_for(puzzle), puzzle.space, []
-    solvable, impossible = list[Position](), list[Position]()
+    solvable, impossible = list[Address](), list[Address]()
     batches = cut(
         runs, lambda run: max(space.steps(run.group), _LEAST_MOVES), lambda _: _BATCH_MOVES
     )
@@ -79,7 +79,7 @@ def _verify_runs(puzzle: Puzzle, runs: list[Run]) -> Verified:
         batch = engine.solve(run)
         rejections = engine.replay(run, batch)
         for i in sorted({*rejections, *(batch.claims if puzzle.search else ())}):
-            params, verdict = space.instance(run.group, run.start + i), rejections.get(i)
+            params, verdict = space.instance_at(run.address(i)), rejections.get(i)
             if verdict and verdict.code != UNPROVEN:
                 where = space.describe(params)
                 message = f"The {puzzle.id} solver is wrong on {where}. {verdict.message}"
@@ -88,6 +88,6 @@ def _verify_runs(puzzle: Puzzle, runs: list[Run]) -> Verified:
                 unproven.append(params)
         answered = [i for i in range(run.instances) if i not in batch.claims]
         for noted, places in ((solvable, answered), (impossible, sorted(batch.claims))):
-            noted += [Position(run.group, run.start + i) for i in spread(places, _NOTED)]
+            noted += [run.address(i) for i in spread(places, _NOTED)]
     kept = spread(solvable, _KEPT) + spread(impossible, _KEPT)
-    return Verified([space.instance(*position) for position in kept], unproven)
+    return Verified(list(map(space.instance_at, kept)), unproven)

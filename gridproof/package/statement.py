@@ -113,7 +113,7 @@ def _bounds(puzzle: Puzzle, where: Where, runs: list[Run]) -> dict[str, Bounds]:
     space, found = puzzle.space, dict[str, Bounds]()
     for run in runs:
         earlier: Params = {}
-        for name, value in space.instance(run.group, run.start).items():
+        for name, value in space.instance_at(run.address()).items():
             values = space.values(earlier, where)
             lowest, highest = found.get(name, (value, value))
             found[name] = min(lowest, values[0]), max(highest, values[-1])

@@ -93,7 +93,7 @@ def _failures(
     options = JudgeOptions(time_limit=limits.seconds, memory_limit=limits.megabytes)
     if solution.expected == TOO_SLOW:  # On the largest instance, it is too slow on any machine.
         last = domain.runs_smallest_first()[-1]
-        domains.insert(0, Domain.single(puzzle, puzzle.space.instance(last.group, last.start)))
+        domains.insert(0, Domain.single(puzzle, puzzle.space.instance_at(last.address())))
     for each in domains:
         plan = Plan(each, options)
         with closing(judging.findings(submission, plan, sandboxed=sandboxed)) as in_order:

@@ -4,7 +4,7 @@ A puzzle owns its `Space`. All other code asks the space, and knows no parameter
 """
 
 from gridproof.space.base import MAX_CELLS, Extent, Params, Space
-from gridproof.space.runs import Address, Group, Portion, Position, Run, Span, cut
+from gridproof.space.runs import Address, Group, Portion, Run, Span, cut
 from gridproof.space.values import Bounds, Where, parse_range
 
 __all__ = [
@@ -15,7 +15,6 @@ __all__ = [
     "Group",
     "Params",
     "Portion",
-    "Position",
     "Run",
     "Space",
     "Span",

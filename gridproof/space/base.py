@@ -14,7 +14,7 @@ from typing import Any, ClassVar, NamedTuple, TypeAlias
 from gridproof.errors import InvalidInput, excerpt
 from gridproof.space import boxes
 from gridproof.space.boxes import Box, Row
-from gridproof.space.runs import Address, Group, Position, Run, Span, coalesced
+from gridproof.space.runs import Address, Group, Run, Span, coalesced
 from gridproof.space.values import (
     INTEGER,
     Bounds,
@@ -179,9 +179,8 @@ class Space:
         is_among = (narrowed(self._values(n, params, {}), (v, v)) for n, v in params.items())
         return all(is_among) and self.allows(params)
 
-    def locate(self, params: Mapping[str, int]) -> Position:
-        address = self.address(tuple([params[name] for name in self.names]))
-        return Position(address[:-1], address[-1])
+    def locate(self, params: Mapping[str, int]) -> Address:
+        return self.address(tuple([params[name] for name in self.names]))
 
     def instances(self, run: Run) -> list[Params]:
         axes, first = self.axes(run)
@@ -191,11 +190,8 @@ class Space:
             columns.append([axis[place // period % length] for place in places])
         return [dict(zip(self.names, row, strict=True)) for row in zip(*columns, strict=True)]
 
-    def instance(self, group: Group, number: int) -> Params:
-        return self.instances(Run(group, number, number + 1))[0]
-
     def instance_at(self, address: Address) -> Params:
-        return self.instance(address[:-1], address[-1])
+        return self.instances(Run.single(address))[0]
 
     # Ranges
 
@@ -262,7 +258,7 @@ class Space:
     def runs(self, where: Where) -> list[Run]:
         """The same instances, without a visit to each of them unless `allowed` needs one."""
         if self.allowed:
-            return coalesced(Run(a[:-1], a[-1], a[-1] + 1) for a in self.addresses(where))
+            return coalesced(map(Run.single, self.addresses(where)))
         return coalesced(run for box in self.boxes(where) if all(box) for run in self._runs_in(box))
 
     def smallest_first(self, runs: Sequence[Run]) -> list[Run]:
@@ -273,7 +269,7 @@ class Space:
             for run in runs
             for start in range(run.start, run.stop, step)
         ]
-        return coalesced(sorted(parts, key=lambda run: self.rank(self.instance(*run[:2]))))
+        return coalesced(sorted(parts, key=lambda run: self.rank(self.instance_at(run.address()))))
 
     def _values(self, name: str, earlier: Mapping[str, int], where: Where) -> Values:
         if (values := self.fixed.get(name)) is None:

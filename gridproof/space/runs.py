@@ -11,13 +11,6 @@ Span: TypeAlias = tuple[Address, Address]
 Group: TypeAlias = tuple[int, ...]
 
 
-class Position(NamedTuple):
-    """An instance's group, and its number within that group."""
-
-    group: Group
-    number: int
-
-
 class Run(NamedTuple):
     """The instances of one group that are numbered `start` to `stop - 1`."""
 
@@ -26,8 +19,11 @@ class Run(NamedTuple):
     stop: int
 
     @classmethod
-    def single(cls, position: Position) -> Self:
-        return cls(position.group, position.number, position.number + 1)
+    def single(cls, address: Address) -> Self:
+        return cls(address[:-1], address[-1], address[-1] + 1)
+
+    def address(self, place: int = 0) -> Address:
+        return *self.group, self.start + place
 
     @property
     def numbers(self) -> range:

@@ -59,7 +59,7 @@ class BlockCache:
 
     async def look_up(self, puzzle: Puzzle, params: Params) -> lookup.Result:
         await self._checked.get(generation.CACHE_TRUST_SECONDS)
-        address = puzzle.space.address(tuple(params.values()))
+        address = puzzle.space.locate(params)
         opened = self._blocks.around((puzzle.id, address))
         # A plug-in may have been edited, and what was withheld may have been solved since.
         place = (

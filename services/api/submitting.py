@@ -83,7 +83,7 @@ def file_body(description: str) -> dict[str, Any]:
 
 
 @dataclass
-class Submission:
+class Intake:
     """One request's way to make a job."""
 
     context: AppContext
@@ -125,7 +125,7 @@ class Submission:
             return await self.submit(kind, puzzle, fields, labels, upload)
 
 
-Submitting: TypeAlias = Annotated[Submission, Depends()]
+Submitting: TypeAlias = Annotated[Intake, Depends()]
 
 
 def accepted(context: Context, job_id: str, response: Response) -> Job:

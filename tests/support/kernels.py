@@ -13,7 +13,7 @@ def fits_kernel(answer):
 def kernel_accepts(replay, puzzle, params, answer, dtype=None):
     batch = Batch.of([answer], puzzle.numbers_per_move)
     numbers = batch.numbers.astype(dtype or batch.numbers.dtype)
-    indices, valid = np.array([puzzle.space.locate(params).number]), np.zeros(1, bool)
+    indices, valid = np.array([puzzle.space.locate(params)[-1]]), np.zeros(1, bool)
     replay(params["R"], params["C"], indices, numbers, batch.offsets, batch.picks, valid)
     return bool(valid[0])
 

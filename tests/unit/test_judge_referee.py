@@ -40,7 +40,7 @@ def ruled(referee, run, rows):
 
 
 def rejected(findings):
-    return [LILYPADS.space.locate(failure.params).number for failure in findings.failures.entries]
+    return [LILYPADS.space.locate(failure.params)[-1] for failure in findings.failures.entries]
 
 
 @pytest.mark.parametrize(

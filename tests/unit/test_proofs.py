@@ -235,7 +235,7 @@ def test_the_solver_gives_the_route_that_is_proved(puzzle):
     for run in runs:
         batch = engine.solve(run)
         for i, number in enumerate(run.numbers):
-            params = puzzle.space.instance(run.group, number)
+            params = puzzle.space.instance_at((*run.group, number))
             if construction.is_impossible(*run.group):
                 assert isinstance(batch.result(i), Impossible)
             else:

@@ -39,7 +39,8 @@ def test_the_search_counts_what_the_validator_accepts(name, R, C):
     orders = [[number for move in order for number in move] for order in permutations(grid)]
     accepted = [
         sum(
-            puzzle.validate(order, **puzzle.space.instance((R, C), index)).valid for order in orders
+            puzzle.validate(order, **puzzle.space.instance_at((R, C, index))).valid
+            for order in orders
         )
         for index in range(whole_size(puzzle, R, C).instances)
     ]

@@ -48,9 +48,8 @@ def test_both_validators_reject_each_wrong_answer(wrong):
 def attempts(draw, puzzle):
     """The solver's answer, mutations of it, shuffles of the grid, and noise."""
     R, C = draw(st.integers(1, 9)), draw(st.integers(1, 9))
-    params = puzzle.space.instance(
-        (R, C), draw(st.integers(0, whole_size(puzzle, R, C).instances - 1))
-    )
+    number = draw(st.integers(0, whole_size(puzzle, R, C).instances - 1))
+    params = puzzle.space.instance_at((R, C, number))
     width = puzzle.numbers_per_move
     grid = [[n] if width == 1 else list(divmod(n, C)) for n in range(R * C)]
     solved = gridproof.solve(puzzle.id, **params)
@@ -116,7 +115,8 @@ def test_a_number_too_long_to_print_gets_a_verdict():
 @each_puzzle
 def test_an_empty_answer_for_a_solvable_grid_is_wrong(puzzle):
     assert (
-        gridproof.check(puzzle.id, [], **puzzle.space.instance((5, 4), 0)).code == "solution_exists"
+        gridproof.check(puzzle.id, [], **puzzle.space.instance_at((5, 4, 0))).code
+        == "solution_exists"
     )
 
 
@@ -131,7 +131,7 @@ def test_an_empty_answer_for_a_solvable_grid_is_wrong(puzzle):
     ],
 )
 def test_a_wrong_length_comes_with_the_first_illegal_move(puzzle, answer, illegal):
-    verdict = gridproof.check(puzzle, answer, **registry.get(puzzle).space.instance((1, 4), 0))
+    verdict = gridproof.check(puzzle, answer, **registry.get(puzzle).space.instance_at((1, 4, 0)))
     move = verdict.first_illegal
     assert (verdict.code, verdict.step) == ("wrong_length", None)
     assert (move and (move.code, move.step)) == illegal

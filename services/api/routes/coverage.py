@@ -9,7 +9,7 @@ from pydantic_core import to_json
 
 from db.queue import jobs
 from db.results import blocks, coverage
-from db.results.blocks import Entry
+from db.results.blocks import IndexEntry
 from db.results.coverage import Stored
 from db.results.listing import Census, Reader
 from gridproof.domain import Domain
@@ -115,7 +115,7 @@ def _size_map(
         if len(size) == 2 and size[0] in R and size[1] in C:
             stored[size] = stored[size].plus(held) if size in stored else held
 
-    def scan() -> Iterator[Entry]:
+    def scan() -> Iterator[IndexEntry]:
         for entry in blocks.index(context.database.read, puzzle.id, ((R[0],), (R[-1] + 1,))):
             if entry.is_sound:
                 add_to_map(entry.members.first[:-1], coverage.of_sound(puzzle, *entry.described))

@@ -264,7 +264,7 @@ def _address(order: Order[SweepRequest]) -> Address:
     """Of a job for a single answer. Its size and its block say as much as its instance does."""
     request, space = order.request, order.puzzle.space
     if request.instance:
-        return space.address(tuple(space.check(request.instance, sys.maxsize).values()))
+        return space.locate(space.check(request.instance, sys.maxsize))
     assert request.R and request.C and request.block is not None  # noqa: PT018
     return request.R[0], request.C[0], request.block
 

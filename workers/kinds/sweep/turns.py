@@ -73,7 +73,7 @@ def shrink(attempt: Attempt[Any], where: Where, findings: SweepFindings) -> None
 
 
 def _failure_on(puzzle: Puzzle, params: Params) -> Failure | None:
-    replay = Replay.of_solver(puzzle, Members.of([puzzle.space.address(tuple(params.values()))]))
+    replay = Replay.of_solver(puzzle, Members.of([puzzle.space.locate(params)]))
     if (verdict := replay.rejections.get(0)) and verdict.code != UNPROVEN:
         return failure(puzzle, params, verdict, replay.contents)
     return None
