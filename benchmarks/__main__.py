@@ -27,7 +27,7 @@ from benchmarks import (
     sweeps,
 )
 from benchmarks.baseline import Reference
-from benchmarks.measuring import Row
+from benchmarks.measuring import Row, adopt_orphans
 
 BENCHMARKS = {
     "sweep": sweeps.against_reference,
@@ -68,6 +68,7 @@ def main() -> None:
     if unknown := set(names) - set(BENCHMARKS):
         parser.error(f"no such benchmark: {', '.join(unknown)}")
 
+    adopt_orphans()
     print("|", " | ".join(Row._fields), "|")
     print("|", "--- | " * (len(Row._fields) - 1) + "--- |")
     failed = []

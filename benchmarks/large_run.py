@@ -12,7 +12,6 @@ from benchmarks.baseline import Reference
 from benchmarks.measuring import (
     STACKS,
     Row,
-    cpu_seconds,
     empty_stack,
     memory_rows,
     scaled,
@@ -65,9 +64,10 @@ def _run(
     """Return the job's report."""
     began, before = time.perf_counter(), servers_cpu_seconds()
     job = submit(where=_SQUARES.where(_COUNT))
-    orphaned = _kill_a_worker(stack, job) if kills else 0
+    if kills:
+        _kill_a_worker(stack, job)
     job = stack.client.wait(job.id, on_progress=_Progress(work).show)
-    seconds, cpu = time.perf_counter() - began, servers_cpu_seconds() - before + orphaned
+    seconds, cpu = time.perf_counter() - began, servers_cpu_seconds() - before
 
     report = stack.finish(job)
     assert (report.verdict, report.solved + report.impossible) == ("passed", _COUNT), report
@@ -84,11 +84,8 @@ def _run(
     return report
 
 
-def _kill_a_worker(stack: Stack, job: Job) -> float:
-    """Kill one in mid-shard, a third of the way through.
-
-    Return the CPU seconds of its plug-in's process, which no parent of ours will collect.
-    """
+def _kill_a_worker(stack: Stack, job: Job) -> None:
+    """Kill one in mid-shard, a third of the way through."""
     while (job := stack.client.job(job.id)).progress < 1 / 3:
         assert not job.finished, job
         time.sleep(0.5)
@@ -103,10 +100,7 @@ def _kill_a_worker(stack: Stack, job: Job) -> float:
         worker.resume()
         return None
 
-    worker = eventually(stopped_in_a_shard)
-    orphaned = sum(map(cpu_seconds, worker.children()))
-    worker.kill()
-    return orphaned
+    eventually(stopped_in_a_shard).kill()
 
 
 class _Progress:

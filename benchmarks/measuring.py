@@ -1,5 +1,6 @@
 """What all benchmarks share: stacks, timing in turns, CPU time, peak memory and table rows."""
 
+import ctypes
 import os
 import re
 import statistics
@@ -60,6 +61,12 @@ def timed(work: Callable[[], object]) -> float:
     began = time.perf_counter()
     work()
     return time.perf_counter() - began
+
+
+def adopt_orphans() -> None:
+    """A plug-in's process outlives its worker, and would take its CPU time out of the count."""
+    set_child_subreaper = 36
+    assert ctypes.CDLL(None).prctl(set_child_subreaper, ctypes.c_ulong(1), None, None, None) == 0
 
 
 def cpu_seconds(root: psutil.Process) -> float:

@@ -63,6 +63,7 @@ def _against_plain_loop(work: str, problem: Squares, count: int, target: float) 
     empty = _precomputed(_SQUARES, 4)
     start = empty.cpu_seconds
     loop, done = problem.plain_loop(count), _precomputed(problem, count)
+    assert done.cpu_seconds - start > loop / 2, "The CPU time of some process was not counted."
     yield Row(
         f"{work}, `precompute` of {count:,}, CPU time of all processes",
         f"{done.cpu_seconds:.1f} s, of which {start:.1f} s to start",
