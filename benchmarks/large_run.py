@@ -33,7 +33,7 @@ def with_a_worker_killed(_: Reference) -> Iterator[Row]:
     with empty_stack(STACKS[1]) as stack:
         stack.settings["puzzle_path"] = _SQUARES.save(stack.folder / "plugins")
         stack.start_api()
-        stack.await_workers(2, of=stack.start_workers(2))
+        stack.await_workers(3, of=stack.start_workers(3))  # A plug-in leaves one of them idle.
         submit = partial(stack.client.submit, "squares", all=True)
         audit = partial(stack.client.audit, "squares", all=True)
         loop = _SQUARES.plain_loop(_COUNT // 20) * 20
@@ -76,7 +76,7 @@ def _run(
     )
     assert attempts > shards or not kills, "The worker was killed between two shards."
     yield Row(
-        f"{work} {_COUNT:,} `squares` on two workers{', of which one is killed' * kills}",
+        f"{work} {_COUNT:,} `squares` on three workers{', of which one is killed' * kills}",
         f"{seconds:.0f} s, and {cpu:.0f} s of CPU; {shards:,} shards in {attempts:,} attempts",
         f"plain loop, scaled from a twentieth: {loop:.0f} s",
         f"{cpu / loop:.2f}×",
@@ -91,7 +91,7 @@ def _kill_a_worker(stack: Stack, job: Job) -> None:
         time.sleep(0.5)
 
     def stopped_in_a_shard() -> psutil.Process | None:
-        listed = stack.workers()[0]
+        listed = max(stack.workers(), key=lambda worker: worker["state"] == "busy")
         worker = psutil.Process(listed["pid"])
         worker.suspend()
         time.sleep(0.1)  # A commit that it has sent may still be on its way.

@@ -30,8 +30,8 @@ class Connection:
     client: "Client"
     supervisor: Supervisor | None = None  # of a temporary stack
     log: Path | None = None
-    start_workers: Callable[[bool], None] = lambda judge: None
-    """Gives workers to a temporary stack that began without. With True, they run uploaded code."""
+    start_workers: Callable[..., None] = lambda **_: None
+    """Gives a temporary stack `count` more workers. With `judge`, they run uploaded code."""
     interrupt: Callable[[str], None] | None = None
     """Cancels a temporary stack's job, with a mark that lets the next command go on with it."""
 
@@ -80,8 +80,8 @@ def _start_temporary(
     logs.configure(settings, log_file)
     supervisor = Supervisor(settings, log_file)
 
-    def start_workers(judge: bool, count: int | None = None) -> None:
-        supervisor.judge = judge
+    def start_workers(judge: bool = False, count: int | None = None) -> None:
+        supervisor.judge |= judge
         stack.enter_context(supervisor.running(count or default_workers()))
 
     if workers != 0:  # They take longest to start, and do so while we import the rest.

@@ -9,6 +9,7 @@ from typing import Annotated, NoReturn, TypeAlias
 
 import typer
 
+from gridproof import registry
 from gridproof.errors import ApiError
 from gridproof.schemas.resources import Job
 from services.cli.connection import Connection
@@ -16,6 +17,7 @@ from services.cli.terminal import ProgressBars, print_json, printable, progress_
 
 _QUIET_SECONDS = 1
 _LONG_SECONDS = 30
+_WORTH_A_WORKER_SECONDS = 5
 _LAST_LOOK_SECONDS = 2
 _NO_SERVER = "No server is running. `gridproof up` or `gridproof jobs watch` will do the work."
 
@@ -36,6 +38,7 @@ class Wait:
         self.own: list[Job] = []
         self._seen: dict[str, Job] = {}
         self._began, self._has_advised = time.monotonic(), False
+        self._has_added_a_worker = False
 
     def started(self, job: Job) -> Job:
         """Note a job that this command made. On a temporary stack, it ends with the command."""
@@ -58,6 +61,7 @@ class Wait:
     def show(self, bars: ProgressBars, job: Job, label: str = "") -> None:
         self._seen[job.id] = job
         self.connection.require_workers()
+        self._use_every_core(job)
         if job.instance and time.monotonic() - self._began < _QUIET_SECONDS:
             return  # Most single answers come at once, and need no bar.
         bars.update(
@@ -72,6 +76,14 @@ class Wait:
         if (job.eta_seconds or 0) > _LONG_SECONDS and _could_sample(job) and not self._has_advised:
             self._has_advised = True
             remark("This will take a while. For a quick look, use --sample N.")
+
+    def _use_every_core(self, job: Job) -> None:
+        """A plug-in leaves one worker to other puzzles, so a temporary stack starts one more."""
+        is_long = (job.eta_seconds or 0) > _WORTH_A_WORKER_SECONDS
+        is_held_back = job.kind in ("solve", "audit") and job.puzzle not in registry.BUILTIN
+        if is_long and is_held_back and not self._has_added_a_worker:
+            self._has_added_a_worker = True
+            self.connection.start_workers(count=1)
 
     def _note(self, job: Job) -> str:
         if job.waiting:

@@ -192,7 +192,7 @@ def _follow(wait: following.Wait, followed: Sequence[Job]) -> list[Job]:
     if kinds and wait.connection.is_temporary:
         if "judge" in kinds:
             require_sandbox()
-        wait.connection.start_workers("judge" in kinds)
+        wait.connection.start_workers(judge="judge" in kinds)
     return wait.follow(followed)
 
 

@@ -16,6 +16,25 @@ from tests.support.stack import ROOT
 from tests.support.waiting import eventually
 
 SMALL = ("lilypads", "--rows", 2, "--cols", 2)
+#: Its solver leaves a file when it finds another process solving at the same moment.
+CROWDED = """
+import fcntl, pathlib, time
+from gridproof import Puzzle, Verdict
+
+def solve(N):
+    with open("solving", "w") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            pathlib.Path("together").touch()
+        time.sleep(0.01)
+    return [N]
+
+PUZZLE = Puzzle(
+    id="crowded", rules="Say N.", parameters={"N": range(50_000)},
+    solve=solve, validate=lambda answer, N: Verdict.accept(),
+)
+"""
 
 
 @pytest.fixture(scope="module")
@@ -113,3 +132,13 @@ def test_a_long_job_shows_its_rate_and_time_left_and_mentions_a_sample_once(api,
     assert "lilypads: 50/9,000  2.5/s  ETA 59 min 40 s" in said
     assert said.count("--sample") == 1
     assert "--sample" not in shown(long | {"sampled": True}, long | {"eta_seconds": 5})
+
+
+def test_a_long_sweep_of_a_plug_in_uses_both_of_two_cores_without_a_server(embedded):
+    (embedded.folder / "crowded.py").write_text(CROWDED)
+    embedded.settings["puzzle_path"] = embedded.folder / "crowded.py"
+    embedded.patch("import os; os.sched_getaffinity = lambda _: {0, 1}")
+    command = embedded.start("precompute", "crowded")
+    eventually((embedded.folder / "together").exists)
+    command.popen.send_signal(signal.SIGINT)
+    assert command.popen.wait(60) == 130, embedded.logs()
