@@ -70,7 +70,7 @@ def assert_none(found):
 def test_each_release_has_its_stores():
     for stores, releases in (
         (QUIET, ["1.0.0", "1.1.0"]),
-        (BUSY, ["1.0.0", "1.1.0", "2.0.0", "2.0.0-ranges"]),
+        (BUSY, ["1.0.0", "1.1.0", "2.0.0", "2.0.0-ranges", "3.0.0"]),
     ):
         expected = {(release, name) for release in releases for name in ("sqlite", "postgresql")}
         assert {(path.parent.name, path.stem) for path in stores} >= expected
