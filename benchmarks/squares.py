@@ -77,22 +77,24 @@ def _against_plain_loop(work: str, problem: Squares, count: int, target: float) 
 
 def cached_lookups(_: Reference) -> Iterator[Row]:
     """Each puzzle has an API process of its own, so that neither empties the other's cache."""
-    chance, among = random.Random(1), (MANY, MANY // 100)
+    chance = random.Random(1)
     with _serving(_SQUARES, MANY) as stack:
-        token, port = stack.settings["token"], free_port()
-        stack.start_api(port)
-        with Client(url := f"http://127.0.0.1:{port}", token) as client:
-            cache_lilypads(client)
-        lilypads = partial(under_wrk, stack.folder, url, lilypads_paths(), token)
-        for count in among:
-            stack.client.lookup("squares", [{"N": N} for N in range(1, count, 500)])
+        token = stack.settings["token"]
+        cache_lilypads(stack.client)
+        lilypads = partial(under_wrk, stack.folder, stack.url, lilypads_paths(), token)
+        for count, megabytes in ((MANY // 100, 128), (MANY, 512), (MANY, 128)):
+            stack.settings["cache_bytes"], port = megabytes * 2**20, free_port()
+            api = stack.start_api(port)
+            with Client(url := f"http://127.0.0.1:{port}", token) as client:
+                client.lookup("squares", [{"N": N} for N in range(1, count, 50)])
             numbers = chance.choices(range(1, count + 1), k=200_000)
             paths = [f"/v1/puzzles/squares/answer?N={N}" for N in numbers]
-            squares = partial(under_wrk, stack.folder, stack.url, paths, token)
+            squares = partial(under_wrk, stack.folder, url, paths, token)
             ours, theirs = in_turns(partial(_rate, squares), partial(_rate, lilypads), rounds=3)
-            work = f"Lookups of any of {count:,} `squares`, with {MANY:,} stored"
+            api.terminate()
+            work = f"Lookups of any of {count:,} of {MANY:,} `squares`, cache of {megabytes} MB"
             rates = f"{ours:,.0f}/s", f"Lilypads: {theirs:,.0f}/s"
-            yield Row(work, *rates, f"{theirs / ours:.2f}× the time", "at most 1.5×")
+            yield Row(work, *rates, f"{theirs / ours:.2f}× the time", "at most 1.5×, once cached")
 
 
 def _rate(measure: Callable[[], Load]) -> float:
