@@ -66,7 +66,7 @@ class Batch:
         ]
         if width > 1:
             strands = [answer[n::width] for answer in strands for n in range(width)]
-        offsets = np.cumsum([0, *map(len, strands)])
+        offsets = np.fromiter(chain([0], map(len, strands)), np.int64).cumsum()
         numbers = np.fromiter(chain.from_iterable(strands), np.int64, offsets[-1])
         dtype = narrowest(numbers.min(initial=0), numbers.max(initial=0))
         return cls(numbers.astype(dtype), offsets, _unshared(len(results), width), claims)

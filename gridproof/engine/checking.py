@@ -151,7 +151,7 @@ def proof_of(puzzle: Puzzle, claim: Impossible, solutions: int | None) -> str | 
 def solve(puzzle: Puzzle, params: Params) -> Answer | Impossible:
     """The solver's result, which is not verified yet."""
     solved = puzzle.solve(**params)
-    if isinstance(solved, Impossible):
+    if (type(solved) is list and solved) or isinstance(solved, Impossible):
         return solved
     return tidy(solved) if isinstance(solved, str) else list(solved) or Impossible()
 

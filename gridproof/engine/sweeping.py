@@ -107,7 +107,8 @@ class Engine:
         return found
 
     def _cases(self, members: Members, skipped: Collection[int]) -> Iterable[tuple[int, Params]]:
-        places = np.delete(np.arange(len(members)), list(skipped))
+        places = np.arange(len(members))
+        places = np.delete(places, list(skipped)) if skipped else places
         cases = members.take(places).instances(self.puzzle.space) if len(places) else []
         return zip(places.tolist(), cases, strict=True)
 
