@@ -8,7 +8,8 @@ All of this is part of the stored format, and cannot change without a migration.
 """
 
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from contextlib import suppress
+from functools import lru_cache, partial
 
 import numpy as np
 import zstandard
@@ -16,7 +17,7 @@ from pydantic_core import from_json, to_json
 
 from db.errors import DamagedBlock
 from gridproof.engine.members import Members, Table, as_table
-from gridproof.space import Address, Run, Space
+from gridproof.space import Address, Run, Space, Span
 
 _LARGE_NUMBERS = 2**20
 _NO_BYTES = 2**15  # The length prefix of zero. Those of negative numbers lie below it.
@@ -70,21 +71,12 @@ def read_members(key: bytes, written: bytes, count: int) -> Members | None:
     if written == key:
         return Members.of_run(Run(first[:-1], first[-1], first[-1] + count))
     line, _, steps = written[len(key) :].partition(b"\n")
-
-    def table() -> Table:
-        try:
-            rows: Table = as_table(members.span)[0] + _offsets(steps)
-            if len(rows) == len(members) and tuple(rows[-1]) == members.last:
-                return rows
-        except _UNREADABLE:
-            pass
-        raise DamagedBlock("The list of a block's instances cannot be decoded.")
-
     try:
         count, *last = map(int, from_json(line))
     except _UNREADABLE:
         return None
-    members = Members((first, tuple(last)), count, table)
+    span = first, tuple(last)
+    members = Members(span, count, partial(_table, span, count, steps))
     return members if count > 0 and members.is_run != bool(steps) else None
 
 
@@ -111,6 +103,14 @@ def by_block(space: Space, runs: Iterable[Run]) -> Iterator[tuple[Run, list[Run]
             start = block.stop
     if block:
         yield block, parts
+
+
+def _table(span: Span, count: int, steps: bytes) -> Table:
+    with suppress(*_UNREADABLE):
+        rows: Table = as_table(span)[0] + _offsets(steps)
+        if len(rows) == count and tuple(rows[-1]) == span[1]:
+            return rows
+    raise DamagedBlock("The list of a block's instances cannot be decoded.")
 
 
 @lru_cache(maxsize=256)

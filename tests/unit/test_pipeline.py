@@ -1,4 +1,5 @@
 import dataclasses
+import gc
 import json
 from collections import Counter
 
@@ -8,7 +9,7 @@ from hypothesis import strategies as st
 
 from db.results import lookup
 from db.results.contents import Contents, encode
-from gridproof import Impossible, registry
+from gridproof import Impossible, Puzzle, Verdict, registry
 from gridproof.engine.batch import Batch
 from gridproof.engine.members import Members
 from gridproof.engine.sweeping import CompiledEngine
@@ -50,6 +51,31 @@ def test_the_digest_follows_the_answers(monkeypatch):
     theirs = turn(COINS, [Run((3, 3), 0, 1)]).findings
     assert ours.accepted == theirs.accepted == 1
     assert ours.digest != theirs.digest
+
+
+@pytest.mark.parametrize("kind", ["solve", "audit"])
+def test_a_turn_leaves_no_cycles_for_the_collector_which_a_plug_in_seldom_runs(kind):
+    puzzle = Puzzle(
+        id="echo",
+        rules="Say N.",
+        parameters={"N": range(500)},
+        solve=lambda N: [N],
+        validate=lambda answer, N: Verdict.accept(),
+    )
+    runs = [Run((), 0, 200), Run((), 300, 500)]
+    stored = turn(puzzle, runs).new
+
+    def living():
+        return sum(isinstance(each, Members) for each in gc.get_objects())
+
+    gc.collect()
+    gc.disable()
+    try:
+        before = living()
+        assert turn(puzzle, runs, stored, kind).findings.accepted == 400
+        assert living() == before
+    finally:
+        gc.enable()
 
 
 def test_it_is_the_encoded_bytes_that_are_replayed(monkeypatch):
