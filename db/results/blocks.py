@@ -6,7 +6,7 @@ from functools import reduce
 from operator import add
 from typing import NamedTuple
 
-from sqlalchemy import Connection, Text, bindparam, case, cast, func, null, select, update
+from sqlalchemy import Connection, Text, bindparam, case, cast, func, null, select, true, update
 
 from db.connection.database import Database
 from db.connection.sql import Strict
@@ -23,8 +23,10 @@ _ROWS_PER_QUERY = 500
 
 _COUNTS_AS_TEXT = (" " + cast(blocks.c[name], Text) for name in COUNTS)
 HAS_ITS_COUNTS = blocks.c.counts_copy == reduce(add, _COUNTS_AS_TEXT, blocks.c.puzzle)
+_KEY_COPY = func.substr(blocks.c.members, 1, func.length(blocks.c.key))
 #: A block with a damaged key could lie in another's place, so no search by key may find it.
-_HAS_ITS_KEY = blocks.c.key == func.substr(blocks.c.members, 1, func.length(blocks.c.key))
+#: PostgreSQL would expect few rows to pass a bare equality, and sort all blocks to find the last.
+_HAS_ITS_KEY = case((blocks.c.key == _KEY_COPY, true())).is_not(None)
 #: No damage is known. Only reading a block's payload could show some.
 IS_SOUND = _HAS_ITS_KEY & HAS_ITS_COUNTS & ~blocks.c.damaged
 VERSIONS = [Strict(blocks.c[name]) for name in ("format", "validator_version", "solver_version")]
