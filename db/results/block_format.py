@@ -1,6 +1,5 @@
 """A block: the stored results of some instances, few enough that a lookup decodes little."""
 
-from collections import Counter
 from collections.abc import Callable
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -128,13 +127,13 @@ def _counts(contents: Contents, checks_certificates: bool) -> dict[str, Any]:
     served = claims.keys() - withheld.keys()
     uncertified = (i for i in served if not checks_certificates or claims[i].certificate is None)
     asserted = sum(contents.solutions_at(i) != 0 for i in uncertified)
-    codes = Counter(verdict.code for verdict in withheld.values())
+    codes = [verdict.code for verdict in withheld.values()]
     searched = enumerate(contents.solutions or ())
     return {
         "solved": len(contents.batch) - len(served) - len(withheld),
         "impossible": len(served) - asserted,
         "asserted": asserted,
-        "failed": len(withheld) - codes[UNPROVEN] - codes[SET_ASIDE.code],
-        "unproven": codes[UNPROVEN],
+        "failed": len(withheld) - codes.count(UNPROVEN) - codes.count(SET_ASIDE.code),
+        "unproven": codes.count(UNPROVEN),
         "searched": sum(count is not None and i not in withheld for i, count in searched),
     }

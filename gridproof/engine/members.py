@@ -31,11 +31,13 @@ def as_table(rows: Sequence[Sequence[int]] | Table) -> Table:
 class Members:
     """One or more addresses in ascending order. Those of a run need no table."""
 
-    __slots__ = ("_count", "_instances", "_make_table", "_table", "first", "last")
+    __slots__ = ("_count", "_instances", "_make_table", "_table", "first", "is_run", "last")
 
     def __init__(self, span: Span, count: int, table: Callable[[], Table] | None = None) -> None:
         """The table is only made when it is needed, which for most blocks of a scan is never."""
-        (self.first, self.last), self._count = span, count
+        first, last = span
+        self.first, self.last, self._count = first, last, count
+        self.is_run = first[:-1] == last[:-1] and last[-1] - first[-1] + 1 == count
         self._make_table = table
         self._table: Table | None = None
         self._instances: list[Params] | None = None
@@ -56,11 +58,6 @@ class Members:
     def run(self) -> Run:
         assert self.is_run
         return Run(self.first[:-1], self.first[-1], self.last[-1] + 1)
-
-    @property
-    def is_run(self) -> bool:
-        first, last = self.first, self.last
-        return first[:-1] == last[:-1] and last[-1] - first[-1] + 1 == self._count
 
     @property
     def table(self) -> Table:

@@ -140,7 +140,7 @@ class Recorder:
         batch, space = contents.batch, self._puzzle.space
         if contents.withheld:
             places = np.setdiff1d(places, list(contents.withheld))
-        moves = batch.lengths[batch.picks[0, as_array(places)]]
+        moves = batch.lengths.take(batch.picks[0].take(as_array(places)))
         if self._puzzle.text or not space.size(space.shared_by(members.first[:-1])):
             self.findings.replayed += int(np.count_nonzero(moves))
         else:
