@@ -20,8 +20,8 @@ SWEEP = {"puzzle": "lilypads", "R": SIDES, "C": SIDES}
 #: The sweeps of plug-ins, each named after its puzzle. A worker plans the first and the last.
 PLUGIN_SWEEPS: dict[str, dict[str, Any]] = {
     "sampled": {"sample": 60},
-    "whole": {"where": {"N": (-25_000, 25_000)}},
-    "thinned": {"where": {"N": (1, 40_000)}},
+    "whole": {"where": {"N": (-75_000, 75_000)}},
+    "thinned": {"where": {"N": (1, 100_000)}},
 }
 
 # It is right on only the smallest grids, so that a judging has both outcomes to count.
