@@ -73,11 +73,8 @@ class Grid(Space):
         return sorted(runs, key=lambda run: (self.steps(run.group), run))
 
     def describe(self, params: Mapping[str, int]) -> str:
-        R, C = self.size(params)
         further = {name: params[name] for name in self.further_names if name in params}
-        if tuple(further) == ("r0", "c0"):
-            return f"{R}×{C} from ({further['r0']}, {further['c0']})"
-        return f"{R}×{C} with {list_values(further)}" if further else f"{R}×{C}"
+        return describe_on_grid(*self.size(params), further)
 
     def select(self, where: Where, max_cells: int = MAX_CELLS) -> dict[str, Bounds]:
         selected = super().select(where)
@@ -172,6 +169,13 @@ class Grid(Space):
         for name, values in zip(self.further_names, self.further_ranges((R, C)), strict=True):
             if params[name] not in values:
                 self._require_among(name, params[name], values, f" on a {R}×{C} grid")
+
+
+def describe_on_grid(R: int, C: int, further: Params) -> str:
+    """Name an instance by its size and its further parameters."""
+    if tuple(further) == ("r0", "c0"):
+        return f"{R}×{C} from ({further['r0']}, {further['c0']})"
+    return f"{R}×{C} with {list_values(further)}" if further else f"{R}×{C}"
 
 
 def _standard(side: object) -> Bounds:

@@ -9,6 +9,7 @@ from gridproof.puzzle import Puzzle
 from gridproof.schemas.puzzles import PuzzleInfo
 from gridproof.space import Params
 from gridproof.space.base import list_values
+from gridproof.space.grid import SIZE, SQUARE, describe_on_grid
 
 if TYPE_CHECKING:
     from gridproof import Client
@@ -41,11 +42,9 @@ class Display:
         """Name an instance as the server's messages do."""
         if not (size := self._size(params)):
             return list_values(params)
-        sides, grid = ("R", "C") if "R" in params else ("N",), f"{size[0]}×{size[1]}"
+        sides = SIZE if "R" in params else SQUARE
         further = {name: value for name, value in params.items() if name not in sides}
-        if tuple(further) == ("r0", "c0"):
-            return f"{grid} from ({further['r0']}, {further['c0']})"
-        return f"{grid} with {list_values(further)}" if further else grid
+        return describe_on_grid(*size, further)
 
     def draw(self, params: Params, answer: object, illegal: int | None = None) -> str | None:
         """Show each cell's value, or the number of the move that reached it. None if it cannot.
