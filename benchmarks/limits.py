@@ -5,7 +5,6 @@ Each input meets a fresh process, so that the peak is its own.
 
 import json
 import socket
-import threading
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -15,6 +14,7 @@ from functools import partial
 from benchmarks.baseline import Reference
 from benchmarks.measuring import Row, empty_stack, in_turns, peak_megabytes, timed
 from tests.support.stack import Process, Stack
+from workers.queue.duties import Duty
 
 CAP_MB, CAP_SECONDS = 1000, 120
 COINS, LILYPADS = "/v1/puzzles/collect-all-coins", "/v1/puzzles/lilypads"
@@ -155,19 +155,14 @@ def _growth(stack: Stack) -> Iterator[Row]:
 
 @contextmanager
 def _capped_api(stack: Stack) -> Iterator[Process]:
-    api, done = stack.start_api(), threading.Event()
+    api = stack.start_api()
 
-    def watch() -> None:
-        while not done.wait(0.05):
-            if peak_megabytes(api.popen.pid) > CAP_MB:
-                api.kill()
-                return
+    def kill_if_past_the_cap() -> None:
+        if api.popen.poll() is None and peak_megabytes(api.popen.pid) > CAP_MB:
+            api.kill()
 
-    watcher = threading.Thread(target=watch)
-    watcher.start()
     try:
-        yield api
+        with Duty("cap", 0.05, kill_if_past_the_cap):
+            yield api
     finally:
-        done.set()
-        watcher.join()
         api.kill()

@@ -4,7 +4,6 @@ import ctypes
 import os
 import re
 import statistics
-import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -16,6 +15,7 @@ import psutil
 
 from tests.support.servers import Postgres, Redis
 from tests.support.stack import GRIDPROOF, Stack
+from workers.queue.duties import Duty
 
 ROUNDS = 5
 #: Cuts every series of turns short, for a quicker and noisier run.
@@ -107,22 +107,15 @@ def peak_megabytes(pid: int) -> float:
 def watching_memory() -> Iterator[dict[str, float]]:
     """Fills in the peak megabytes of each kind of gridproof's processes, while they run."""
     peaks: dict[str, float] = {}
-    done = threading.Event()
 
-    def watch() -> None:
-        while not done.wait(0.2):
-            for process in psutil.Process().children(recursive=True):
-                with suppress(psutil.Error, OSError):
-                    if kind := _kind_of(process):
-                        peaks[kind] = max(peaks.get(kind, 0), peak_megabytes(process.pid))
+    def look() -> None:
+        for process in psutil.Process().children(recursive=True):
+            with suppress(psutil.Error, OSError):
+                if kind := _kind_of(process):
+                    peaks[kind] = max(peaks.get(kind, 0), peak_megabytes(process.pid))
 
-    watcher = threading.Thread(target=watch)
-    watcher.start()
-    try:
+    with Duty("memory", 0.2, look):
         yield peaks
-    finally:
-        done.set()
-        watcher.join()
 
 
 def _kind_of(process: psutil.Process) -> str | None:
