@@ -110,7 +110,7 @@ class Plan:
         return self.portions(runs, min(most, max(least, self.cost // _LEAST_TASKS)))
 
     def portions(self, runs: Iterable[Run], cost: int) -> Iterator[Portion]:
-        return cut(runs, partial(price, self.puzzle.space), lambda _: cost)
+        return cut(runs, partial(price, self.puzzle.space), cost)
 
     def full_inputs(self) -> list[list[Params]]:
         """A contest's costliest input files, each with as many cases as its format allows.

@@ -72,9 +72,7 @@ def spread(items: Sequence[Item], count: int) -> list[Item]:
 def _verify_runs(puzzle: Puzzle, runs: list[Run]) -> Verified:
     engine, space, unproven = engine_for(puzzle), puzzle.space, []
     solvable, impossible = list[Address](), list[Address]()
-    batches = cut(
-        runs, lambda run: max(space.steps(run.group), _LEAST_MOVES), lambda _: _BATCH_MOVES
-    )
+    batches = cut(runs, lambda run: max(space.steps(run.group), _LEAST_MOVES), _BATCH_MOVES)
     for run in (run for portion in batches for run in portion.runs):
         batch = engine.solve(run)
         rejections = engine.replay(run, batch)

@@ -72,28 +72,22 @@ class Portion(NamedTuple):
         return Portion(first, instances, cost), others
 
 
-def cut(
-    runs: Iterable[Run], price: Callable[[Run], int], budget: Callable[[int], int]
-) -> Iterator[Portion]:
-    """Cut `runs`, in their order, into portions that each just reach their budget.
+def cut(runs: Iterable[Run], price: Callable[[Run], int], budget: int) -> Iterator[Portion]:
+    """Cut `runs`, in their order, into portions whose cost just reaches `budget`.
 
-    `price` gives the cost of one instance of a run, and `budget` that of the next portion, given
-    the cost of all that is left.
+    `price` gives the cost of one instance of a run.
     """
-    priced = [(run, price(run)) for run in runs]
-    remaining = sum(run.instances * each for run, each in priced)
     taken: list[Run] = []
     instances = cost = 0
-    for run, each in priced:
-        start = run.start
+    for run in runs:
+        start, each = run.start, price(run)
         while start < run.stop:
-            room = budget(remaining) - cost
+            room = budget - cost
             count = min(run.stop - start, max(1, -(-room // each)))
             taken.append(Run(run.group, start, start + count))
             start, instances, cost = start + count, instances + count, cost + count * each
             if count * each >= room:
                 yield Portion(taken, instances, cost)
-                remaining -= cost
                 taken, instances, cost = [], 0, 0
     if taken:
         yield Portion(taken, instances, cost)
