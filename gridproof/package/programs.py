@@ -13,7 +13,7 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-from gridproof.judge.formats import Format, is_claim
+from gridproof.judge.formats import Format, as_lines, is_claim
 from gridproof.puzzle import Impossible
 from gridproof.reading.text import decode
 from gridproof.verdict import Verdict, against_own_score
@@ -125,7 +125,7 @@ def solve(files: Format) -> int:
 def translate(files: Format) -> int:
     """Be a submission that asks a wrapped Topcoder class: the given command, or `WRAPPER`."""
     cases = read_cases(files, sys.stdin.read())
-    lines = "".join(" ".join(map(str, case.values())) + "\n" for case in cases)
+    lines = as_lines(cases)
     command = sys.argv[1:] or [sys.executable, str(Path(__file__).with_name(WRAPPER))]
     done = subprocess.run(command, input=lines.encode(), stdout=subprocess.PIPE, check=False)
     try:
