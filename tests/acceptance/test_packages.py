@@ -39,12 +39,14 @@ def tool(tmp_path):
         (plain / name).write_text(f'#!/bin/sh\nexec "{sys.executable}" -E -S "$@"\n')
         (plain / name).chmod(0o755)
     path = f"{plain}{os.pathsep}{os.environ['PATH']}"
+    # bt remembers each uuid in its settings folder, and would find an earlier run's package.
+    own_folders = {"TMPDIR": str(tmp_path), "XDG_CONFIG_HOME": str(tmp_path / "config")}
 
     def run(folder, program, *arguments):
         done = subprocess.run(
             [need(program), *arguments],
             cwd=folder,
-            env={**os.environ, "PATH": path, "TMPDIR": str(tmp_path)},
+            env={**os.environ, "PATH": path, **own_folders},
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
