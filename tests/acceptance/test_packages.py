@@ -38,15 +38,21 @@ def tool(tmp_path):
     for name in ("python3", "pypy3"):  # Both tools run Python submissions with the second.
         (plain / name).write_text(f'#!/bin/sh\nexec "{sys.executable}" -E -S "$@"\n')
         (plain / name).chmod(0o755)
-    path = f"{plain}{os.pathsep}{os.environ['PATH']}"
-    # bt remembers each uuid in its settings folder, and would find an earlier run's package.
-    own_folders = {"TMPDIR": str(tmp_path), "XDG_CONFIG_HOME": str(tmp_path / "config")}
+    # Nothing else is inherited. bt prints in colour where CI is set, and it remembers each uuid
+    # in its home, where it would find an earlier run's package.
+    environment = {
+        "PATH": f"{plain}{os.pathsep}{os.environ['PATH']}",
+        "HOME": str(tmp_path),
+        "TMPDIR": str(tmp_path),
+        "LANG": "C.UTF-8",
+    }
 
     def run(folder, program, *arguments):
         done = subprocess.run(
             [need(program), *arguments],
             cwd=folder,
-            env={**os.environ, "PATH": path, **own_folders},
+            env=environment,
+            stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
