@@ -114,11 +114,11 @@ class AnswerFile:
         """From here on, the unpacked sheet is read in place of the upload."""
         folder = Path(self._cleanup.enter_context(tempfile.TemporaryDirectory()))
         sheets = workbooks.unpack_sheets(self._file, folder, self.choices.sheet)
-        headers = {name: self._header_of(path) for name, path in sheets.items()}
-        fitting = [name for name, header in headers.items() if header and not header.roles.lacking]
-        if len(candidates := fitting or list(sheets)) > 1:
-            how_many = f"{len(fitting)} sheets have" if fitting else "No sheet has"
-            problem = f"{how_many} the columns {', '.join(self._finder.required)}."
+        # A sheet with other headings, or with none, may still hold someone's answers.
+        with_tables = [name for name, path in sheets.items() if self._header_of(path)]
+        if len(candidates := with_tables or list(sheets)) > 1:
+            how_many = f"{len(with_tables)} sheets have" if with_tables else "No sheet has"
+            problem = f"{how_many} columns that could be {', '.join(self._finder.required)}."
             raise ChoiceNeeded(problem, "sheet", candidates)
         (self.sheet,) = candidates
         path = sheets[self.sheet]

@@ -90,6 +90,14 @@ def test_several_sheets_of_answers_need_a_choice():
     assert (grades.verdict, grades.sheet) == ("passed", "B")
 
 
+@pytest.mark.parametrize("heading", [[["Naam", "Rijen", "Kolommen", "Antwoord"]], []])
+def test_a_sheet_with_other_headings_or_none_does_not_vanish(heading):
+    sheets = {"Notes": [["Fill in the next sheet."]], "A": [HEADER, ["a", 1, 1, 0]]}
+    assert grade(saved(xlsx_book(**sheets)))[0].verdict == "passed"
+    with pytest.raises(InvalidInput, match=r"`--sheet`, choose one of 'A', 'Late'\."):
+        grade(saved(xlsx_book(**sheets, Late=[*heading, ["b", 1, 1, 7]])))
+
+
 def test_a_merged_name_belongs_to_each_of_its_rows():
     rows = [HEADER, ["Ann", 1, 1, 0], ["", 1, 2, "0 1"]]
     book = xlsx_book(A=rows)
