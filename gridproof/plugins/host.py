@@ -9,7 +9,6 @@ this process. It names the plug-in's function that is under way, and the instanc
 
 import dataclasses
 import gc
-import inspect
 import mmap
 import os
 import pickle
@@ -95,14 +94,13 @@ def module_texts(_: Puzzle, target: str) -> dict[str, str]:
     """The text of each module of an installed plug-in's package that has been imported."""
     package = target.partition(":")[0].partition(".")[0]
     own = {name: m for name, m in sys.modules.items() if name.partition(".")[0] == package}
-    return {
-        name: "".join(inspect.findsource(m)[0]) if _has_text(m) else "" for name, m in own.items()
-    }
+    return {name: _text_of(module) for name, module in own.items()}
 
 
-def _has_text(module: ModuleType) -> bool:
-    path = Path(getattr(module, "__file__", None) or "")
-    return path.suffix == ".py" and path.stat().st_size > 0
+def _text_of(module: ModuleType) -> str:
+    """It is empty for a compiled module, and for one that was made at run time."""
+    spec: Any = module.__spec__
+    return (spec and spec.loader.get_source(spec.name)) or ""
 
 
 def _import(source: PluginSource) -> Puzzle:

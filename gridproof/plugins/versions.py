@@ -5,14 +5,20 @@ This runs in the plug-in's process, once the plug-in has been imported.
 
 import dataclasses
 import hashlib
+import os
+import re
 import sys
 import time
 from contextlib import suppress
 from importlib import util
 from pathlib import Path
+from zipimport import zipimporter
 
 from gridproof.plugins.sources import PluginSource
 from gridproof.puzzle import Puzzle
+
+_STANDARD_LIBRARY = Path(os.__file__).parent
+_INSTALLED = re.compile("/(site|dist)-packages/")
 
 
 def versioned(puzzle: Puzzle, source: PluginSource, paths: list[Path]) -> Puzzle:
@@ -34,10 +40,12 @@ def dependencies(puzzle: Puzzle, source: PluginSource, imported: set[str]) -> li
     """The files and folders that count as the plug-in, besides the text of a one-file plug-in."""
     if isinstance(puzzle.depends_on, str):
         raise TypeError(f"depends_on must be a list, such as [{puzzle.depends_on!r}]")
-    own_file, paths = source.target, []
+    own_file, names = source.target, set(filter(_is_no_library, imported))
     if source.text is None:
         module = source.target.partition(":")[0]
-        own_file, paths = str(sys.modules[module].__file__), _installed_code(module, imported)
+        own_file = str(sys.modules[module].__file__)
+        names |= _distributed_with(module.partition(".")[0])
+    paths = [path for name in sorted(names) for path in _code_of(name)]
     for name in puzzle.depends_on:
         if not (path := Path(own_file).parent / name).exists():
             raise FileNotFoundError(f"depends_on names {path}, which does not exist")
@@ -45,20 +53,38 @@ def dependencies(puzzle: Puzzle, source: PluginSource, imported: set[str]) -> li
     return paths
 
 
-def _installed_code(module: str, imported: set[str]) -> list[Path]:
-    """Its distribution's code. An editable install lists none, so what it `imported` counts too."""
+def _is_no_library(name: str) -> bool:
+    """Whether it is a top-level module or package that is neither Python's own nor installed."""
+    if "." in name or not (spec := getattr(sys.modules[name], "__spec__", None)):
+        return False
+    places = [spec.origin] if spec.has_location else spec.submodule_search_locations or []
+    return any(
+        not Path(place).is_relative_to(_STANDARD_LIBRARY) and not _INSTALLED.search(place)
+        for place in map(str, places)
+    )
+
+
+def _distributed_with(package: str) -> set[str]:
+    """The package, and the others of its distribution."""
     from importlib import metadata  # This is slow, and a plug-in on the path does not need it.
 
-    owners, package = metadata.packages_distributions(), module.partition(".")[0]
-    names = {name for name in imported if "." not in name} - owners.keys() - sys.stdlib_module_names
-    names = {name for name in names if getattr(sys.modules[name], "__spec__", None)} | {package}
-    names |= {
+    owners = metadata.packages_distributions()
+    others = {
         name for name in owners if name.isidentifier() and owners[name] == owners.get(package)
     }
-    paths = []
-    for spec in filter(None, map(util.find_spec, sorted(names))):
-        folders = spec.submodule_search_locations or []
-        paths += [path for f in folders for path in _below(Path(f))] or [Path(spec.origin or "")]
+    return others | {package}
+
+
+def _code_of(name: str) -> list[Path]:
+    """All files of a package count, since a function may import one of them later."""
+    if not (spec := util.find_spec(name)):
+        return []
+    if isinstance(spec.loader, zipimporter):
+        return [Path(spec.loader.archive)]
+    folders = spec.submodule_search_locations or []
+    paths = [path for folder in folders for path in _below(Path(folder))] or [
+        Path(spec.origin or "")
+    ]
     paths = [path for path in paths if path.suffix in (".py", ".so")]
     for path in paths:
         # Python would miss a second edit of the same size within a second, and run the old code.

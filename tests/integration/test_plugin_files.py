@@ -5,6 +5,7 @@ import hashlib
 import os
 import threading
 import time
+import zipfile
 
 import pytest
 
@@ -133,6 +134,36 @@ def test_an_installed_plug_ins_versions_follow_all_of_its_code(tmp_path, monkeyp
         assert registry.get("counting").solve(R=1, C=1) == answer
         seen |= {*versions()}
     assert len(seen) == 3
+
+
+def test_a_change_to_a_module_that_a_file_imports_is_an_edit(write, tmp_path):
+    (helper := tmp_path / "helper.py").write_text("FIRST = 1")
+    importing = f"import sys; sys.path.append({str(tmp_path)!r}); import helper"
+    write(counting("return [helper.FIRST]") + importing)
+    before = versions()
+    helper.write_text("FIRST = 2")
+    assert registry.get("counting").solve(R=1, C=1) == [2]
+    assert len({*before, *versions()}) == 2
+
+
+def test_libraries_do_not_count_as_a_files_code(write):
+    write(counting() + "import sysconfig, odf, zoneinfo; sysconfig.get_config_vars()")
+    registry.get("counting")
+    assert registry.plugin("counting").process.dependencies == []
+
+
+def test_a_plug_in_may_be_installed_as_a_zip(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "contest.zip"))
+    installed = [sources.PluginSource("counting", "contest:PUZZLE")]
+    monkeypatch.setattr(sources, "installed", lambda: installed)
+    seen = set()
+    for number in (1, 2):
+        with zipfile.ZipFile(tmp_path / "contest.zip", "w") as archive:
+            archive.writestr("contest.py", text := counting(f"return [{number}]"))
+        assert registry.get("counting").solve(R=1, C=1) == [number]
+        assert registry.plugin("counting").module_texts()[0] == {"contest": text}
+        seen |= {*versions()}
+    assert len(seen) == 2
 
 
 def test_an_unchanged_plug_in_is_at_hand_and_any_change_shows_at_once(write, tmp_path, monkeypatch):
