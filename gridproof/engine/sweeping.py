@@ -26,10 +26,9 @@ Solutions: TypeAlias = list[int | None] | None
 
 
 class Engine:
-    """It calls the puzzle's plain functions. A result's place counts from 0 among its instances.
+    """It calls the puzzle's plain functions once for each instance, so use it in `Puzzle.apply`.
 
-    The methods that take a run may be called anywhere. Those that take members call the puzzle for
-    each of them, and so belong inside `Puzzle.apply`.
+    A result's place counts from 0 among the instances that a method is given.
     """
 
     is_compiled: ClassVar[bool] = False
@@ -40,18 +39,11 @@ class Engine:
 
     def solve(self, run: Run) -> Batch:
         """The solver's results, not yet verified."""
-        return self.puzzle.apply(_solve, run)
+        return self.solve_some(Members.of_run(run))[0]
 
     def replay(self, run: Run, batch: Batch) -> dict[int, Verdict]:
         """Replay every answer and check every certificate. Return the rejections by place."""
-        return self.puzzle.apply(_replay, run, batch)
-
-    def claims(self, run: Run) -> set[int]:
-        """The places of the instances that the solver calls impossible, proven or not."""
-        try:
-            return self.puzzle.apply(_claims, run)
-        except PluginError:  # A solver that dies on one instance must not hide the others' claims.
-            return _claims(self.puzzle, run)
+        return self.rejections(Members.of_run(run), batch)
 
     def warm_up(self, on_compile: Callable[[str], None]) -> None:
         """Do now what would slow the first run. `on_compile` hears the id of a puzzle compiled."""
@@ -127,10 +119,6 @@ class CompiledEngine(Engine):
         batch: Batch = self.puzzle.part("solver").solve(*run.group, run.numbers)
         return batch
 
-    def claims(self, run: Run) -> set[int]:
-        whole_size = self.puzzle.calls_impossible(dict(zip("RC", run.group, strict=True)))
-        return set(range(run.instances)) if whole_size else set()
-
     def warm_up(self, on_compile: Callable[[str], None]) -> None:
         import_module("gridproof.engine.kernels").load([self.puzzle], on_compile)  # Numba is slow
 
@@ -176,19 +164,6 @@ class CompiledEngine(Engine):
 
 def engine_for(puzzle: Puzzle) -> Engine:
     return CompiledEngine(puzzle) if isinstance(puzzle, BuiltinPuzzle) else Engine(puzzle)
-
-
-def _solve(puzzle: Puzzle, run: Run) -> Batch:
-    return Engine(puzzle).solve_some(Members.of_run(run))[0]
-
-
-def _replay(puzzle: Puzzle, run: Run, batch: Batch) -> dict[int, Verdict]:
-    return engine_for(puzzle).rejections(Members.of_run(run), batch)
-
-
-def _claims(puzzle: Puzzle, run: Run) -> set[int]:
-    cases = enumerate(puzzle.space.instances(run))
-    return {i for i, params in cases if puzzle.calls_impossible(params)}
 
 
 def _is_retracted(puzzle: Puzzle, params: Params, result: Answer | Impossible) -> bool:

@@ -132,8 +132,10 @@ class Referee:
         length = width * self._space.steps(run.group)
         if answers is None or answers.dtype.kind != "u" or answers.shape[1] != length:
             return False
+        if self.puzzle.calls_impossible(self._space.shared_by(run.group)):
+            return False
         batch = Batch.uniform(_unzip(answers) if width == 2 else answers[:, None].copy())
-        return not (self._engine.claims(run) or self._engine.replay(run, batch))
+        return not self._engine.replay(run, batch)
 
     def _all_accepted(self, run: Run, nanoseconds: Numbers) -> JudgeFindings:
         i = int(nanoseconds.argmax())

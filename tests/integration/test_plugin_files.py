@@ -22,6 +22,7 @@ from gridproof.errors import (
     PluginError,
     VerificationFailed,
 )
+from gridproof.package.jury import verify_solver
 from gridproof.plugins import sources
 from gridproof.settings.model import Settings
 from gridproof.space import Run
@@ -62,6 +63,10 @@ def test_an_edit_changes_both_versions_and_the_old_puzzle_keeps_the_old_code(wri
     with pytest.raises(PluginCrashed, match="on 4×1: its process ended with exit status 9"):
         old.solve(R=4, C=1)
     assert (old.solve(R=1, C=2), new.solve(R=1, C=2)) == ([0, 1], [7])
+
+
+def verify_in_one_request(C):
+    return verify_solver(Domain.select(registry.get("counting"), {"R": (1, 1), "C": (C, C)}))
 
 
 def versions():
@@ -201,10 +206,8 @@ def test_a_plug_in_that_crashed_once_on_import_comes_back(write, tmp_path):
 def test_a_fault_in_the_middle_of_a_run_names_its_instance(write, fault, cause):
     solver = f"if further['c0'] == 2: {fault}\n    if further['c0'] == 3: return []"
     write(counting(solver, 'parameters=("R", "C", "r0", "c0")'))
-    engine = engine_for(registry.get("counting"))
     with pytest.raises(PluginError, match=rf"solve on 1×4 from \(0, 2\): .*{cause}"):
-        engine.solve(Run((1, 4), 0, 4))
-    assert engine.claims(Run((1, 4), 1, 4)) == {2}
+        verify_in_one_request(C=4)
     verdict = gridproof.check("counting", [0, 1, 2, 3], R=1, C=4, r0=0, c0=2)
     assert (verdict.valid, verdict.refutes) == (True, False)
 
@@ -212,7 +215,7 @@ def test_a_fault_in_the_middle_of_a_run_names_its_instance(write, fault, cause):
 def test_the_time_limit_is_for_each_call_and_not_for_the_run(write, monkeypatch):
     monkeypatch.setenv("GRIDPROOF_PLUGIN_SECONDS", "1.5")
     write(counting("time.sleep(0.5)", 'parameters=("R", "C", "r0", "c0")'))
-    assert len(engine_for(registry.get("counting")).solve(Run((1, 4), 0, 4))) == 4
+    assert len(verify_in_one_request(C=4).of_both_outcomes) == 4
     assert registry.plugin("counting").process.seconds == Settings().plugin_seconds
 
 
@@ -282,7 +285,7 @@ def test_the_lamps_are_right_on_small_grids_and_agree_with_their_search(monkeypa
     for run in Domain.select(puzzle, {"N": (1, 7)}).runs():
         assert engine.replay(run, engine.solve(run)) == {}
     assert engine.count(Members.of_run(Run((3, 3), 0, 9))) == [0, 0, 6, 5, 1, 0, 0, 0, 0]
-    assert engine.claims(Run((3, 3), 0, 9)) == {0, 1, 5, 6, 7, 8}
+    assert engine.solve(Run((3, 3), 0, 9)).claims.keys() == {0, 1, 5, 6, 7, 8}
 
 
 def test_a_puzzle_says_how_its_answer_is_drawn(monkeypatch):
@@ -310,9 +313,8 @@ def test_a_plug_ins_tour_of_the_wrong_length_has_a_first_illegal_move(monkeypatc
 def test_a_validator_that_fails_in_a_replay_is_named_with_its_instance(write):
     accepting = "    return Verdict.accept()"
     write(counting().replace(accepting, f"    1 / (C - 2)\n{accepting}"))
-    engine, run = engine_for(registry.get("counting")), Run((1, 2), 0, 1)
     with pytest.raises(PluginError, match=r"validate on 1×2: Zero.*my_problem.py:10"):
-        engine.replay(run, engine.solve(run))
+        verify_in_one_request(C=2)
 
 
 def test_one_process_serves_call_after_call_and_is_not_timed_in_between(write):
