@@ -30,9 +30,9 @@ __all__ = [
 # The other names need httpx and pydantic, which would triple the start-up time of a checker.
 if TYPE_CHECKING:
     from gridproof.client.client import Client
-    from gridproof.findings.grade_report import GradeReport
-    from gridproof.findings.judge_report import JudgeJobReport
-    from gridproof.findings.sweep_report import Report
+    from gridproof.findings.grade import GradeReport
+    from gridproof.findings.judge import JudgeJobReport
+    from gridproof.findings.sweep import Report
     from gridproof.schemas.resources import Job, Result
 else:
 

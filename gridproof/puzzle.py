@@ -13,7 +13,7 @@ from gridproof.verdict import Verdict
 
 Answer: TypeAlias = list[int] | str
 #: An instance as a plug-in writes it: a dict, or its values in order.
-Written: TypeAlias = Mapping[str, int] | Sequence[int] | int
+WrittenInstance: TypeAlias = Mapping[str, int] | Sequence[int] | int
 Arguments = TypeVarTuple("Arguments")
 Returned = TypeVar("Returned")
 
@@ -94,8 +94,8 @@ class Puzzle:
 
     parameters: Mapping[str, Parameter] | tuple[str, ...] = SIZE
     allowed: Callable[..., bool] | None = None
-    samples: Sequence[Written] = ()
-    generate: Callable[[Random], Iterable[Written]] | None = None
+    samples: Sequence[WrittenInstance] = ()
+    generate: Callable[[Random], Iterable[WrittenInstance]] | None = None
 
     rows: range | None = None
     cols: range | None = None
@@ -149,7 +149,7 @@ class Puzzle:
         """The `samples` as instances."""
         return list(map(self.instance_from, self.samples))
 
-    def instance_from(self, written: Written) -> Params:
+    def instance_from(self, written: WrittenInstance) -> Params:
         """Check one of the `samples`, or something that `generate` has yielded."""
         values = [written] if isinstance(written, int) else written
         if not isinstance(values, Mapping):

@@ -40,7 +40,7 @@ _XML_ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 _IGNORED_OPTIONS = ("--testset", "--group")
 
 
-class Ruling(NamedTuple):
+class Reply(NamedTuple):
     """A verdict as each protocol expresses it."""
 
     testlib_status: int
@@ -49,11 +49,11 @@ class Ruling(NamedTuple):
     in_xml: str
 
 
-ACCEPTED = Ruling(0, 42, "ok", "accepted")
-WRONG = Ruling(1, 43, "wrong answer", "wrong-answer")
-MALFORMED = Ruling(2, 43, "wrong output format", "presentation-error")
+ACCEPTED = Reply(0, 42, "ok", "accepted")
+WRONG = Reply(1, 43, "wrong answer", "wrong-answer")
+MALFORMED = Reply(2, 43, "wrong output format", "presentation-error")
 #: The checker or the jury is at fault, and never the contestant.
-FAILURE = Ruling(3, 3, "FAIL", "fail")
+FAILURE = Reply(3, 3, "FAIL", "fail")
 
 
 def main(argv: list[str]) -> int:
@@ -76,15 +76,15 @@ def _kattis(words: list[str], counted: bool) -> int:
     if len(words) < 4:
         return _fail(f"Usage: {_KATTIS}")
     puzzle, input_path, answer_path, feedback_dir, *flags = words
-    ruling, message = _judge(puzzle, input_path, answer_path, None, counted or "counted" in flags)
-    if ruling is FAILURE:
+    reply, message = _judge(puzzle, input_path, answer_path, None, counted or "counted" in flags)
+    if reply is FAILURE:
         _fail(message)
     feedback = Path(feedback_dir, "judgemessage.txt")
     try:
         feedback.write_text(f"{message}\n", encoding="utf-8")
     except OSError as error:
         return _fail(f"Cannot write {feedback}: {error.strerror}.")
-    return ruling.kattis_status
+    return reply.kattis_status
 
 
 def _testlib(words: list[str], counted: bool) -> int:
@@ -94,14 +94,14 @@ def _testlib(words: list[str], counted: bool) -> int:
     if len(words) < 4 or is_mistyped:
         return _fail(f"Usage: {_TESTLIB}")
     puzzle, input_path, output_path, answer_path = words[:4]
-    ruling, message = _judge(puzzle, input_path, answer_path, output_path, counted)
+    reply, message = _judge(puzzle, input_path, answer_path, output_path, counted)
     if report:
         try:
-            Path(report[0]).write_bytes(_xml(ruling, message) if flags else message.encode())
+            Path(report[0]).write_bytes(_xml(reply, message) if flags else message.encode())
         except OSError as error:
             return _fail(f"Cannot write {report[0]}: {error.strerror}.")
-    _say(ruling, message)
-    return ruling.testlib_status
+    _say(reply, message)
+    return reply.testlib_status
 
 
 def _without_ignored_options(words: list[str]) -> list[str]:
@@ -114,11 +114,11 @@ def _without_ignored_options(words: list[str]) -> list[str]:
     return kept
 
 
-def _xml(ruling: Ruling, message: str) -> bytes:
+def _xml(reply: Reply, message: str) -> bytes:
     """It has testlib's own declaration and spacing, since some judges only match its text."""
     return (
         '<?xml version="1.0" encoding="windows-1251"?>'
-        f'<result outcome = "{ruling.in_xml}">{message.translate(_XML_ESCAPES)}</result>\n'
+        f'<result outcome = "{reply.in_xml}">{message.translate(_XML_ESCAPES)}</result>\n'
     ).encode("ascii", "xmlcharrefreplace")
 
 
@@ -127,15 +127,15 @@ def _fail(message: str) -> int:
     return FAILURE.testlib_status
 
 
-def _say(ruling: Ruling, message: str) -> None:
+def _say(reply: Reply, message: str) -> None:
     """Write to stderr, unbuffered, so that a closed one cannot change the exit code."""
     with contextlib.suppress(OSError):
-        os.write(2, f"{ruling.prefix} {message}\n".encode(errors="replace"))
+        os.write(2, f"{reply.prefix} {message}\n".encode(errors="replace"))
 
 
 def _judge(
     puzzle_name: str, input_path: str, answer_path: str, output_path: str | None, counted: bool
-) -> tuple[Ruling, str]:
+) -> tuple[Reply, str]:
     """Judge the output in `output_path`, or else on stdin.
 
     This never raises: a traceback would exit with 1, which testlib takes for a wrong answer.
@@ -145,15 +145,15 @@ def _judge(
         max_cells = setting("max_cells", MAX_CELLS)
         cases = _read_input(files, input_path, max_cells)
         _check_jury(files, cases, answer_path)
-        ruling, message = _check_contestant(files, cases, output_path, max_cells)
+        reply, message = _check_contestant(files, cases, output_path, max_cells)
     except GridproofError as error:
-        ruling, message = FAILURE, str(error)
+        reply, message = FAILURE, str(error)
     except OSError as error:
         what = error.filename or "the output"
-        ruling, message = FAILURE, f"Cannot read {what}: {error.strerror}."
+        reply, message = FAILURE, f"Cannot read {what}: {error.strerror}."
     except BaseException as error:
-        ruling, message = FAILURE, f"The checker was stopped by {error!r}."
-    return ruling, "".join(c if c.isprintable() else " " for c in message)
+        reply, message = FAILURE, f"The checker was stopped by {error!r}."
+    return reply, "".join(c if c.isprintable() else " " for c in message)
 
 
 def _read_input(files: Format, path: str, max_cells: int) -> list[Params]:
@@ -171,8 +171,8 @@ def _check_jury(files: Format, cases: list[Params], path: str) -> None:
     """No verdict depends on the jury's answer, but a wrong one means that the test is unsound."""
     text = decode(Path(path).read_bytes())
     if text.strip():
-        ruling, message = _check(files, cases, text)
-        if ruling is not ACCEPTED:
+        reply, message = _check(files, cases, text)
+        if reply is not ACCEPTED:
             instance = f" for {files.puzzle.space.describe(cases[0])}" if len(cases) == 1 else ""
             raise InvalidInput(
                 f"The jury's answer{instance} is not accepted. {message} "
@@ -182,7 +182,7 @@ def _check_jury(files: Format, cases: list[Params], path: str) -> None:
 
 def _check_contestant(
     files: Format, cases: list[Params], path: str | None, max_cells: int
-) -> tuple[Ruling, str]:
+) -> tuple[Reply, str]:
     limit = max_answer_bytes(max_cells)
     try:
         with sys.stdin.buffer if path is None else Path(path).open("rb") as file:
@@ -194,19 +194,19 @@ def _check_contestant(
     return _check(files, cases, output)
 
 
-def _check(files: Format, cases: list[Params], output: bytes | str) -> tuple[Ruling, str]:
+def _check(files: Format, cases: list[Params], output: bytes | str) -> tuple[Reply, str]:
     try:
         verdicts = check_answers(files.puzzle, cases, files.read_output(output, cases))
     except MalformedAnswer as error:
         return MALFORMED, str(error)
     i = min(range(len(cases)), key=lambda i: _urgency(verdicts[i]))
-    ruling, message = _ruling(verdicts[i]), verdicts[i].message
+    reply, message = _reply_to(verdicts[i]), verdicts[i].message
     if len(cases) == 1:
-        return ruling, message
-    if ruling is ACCEPTED:
-        return ruling, f"All {len(cases):,} cases are right."
+        return reply, message
+    if reply is ACCEPTED:
+        return reply, f"All {len(cases):,} cases are right."
     instance = files.puzzle.space.describe(cases[i])
-    return ruling, f"Case {i + 1} of {len(cases)} ({instance}): {message}"
+    return reply, f"Case {i + 1} of {len(cases)} ({instance}): {message}"
 
 
 def _urgency(verdict: Verdict) -> tuple[bool, ...]:
@@ -214,7 +214,7 @@ def _urgency(verdict: Verdict) -> tuple[bool, ...]:
     return not verdict.refutes, verdict.valid, verdict.code == UNPROVEN
 
 
-def _ruling(verdict: Verdict) -> Ruling:
+def _reply_to(verdict: Verdict) -> Reply:
     if verdict.refutes or verdict.code == UNPROVEN:
         return FAILURE
     if verdict.valid:

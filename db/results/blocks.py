@@ -22,13 +22,13 @@ _KEYS_PER_STATEMENT = 200  # Few enough that deleting never keeps a running job 
 _ROWS_PER_QUERY = 500
 
 _COUNTS_AS_TEXT = (" " + cast(blocks.c[name], Text) for name in COUNTS)
-HAS_ITS_COUNTS = blocks.c.counts_copy == reduce(add, _COUNTS_AS_TEXT, blocks.c.puzzle)
+_HAS_ITS_COUNTS = blocks.c.counts_copy == reduce(add, _COUNTS_AS_TEXT, blocks.c.puzzle)
 _KEY_COPY = func.substr(blocks.c.members, 1, func.length(blocks.c.key))
 #: A block with a damaged key could lie in another's place, so no search by key may find it.
 #: PostgreSQL would expect few rows to pass a bare equality, and sort all blocks to find the last.
 _HAS_ITS_KEY = case((blocks.c.key == _KEY_COPY, true())).is_not(None)
 #: No damage is known. Only reading a block's payload could show some.
-IS_SOUND = _HAS_ITS_KEY & HAS_ITS_COUNTS & ~blocks.c.damaged
+IS_SOUND = _HAS_ITS_KEY & _HAS_ITS_COUNTS & ~blocks.c.damaged
 VERSIONS = [Strict(blocks.c[name]) for name in ("format", "validator_version", "solver_version")]
 
 # Building a statement costs more than running it, so these are built once.
@@ -41,7 +41,7 @@ _KEY_AROUND = _SELECT_AROUND.with_only_columns(blocks.c.key)
 _INDEX = (
     select(blocks.c.key, Strict(blocks.c.members), Strict(blocks.c.checksum), IS_SOUND)
     .add_columns(func.length(blocks.c.payload), *VERSIONS)
-    .add_columns(*(case((HAS_ITS_COUNTS, blocks.c[name]), else_=0) for name in COUNTS))
+    .add_columns(*(case((_HAS_ITS_COUNTS, blocks.c[name]), else_=0) for name in COUNTS))
     .where(_OF_PUZZLE, _HAS_ITS_KEY, blocks.c.key.between(bindparam("start"), bindparam("end")))
     .order_by(blocks.c.key)
     .limit(bindparam("rows"))

@@ -14,7 +14,7 @@ from gridproof.puzzle import Puzzle
 from gridproof.space import Params
 
 #: The fields of `gridproof.Result`. An answer that is a list of numbers is still an array.
-Result: TypeAlias = dict[str, Any]
+ResultFields: TypeAlias = dict[str, Any]
 
 _WITHOUT_EXPLANATION = {
     "search": "A complete search finds no answer.",
@@ -30,7 +30,7 @@ class Opened(NamedTuple):
     contents: Contents
 
 
-def look_up(database: Database, puzzle: Puzzle, params: Params) -> Result:
+def look_up(database: Database, puzzle: Puzzle, params: Params) -> ResultFields:
     return result_at(*open_around(database, puzzle, params), puzzle, params)
 
 
@@ -52,7 +52,7 @@ def open_around(database: Database, puzzle: Puzzle, params: Params) -> tuple[Ope
     raise NotComputed(f"{puzzle.id} {puzzle.space.describe(params)} {reason}.")
 
 
-def result_at(opened: Opened, place: int, puzzle: Puzzle, params: Params) -> Result:
+def result_at(opened: Opened, place: int, puzzle: Puzzle, params: Params) -> ResultFields:
     block, _, contents = opened
     if why := contents.withheld.get(place):
         instance = f"{puzzle.id} {puzzle.space.describe(params)}"
@@ -70,7 +70,7 @@ def text_at(contents: Contents, place: int) -> str | None:
     return None if place in contents.batch.claims else as_text(contents.batch.answer(place))
 
 
-def details_at(block: Block, contents: Contents, place: int, puzzle: Puzzle) -> Result:
+def details_at(block: Block, contents: Contents, place: int, puzzle: Puzzle) -> ResultFields:
     """The fields of a result that say how it is known to be right."""
     claim, method = contents.batch.claims.get(place), contents.method_at(puzzle, place)
     return {

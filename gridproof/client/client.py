@@ -240,7 +240,7 @@ class Client:
         return found
 
     def stored(
-        self, puzzle: str, *, solvable: bool | None = None, **bounds: Unpack[queries.Bounds]
+        self, puzzle: str, *, solvable: bool | None = None, **bounds: Unpack[queries.RangeOptions]
     ) -> Listing:
         """The verified results in a range, in order and without their answers."""
         query = as_query(solvable=solvable, limit=1000, **bounds)
@@ -311,7 +311,7 @@ class Client:
             yield from response.iter_bytes()
 
     def _upload(self, path: str, file: IO[bytes], query: dict[str, Any]) -> Job:
-        body = queries.Upload(file)
+        body = queries.FileBody(file)
         length = {"Content-Length": str(body.size)}  # The server can refuse a large one at once.
         return self._create(path, length, params=query, content=body)
 

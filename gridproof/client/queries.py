@@ -12,17 +12,17 @@ from gridproof.schemas.resources import JobKind, JobState
 from gridproof.schemas.selection import Selection
 
 Side: TypeAlias = int | tuple[int, int] | None
-Where: TypeAlias = Mapping[str, int | tuple[int, int]] | None
+SidesByName: TypeAlias = Mapping[str, int | tuple[int, int]] | None
 Labels: TypeAlias = Mapping[str, str] | None
 
 
-class Bounds(TypedDict, total=False):
+class RangeOptions(TypedDict, total=False):
     R: Side
     C: Side
-    where: Where
+    where: SidesByName
 
 
-class Chosen(Bounds, total=False):
+class Chosen(RangeOptions, total=False):
     sample: int | None
     seed: int | None
     all: bool
@@ -62,12 +62,12 @@ class JobFilter(TypedDict, total=False):
     until: datetime | None
 
 
-def as_body(labels: Labels, where: Where = None, **fields: Any) -> dict[str, Any]:
+def as_body(labels: Labels, where: SidesByName = None, **fields: Any) -> dict[str, Any]:
     return {"labels": dict(labels or {}), "where": dict(where or {}), **fields}
 
 
 def as_query(
-    R: Side = None, C: Side = None, where: Where = None, labels: Labels = None, **others: Any
+    R: Side = None, C: Side = None, where: SidesByName = None, labels: Labels = None, **others: Any
 ) -> dict[str, Any]:
     """None is left out, so that the server's default applies. The server refuses a wrong name."""
     query = Selection.model_validate({"R": R, "C": C, "where": where or {}}).as_query()
@@ -84,7 +84,7 @@ def puzzle_path(puzzle: str, action: str = "") -> str:
     return f"/v1/puzzles/{quote(puzzle, safe='')}{action}"
 
 
-class Upload:
+class FileBody:
     """A body that starts from the top again whenever it is sent."""
 
     def __init__(self, file: IO[bytes]) -> None:

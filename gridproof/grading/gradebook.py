@@ -8,7 +8,7 @@ from typing import TextIO
 
 from gridproof.domain import Domain
 from gridproof.findings.findings import LISTED, rank_of
-from gridproof.findings.grade_report import (
+from gridproof.findings.grade import (
     DuplicateRow,
     GradeFindings,
     MissingRow,

@@ -10,7 +10,7 @@ from typing import TextIO
 from gridproof.domain import Domain
 from gridproof.engine.checking import check_answer
 from gridproof.errors import InvalidInput, MalformedAnswer
-from gridproof.findings.grade_report import GradeFindings
+from gridproof.findings.grade import GradeFindings
 from gridproof.grading.answer_file import AnswerFile
 from gridproof.grading.gradebook import Gradebook
 from gridproof.grading.grades import GradedRow

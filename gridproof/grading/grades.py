@@ -8,10 +8,10 @@ from dataclasses import asdict, astuple
 from typing import Any, NamedTuple, TextIO
 
 from gridproof.engine.checking import REPLAYABLE_NUMBERS, replayable
-from gridproof.findings.grade_report import GradeFindings, RejectedRow, StudentTotals
+from gridproof.findings.grade import GradeFindings, RejectedRow, StudentTotals
 from gridproof.grading.roster import Student
 from gridproof.puzzle import Answer, Impossible, Puzzle
-from gridproof.reading.rows import Written
+from gridproof.reading.rows import WrittenAnswer
 from gridproof.reading.text import inert, one_line
 from gridproof.space import Params
 from gridproof.verdict import UNPROVEN, Verdict
@@ -28,7 +28,7 @@ class GradedRow(NamedTuple):
     line: int
     student: Student
     params: Params | None
-    answer: Written | None
+    answer: WrittenAnswer | None
     verdict: Verdict
 
     @property
@@ -91,7 +91,7 @@ def marks(findings: GradeFindings, range_required: bool) -> bytes:
 
 
 def shown_answer(
-    answer: Written | None, is_text: bool, counted: bool, most: int = REPLAYABLE_NUMBERS
+    answer: WrittenAnswer | None, is_text: bool, counted: bool, most: int = REPLAYABLE_NUMBERS
 ) -> Answer | None:
     """A rejected answer for a report or a replay, unless it is unreadable or too long."""
     if not is_text:

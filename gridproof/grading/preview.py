@@ -6,7 +6,7 @@ from itertools import islice
 from typing import IO
 
 from gridproof.errors import InvalidInput
-from gridproof.findings.grade_report import Difference, Refusal
+from gridproof.findings.grade import Difference, Refusal
 from gridproof.findings.reports import Model
 from gridproof.grading.answer_file import AnswerFile
 from gridproof.grading.roster import Roster, Student

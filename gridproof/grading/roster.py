@@ -14,7 +14,7 @@ from typing import Literal, TypeAlias
 from gridproof import registry
 from gridproof.errors import InvalidInput, excerpt
 from gridproof.findings.findings import LISTED
-from gridproof.findings.grade_report import Difference
+from gridproof.findings.grade import Difference
 from gridproof.grading.answer_file import AnswerFile
 from gridproof.grading.identity import Identity, Key, folded, named_from_above
 from gridproof.reading.choices import ChoiceNeeded, Choices

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path, PurePath
 
 from gridproof.errors import InvalidInput
-from gridproof.findings.judge_findings import Rejection
+from gridproof.findings.judge import Rejection
 from gridproof.judge import sandbox
 from gridproof.judge.calls import Call
 from gridproof.judge.languages import CPP, JAVA, PYTHON, SCRIPT, Language

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeAlias, get_args
 
 from gridproof.errors import GridproofError, InvalidInput
-from gridproof.findings.judge_report import Expectation, FolderReport, FolderRow, JudgeReport
+from gridproof.findings.judge import Expectation, FolderReport, FolderRow, JudgeReport
 from gridproof.judge.languages.cpp import HEADERS
 from gridproof.judge.submissions import Submission
 from gridproof.judge.uploads import LITTER, as_upload, called, files_in, is_submitted, is_zip

@@ -12,7 +12,7 @@ from queue import SimpleQueue
 from threading import Event
 
 from gridproof.findings.findings import rank_of
-from gridproof.findings.judge_findings import JudgeFindings
+from gridproof.findings.judge import JudgeFindings
 from gridproof.judge.building import Build
 from gridproof.judge.plan import Plan
 from gridproof.judge.referee import Referee

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from gridproof.domain import Domain
 from gridproof.errors import InvalidInput
-from gridproof.findings.judge_findings import JudgeFindings, Scope
+from gridproof.findings.judge import JudgeFindings, Scope
 from gridproof.findings.reports import Model
 from gridproof.judge.limits import DEFAULT_LIMITS, Limits
 from gridproof.judge.submissions import Submission

@@ -9,7 +9,7 @@ from itertools import accumulate, islice
 from gridproof.domain import Domain
 from gridproof.engine.sweeping import engine_for
 from gridproof.errors import InvalidInput
-from gridproof.findings.judge_findings import Scope
+from gridproof.findings.judge import Scope
 from gridproof.judge.building import Build, build, for_command
 from gridproof.judge.formats import BatchFormat, Format
 from gridproof.judge.languages import CPP

@@ -12,8 +12,7 @@ from gridproof.engine.batch import Batch, Numbers
 from gridproof.engine.checking import REPLAYABLE_NUMBERS, check_answers, replayable
 from gridproof.engine.sweeping import engine_for
 from gridproof.findings.findings import rank_of
-from gridproof.findings.judge_findings import JudgeFindings, Rejection, SizeFindings
-from gridproof.findings.judge_report import TimedCase
+from gridproof.findings.judge import JudgeFindings, Rejection, SizeFindings, TimedCase
 from gridproof.judge.driver import Answers
 from gridproof.judge.plan import price
 from gridproof.puzzle import Answer, Impossible, Puzzle

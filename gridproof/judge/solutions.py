@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import TypeAlias
 
 from gridproof.findings.findings import rank_of
-from gridproof.findings.judge_findings import UNCOUNTED, JudgeFindings, Rejection
+from gridproof.findings.judge import UNCOUNTED, JudgeFindings, Rejection
 from gridproof.judge.building import Build
 from gridproof.judge.driver import Driver
 from gridproof.judge.plan import SPREAD, Plan

@@ -11,7 +11,7 @@ from pathlib import Path, PurePath
 from typing import get_args
 
 from gridproof.errors import InvalidInput
-from gridproof.findings.judge_report import Expectation
+from gridproof.findings.judge import Expectation
 from gridproof.judge.languages import is_source, language_of
 from gridproof.judge.languages.cpp import HEADERS
 from gridproof.judge.limits import MEGABYTE

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from gridproof.domain import Domain
 from gridproof.engine.checking import verified_result
 from gridproof.errors import VerificationFailed
-from gridproof.findings.judge_findings import Rejection
+from gridproof.findings.judge import Rejection
 from gridproof.judge import judging
 from gridproof.judge.folders import Listed, kattis_verdict
 from gridproof.judge.limits import Limits

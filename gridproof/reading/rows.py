@@ -14,7 +14,7 @@ from gridproof.space import Params
 
 SkipReason: TypeAlias = Literal["title", "units", "totals", "comment", "no_student"]
 #: An answer as the file has it: text, a list in JSON, or an export's claim that none exists.
-Written: TypeAlias = str | list[Any] | Impossible
+WrittenAnswer: TypeAlias = str | list[Any] | Impossible
 
 _PEEK = 2**10
 _REST_OF_LINE = re.compile(r"[^\n]+")
@@ -91,7 +91,7 @@ class Row:
     roles: Roles
     cells: dict[str, str]
     """By title, without the answer. A broken row has those before its fault."""
-    answer: Written | None
+    answer: WrittenAnswer | None
     """None if the row is broken, or ends too early."""
     fault: str | None = None
 

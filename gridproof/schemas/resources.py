@@ -6,10 +6,10 @@ from typing import Annotated, Any, Generic, Literal, TypeAlias, TypeVar
 from pydantic import ConfigDict, Field
 
 from gridproof.findings.findings import Outcome
-from gridproof.findings.grade_report import GradeReport
-from gridproof.findings.judge_report import JudgeJobReport
+from gridproof.findings.grade import GradeReport
+from gridproof.findings.judge import JudgeJobReport
 from gridproof.findings.reports import Model
-from gridproof.findings.sweep_report import Report
+from gridproof.findings.sweep import Report
 
 JobKind: TypeAlias = Literal["solve", "audit", "grade", "judge"]
 JobState: TypeAlias = Literal["queued", "running", "succeeded", "failed", "cancelled"]

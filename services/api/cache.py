@@ -57,7 +57,7 @@ class BlockCache:
         #: The most recently verified block in the cache. If it vanishes, a backup was restored.
         self._newest: Block | None = None
 
-    async def look_up(self, puzzle: Puzzle, params: Params) -> lookup.Result:
+    async def look_up(self, puzzle: Puzzle, params: Params) -> lookup.ResultFields:
         await self._checked.get(generation.CACHE_TRUST_SECONDS)
         address = puzzle.space.locate(params)
         opened = self._blocks.around((puzzle.id, address))

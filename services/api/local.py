@@ -9,7 +9,7 @@ import sys
 from functools import lru_cache
 from typing import TypeAlias
 
-Address: TypeAlias = tuple[str, int]
+SocketAddress: TypeAlias = tuple[str, int]
 
 _HOST = re.compile(r"(?:\[(.+)\]|([^:]+))(?::[0-9]+)?")
 #: The headers with which proxies and tunnels mark a request that they pass on.
@@ -40,7 +40,7 @@ def is_forwarded(headers: list[tuple[bytes, bytes]]) -> bool:
     return any(_FORWARDED.search(name) for name, _ in headers)
 
 
-def is_own_connection(client: Address, server: Address) -> bool:
+def is_own_connection(client: SocketAddress, server: SocketAddress) -> bool:
     """Whether the user who runs this process also owns the client's socket. Only Linux can tell."""
     if sys.platform != "linux":
         return False

@@ -34,7 +34,7 @@ COMMANDS = {
 }
 
 
-class _Group(TyperGroup):
+class _LazyCommands(TyperGroup):
     """It lists placeholders, and imports the real command once one of them is chosen."""
 
     def __init__(self, **options: Any) -> None:
@@ -51,7 +51,7 @@ class _Group(TyperGroup):
 
 
 app = typer.Typer(
-    cls=_Group, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+    cls=_LazyCommands, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
 )
 
 

@@ -29,10 +29,10 @@ from services.export.rows import DETAILS, MAX_SEED, Columns, Export, Rows
 
 app = typer.Typer(rich_markup_mode=None)
 
-Format: TypeAlias = Literal["jsonl", "csv", "parquet"]
+FileFormat: TypeAlias = Literal["jsonl", "csv", "parquet"]
 Progress: TypeAlias = Callable[[int, int], object]
 
-_ENDINGS: dict[str, Format] = {
+_ENDINGS: dict[str, FileFormat] = {
     ".jsonl": "jsonl",
     ".ndjson": "jsonl",
     ".csv": "csv",
@@ -60,7 +60,7 @@ def export(
         ),
     ] = None,
     file_format: Annotated[
-        Format | None, typer.Option("--format", help="Default: by the file's ending, or jsonl.")
+        FileFormat | None, typer.Option("--format", help="Default: by the file's ending, or jsonl.")
     ] = None,
     rows: options.Rows = None,
     cols: options.Cols = None,
@@ -112,7 +112,7 @@ def export(
             file.writelines(_encode(Export(database, domain, **choices), file_format, progress))
 
 
-def _checked_format(output: Path | None, chosen: Format | None) -> Format:
+def _checked_format(output: Path | None, chosen: FileFormat | None) -> FileFormat:
     ending = output.suffix.lower() if output else ""
     is_compressed = ending in _COMPRESSORS
     if output and is_compressed:
@@ -133,7 +133,7 @@ def _checked_format(output: Path | None, chosen: Format | None) -> Format:
     return chosen
 
 
-def _encode(table: Export, file_format: Format, progress: Progress) -> Iterator[bytes]:
+def _encode(table: Export, file_format: FileFormat, progress: Progress) -> Iterator[bytes]:
     def pieces() -> Iterator[Rows]:
         for rows in table.rows(_PIECE_ROWS, _PIECE_NUMBERS):
             yield rows
@@ -147,7 +147,7 @@ def _encode(table: Export, file_format: Format, progress: Progress) -> Iterator[
             yield from text.lines(rows, file_format)
 
 
-def _download(request: Callable[..., Iterator[bytes]], file_format: Format) -> Iterator[bytes]:
+def _download(request: Callable[..., Iterator[bytes]], file_format: FileFormat) -> Iterator[bytes]:
     """A server sends only text, so Parquet is made of its JSON Lines."""
     if file_format == "parquet":
         columns: Columns = {}

@@ -14,8 +14,7 @@ from typer.core import TyperCommand
 
 from gridproof import registry
 from gridproof.errors import InvalidInput, LimitExceeded
-from gridproof.findings.judge_findings import JudgeFindings
-from gridproof.findings.judge_report import JudgeReport
+from gridproof.findings.judge import JudgeFindings, JudgeReport
 from gridproof.findings.progress import eta_seconds
 from gridproof.judge import folders, judging
 from gridproof.judge.folders import Entry

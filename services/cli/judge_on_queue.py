@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from gridproof.errors import ApiError, GridproofError, InvalidInput, LimitExceeded
-from gridproof.findings.judge_report import JudgeJobReport
+from gridproof.findings.judge import JudgeJobReport
 from gridproof.judge.folders import Entry, Judged
 from gridproof.judge.options import JudgeOptions
 from gridproof.judge.uploads import as_upload

@@ -7,7 +7,7 @@ from functools import reduce
 import pytest
 
 from gridproof import registry
-from gridproof.findings.judge_findings import JudgeFindings, Scope
+from gridproof.findings.judge import JudgeFindings, Scope
 from gridproof.judge.referee import Referee
 from gridproof.verdict import Verdict
 

@@ -16,11 +16,10 @@ from gridproof.engine.sweeping import CompiledEngine
 from gridproof.errors import NotComputed
 from gridproof.findings.findings import rank_of
 from gridproof.findings.reports import Failure
-from gridproof.findings.sweep_report import Change
+from gridproof.findings.sweep import Change, Damage, SweepFindings
 from gridproof.space import Run
 from tests.support.sweeps import codes, turn
 from workers.kinds.sweep import verification
-from workers.kinds.sweep.findings import Damage, SweepFindings
 
 PADS, COINS = registry.get("lilypads"), registry.get("collect-all-coins")
 RUNS = [Run((2, 2), 0, 4), Run((3, 7), 0, 21), Run((30, 30), 0, 900)]

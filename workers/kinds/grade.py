@@ -15,7 +15,7 @@ from db.errors import Conflict
 from db.queue import files
 from db.queue.jobs import JobRow, Shard
 from gridproof.errors import InvalidInput
-from gridproof.findings.grade_report import GradeFindings, GradeReport, Refusal
+from gridproof.findings.grade import GradeFindings, GradeReport, Refusal
 from gridproof.grading.answer_file import AnswerFile
 from gridproof.grading.grader import grade_file
 from gridproof.grading.grades import GRADES, REFUSAL, REJECTIONS, GradedRow, pack_rejected

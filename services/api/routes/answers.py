@@ -140,7 +140,7 @@ async def _lookup(context: Context, puzzle: Puzzle, params: Params) -> bytes:
     return as_json({"params": params, "result": result, "error": error})
 
 
-def _respond(result: lookup.Result, known_tags: str = "") -> Response:
+def _respond(result: lookup.ResultFields, known_tags: str = "") -> Response:
     """The ETag is weak, because verifying the same answer again does not change it."""
     body, proof = as_json(result), result["verification"]
     digest = xxhash.xxh3_64_hexdigest(body[: body.rindex(b',"verification":')])

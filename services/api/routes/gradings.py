@@ -16,7 +16,7 @@ from db.queue import files
 from db.queue.jobs import JobRow
 from gridproof.engine.checking import REPLAYABLE_NUMBERS
 from gridproof.errors import InvalidInput, excerpt
-from gridproof.findings.grade_report import GradeFindings, Refusal, RejectedRow, StudentTotals
+from gridproof.findings.grade import GradeFindings, Refusal, RejectedRow, StudentTotals
 from gridproof.grading import grades
 from gridproof.grading.preview import Preview, preview
 from gridproof.puzzle import Puzzle

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from gridproof.findings.grade_report import GradeReport, RowFailure, StudentTotals
+from gridproof.findings.grade import GradeReport, RowFailure, StudentTotals
 from services.cli.display import Display
 from services.cli.reports.rendering import counts, headline, summary
 

@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from gridproof.findings.judge_report import (
+from gridproof.findings.judge import (
     FolderReport,
     FolderRow,
     JudgeFailure,

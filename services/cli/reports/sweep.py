@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Iterator
 
-from gridproof.findings.sweep_report import Report
+from gridproof.findings.sweep import Report
 from services.cli.display import Display
 from services.cli.reports import sample
 from services.cli.reports.rendering import counts, summary

@@ -12,8 +12,7 @@ from gridproof import registry
 from gridproof.domain import Domain
 from gridproof.engine.sweeping import engine_for
 from gridproof.errors import LimitExceeded
-from gridproof.findings.judge_findings import JudgeFindings, Scope
-from gridproof.findings.judge_report import JudgeJobReport
+from gridproof.findings.judge import JudgeFindings, JudgeJobReport, Scope
 from gridproof.judge import judging
 from gridproof.judge.building import Build
 from gridproof.judge.folders import Entry

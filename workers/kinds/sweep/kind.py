@@ -22,13 +22,12 @@ from gridproof.domain import SWEPT, Domain
 from gridproof.engine.members import Members
 from gridproof.engine.sweeping import engine_for
 from gridproof.errors import GridproofError, InvalidInput
-from gridproof.findings.sweep_report import Report
+from gridproof.findings.sweep import Report, SweepFindings
 from gridproof.puzzle import Puzzle
 from gridproof.schemas.selection import Selection
 from gridproof.space import Address, Params, boxes, sampling
 from workers.kinds.base import Attempt, Kind, Order, Product, Request
 from workers.kinds.sweep import pipeline, planning, turns
-from workers.kinds.sweep.findings import SweepFindings
 from workers.kinds.sweep.pipeline import Task, Turn
 
 #: An API plans no larger job than this itself.

@@ -17,9 +17,9 @@ from db.results.contents import SET_ASIDE, Contents, encode
 from db.results.storing import overlapping
 from gridproof.engine.members import Places, as_array
 from gridproof.engine.sweeping import engine_for
+from gridproof.findings.sweep import SweepFindings
 from gridproof.puzzle import Puzzle
 from gridproof.space import Address, Run, Span, Where
-from workers.kinds.sweep.findings import SweepFindings
 from workers.kinds.sweep.pieces import MISSING, Piece, Shelf, Shelved
 from workers.kinds.sweep.recording import Recorder
 from workers.kinds.sweep.verification import Replay, rejections, sealed, set_aside

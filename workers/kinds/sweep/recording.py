@@ -19,11 +19,10 @@ from gridproof.engine.members import Members, Places, as_array
 from gridproof.engine.sweeping import engine_for
 from gridproof.findings.findings import LISTED, Rank, rank_of
 from gridproof.findings.reports import Failure
-from gridproof.findings.sweep_report import Change
+from gridproof.findings.sweep import Change, Damage, SweepFindings
 from gridproof.puzzle import Answer, Impossible, Puzzle
 from gridproof.space import Params
 from gridproof.verdict import UNPROVEN, Verdict
-from workers.kinds.sweep.findings import Damage, SweepFindings
 
 _LONGEST_TEXT = 20_000
 #: How many numbers, or characters, of a changed answer are shown.

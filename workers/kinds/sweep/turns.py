@@ -11,12 +11,12 @@ from gridproof.engine.sweeping import engine_for
 from gridproof.errors import PluginError
 from gridproof.findings.findings import rank_of
 from gridproof.findings.reports import Failure
+from gridproof.findings.sweep import SweepFindings
 from gridproof.puzzle import Puzzle
 from gridproof.space import Address, Params, Where, sampling
 from gridproof.verdict import UNPROVEN
 from workers.kinds.base import Attempt, Product
 from workers.kinds.sweep import planning
-from workers.kinds.sweep.findings import SweepFindings
 from workers.kinds.sweep.pipeline import Task
 from workers.kinds.sweep.recording import failure
 from workers.kinds.sweep.verification import Replay
