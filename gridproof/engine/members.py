@@ -148,7 +148,7 @@ class Members:
 
     def _columns(self, space: Space) -> Sequence[Any]:
         group = self.first[:-1] if self.first[:-1] == self.last[:-1] else ()
-        return space.rows_at([*group, *self.table.T[len(group) :]])
+        return space.parameters_at([*group, *self.table.T[len(group) :]])
 
 
 def as_array(places: Places) -> NDArray[np.int64]:

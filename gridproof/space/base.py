@@ -13,7 +13,7 @@ from typing import Any, ClassVar, NamedTuple, TypeAlias
 
 from gridproof.errors import InvalidInput, excerpt
 from gridproof.space import boxes
-from gridproof.space.boxes import Box, Row
+from gridproof.space.boxes import Box, Combination
 from gridproof.space.runs import Address, Group, Run, Span, coalesced
 from gridproof.space.values import (
     INTEGER,
@@ -142,10 +142,10 @@ class Space:
 
     # Addresses. Here one is just the parameters, so it survives any edit of the ranges.
 
-    def address(self, row: Row) -> Address:
-        return row
+    def address(self, combination: Combination) -> Address:
+        return combination
 
-    def rows_at(self, columns: Sequence[Any]) -> Sequence[Any]:
+    def parameters_at(self, columns: Sequence[Any]) -> Sequence[Any]:
         """The opposite of `address`, for many at once. A column is an array, or one number."""
         return columns
 
@@ -188,7 +188,7 @@ class Space:
         for axis in axes:
             period //= (length := len(axis)) or 1
             columns.append([axis[place // period % length] for place in places])
-        return [dict(zip(self.names, row, strict=True)) for row in zip(*columns, strict=True)]
+        return [dict(zip(self.names, each, strict=True)) for each in zip(*columns, strict=True)]
 
     def instance_at(self, address: Address) -> Params:
         return self.instances(Run.single(address))[0]
@@ -235,7 +235,7 @@ class Space:
         bounds = zip(self.names, zip(*boxes.ends(box), strict=True), strict=True)
         return Extent(boxes.size(box), boxes.size(box), dict(bounds))
 
-    def boxes(self, where: Where, first: Row = (), last: Row = ()) -> Iterator[Box]:
+    def boxes(self, where: Where, first: Combination = (), last: Combination = ()) -> Iterator[Box]:
         """The combinations in a range, in order. A box is empty where a parameter has no value."""
         for bounds in boxes.between(first, last) if first else [[]]:
             narrower = {
@@ -244,16 +244,17 @@ class Space:
             }
             yield from self._boxes({}, {**where, **narrower})
 
-    def instances_among(self, rows: Iterable[Row]) -> Iterable[Row]:
+    def instances_among(self, combinations: Iterable[Combination]) -> Iterable[Combination]:
         if (allowed := self.allowed) is None:
-            return rows
-        return (row for row in rows if allowed(**dict(zip(self.names, row))))  # noqa: B905 (faster)
+            return combinations
+        # A strict zip would be slower, and this runs for every combination.
+        return (c for c in combinations if allowed(**dict(zip(self.names, c))))  # noqa: B905
 
     def addresses(self, where: Where, span: Span | None = None) -> Iterator[Address]:
         """The instances of a range, in order, or those of them that lie within a span."""
         ends = [tuple(self.instance_at(address).values()) for address in span or ()]
-        rows = chain.from_iterable(map(boxes.rows, self.boxes(where, *ends)))
-        return map(self.address, self.instances_among(rows))
+        every = chain.from_iterable(map(boxes.combinations, self.boxes(where, *ends)))
+        return map(self.address, self.instances_among(every))
 
     def runs(self, where: Where) -> list[Run]:
         """The same instances, without a visit to each of them unless `allowed` needs one."""

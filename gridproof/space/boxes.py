@@ -11,24 +11,24 @@ from typing import TypeAlias
 
 from gridproof.space.values import BEYOND, Bounds, Values, count
 
-#: One combination: the value of each parameter, in the puzzle's order.
-Row: TypeAlias = tuple[int, ...]
+#: The value of each parameter, in the puzzle's order.
+Combination: TypeAlias = tuple[int, ...]
 Box: TypeAlias = list[Values]
 
-_ROWS_AT_ONCE = 2**16
+_COMBINATIONS_AT_ONCE = 2**16
 
 
 def size(box: Box) -> int:
     return math.prod(map(count, box))
 
 
-def ends(box: Box) -> tuple[Row, Row]:
-    """The first and the last row of a box that is not empty."""
+def ends(box: Box) -> tuple[Combination, Combination]:
+    """The first and the last combination of a box that is not empty."""
     return tuple([values[0] for values in box]), tuple([values[-1] for values in box])
 
 
 def divided(box: Box, most: int) -> Iterator[Box]:
-    """The same rows in the same order, in boxes of at most `most`. None of them is empty."""
+    """The same combinations in the same order, in boxes that hold from 1 to `most`."""
     if (total := size(box)) <= most:
         yield from [box] if total else []
         return
@@ -38,19 +38,19 @@ def divided(box: Box, most: int) -> Iterator[Box]:
         yield from divided([*box[:place], values[start : start + step], *box[place + 1 :]], most)
 
 
-def rows(box: Box) -> Iterator[Row]:
+def combinations(box: Box) -> Iterator[Combination]:
     """`product` copies its arguments, so it gets a large box in parts."""
-    return chain.from_iterable(product(*part) for part in divided(box, _ROWS_AT_ONCE))
+    return chain.from_iterable(product(*part) for part in divided(box, _COMBINATIONS_AT_ONCE))
 
 
-def between(first: Row, last: Row) -> Iterator[list[Bounds]]:
-    """Bounds on the leading parameters that together hold the rows from `first` to `last`.
+def between(first: Combination, last: Combination) -> Iterator[list[Bounds]]:
+    """Bounds on the leading parameters that together hold the combinations from `first` to `last`.
 
     From (1, 7) to (4, 2), they are (1, 7 or more), (2 to 3, anything) and (4, 2 or less).
     """
 
-    def after(row: Row, place: int, low: int, high: int) -> list[Bounds]:
-        return [*((value, value) for value in row[:place]), (low, high)]
+    def after(start: Combination, place: int, low: int, high: int) -> list[Bounds]:
+        return [*((value, value) for value in start[:place]), (low, high)]
 
     final = len(first) - 1
     fork = next((n for n in range(final) if first[n] != last[n]), final)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gridproof.space import boxes
 from gridproof.space.base import Extent, Space
-from gridproof.space.boxes import Row
+from gridproof.space.boxes import Combination
 from gridproof.space.runs import Span
 from gridproof.space.values import Where
 
@@ -42,16 +42,16 @@ def walk(space: Space, where: Where, most: int, most_combinations: int) -> Count
     stretches: list[Stretch] = []
     combinations = instances = 0
     lowest = highest = list[int]()
-    for part, rows in _parts(space, where, unit, most):
+    for part, extremes in _parts(space, where, unit, most):
         if (instances > most or combinations > most_combinations) and time.monotonic() > deadline:
             return None
         combinations += part.combinations if part else 1
         if part is None:
             continue
         instances += part.instances
-        if rows:
-            lowest = [*map(min, lowest or rows[0], *rows)]
-            highest = [*map(max, highest or rows[0], *rows)]
+        if extremes:
+            lowest = [*map(min, lowest or extremes[0], *extremes)]
+            highest = [*map(max, highest or extremes[0], *extremes)]
         if stretches and _weight(stretches[-1]) < unit:
             part = _joined(stretches.pop(), part)
         stretches.append(part)
@@ -61,10 +61,12 @@ def walk(space: Space, where: Where, most: int, most_combinations: int) -> Count
 
 def _parts(
     space: Space, where: Where, unit: int, most: int
-) -> Iterator[tuple[Stretch | None, Sequence[Row]]]:
+) -> Iterator[tuple[Stretch | None, Sequence[Combination]]]:
     """Each comes with instances that have its lowest and highest values. None is a dead end."""
 
-    def stretch(first: Row, last: Row, combinations: int, instances: int) -> Stretch:
+    def stretch(
+        first: Combination, last: Combination, combinations: int, instances: int
+    ) -> Stretch:
         span = space.address(first), space.address(last)
         return Stretch(span, combinations, instances, instances * space.steps(span[0][:-1]))
 
@@ -72,8 +74,8 @@ def _parts(
         if not all(box):
             yield None, ()
         elif space.allowed:
-            rows = boxes.rows(box)
-            while some := list(islice(rows, _CALLS_AT_ONCE)):
+            untried = boxes.combinations(box)
+            while some := list(islice(untried, _CALLS_AT_ONCE)):
                 found = list(space.instances_among(some))
                 yield stretch(some[0], some[-1], len(some), len(found)), found
         else:

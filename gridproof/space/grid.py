@@ -14,7 +14,7 @@ from typing import Any
 
 from gridproof.errors import InvalidInput, LimitExceeded, excerpt
 from gridproof.space.base import MAX_CELLS, Dependent, Extent, Params, Space, list_values
-from gridproof.space.boxes import Box, Row
+from gridproof.space.boxes import Box, Combination
 from gridproof.space.runs import Address, Group, Run
 from gridproof.space.values import Bounds, Where
 
@@ -109,14 +109,14 @@ class Grid(Space):
 
     # Addresses
 
-    def address(self, row: Row) -> Address:
+    def address(self, combination: Combination) -> Address:
         sides, number = len(self._sides), 0
-        size = row[0], row[sides - 1]
-        for values, value in zip(self.further_ranges(size), row[sides:], strict=True):
+        size = combination[0], combination[sides - 1]
+        for values, value in zip(self.further_ranges(size), combination[sides:], strict=True):
             number = number * len(values) + values.index(value)
         return *size, number
 
-    def rows_at(self, columns: Sequence[Any]) -> Sequence[Any]:
+    def parameters_at(self, columns: Sequence[Any]) -> Sequence[Any]:
         R, C, numbers = columns
         further: list[Any] = []
         for values in reversed(self.further_ranges((R, C))):
