@@ -199,7 +199,8 @@ def test_a_grading_of_the_first_release_gets_all_its_rejected_rows(tmp_path):
 
 def test_the_command_names_the_option_that_settles_a_doubt(tmp_path):
     path = tmp_path / "class.xlsx"
-    path.write_bytes(saved(xlsx_book(A=[], B=[["Week 4"], [*HEADER[:3], "x"], ["Li", 1, 1, 0]])))
+    week = [["Week 4"], [*HEADER[:3], "x"], ["Li", 1, 1, 0]]
+    path.write_bytes(saved(xlsx_book(A=CLASS, B=week)))
     with Stack(tmp_path / "stack") as stack:
         stack.start_up()
         assert "`--sheet`" in stack.run("grade", COINS.id, path, expect=2).stderr

@@ -65,7 +65,8 @@ def test_a_turn_leaves_no_cycles_for_the_collector_which_a_plug_in_seldom_runs(k
     stored = turn(puzzle, runs).new
 
     def living():
-        return sum(isinstance(each, Members) for each in gc.get_objects())
+        # `isinstance` would raise on a dead weak proxy that an earlier test has left.
+        return sum(type(each) is Members for each in gc.get_objects())
 
     gc.collect()
     gc.disable()
