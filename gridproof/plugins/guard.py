@@ -143,6 +143,15 @@ def _verdict(puzzle: Puzzle, verdict: object) -> Verdict:
     return Verdict(bool(verdict.valid), str(verdict.code), step, str(verdict.message), score=score)
 
 
+def _holds(_: Puzzle, holds: object) -> bool:
+    """Python takes most objects for true, even a rejection or a text that says what is wrong."""
+    if isinstance(holds, Verdict):
+        return bool(holds.valid)
+    if holds and not hasattr(holds, "__float__"):  # Numbers and NumPy's booleans have this.
+        raise TypeError(f"it returned a {type(holds).__name__}, not True, False or a Verdict")
+    return bool(holds)
+
+
 def _solutions(_: Puzzle, solutions: Any) -> int | None:
     if solutions is not None and (isinstance(solutions, bool) or operator.index(solutions) < 0):
         raise ValueError(f"it returned {solutions!r}, not a count or None")
@@ -181,7 +190,7 @@ def _answers(puzzle: Puzzle, answers: Any) -> list[object]:
 _CHECKS: dict[str, Callable[[Puzzle, Any], object]] = {
     "solve": _result,
     "validate": _verdict,
-    "check_certificate": lambda _, holds: bool(holds),
+    "check_certificate": _holds,
     "search": _solutions,
     "allowed": lambda _, is_allowed: bool(is_allowed),
     "ranges": _ranges,

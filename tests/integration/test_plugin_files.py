@@ -10,9 +10,10 @@ import zipfile
 import pytest
 
 import gridproof
-from gridproof import Puzzle, registry
+from gridproof import Impossible, Puzzle, registry
 from gridproof.catalogue import Catalogue
 from gridproof.domain import Domain
+from gridproof.engine.checking import check_result
 from gridproof.engine.members import Members
 from gridproof.engine.sweeping import engine_for
 from gridproof.errors import (
@@ -226,6 +227,21 @@ def test_a_valid_answer_refutes_a_claim_of_impossibility(write):
     assert "calls 2×3 impossible" in verdict.message
     assert not gridproof.check("counting", range(4), R=2, C=2).refutes
     assert not gridproof.check("counting", [1], R=2, C=3).refutes
+
+
+def code_of_certificate(write, returned):
+    write(counting("return Impossible({})", f"check_certificate=lambda _, R, C: {returned}"))
+    return check_result(registry.get("counting"), {"R": 1, "C": 1}, Impossible({})).code
+
+
+def test_only_a_yes_accepts_a_certificate(write):
+    for yes in ("Verdict.accept()", "__import__('numpy').int64(2) > 1", "R + C"):
+        assert code_of_certificate(write, yes) == "ok"
+    for no in ("Verdict.reject('even', 'It is even.')", "None"):
+        assert code_of_certificate(write, no) == "bad_certificate"
+    for neither in ("'It is even.'", "(side < 0 for side in (R, C))"):
+        with pytest.raises(PluginError, match=r"check_certificate on 1×1: .* not True, False"):
+            code_of_certificate(write, neither)
 
 
 def test_a_search_proves_or_refutes_a_claim(write):
