@@ -93,7 +93,10 @@ def check_answer(puzzle: Puzzle, params: Params, given: object, counted: bool = 
         return _check_claim(puzzle, **params)
     verdict = puzzle.apply(replay, params, answer)
     if verdict.valid:
-        return _against_own_result(puzzle, params, verdict)
+        verdict = _against_own_result(puzzle, params, verdict)
+        # A fraction has been compared exactly by now, and JSON has no place for one.
+        is_plain = isinstance(verdict.score, int | float | None)
+        return verdict if is_plain else replace(verdict, score=float(verdict.score or 0))
     is_searched = isinstance(puzzle, BuiltinPuzzle)  # These find the first illegal move anyway.
     if verdict.code == "wrong_length" and isinstance(answer, list) and not is_searched:
         return _with_tour_completed(puzzle, params, answer, verdict)

@@ -11,6 +11,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
+from fractions import Fraction
 from typing import Any
 
 from pydantic_core import from_json, to_json
@@ -137,8 +138,10 @@ def _verdict(puzzle: Puzzle, verdict: object) -> Verdict:
         score = verdict.score
         if isinstance(score, numbers.Integral):
             score = int(score)
-        elif not (isinstance(score, numbers.Real) and math.isfinite(score := float(score))):
+        elif not (isinstance(score, numbers.Real) and math.isfinite(score)):
             raise TypeError("with an objective, it must end with Verdict.accept(score=NUMBER)")
+        elif not isinstance(score, Fraction):  # As floats, two close fractions would be equal.
+            score = float(score)
     step = None if verdict.step is None else operator.index(verdict.step)
     return Verdict(bool(verdict.valid), str(verdict.code), step, str(verdict.message), score=score)
 

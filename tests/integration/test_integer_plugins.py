@@ -46,6 +46,13 @@ def test_text_is_checked_against_the_rules_and_the_puzzles_own_score(load, answe
     assert [v.code for v in check_answers(puzzle, [{"N": N, "K": 4}], [answer])] == [code]
 
 
+def test_fractions_that_are_equal_as_floats_are_told_apart(load):
+    load(("score=len(terms)", "score=1 + __import__('fractions').Fraction(len(terms), 10**20)"))
+    best, worse = (gridproof.check("terms", answer, N=6, K=4) for answer in ("4 2", "2 2 2"))
+    assert (best.code, worse.code) == ("ok", "not_optimal")
+    assert (type(best.score), type(worse.score)) == (float, float)
+
+
 def test_huge_numbers_and_empty_answers_come_back_from_a_batch_exactly(load):
     puzzle, K = load(), 10**100 - 2
     assert gridproof.solve("terms", N=K + 2, K=K) == f"{K} 2"
