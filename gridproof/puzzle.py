@@ -116,6 +116,10 @@ class Puzzle:
     def __post_init__(self) -> None:
         if not re.fullmatch("[a-z][a-z0-9-]{0,39}", self.id):
             raise ValueError("id must be up to 40 lower-case letters, digits and hyphens")
+        if not isinstance(self.rules, str):
+            raise ValueError("rules must be a string")
+        if {self.text, self.trust_impossible} - {True, False}:
+            raise ValueError("text and trust_impossible must each be True or False")
         _check_names(self.space.names)
         if self.numbers_per_move not in (1, 2):
             raise ValueError("numbers_per_move must be 1 (a cell's number) or 2 (row and column)")

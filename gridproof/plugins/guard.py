@@ -25,6 +25,9 @@ from gridproof.verdict import Verdict
 _TICK_SECONDS = 0.1
 _ACCEPTED = Verdict.accept()
 _PLAIN_MARSHAL = 2  # Later versions look for shared objects, which doubles the cost.
+#: These codes mean something else than a wrong answer, so a validator's own get a prefix.
+_OWN_CODES = {"unproven", "set_aside", "compile_error", "crashed"}
+_OWN_CODES |= {"time_limit", "memory_limit", "output_limit"}
 
 
 class Guard:
@@ -125,7 +128,9 @@ def _result(puzzle: Puzzle, result: Any) -> object:
 @functools.lru_cache(maxsize=64)
 def _claim(certificate: bytes, explanation: str) -> Impossible:
     """Claims that are alike become one object, which a block then stores once."""
-    return Impossible(from_json(certificate, allow_inf_nan=False), explanation)
+    if not isinstance(decoded := from_json(certificate, allow_inf_nan=False), dict | None):
+        raise TypeError('a certificate is a dict, as in Impossible({"kind": "odd"}, "N is odd.")')
+    return Impossible(decoded, explanation)
 
 
 def _verdict(puzzle: Puzzle, verdict: object) -> Verdict:
@@ -143,7 +148,8 @@ def _verdict(puzzle: Puzzle, verdict: object) -> Verdict:
         elif not isinstance(score, Fraction):  # As floats, two close fractions would be equal.
             score = float(score)
     step = None if verdict.step is None else operator.index(verdict.step)
-    return Verdict(bool(verdict.valid), str(verdict.code), step, str(verdict.message), score=score)
+    code = f"answer_{verdict.code}" if verdict.code in _OWN_CODES else str(verdict.code)
+    return Verdict(bool(verdict.valid), code, step, str(verdict.message), score=score)
 
 
 def _holds(_: Puzzle, holds: object) -> bool:

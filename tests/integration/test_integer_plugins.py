@@ -8,6 +8,7 @@ from gridproof.domain import Domain
 from gridproof.engine.checking import check_answers
 from gridproof.engine.sweeping import engine_for
 from gridproof.errors import PluginError
+from gridproof.judge.folders import kattis_verdict
 from gridproof.space import Run
 from tests.support.plugins import TERMS, put_on_path
 
@@ -96,9 +97,24 @@ def test_its_sample_is_drawn_in_its_process(load):
         ("text=True", "text=False", "solve on N=2, K=2: .*text needs text=True"),
         ("(10, 4)", "(10, 3)", "one of its samples is no instance. K must be"),
         ("lambda N:", "lambda M:", "K depends on 'M', which must come before it"),
+        ("trust_impossible=True", "trust_impossible='no'", "must each be True or False"),
+        ("rules=", "rules=None and ", "rules must be a string"),
         ("objective=", "rows=range(1, 3), objective=", "leave out rows"),
     ],
 )
 def test_a_setters_mistake_is_named(load, old, new, cause):
     with pytest.raises(PluginError, match=cause):
         gridproof.solve(load((old, new)).id, N=2, K=2)
+
+
+@pytest.mark.parametrize("certificate", ["'It is odd.'", "[1]"])
+def test_a_certificate_that_could_not_be_served_is_refused(load, certificate):
+    with pytest.raises(PluginError, match=r"solve on N=1, K=2: .*a certificate is a dict"):
+        gridproof.solve(load(("Impossible()", f"Impossible({certificate})")).id, N=1, K=2)
+
+
+@pytest.mark.parametrize("code", ["crashed", "time_limit", "unproven"])
+def test_a_rejection_is_a_wrong_answer_whatever_its_code(load, code):
+    load(("wrong_sum", code))
+    verdict = gridproof.check("terms", "2", N=6, K=4)
+    assert (verdict.code, kattis_verdict(verdict.code)) == (f"answer_{code}", "wrong_answer")
