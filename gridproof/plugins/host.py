@@ -34,6 +34,8 @@ from gridproof.space.values import ascending
 #: Python refuses to read or write longer integers, since the time for that grows as the square.
 MAX_ANSWER_DIGITS = 100_000
 
+_NOT_THE_PLUGINS = {"__main__", "gridproof", "db", "workers", *sys.stdlib_module_names}
+
 
 def main(descriptor: int) -> None:
     # From now on, the plug-in finds stdin empty and prints to stderr.
@@ -126,10 +128,10 @@ def _import(source: PluginSource) -> Puzzle:
 
 def _summary(error: Exception) -> str:
     """Name the line of the plug-in's own code at which it happened, if there is one."""
-    library = Path(__file__).parents[1]
-    frames = traceback.extract_tb(error.__traceback__)
-    own = [frame for frame in frames if library not in Path(frame.filename).parents]
-    place = f" ({Path(own[-1].filename).name}:{own[-1].lineno})" if own else ""
+    place = ""
+    for frame, line in traceback.walk_tb(error.__traceback__):
+        if str(frame.f_globals.get("__name__")).partition(".")[0] not in _NOT_THE_PLUGINS:
+            place = f" ({Path(frame.f_code.co_filename).name}:{line})"
     return f"{type(error).__name__}: {str(error)[:500]}{place}"
 
 

@@ -99,7 +99,7 @@ def test_its_sample_is_drawn_in_its_process(load):
         ("lambda N:", "lambda M:", "K depends on 'M', which must come before it"),
         ("trust_impossible=True", "trust_impossible='no'", "must each be True or False"),
         ("rules=", "rules=None and ", "rules must be a string"),
-        ("objective=", "rows=range(1, 3), objective=", "leave out rows"),
+        ("objective=", "rows=range(1, 3), objective=", r"leave out rows.*my_problem.py:"),
     ],
 )
 def test_a_setters_mistake_is_named(load, old, new, cause):

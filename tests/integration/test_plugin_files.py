@@ -31,6 +31,7 @@ from services.cli.display import Display
 from tests.support.plugins import LAMPS, counting, lamps, put_on_path
 from tests.support.stack import Stack
 from tests.support.waiting import eventually
+from workers.kinds.sweep import pipeline
 
 
 @pytest.fixture
@@ -331,6 +332,12 @@ def test_a_validator_that_fails_in_a_replay_is_named_with_its_instance(write):
     write(counting().replace(accepting, f"    1 / (C - 2)\n{accepting}"))
     with pytest.raises(PluginError, match=r"validate on 1×2: Zero.*my_problem.py:10"):
         verify_in_one_request(C=2)
+
+
+def test_an_error_never_names_a_line_of_gridproof_as_the_plug_ins(write):
+    write(counting("return [0.5]"))
+    with pytest.raises(PluginError, match=r"cannot be interpreted as an integer$"):
+        registry.get("counting").apply(pipeline.solve, pipeline.Task([((1, 1, 0), (1, 1, 0))]))
 
 
 def test_one_process_serves_call_after_call_and_is_not_timed_in_between(write):
