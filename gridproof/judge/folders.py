@@ -10,7 +10,7 @@ from gridproof.errors import GridproofError, InvalidInput
 from gridproof.findings.judge import Expectation, FolderReport, FolderRow, JudgeReport
 from gridproof.judge.languages.cpp import HEADERS
 from gridproof.judge.submissions import Submission
-from gridproof.judge.uploads import LITTER, as_upload, called, files_in, is_submitted, is_zip
+from gridproof.judge.uploads import as_upload, called, files_in, is_litter, is_submitted, is_zip
 from gridproof.puzzle import Puzzle
 
 #: A solution's report, or why there is none.
@@ -90,7 +90,7 @@ def _find(folder: Path, top: Path, expected: Expectation | None) -> Iterator[Lis
 
 
 def _entries(folder: Path) -> list[Path]:
-    paths = (path for path in folder.iterdir() if not path.name.startswith(LITTER))
+    paths = (path for path in folder.iterdir() if not is_litter(path.name))
     return sorted(path for path in paths if path.name.lower() not in _NOTES)
 
 

@@ -20,7 +20,7 @@ from gridproof.reading.text import decode
 _MOST_BYTES, _MOST_FILES = 16 * MEGABYTE, 200
 _SMALL_BYTES = MEGABYTE // 4
 _BUILT = (".class", ".o", ".pyc")
-LITTER = (".", "__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini")
+_LITTER = ("__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini")
 _COMMENT = r"^[ \t]*+(?://++|#++|/\*++)[ \t]*+"
 # A region that is never closed matches to the end, so that no text is scanned twice.
 _CUT = re.compile(
@@ -35,8 +35,10 @@ def as_upload(path: Path, name: str | None = None, *, alone: bool = False) -> by
     try:
         if path.is_dir():
             inside = (file for file in sorted(path.rglob("*")) if _lies_within(file, path))
-            files = {file.relative_to(path).as_posix(): file for file in inside}
-            contents = {member: _read(files[member]) for member in filter(is_submitted, files)}
+            named = ((file.relative_to(path).as_posix(), file) for file in inside)
+            files = {member: file for member, file in named if is_submitted(member)}
+            _require_within_limits(str(path), [file.stat().st_size for file in files.values()])
+            contents = {member: _read(file) for member, file in files.items()}
         elif is_zip(path.name):
             return _read(path)
         else:
@@ -93,8 +95,12 @@ def is_zip(name: str) -> bool:
 
 def is_submitted(path: str) -> bool:
     """Folders, hidden files and what systems and builds leave behind are no one's work."""
-    is_hidden = any(part.startswith(LITTER) for part in path.split("/") if part != "..")
+    is_hidden = any(is_litter(part) for part in path.split("/") if part != "..")
     return not (is_hidden or path.endswith(("/", *_BUILT)))
+
+
+def is_litter(name: str) -> bool:
+    return name.startswith(".") or name in _LITTER
 
 
 def _with_neighbours(path: Path, alone: bool) -> dict[str, bytes]:
@@ -132,6 +138,12 @@ def _read(path: Path) -> bytes:
     return data
 
 
+def _require_within_limits(name: str, sizes: Collection[int]) -> None:
+    if len(sizes) > _MOST_FILES or sum(sizes) > _MOST_BYTES:
+        most = f"{_MOST_FILES} files or {_MOST_BYTES // MEGABYTE} MB"
+        raise InvalidInput(f"Cannot read {name!r}. It holds more than {most}.", field="filename")
+
+
 @contextmanager
 def _opened(name: str, data: bytes) -> Iterator[tuple[zipfile.ZipFile, list[zipfile.ZipInfo]]]:
     """An archive, and those of its members that were submitted."""
@@ -139,10 +151,10 @@ def _opened(name: str, data: bytes) -> Iterator[tuple[zipfile.ZipFile, list[zipf
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             own, listed = _encodable(PurePath(name).name), archive.infolist()
             members = [m for m in listed if m.filename == own or is_submitted(m.filename)]
-            if len(members) > _MOST_FILES or sum(m.file_size for m in members) > _MOST_BYTES:
-                most = f"{_MOST_FILES} files or {_MOST_BYTES // MEGABYTE} MB"
-                raise ValueError(f"It holds more than {most}")
+            _require_within_limits(name, [member.file_size for member in members])
             yield archive, members
+    except InvalidInput:
+        raise
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
         raise InvalidInput(f"Cannot read {name!r}. {error}.", field="filename") from None
 

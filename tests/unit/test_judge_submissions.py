@@ -1,9 +1,12 @@
+import os
 import re
+from pathlib import Path
 
 import pytest
 
 from gridproof import registry
 from gridproof.errors import InvalidInput
+from gridproof.judge.folders import find_solutions
 from gridproof.judge.languages import JAVA
 from gridproof.judge.submissions import Submission
 from gridproof.judge.uploads import is_small
@@ -121,6 +124,21 @@ def test_only_the_files_beside_it_that_a_source_uses_come_with_it(tmp_path, file
 def test_a_bad_archive_is_refused(data, cause):
     with pytest.raises(InvalidInput, match=cause):
         Submission.of("a.zip", data, LILYPADS)
+
+
+def test_a_folder_that_is_too_large_is_refused_unread(tmp_path, monkeypatch):
+    folder = saved(tmp_path / "student", {"main.py": "", "a.bin": "", "b.bin": ""})
+    for data in folder.glob("*.bin"):
+        os.truncate(data, 9 * 2**20)
+    monkeypatch.setattr(Path, "open", lambda *_: pytest.fail("It was read."))
+    with pytest.raises(InvalidInput, match="more than 200 files or 16 MB"):
+        Submission.read(folder, LILYPADS)
+
+
+def test_a_name_that_only_begins_like_litter_is_someones_work(tmp_path):
+    names = ["__pycache__2.py", "desktop.ini.py"]
+    folder = saved(tmp_path / "class", dict.fromkeys([*names, "desktop.ini", ".a.py"], ""))
+    assert [solution.name for solution in find_solutions(folder)] == names
 
 
 CLASS, PROGRAM = "class Lilypads:\n    def traverse(self): pass", "print(1)"
