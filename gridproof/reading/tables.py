@@ -109,6 +109,8 @@ class Header:
         row = self._row(record)
         if record.line < self.line and not self.holds_instance(record):
             return skipped(record.line, "title", record.cells, record.delimiter)
+        if self._has_swallowed_a_row(row):
+            row.answer, row.fault = None, "A stray quote seems to join this row with a later one."
         if not row.fault and (reason := self._reason_to_skip(row, record.cells)):
             return skipped(record.line, reason, record.cells, record.delimiter)
         self._has_rows |= record.line >= self.line
@@ -135,6 +137,14 @@ class Header:
             is_solvable = by_title[SOLVABLE].strip().lower() != "false"
             row.answer = from_inert(row.answer) if is_solvable or row.answer else Impossible()
         return row
+
+    def _has_swallowed_a_row(self, row: Row) -> bool:
+        """Between two stray quotes, such as ditto marks, whole rows read as a part of one cell."""
+        lines = list(filter(str.strip, self.delimiter.join(row.cells.values()).split("\n")))
+        return len(lines) > 1 and all(
+            len(cells) == len(row.cells) and self.holds_instance(Record(row.line, cells))
+            for cells in (line.split(self.delimiter) for line in lines)
+        )
 
     def _end_of_answer(self, cells: list[str]) -> int:
         """Delimiters need no quotes inside an answer's brackets, or in the last column."""

@@ -131,6 +131,22 @@ def test_an_endless_row_costs_one_row(layout, monkeypatch):
     assert_only_line_3_fails(content, "within 160,000 characters", settings=small)
 
 
+@pytest.mark.parametrize(
+    "rows",
+    ['Ann,1,1,0,\n",1,3,9 9 9,\n",1,2,0 1,\n', 'Ann,1,1,0,\nAnn,1,2,0 1,"see\nBo,1,2,9 9,5"\n'],
+    ids=["ditto marks", "inches"],
+)
+def test_a_row_between_two_stray_quotes_does_not_vanish(rows):
+    grades, results = grade(f"name,R,C,answer,note\n{rows}")
+    assert (grades.verdict, results[-1]["line"]) == ("failed", "3")
+    assert "stray quote" in results[-1]["message"]
+
+
+@pytest.mark.parametrize("note", ["one\ntwo, 1, 2", "0,0,0,1,2\n1,1,1,0,2", "last line\n"])
+def test_a_note_may_have_several_lines(note):
+    assert grade(f'name,R,C,answer,note\nAnn,1,2,0 1,"{note}"\n')[0].verdict == "passed"
+
+
 def test_quotes_that_never_close_are_not_followed_for_ever(monkeypatch):
     monkeypatch.setattr(answer_file, "MAX_CELLS", 10_000)
     content = "R,C,answer\n1,1,0\n" + f'a",{"x" * 2000},"\n' * 40
