@@ -43,7 +43,7 @@ def as_upload(path: Path, name: str | None = None, *, alone: bool = False) -> by
             return _read(path)
         else:
             contents = _with_neighbours(path, alone)
-            if len(contents) == 1:
+            if len(contents) == 1 and contents[path.name]:  # A server takes no empty upload.
                 return contents[path.name]
             contents[name or path.name] = contents.pop(path.name)
     except OSError as error:

@@ -134,6 +134,16 @@ def test_the_report_is_that_of_a_local_judging(server, tmp_path):
     assert server.client.job(queued["job"]).labels == {"build": "41"}
 
 
+def test_an_empty_file_gets_the_same_report_too(server, tmp_path):
+    (source := tmp_path / "blank.py").touch()
+    queued, local = (
+        on_queue(server, COINS, source, "--case=1,1"),
+        judge(COINS, source, "--case=1,1"),
+    )
+    assert_equal_reports(queued, local)
+    assert local["reasons"] == {"compile_error": 1}
+
+
 def test_what_later_shards_count_before_the_first_failure_is_known_is_left_out(server, tmp_path):
     source = coins(tmp_path, "return [0] if C == 3 else list(range(C))")
     job = submit(server, source, R=1, C=(1, 6))
