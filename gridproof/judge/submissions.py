@@ -16,6 +16,8 @@ from gridproof.puzzle import Puzzle
 
 _WRAPPERS = Path(__file__).with_name("wrappers")
 _CANDIDATES_NAMED = 10
+#: Moodle begins the name of each student's folder or file with the student.
+_MOODLE_STUDENT = re.compile(r"(.*?)_assignsubmission_")
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,7 @@ class Submission(Program):
         """One source, or a zip archive. That starts in the file called `name`, if it has one."""
         own = PurePath(name).name
         files = {path: as_submitted(data) for path, data in files_in(name, upload).items()}
+        _require_one_author(name, files)
         main = main or (own if own in files and is_source(own) else None)
         if "run" in files and main in (None, "run"):
             return cls(files, "run", name, SCRIPT, "run")
@@ -80,6 +83,14 @@ class Submission(Program):
             for name in language.wrapper
         }
         return replace(self, files={**program.files, **wrapper}, entry=language.wrapper[0])
+
+
+def _require_one_author(name: str, files: Mapping[str, str]) -> None:
+    """Or one student's `main` would pass for the whole class."""
+    students = {found[1] for found in map(_MOODLE_STUDENT.match, files) if found}
+    if len(students) > 1:
+        problem = f"is the work of {len(students)} students. Unpack it, and judge it as a folder"
+        raise InvalidInput(f"{name!r} {problem}.", field="filename")
 
 
 def _codes(files: Mapping[str, str]) -> dict[str, str]:

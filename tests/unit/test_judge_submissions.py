@@ -178,6 +178,19 @@ def test_what_could_start_in_several_files_is_asked(files, main, question):
         Submission.of("a.zip", zipped(files), LILYPADS, main)
 
 
+@pytest.mark.parametrize("joint", ["/", "_"], ids=["in folders", "flat"])
+@pytest.mark.parametrize("main", [None, "main.py"])
+def test_one_students_work_does_not_pass_for_a_whole_download(joint, main):
+    files = {
+        f"Ann Li_7_assignsubmission_file{joint}main.py": PROGRAM,
+        f"Ann Li_7_assignsubmission_onlinetext{joint}onlinetext.html": "",
+    }
+    assert Submission.of("ann.zip", zipped(files), LILYPADS).main.endswith("main.py")
+    files[f"Bo Wu_8_assignsubmission_file{joint}answer.pdf"] = ""
+    with pytest.raises(InvalidInput, match="the work of 2 students"):
+        Submission.of("class.zip", zipped(files), LILYPADS, main)
+
+
 @pytest.mark.parametrize(
     ("files", "built"),
     [
