@@ -76,7 +76,8 @@ class Guard:
             }
         if own.generate:
             changes["generate"] = functools.partial(self._each_yield, own.generate)
-        puzzle = dataclasses.replace(own, **changes, samples=own.examples)
+        rules = _text(own, own.rules)
+        puzzle = dataclasses.replace(own, **changes, samples=own.examples, rules=rules)
         # A mistake in the ranges shows now, and not in the middle of someone's request.
         first: Params = {}
         for name in puzzle.space.names:
@@ -149,7 +150,8 @@ def _verdict(puzzle: Puzzle, verdict: object) -> Verdict:
             score = float(score)
     step = None if verdict.step is None else operator.index(verdict.step)
     code = f"answer_{verdict.code}" if verdict.code in _OWN_CODES else str(verdict.code)
-    return Verdict(bool(verdict.valid), code, step, str(verdict.message), score=score)
+    code, message = _text(puzzle, code), _text(puzzle, str(verdict.message))
+    return Verdict(bool(verdict.valid), code, step, message, score=score)
 
 
 def _holds(_: Puzzle, holds: object) -> bool:
@@ -181,7 +183,7 @@ def _ranges(puzzle: Puzzle, ranges: object) -> dict[str, range]:
 def _text(_: Puzzle, text: object) -> str:
     if not isinstance(text, str):
         raise TypeError(f"it gave a {type(text).__name__}, not a string")
-    return str(text)
+    return text.encode(errors="replace").decode()  # No reply or report can hold half a character.
 
 
 def _answers(puzzle: Puzzle, answers: Any) -> list[object]:

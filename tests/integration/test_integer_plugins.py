@@ -118,3 +118,14 @@ def test_a_rejection_is_a_wrong_answer_whatever_its_code(load, code):
     load(("wrong_sum", code))
     verdict = gridproof.check("terms", "2", N=6, K=4)
     assert (verdict.code, kattis_verdict(verdict.code)) == (f"answer_{code}", "wrong_answer")
+
+
+def test_half_a_character_is_replaced_in_whatever_a_plug_in_says(load):
+    puzzle = load(
+        ("Write N", r"\udce9Write N"),
+        ('"wrong_sum", "These', r'"\udce9", "\udce9These'),
+        ("Impossible()", r'Impossible(explanation="\udce9")'),
+    )
+    verdict = gridproof.check("terms", "2", N=6, K=4)
+    assert (puzzle.rules[:6], verdict.code, verdict.message[:6]) == ("?Write", "?", "?These")
+    assert gridproof.solve("terms", N=1, K=2).explanation == "?"
