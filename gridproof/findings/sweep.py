@@ -180,7 +180,7 @@ class SweepFindings(Findings):
 
     def _checks(self) -> Iterator[str]:
         if not self.expected:
-            yield "There was nothing to check: nothing is stored."
+            yield "No instance has been found to check."
         for name, sentence in _CHECKS.items():
             if count := self.proofs[name] or getattr(self, name, 0):
                 ending, verb = ("", "was") if count == 1 else ("s", "were")

@@ -79,7 +79,7 @@ def test_two_commands_started_at_once_on_an_empty_home_both_work(embedded):
 def test_an_audit_passes_only_on_evidence_and_precompute_mends_what_it_names(embedded):
     embedded.start_up()
     empty = embedded.run("audit", expect=1).stdout
-    assert (empty.count(": incomplete"), empty.count("nothing is stored")) == (3, 3)
+    assert (empty.count(": incomplete"), empty.count("was stored: 0 instances")) == (3, 3)
 
     solved = embedded.run("precompute", "click-on-all", "--rows", "29-31", "--cols", "1-30")
     assert "gridproof up" not in solved.stdout  # It is running already.
