@@ -114,14 +114,16 @@ class AnswerFile:
         """From here on, the unpacked sheet is read in place of the upload."""
         folder = Path(self._cleanup.enter_context(tempfile.TemporaryDirectory()))
         sheets = workbooks.unpack_sheets(self._file, folder, self.choices.sheet)
-        # A sheet with other headings, or with none, may still hold someone's answers.
-        with_tables = [name for name, path in sheets.items() if self._header_of(path)]
-        if len(candidates := with_tables or list(sheets)) > 1:
-            how_many = f"{len(with_tables)} sheets have" if with_tables else "No sheet has"
-            problem = f"{how_many} columns that could be {', '.join(self._finder.required)}."
-            raise ChoiceNeeded(problem, "sheet", candidates)
-        (self.sheet,) = candidates
-        path = sheets[self.sheet]
+        # A sheet that is hidden, or has other headings or none, may still hold someone's answers.
+        with_tables = [sheet for sheet in sheets if self._header_of(sheet.path)]
+        (name, path, is_visible), *others = candidates = with_tables or sheets
+        # A hidden one may also be the teacher's own key, so it is never graded unasked.
+        if others or not (is_visible or self.choices.sheet):
+            how_many = {0: "No sheet has", 1: "Only a hidden sheet has"}
+            subject = how_many.get(len(with_tables), f"{len(with_tables)} sheets have")
+            problem = f"{subject} columns that could be {', '.join(self._finder.required)}."
+            raise ChoiceNeeded(problem, "sheet", [sheet.name for sheet in candidates])
+        self.sheet = name
         self._file, self._size = self._cleanup.enter_context(path.open("rb")), path.stat().st_size
 
     def _sheet_rows(self) -> Iterator[Row | SkippedRow]:

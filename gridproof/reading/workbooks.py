@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 from xml.etree import ElementTree
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
@@ -32,8 +32,14 @@ _EXACT_DIGITS = 15
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
 
-def unpack_sheets(upload: IO[bytes], folder: Path, chosen: str | None) -> dict[str, Path]:
-    """Write the chosen sheet, or each visible one, to `folder`. Return the files by name."""
+class Sheet(NamedTuple):
+    name: str
+    path: Path
+    is_visible: bool
+
+
+def unpack_sheets(upload: IO[bytes], folder: Path, chosen: str | None) -> list[Sheet]:
+    """Write the chosen sheet, or else every one, to `folder`."""
     command = [sys.executable, "-P", "-m", __name__, str(folder), json.dumps(chosen)]
     child = subprocess.run(command, input=upload.read(MAX_UNPACKED_BYTES + 1), capture_output=True)
     if child.returncode == _TOO_LARGE or child.returncode < 0:
@@ -46,24 +52,25 @@ def unpack_sheets(upload: IO[bytes], folder: Path, chosen: str | None) -> dict[s
             "The file is not an xlsx, xls or ods workbook that can be read. "
             "It may be damaged, or protected by a password."
         )
-    names = [one_line(name, 100) for name in json.loads(child.stdout)]
-    paths = {name: folder / f"{number}.jsonl" for number, name in enumerate(names)}
-    if sheets := {name: path for name, path in paths.items() if path.exists()}:
-        return sheets
-    lack = f"no sheet {excerpt(chosen)}" if chosen else "no visible sheet"
-    raise ChoiceNeeded(f"The workbook has {lack}.", "sheet", names)
+    sheets = [
+        Sheet(one_line(name, 100), folder / f"{number}.jsonl", is_visible)
+        for number, (name, is_visible) in enumerate(json.loads(child.stdout))
+    ]
+    if written := [sheet for sheet in sheets if sheet.path.exists()]:
+        return written
+    lack = f"no sheet {excerpt(chosen)}" if chosen else "no sheet of cells"
+    raise ChoiceNeeded(f"The workbook has {lack}.", "sheet", [sheet.name for sheet in sheets])
 
 
 def _unpack(folder: Path, chosen: str | None) -> None:
-    """Print the names of all sheets. Write `N.jsonl` for the chosen one, or each visible one."""
+    """Print each sheet's name and whether it is visible. Write `N.jsonl` for those wanted."""
     data = io.BytesIO(sys.stdin.buffer.read())
     if _unpacked_size(data) > MAX_UNPACKED_BYTES:
         sys.exit(_TOO_LARGE)
     data.seek(0)
     workbook, room = CalamineWorkbook.from_filelike(data), MAX_UNPACKED_BYTES
     for number, sheet in enumerate(workbook.sheets_metadata):
-        is_chosen = sheet.name.strip().lower() == (chosen or "").strip().lower()
-        is_wanted = is_chosen if chosen else sheet.visible == SheetVisibleEnum.Visible
+        is_wanted = not chosen or sheet.name.strip().lower() == chosen.strip().lower()
         if is_wanted and sheet.typ == SheetTypeEnum.WorkSheet:
             with (folder / f"{number}.jsonl").open("w") as file:
                 for row in _rows(workbook.get_sheet_by_index(number), data):
@@ -71,7 +78,8 @@ def _unpack(folder: Path, chosen: str | None) -> None:
                     if (room := room - len(cells) - sum(map(len, cells))) < 0:
                         sys.exit(_TOO_LARGE)
                     print(json.dumps(cells), file=file)
-    print(json.dumps(workbook.sheet_names))
+    listed = [(s.name, s.visible == SheetVisibleEnum.Visible) for s in workbook.sheets_metadata]
+    print(json.dumps(listed))
 
 
 def _unpacked_size(data: io.BytesIO) -> int:

@@ -79,9 +79,7 @@ def test_a_converted_cell_is_explained():
 
 
 def test_several_sheets_of_answers_need_a_choice():
-    book = xlsx_book(A=CLASS, B=[HEADER, ["b", 1, 1, 0]], Old=CLASS)
-    book["Old"].sheet_state = "hidden"
-    content = saved(book)
+    content = saved(xlsx_book(A=CLASS, B=[HEADER, ["b", 1, 1, 0]]))
     with pytest.raises(InvalidInput, match=r"`--sheet`, choose one of 'A', 'B'\."):
         grade(content)
     with pytest.raises(InvalidInput, match="no sheet 'C'"):
@@ -96,6 +94,22 @@ def test_a_sheet_with_other_headings_or_none_does_not_vanish(heading):
     assert grade(saved(xlsx_book(**sheets)))[0].verdict == "passed"
     with pytest.raises(InvalidInput, match=r"`--sheet`, choose one of 'A', 'Late'\."):
         grade(saved(xlsx_book(**sheets, Late=[*heading, ["b", 1, 1, 7]])))
+
+
+@pytest.mark.parametrize("state", ["hidden", "veryHidden"])
+def test_a_hidden_sheet_neither_vanishes_nor_is_graded_unasked(state):
+    def with_hidden(visible, hidden):
+        book = xlsx_book(A=visible, B=hidden)
+        book["B"].sheet_state = state
+        return saved(book)
+
+    right, notes = [HEADER, ["a", 1, 1, 0]], [["A note"]]
+    assert grade(with_hidden(right, notes))[0].sheet == "A"
+    with pytest.raises(InvalidInput, match=r"2 sheets have .* one of 'A', 'B'\."):
+        grade(with_hidden(right, CLASS))
+    with pytest.raises(InvalidInput, match=r"Only a hidden sheet has .* one of 'B'\."):
+        grade(with_hidden(notes, right))
+    assert grade(with_hidden(notes, right), sheet="B")[0].verdict == "passed"
 
 
 def test_a_merged_name_belongs_to_each_of_its_rows():
