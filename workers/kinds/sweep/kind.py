@@ -277,7 +277,7 @@ def _solved_with(puzzle: Puzzle, address: Address) -> Members:
 def _scope_without_range(request: SweepRequest, expected: int) -> str:
     instances = "1 instance" if expected == 1 else f"{expected:,} instances"
     if request.has_range:
-        return "No worker has counted the range, or drawn its sample."
+        return "A worker has yet to count the range, or to draw its sample."
     if request.damaged:
         return f"Only what was damaged: {instances}."
     if request.sampled:
