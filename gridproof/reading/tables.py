@@ -141,10 +141,11 @@ class Header:
     def _has_swallowed_a_row(self, row: Row) -> bool:
         """Between two stray quotes, such as ditto marks, whole rows read as a part of one cell."""
         lines = list(filter(str.strip, self.delimiter.join(row.cells.values()).split("\n")))
-        return len(lines) > 1 and all(
-            len(cells) == len(row.cells) and self.holds_instance(Record(row.line, cells))
-            for cells in (line.split(self.delimiter) for line in lines)
-        )
+        return any(map(self._reads_as_row, lines[1:])) and self._reads_as_row(lines[0])
+
+    def _reads_as_row(self, line: str) -> bool:
+        record = Record(0, line.split(self.delimiter))
+        return self.holds_instance(record) and self._row(record).answer is not None
 
     def _end_of_answer(self, cells: list[str]) -> int:
         """Delimiters need no quotes inside an answer's brackets, or in the last column."""

@@ -131,11 +131,16 @@ def test_an_endless_row_costs_one_row(layout, monkeypatch):
     assert_only_line_3_fails(content, "within 160,000 characters", settings=small)
 
 
-@pytest.mark.parametrize(
-    "rows",
-    ['Ann,1,1,0,\n",1,3,9 9 9,\n",1,2,0 1,\n', 'Ann,1,1,0,\nAnn,1,2,0 1,"see\nBo,1,2,9 9,5"\n'],
-    ids=["ditto marks", "inches"],
-)
+STRAY_QUOTES = {
+    "ditto marks": 'Ann,1,1,0,\n",1,3,9 9 9,\n",1,2,0 1,\n',
+    "inches": 'Ann,1,1,0,\nAnn,1,2,0 1,"see\nBo,1,2,9 9,5"\n',
+    "commas in an answer": 'Ann,1,1,0,\n",1,3,{9,9,9},\n",1,2,0 1,\n',
+    "a short row": 'Ann,1,1,0,\nAnn,1,2,0 1,"see\nCy,1,2,9 9\nBo,1,2,9 9,5"\n',
+    "a broken row": 'Ann,1,1,0,\nAnn,1,2,0 1,"see\nCy,one,2,9 9,\nBo,1,2,9 9,5"\n',
+}
+
+
+@pytest.mark.parametrize("rows", STRAY_QUOTES.values(), ids=STRAY_QUOTES)
 def test_a_row_between_two_stray_quotes_does_not_vanish(rows):
     grades, results = grade(f"name,R,C,answer,note\n{rows}")
     assert (grades.verdict, results[-1]["line"]) == ("failed", "3")
