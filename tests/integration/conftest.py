@@ -1,6 +1,9 @@
 import pytest
 
+from gridproof import registry
+from gridproof.domain import Domain
 from tests.support.api import Api
+from tests.support.plugins import put_on_path
 from tests.support.store import Store
 from workers.kinds.sweep import planning
 
@@ -24,3 +27,13 @@ def shared_api(request, tmp_path_factory):
     url = request.getfixturevalue("postgres").new_database() if request.param != "sqlite" else None
     with Api(tmp_path_factory.mktemp("api"), database_url=url) as api:
         yield api
+
+
+@pytest.fixture
+def domain_of(monkeypatch, tmp_path):
+    def make(text, where=None):
+        put_on_path(monkeypatch, tmp_path, text)
+        name = next(name for name in registry.ids() if f'id="{name}"' in text)
+        return Domain.select(registry.get(name), where or {})
+
+    return make

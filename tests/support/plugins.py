@@ -29,6 +29,16 @@ def counting(solver="pass", more=""):
     return COUNTING.format(solver=solver, more=more)
 
 
+def pairs(values, more):
+    return f"""
+from gridproof import Layout, Puzzle, Verdict
+PUZZLE = Puzzle(
+    id="pairs", rules="", parameters={{"A": {values}, "B": {values}}}, solve=lambda A, B: [A],
+    validate=lambda answer, A, B: Verdict.accept(), {more}
+)
+"""
+
+
 def put_on_path(monkeypatch, folder, text):
     """Write a plug-in's file, whose name is not its id, and return it."""
     path = folder / "my_problem.py"
