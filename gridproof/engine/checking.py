@@ -166,8 +166,13 @@ def verified_result(puzzle: Puzzle, params: Params) -> tuple[Answer | Impossible
     if isinstance(result, Impossible) and puzzle.search is not None:
         verdict = _after_search(puzzle.search(**params), verdict)
     if not verdict.valid and verdict.code != UNPROVEN:
-        raise _wrong_solver(puzzle, params, verdict)
+        raise wrong_solver(puzzle, params, verdict)
     return result, verdict
+
+
+def wrong_solver(puzzle: Puzzle, params: Params, verdict: Verdict) -> VerificationFailed:
+    instance = puzzle.space.describe(params)
+    return VerificationFailed(f"The {puzzle.id} solver is wrong on {instance}. {verdict.message}")
 
 
 def _check_each(
@@ -215,7 +220,7 @@ def _own_score(puzzle: Puzzle, /, **params: int) -> float | None:
     if isinstance(result, Impossible):
         return None
     if not (verdict := check_result(puzzle, params, result)).valid:
-        raise _wrong_solver(puzzle, params, verdict)
+        raise wrong_solver(puzzle, params, verdict)
     return verdict.score
 
 
@@ -232,11 +237,6 @@ def _check_claim(puzzle: Puzzle, /, **params: int) -> Verdict:
     claim = "The answer" if puzzle.impossible_word else "An empty answer"
     message = f"{claim} claims that none exists, but {puzzle.space.describe(params)} can be solved."
     return Verdict.reject("solution_exists", message)
-
-
-def _wrong_solver(puzzle: Puzzle, params: Params, verdict: Verdict) -> VerificationFailed:
-    instance = puzzle.space.describe(params)
-    return VerificationFailed(f"The {puzzle.id} solver is wrong on {instance}. {verdict.message}")
 
 
 def _with_tour_completed(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
 
 from gridproof.domain import Domain
-from gridproof.engine.checking import verified_result
+from gridproof.engine.checking import verified_result, wrong_solver
 from gridproof.engine.sweeping import engine_for
 from gridproof.errors import MalformedAnswer, VerificationFailed
 from gridproof.judge.formats import Format, is_claim
@@ -79,9 +79,7 @@ def _verify_runs(puzzle: Puzzle, runs: list[Run]) -> Verified:
         for i in sorted({*rejections, *(batch.claims if puzzle.search else ())}):
             params, verdict = space.instance_at(run.address(i)), rejections.get(i)
             if verdict and verdict.code != UNPROVEN:
-                where = space.describe(params)
-                message = f"The {puzzle.id} solver is wrong on {where}. {verdict.message}"
-                raise VerificationFailed(message)
+                raise wrong_solver(puzzle, params, verdict)
             if not verified_result(puzzle, params)[1].valid:  # This asks the complete search too.
                 unproven.append(params)
         answered = [i for i in range(run.instances) if i not in batch.claims]
