@@ -114,17 +114,24 @@ class AnswerFile:
         """From here on, the unpacked sheet is read in place of the upload."""
         folder = Path(self._cleanup.enter_context(tempfile.TemporaryDirectory()))
         sheets = workbooks.unpack_sheets(self._file, folder, self.choices.sheet)
-        # A sheet that is hidden, or has other headings or none, may still hold someone's answers.
-        with_tables = [sheet for sheet in sheets if self._header_of(sheet.path)]
-        (name, path, is_visible), *others = candidates = with_tables or sheets
-        # A hidden one may also be the teacher's own key, so it is never graded unasked.
-        if others or not (is_visible or self.choices.sheet):
-            how_many = {0: "No sheet has", 1: "Only a hidden sheet has"}
-            subject = how_many.get(len(with_tables), f"{len(with_tables)} sheets have")
-            problem = f"{subject} columns that could be {', '.join(self._finder.required)}."
-            raise ChoiceNeeded(problem, "sheet", [sheet.name for sheet in candidates])
-        self.sheet = name
+        self.sheet, path, _ = self._sheet_to_grade(sheets)
         self._file, self._size = self._cleanup.enter_context(path.open("rb")), path.stat().st_size
+
+    def _sheet_to_grade(self, sheets: list[workbooks.Sheet]) -> workbooks.Sheet:
+        """Any sheet with a table may hold someone's answers, whatever its headings.
+
+        A hidden one may instead be the teacher's own key, so it is never graded unasked.
+        """
+        with_tables = [sheet for sheet in sheets if self._header_of(sheet.path)]
+        candidates = with_tables or sheets
+        if len(candidates) == 1 and (candidates[0].is_visible or self.choices.sheet):
+            return candidates[0]
+        if len(with_tables) > 1:
+            which = f"{len(with_tables)} sheets have"
+        else:
+            which = "Only a hidden sheet has" if with_tables else "No sheet has"
+        problem = f"{which} columns that could be {', '.join(self._finder.required)}."
+        raise ChoiceNeeded(problem, "sheet", [sheet.name for sheet in candidates])
 
     def _sheet_rows(self) -> Iterator[Row | SkippedRow]:
         header, records = self._header_of(Path(self._file.name)), self._records(self._file)
