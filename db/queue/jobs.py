@@ -1,4 +1,4 @@
-"""A job's life once it is admitted: advanced by its shards, and then finished, stopped or reopened.
+"""The rows of admitted jobs: finding them, advancing them, and finishing or reopening them.
 
 Whatever changes both a job and its shards locks the job's row first. That one rule settles every
 race between committing, cancelling and recovering.

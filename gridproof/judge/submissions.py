@@ -16,7 +16,7 @@ from gridproof.puzzle import Puzzle
 
 _WRAPPERS = Path(__file__).with_name("wrappers")
 _CANDIDATES_NAMED = 10
-#: Moodle begins the name of each student's folder or file with the student.
+#: Moodle names a folder or a file as in `Ann Li_7_assignsubmission_file`.
 _MOODLE_STUDENT = re.compile(r"(.*?)_assignsubmission_")
 
 
@@ -86,7 +86,7 @@ class Submission(Program):
 
 
 def _require_one_author(name: str, files: Mapping[str, str]) -> None:
-    """Or one student's `main` would pass for the whole class."""
+    """In a class's download, one student's `main` would otherwise pass for everyone."""
     students = {found[1] for found in map(_MOODLE_STUDENT.match, files) if found}
     if len(students) > 1:
         problem = f"is the work of {len(students)} students. Unpack it, and judge it as a folder"

@@ -20,14 +20,14 @@ from gridproof.engine.checking import tidy
 from gridproof.puzzle import Impossible, Puzzle
 from gridproof.space import Params
 from gridproof.space.values import ascending, count
-from gridproof.verdict import Verdict
+from gridproof.verdict import UNPROVEN, Verdict
 
 _TICK_SECONDS = 0.1
 _ACCEPTED = Verdict.accept()
 _PLAIN_MARSHAL = 2  # Later versions look for shared objects, which doubles the cost.
-#: These codes mean something else than a wrong answer, so a validator's own get a prefix.
-_OWN_CODES = {"unproven", "set_aside", "compile_error", "crashed"}
-_OWN_CODES |= {"time_limit", "memory_limit", "output_limit"}
+#: To gridproof, these do not mean a wrong answer. So a validator's use of one gets a prefix.
+_RESERVED_CODES = {UNPROVEN, "set_aside", "compile_error", "crashed"}
+_RESERVED_CODES |= {"time_limit", "memory_limit", "output_limit"}
 
 
 class Guard:
@@ -149,7 +149,7 @@ def _verdict(puzzle: Puzzle, verdict: object) -> Verdict:
         elif not isinstance(score, Fraction):  # As floats, two close fractions would be equal.
             score = float(score)
     step = None if verdict.step is None else operator.index(verdict.step)
-    code = f"answer_{verdict.code}" if verdict.code in _OWN_CODES else str(verdict.code)
+    code = f"answer_{verdict.code}" if verdict.code in _RESERVED_CODES else str(verdict.code)
     code, message = _text(puzzle, code), _text(puzzle, str(verdict.message))
     return Verdict(bool(verdict.valid), code, step, message, score=score)
 
@@ -183,7 +183,7 @@ def _ranges(puzzle: Puzzle, ranges: object) -> dict[str, range]:
 def _text(_: Puzzle, text: object) -> str:
     if not isinstance(text, str):
         raise TypeError(f"it gave a {type(text).__name__}, not a string")
-    return text.encode(errors="replace").decode()  # No reply or report can hold half a character.
+    return text.encode(errors="replace").decode()  # JSON cannot hold a lone surrogate.
 
 
 def _answers(puzzle: Puzzle, answers: Any) -> list[object]:

@@ -40,7 +40,7 @@ def dependencies(puzzle: Puzzle, source: PluginSource, imported: set[str]) -> li
     """The files and folders that count as the plug-in, besides the text of a one-file plug-in."""
     if isinstance(puzzle.depends_on, str):
         raise TypeError(f"depends_on must be a list, such as [{puzzle.depends_on!r}]")
-    own_file, names = source.target, set(filter(_is_no_library, imported))
+    own_file, names = source.target, set(filter(_is_own_code, imported))
     if source.text is None:
         module = source.target.partition(":")[0]
         own_file = str(sys.modules[module].__file__)
@@ -53,7 +53,7 @@ def dependencies(puzzle: Puzzle, source: PluginSource, imported: set[str]) -> li
     return paths
 
 
-def _is_no_library(name: str) -> bool:
+def _is_own_code(name: str) -> bool:
     """Whether it is a top-level module or package that is neither Python's own nor installed."""
     if "." in name or not (spec := getattr(sys.modules[name], "__spec__", None)):
         return False
@@ -82,10 +82,8 @@ def _code_of(name: str) -> list[Path]:
     if isinstance(spec.loader, zipimporter):
         return [Path(spec.loader.archive)]
     folders = spec.submodule_search_locations or []
-    paths = [path for folder in folders for path in _below(Path(folder))] or [
-        Path(spec.origin or "")
-    ]
-    paths = [path for path in paths if path.suffix in (".py", ".so")]
+    inside = [path for folder in folders for path in _below(Path(folder))]
+    paths = [path for path in inside or [Path(spec.origin or "")] if path.suffix in (".py", ".so")]
     for path in paths:
         # Python would miss a second edit of the same size within a second, and run the old code.
         if 0 <= time.time() - path.stat().st_mtime < 2:
