@@ -140,11 +140,18 @@ class Header:
 
     def _has_swallowed_a_row(self, row: Row) -> bool:
         """Between two stray quotes, such as ditto marks, whole rows read as a part of one cell."""
-        lines = list(filter(str.strip, self.delimiter.join(row.cells.values()).split("\n")))
-        return any(map(self._reads_as_row, lines[1:])) and self._reads_as_row(lines[0])
+        if "\n" not in (text := self.delimiter.join(row.cells.values())):
+            return False
+        lines = [line for line in text.split("\n") if line.strip()]
+        records = [Record(row.line, line.split(self.delimiter)) for line in lines]
+        swallowed = [record for record in records[1:] if self._is_whole_row(record)]
+        if not (swallowed and self.holds_instance(records[0])):
+            return False
+        # A line of bare numbers may belong to a note, unless the first line is whole without it.
+        has_letters = any(c.isalpha() for record in swallowed for c in "".join(record.cells))
+        return has_letters or self._is_whole_row(records[0])
 
-    def _reads_as_row(self, line: str) -> bool:
-        record = Record(0, line.split(self.delimiter))
+    def _is_whole_row(self, record: Record) -> bool:
         return self.holds_instance(record) and self._row(record).answer is not None
 
     def _end_of_answer(self, cells: list[str]) -> int:

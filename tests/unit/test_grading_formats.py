@@ -135,6 +135,7 @@ STRAY_QUOTES = {
     "ditto marks": 'Ann,1,1,0,\n",1,3,9 9 9,\n",1,2,0 1,\n',
     "inches": 'Ann,1,1,0,\nAnn,1,2,0 1,"see\nBo,1,2,9 9,5"\n',
     "commas in an answer": 'Ann,1,1,0,\n",1,3,{9,9,9},\n",1,2,0 1,\n',
+    "a comma in the note": 'Ann,1,1,0,\nAnn,1,2,0 1,"see, then\nBo,1,2,9 9,5"\n',
     "a short row": 'Ann,1,1,0,\nAnn,1,2,0 1,"see\nCy,1,2,9 9\nBo,1,2,9 9,5"\n',
     "a broken row": 'Ann,1,1,0,\nAnn,1,2,0 1,"see\nCy,one,2,9 9,\nBo,1,2,9 9,5"\n',
 }
